@@ -10,6 +10,10 @@ if(CLANG_22)
   find_program(LLVM_AR_22 NAMES llvm-ar-22 llvm-ar NAMES_PER_DIR HINTS "${llvm_22_bin}")
 endif()
 
+# What Lighter's compiler passes are built against.
+find_path(LLVM_22_HEADERS llvm/Plugins/PassPlugin.h
+  PATHS "${llvm_22_bin}/../include" /usr/lib/llvm-22/include NO_DEFAULT_PATH)
+
 # LLVM 22's own runtime, which programs are linked against to prove binary compatibility.
 find_path(LLVM_22_INCLUDE offload/OffloadAPI.h PATHS /usr/lib/llvm-22/include NO_DEFAULT_PATH)
 find_path(LLVM_22_LIB libomptarget.so.22.1 PATHS /usr/lib/llvm-22/lib NO_DEFAULT_PATH)

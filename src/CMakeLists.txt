@@ -63,7 +63,7 @@ function(lighter_link_name target name)
     $<TARGET_FILE_NAME:${target}> "${LIGHTER_LIB_DIR}/lib${name}.so")
 endfunction()
 
-add_subdirectory(toolchain)
+add_subdirectory(compiler)
 add_subdirectory(ol)
 add_subdirectory(omp)
 add_subdirectory(cli)

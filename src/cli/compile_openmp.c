@@ -1,5 +1,5 @@
 /* Runs clang or flang for OpenMP. The options that never change are in the config files that
- * src/toolchain installs. */
+ * src/compiler/config holds. */
 #include "cli/compile.h"
 
 #include <errno.h>
@@ -34,6 +34,7 @@ static void require_tools(const struct build *build) {
     compile_check(lt_tool_require(compiler, "include/flang", "libflang-" LT_LLVM_VERSION "-dev"));
   compile_check(lt_tool_require(compiler, "bin/llvm-offload-binary", "llvm-" LT_LLVM_VERSION));
   compile_check(lt_tool_require(compiler, "bin/clang", "clang-" LT_LLVM_VERSION));
+  compile_own_file("lighter-passes.so");
   if (build->request->stops_before_link)
     return;
   compile_check(

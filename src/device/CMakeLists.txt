@@ -40,3 +40,5 @@ foreach(triple nvptx64-nvidia-cuda amdgcn-amd-amdhsa)
 endforeach()
 add_custom_target(lighter_device ALL DEPENDS ${archives})
 set(LIGHTER_DEVICE_ARCHIVES "${archives}" CACHE INTERNAL "")
+
+add_subdirectory(libm)

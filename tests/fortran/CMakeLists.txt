@@ -71,7 +71,7 @@ function(gpu_tests name)
       set(lines ${CUDA_DOUBLE_CLANG_FLAGS} "--cuda-path=${CUDA_ROOT}")
     endif()
     fortran_program(${name}.${gpu} SOURCES ${ARG_SOURCES}
-      DEPENDS lighter_toolchain lighter_device cuda_double ${LIGHTER_DEVICE_ARCHIVES}
+      DEPENDS lighter_toolchain lighter_device cuda_double ${LIGHTER_DEVICE_ARCHIVES} ${LIGHTER_PASSES}
       COMMAND lighter_tool fortran --offload-arch=${gpu} ${ARG_FLAGS} ${lines})
   endforeach()
   lighter_test(fortran.${name}.double LABELS fortran

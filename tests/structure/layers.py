@@ -25,8 +25,9 @@ ALLOWED = {
     "cli": [*BELOW_FRONT_ENDS, "device/protocol.h"],
     "diagnostics": [*BELOW_FRONT_ENDS, "omp/"],
     "device": [],
-    "toolchain": [],
-    "toolchain/include": [],
+    "device/libm": [],
+    "compiler/config/include": [],
+    "compiler/passes": ["device/protocol.h"],
 }
 
 

@@ -41,7 +41,7 @@ gfx_suite(cooperation BUILDS ${builds} DEPENDS atomics.h)
 gfx_suite(endings BUILDS gfx90a.O2)
 
 if(ROCM_BITCODE)
-  set(settings "${PROJECT_SOURCE_DIR}/src/toolchain/ocml_settings.c")
+  set(settings "${PROJECT_SOURCE_DIR}/src/device/libm/ocml_settings.c")
   gfx_suite(libm BUILDS gfx90a.O0 gfx90a.O3 DEPENDS libm.def "${settings}"
     FLAGS -w -include "${settings}" -Xclang -mlink-builtin-bitcode -Xclang "${ROCM_BITCODE}/ocml.bc")
 else()

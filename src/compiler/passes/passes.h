@@ -1,0 +1,10 @@
+/* Lighter's passes. Each has a file of its own, which opens with the pattern that it looks for,
+ * what it makes of that, and why that is safe. pipeline.c says when each runs. */
+#pragma once
+#include <llvm-c/Types.h>
+
+/* Repairs of what the front ends wrote */
+
+/* Reductions */
+
+/* Parallel regions and their variables */

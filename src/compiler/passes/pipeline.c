@@ -1,0 +1,51 @@
+/* The order of the passes. */
+#include "compiler/passes/pipeline.h"
+
+#include <string.h>
+
+#include "compiler/passes/ir.h"
+#include "compiler/passes/passes.h"
+
+// clang-format off
+static const struct lt_pass compile[] = {
+    /* Repairs of what the front ends wrote */
+
+    /* Reductions */
+
+    /* Parallel regions and their variables */
+    {0},
+};
+
+static const struct lt_pass link[] = {
+    /* Repairs that need the whole program */
+
+    /* Parallel regions and their variables */
+    {0},
+};
+
+static const struct lt_pass emit[] = {
+    {0},
+};
+// clang-format on
+
+const struct lt_pass *lt_pipeline(enum lt_stage stage) {
+  return stage == LT_STAGE_COMPILE ? compile : stage == LT_STAGE_LINK ? link : emit;
+}
+
+const struct lt_pass *lt_pass_named(const char *name) {
+  for (enum lt_stage stage = LT_STAGE_COMPILE; stage <= LT_STAGE_EMIT; stage++)
+    for (const struct lt_pass *pass = lt_pipeline(stage); pass->name; pass++)
+      if (pass->run && !strcmp(pass->name, name))
+        return pass;
+  return NULL;
+}
+
+bool lt_pass_applies(const struct lt_pass *pass, LLVMModuleRef module) {
+  return pass->targets & ir_target_of(module);
+}
+
+bool lt_pass_run(const struct lt_pass *pass, LLVMModuleRef module) {
+  unsigned refusals = ir_refusals();
+  pass->run(module);
+  return ir_refusals() == refusals;
+}

@@ -1,0 +1,71 @@
+// Registers the passes of pipeline.c with LLVM, whose plugin interface is C++ only.
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Plugins/PassPlugin.h>
+
+extern "C" {
+#include "compiler/passes/pipeline.h"
+}
+
+using namespace llvm;
+
+namespace {
+
+struct Pass : PassInfoMixin<Pass> {
+  explicit Pass(const lt_pass *row) : entry(row) {}
+  static bool isRequired() { return true; } // at -O0 too
+
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
+    if (!lt_pass_applies(entry, wrap(&module)))
+      return PreservedAnalyses::all();
+    if (!lt_pass_run(entry, wrap(&module)))
+      module.getContext().emitError("Lighter cannot build this code for the device");
+    return PreservedAnalyses::none();
+  }
+
+  const lt_pass *entry;
+};
+
+void addStage(PassBuilder &builder, ModulePassManager &passes, lt_stage stage,
+              OptimizationLevel level) {
+  for (const lt_pass *entry = lt_pipeline(stage); entry->name; entry++)
+    if (entry->run)
+      passes.addPass(Pass(entry));
+    else if (level.getSpeedupLevel() >= entry->least_level)
+      cantFail(builder.parsePassPipeline(passes, entry->name));
+}
+
+// Lets `opt -passes=NAME` run one pass.
+bool addByName(StringRef name, ModulePassManager &passes,
+               ArrayRef<PassBuilder::PipelineElement> /*inner*/) {
+  const lt_pass *entry = lt_pass_named(name.str().c_str());
+  if (entry)
+    passes.addPass(Pass(entry));
+  return entry;
+}
+
+void registerPasses(PassBuilder &builder) {
+  builder.registerPipelineParsingCallback(addByName);
+  builder.registerPipelineStartEPCallback([&](ModulePassManager &passes, OptimizationLevel level) {
+    addStage(builder, passes, LT_STAGE_COMPILE, level);
+  });
+  builder.registerOptimizerLastEPCallback(
+      [&](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+        if (phase == ThinOrFullLTOPhase::None)
+          addStage(builder, passes, LT_STAGE_EMIT, level);
+      });
+  builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [&](ModulePassManager &passes, OptimizationLevel level) {
+        addStage(builder, passes, LT_STAGE_LINK, level);
+      });
+  builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [&](ModulePassManager &passes, OptimizationLevel level) {
+        addStage(builder, passes, LT_STAGE_EMIT, level);
+      });
+}
+
+} // namespace
+
+extern "C" __attribute__((visibility("default"))) PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "Lighter", LIGHTER_VERSION, registerPasses};
+}
