@@ -22,6 +22,7 @@ struct words {
 void words_add(struct words *words, const char *word);
 void words_add_all(struct words *words, const char *const *list);
 #define WORDS_ADD(words, ...) words_add_all(words, (const char *const[]){__VA_ARGS__, NULL})
+const char *words_join(const struct words *words, const char *between);
 
 LT_PRINTF(1, 2) char *word_format(const char *format, ...);
 bool word_starts(const char *word, const char *start);
@@ -74,6 +75,21 @@ struct cuda_toolkit compile_cuda_around(const char *ptxas);
 
 /* Adds what makes clang or flang link with the ROCm that the user chose, if there is one. */
 void compile_prefer_rocm(const struct request *request, struct words *command);
+
+/* An OpenMP compiler's command, while it is put together. */
+struct openmp_build {
+  const struct request *request;
+  const char *compiler;
+  struct targets targets;
+  struct cuda_toolkit cuda;       /* null if none is needed */
+  struct words settings, command; /* a setting is NAME=value */
+};
+
+/* Sets an environment variable for the compiler. */
+void compile_set(struct openmp_build *build, const char *name, const char *value);
+/* Adds the -fopenmp-targets that the build's targets need. */
+void compile_add_triples(struct openmp_build *build);
+void compile_add_flang_options(struct openmp_build *build);
 
 /* Each returns the exit status. */
 int compile_openmp(const struct request *request);

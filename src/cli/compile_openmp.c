@@ -11,22 +11,7 @@
 #include "device/protocol.h"
 #include "image/image.h"
 
-struct build {
-  const struct request *request;
-  const char *compiler;
-  struct targets targets;
-  struct cuda_toolkit cuda;       /* null if none is needed */
-  struct words settings, command; /* a setting is NAME=value */
-};
-
-static const char *joined(const struct words *words, const char *between) {
-  const char *text = "";
-  for (size_t i = 0; i < words->count; i++)
-    text = word_format("%s%s%s", text, i ? between : "", words->items[i]);
-  return text;
-}
-
-static void require_tools(const struct build *build) {
+static void require_tools(const struct openmp_build *build) {
   const char *compiler = build->compiler;
   compile_check(lt_tool_require(compiler, "lib/clang/" LT_LLVM_VERSION "/include/omp.h",
                                 "libomp-" LT_LLVM_VERSION "-dev"));
@@ -50,14 +35,14 @@ static void require_tools(const struct build *build) {
 
 /* Ours comes before the user's, which may lead to LLVM's libomptarget. An LLVM that is not the
  * system's has its libomp where the loader does not look. */
-static void add_run_paths(struct build *build) {
+static void add_run_paths(struct openmp_build *build) {
   struct lt_path root = lt_tool_llvm_root(build->compiler);
   WORDS_ADD(&build->command, "-rpath", word_format("%s/lib/lighter", cli_prefix()));
   if (root.text[0] && strcmp(root.text, "/usr") != 0 && !word_starts(root.text, "/usr/lib"))
     WORDS_ADD(&build->command, "-rpath", word_format("%s/lib", root.text));
 }
 
-static void add_triples(struct build *build) {
+void compile_add_triples(struct openmp_build *build) {
   struct words triples = {0};
   if (build->targets.nvidia.count)
     words_add(&triples, COMPILE_NVIDIA_TRIPLE);
@@ -66,16 +51,17 @@ static void add_triples(struct build *build) {
   if (build->targets.cpu)
     words_add(&triples, COMPILE_CPU_TRIPLE);
   if (triples.count)
-    words_add(&build->command, word_format("-fopenmp-targets=%s", joined(&triples, ",")));
+    words_add(&build->command, word_format("-fopenmp-targets=%s", words_join(&triples, ",")));
 }
 
-static void add_clang_gpus(struct build *build, const char *triple, const struct words *gpus) {
+static void add_clang_gpus(struct openmp_build *build, const char *triple,
+                           const struct words *gpus) {
   if (gpus->count)
     WORDS_ADD(&build->command, word_format("-Xopenmp-target=%s", triple),
-              word_format("--offload-arch=%s", joined(gpus, ",")));
+              word_format("--offload-arch=%s", words_join(gpus, ",")));
 }
 
-static void choose_ptx_version(struct build *build) {
+static void choose_ptx_version(struct openmp_build *build) {
   const char *option = NULL;
   for (size_t i = 0; i < build->targets.nvidia.count && !option; i++)
     option = lt_tool_ptx_option(build->targets.nvidia.items[i]);
@@ -84,11 +70,11 @@ static void choose_ptx_version(struct build *build) {
               word_format("--device-compiler=" COMPILE_NVIDIA_TRIPLE "=%s", option));
 }
 
-static void add_clang_options(struct build *build) {
+static void add_clang_options(struct openmp_build *build) {
   struct words *command = &build->command;
   WORDS_ADD(command, word_format("--config=%s", compile_own_file("clang.cfg")),
             "--start-no-unused-arguments", "-fopenmp");
-  add_triples(build);
+  compile_add_triples(build);
   add_clang_gpus(build, COMPILE_NVIDIA_TRIPLE, &build->targets.nvidia);
   add_clang_gpus(build, COMPILE_AMD_TRIPLE, &build->targets.amd);
   choose_ptx_version(build);
@@ -106,7 +92,7 @@ static void add_clang_options(struct build *build) {
 #define LATE_PASSES \
   "always-inline,function(" TIDY ",loop(loop-deletion)," TIDY ",dse,adce),globalopt,globaldce"
 
-static void inline_again(struct build *build) {
+static void inline_again(struct openmp_build *build) {
   const char *level = "-O2"; /* the device linker's default */
   const struct words *passed = &build->request->passed;
   for (size_t i = 0; i < passed->count; i += 1 + compile_option_takes_value(passed->items[i]))
@@ -121,7 +107,7 @@ static void inline_again(struct build *build) {
 
 /* clang links the host's sanitizer library into the CPU device's image too, so there must be only
  * one, shared. It also instruments AMD's code after saying that it will not. */
-static void fit_sanitizers(struct build *build) {
+static void fit_sanitizers(struct openmp_build *build) {
   const char *root = word_format("%s", lt_tool_llvm_root(build->compiler).text);
   WORDS_ADD(&build->command, "--start-no-unused-arguments", "-Xarch_amdgcn", "-fno-sanitize=all",
             "-shared-libsan", "-frtlib-add-rpath");
@@ -131,50 +117,26 @@ static void fit_sanitizers(struct build *build) {
   words_add(&build->command, "--end-no-unused-arguments");
 }
 
-static void set(struct build *build, const char *name, const char *value) {
+void compile_set(struct openmp_build *build, const char *name, const char *value) {
   words_add(&build->settings, word_format("%s=%s", name, value));
-}
-
-/* flang has no options for most of this, so it is given the stand-ins in lib/lighter/flang, which
- * explain themselves. */
-static void add_flang_options(struct build *build) {
-  const struct targets *targets = &build->targets;
-  struct words *command = &build->command;
-  WORDS_ADD(command, word_format("--config=%s", compile_own_file("flang.cfg")), "-fopenmp");
-  add_triples(build);
-  if (targets->amd.count)
-    set(build, "LIGHTER_CC_AMD", joined(&targets->amd, ","));
-  if (targets->nvidia.count) {
-    compile_own_file("device/" COMPILE_NVIDIA_TRIPLE "/libm.bc");
-    set(build, "LIGHTER_CC_NVIDIA", joined(&targets->nvidia, ","));
-    set(build, "LIGHTER_CC_LIBDEVICE", build->cuda.libdevice);
-  }
-  if (build->request->stops_before_link)
-    return;
-  if (build->cuda.root)
-    WORDS_ADD(command, "-Xlinker", word_format("--cuda-path=%s", build->cuda.root));
-  /* The CPU's image stays machine code, since it holds Fortran's run-time library. */
-  if (build->request->jit)
-    WORDS_ADD(command, "-Xoffload-linker-" COMPILE_NVIDIA_TRIPLE, "--lto-emit-llvm",
-              "-Xoffload-linker-" COMPILE_AMD_TRIPLE, "--lto-emit-llvm");
 }
 
 /* At the link, where ptxas runs, clang 22 drops its options. lib/lighter/cuda puts them back, and
  * fits them to the code. */
-static void pass_ptxas_options(struct build *build) {
+static void pass_ptxas_options(struct openmp_build *build) {
   const struct request *request = build->request;
   if (!build->cuda.root || !(build->targets.nvidia.count || request->names_triples ||
                              request->has_object || request->ptxas_options.count))
     return;
-  set(build, "LIGHTER_CC_PTXAS", build->cuda.ptxas);
+  compile_set(build, "LIGHTER_CC_PTXAS", build->cuda.ptxas);
   if (request->ptxas_options.count)
-    set(build, "LIGHTER_CC_PTXAS_OPTIONS", joined(&request->ptxas_options, " "));
+    compile_set(build, "LIGHTER_CC_PTXAS_OPTIONS", words_join(&request->ptxas_options, " "));
   WORDS_ADD(&build->command, "-Xoffload-linker-" COMPILE_NVIDIA_TRIPLE,
             word_format("--cuda-path=%s", compile_own_file("cuda")));
 }
 
 /* The objects of a link may hold NVIDIA code that the command does not list. */
-static struct cuda_toolkit choose_cuda(const struct build *build) {
+static struct cuda_toolkit choose_cuda(const struct openmp_build *build) {
   const struct request *request = build->request;
   if (build->targets.nvidia.count || request->cuda_path)
     return compile_find_cuda(request);
@@ -186,7 +148,7 @@ static struct cuda_toolkit choose_cuda(const struct build *build) {
 }
 
 /* Such programs would build, and then hang or go wrong. */
-static void refuse_unfit_targets(const struct build *build) {
+static void refuse_unfit_targets(const struct openmp_build *build) {
   const struct targets *targets = &build->targets;
   struct lt_target target;
   for (size_t i = 0; i < targets->nvidia.count; i++)
@@ -202,7 +164,7 @@ static void refuse_unfit_targets(const struct build *build) {
                       targets->amd.items[i]));
 }
 
-static int run(const struct build *build) {
+static int run(const struct openmp_build *build) {
   if (build->request->show) {
     if (build->settings.count) {
       fputs("env ", stdout);
@@ -221,8 +183,9 @@ static int run(const struct build *build) {
 
 int compile_openmp(const struct request *request) {
   bool is_fortran = request->language == LANGUAGE_FORTRAN;
-  struct build build = {.request = request,
-                        .compiler = compile_find_tool(is_fortran ? LT_TOOL_FLANG : LT_TOOL_CLANG)};
+  struct openmp_build build = {.request = request,
+                               .compiler =
+                                   compile_find_tool(is_fortran ? LT_TOOL_FLANG : LT_TOOL_CLANG)};
   words_add(&build.command, build.compiler);
   if (request->language == LANGUAGE_CXX)
     words_add(&build.command, "--driver-mode=g++");
@@ -240,7 +203,7 @@ int compile_openmp(const struct request *request) {
   require_tools(&build);
   build.cuda = choose_cuda(&build);
   if (is_fortran)
-    add_flang_options(&build);
+    compile_add_flang_options(&build);
   else
     add_clang_options(&build);
   if (!request->stops_before_link) {

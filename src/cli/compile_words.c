@@ -36,6 +36,13 @@ void words_add_all(struct words *words, const char *const *list) {
     words_add(words, *list++);
 }
 
+const char *words_join(const struct words *words, const char *between) {
+  const char *text = "";
+  for (size_t i = 0; i < words->count; i++)
+    text = word_format("%s%s%s", text, i ? between : "", words->items[i]);
+  return text;
+}
+
 char *word_format(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
