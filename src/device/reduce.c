@@ -84,55 +84,30 @@ LT_INLINE void fold(struct records records, uint32_t first, uint32_t end, uint32
     records.combine(records.buffer, (int32_t)index, records.data);
 }
 
-/* Where a team has only one copy to fold into, the teams share the work instead: the last of each
- * group folds the group's records, and the last of those folds the groups'. */
-LT_INLINE bool fold_in_groups(struct records records) {
-  uint32_t teams = lt_blocks(), width = (teams - 1) / LT_GPU_REDUCTION_GROUPS + 1;
-  uint32_t group = lt_block() / width, first = group * width, end = LT_MIN(first + width, teams);
-  records.store(records.buffer, (int32_t)lt_block(), records.data);
-  if (width > 1) {
-    if (!arrive(&lt_launch->group_counters[group], end - first))
-      return false;
-    fold(records, first, end, 1);
-    records.store(records.buffer, (int32_t)first, records.data);
-  }
-  if (!arrive(&lt_launch->common.counters[0], (teams - 1) / width + 1))
-    return false;
-  fold(records, 0, teams, width);
-  return true;
-}
-
 void *__kmpc_reduction_get_fixed_buffer(void) { return lt_launch->common.records; }
 
-/* The whole crowd calls, and its first thread holds the team's value. No team waits for another. */
+/* Thread 0 holds the team's value, and no other thread touches it. No team waits for another.
+ * Where all threads act as the main one, they all get the same answer. */
 LT_FLATTEN int32_t __kmpc_nvptx_teams_reduce_nowait_v2(
     const void *where LT_UNUSED, void *buffer, uint32_t capacity LT_UNUSED, uint64_t size LT_UNUSED,
-    void *data, shuffle_function *shuffle, gather_function *gather, record_function *store,
-    record_function *combine_into LT_UNUSED, record_function *load, record_function *combine) {
+    void *data, shuffle_function *shuffle LT_UNUSED, gather_function *gather LT_UNUSED,
+    record_function *store, record_function *combine_into LT_UNUSED, record_function *load,
+    record_function *combine) {
   LT_HIDE_CALLERS(__kmpc_nvptx_teams_reduce_nowait_v2);
-  struct records records = {buffer, data, store, load, combine};
-  uint32_t teams = lt_blocks(), crowd = lt_crowd(), self = crowd > 1 ? lt_thread() : 0;
-  if (lt_mode != TGT_MODE_SPMD) {
-    if (self == 0)
-      is_last_team = teams == 1 || fold_in_groups(records);
-    lt_barrier();
-    /* Where all act as the main thread, the optimiser has left the stores that follow to one. */
-    return is_last_team && lt_thread_num() == 0;
-  }
-  if (teams == 1)
-    return self == 0;
+  bool all_are_main = lt_place() == LT_ALL_AS_MAIN;
+  bool is_first = all_are_main ? lt_thread() == 0 : lt_thread_num() == 0, is_last = false;
   unsigned state = lt_state();
-  if (self == 0) {
+  if (is_first) {
     store(buffer, (int32_t)lt_block(), data);
-    is_last_team = arrive(&lt_launch->common.counters[0], teams);
+    is_last = arrive(&lt_launch->common.counters[0], lt_blocks());
+    if (is_last)
+      fold((struct records){buffer, data, store, load, combine}, 0, lt_blocks(), 1);
+    is_last_team = is_last;
+  }
+  if (all_are_main) {
+    lt_block_barrier();
+    is_last = is_last_team && (lt_mode != TGT_MODE_SPMD || lt_thread() == 0);
   }
   lt_set_state(state);
-  lt_barrier();
-  if (!is_last_team)
-    return false;
-  if (self < teams)
-    fold(records, self, teams, crowd);
-  if (crowd > 1)
-    reduce_crowd(data, shuffle, gather, LT_MIN(crowd, teams));
-  return self == 0;
+  return is_last;
 }
