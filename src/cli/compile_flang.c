@@ -11,9 +11,7 @@ void compile_add_flang_options(struct openmp_build *build) {
   if (targets->amd.count)
     compile_set(build, "LIGHTER_CC_AMD", words_join(&targets->amd, ","));
   if (targets->nvidia.count) {
-    compile_own_file("device/" COMPILE_NVIDIA_TRIPLE "/libm.bc");
     compile_set(build, "LIGHTER_CC_NVIDIA", words_join(&targets->nvidia, ","));
-    compile_set(build, "LIGHTER_CC_LIBDEVICE", build->cuda.libdevice);
   }
   if (build->request->stops_before_link)
     return;

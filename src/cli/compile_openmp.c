@@ -212,6 +212,8 @@ int compile_openmp(const struct request *request) {
     if (build.targets.cpu)
       WORDS_ADD(&build.command, "-Xlinker", "--should-extract=generic");
     compile_prefer_rocm(request, &build.command);
+    if (build.cuda.libdevice)
+      compile_set(&build, "LIGHTER_CC_LIBDEVICE", build.cuda.libdevice);
     pass_ptxas_options(&build);
     if (!is_fortran)
       inline_again(&build);

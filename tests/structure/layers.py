@@ -27,6 +27,7 @@ ALLOWED = {
     "device": [],
     "device/libm": [],
     "compiler/config/include": [],
+    "compiler/passes/repairs": ["compiler/passes"],
     "compiler/passes": ["device/protocol.h"],
 }
 

@@ -108,6 +108,16 @@ static LLVMValueRef strip(LLVMValueRef pointer, bool offsets_too) {
 LLVMValueRef ir_strip_casts(LLVMValueRef pointer) { return strip(pointer, false); }
 LLVMValueRef ir_underlying_object(LLVMValueRef pointer) { return strip(pointer, true); }
 
+const char *ir_string(LLVMValueRef pointer) {
+  LLVMValueRef global = LLVMIsAGlobalVariable(ir_strip_casts(pointer));
+  LLVMValueRef value = global ? LLVMGetInitializer(global) : NULL;
+  if (!value || !LLVMIsAConstantDataArray(value) || !LLVMIsConstantString(value))
+    return NULL;
+  size_t size;
+  const char *text = LLVMGetAsString(value, &size);
+  return text[size - 1] ? NULL : text;
+}
+
 static LLVMContextRef context_of(LLVMValueRef value) {
   return LLVMGetTypeContext(LLVMTypeOf(value));
 }

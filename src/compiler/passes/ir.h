@@ -69,6 +69,9 @@ bool ir_is_kernel(LLVMValueRef function);
 LLVMValueRef ir_strip_casts(LLVMValueRef pointer);
 LLVMValueRef ir_underlying_object(LLVMValueRef pointer);
 
+/* The text of the constant C string that `pointer` is the start of, or null. */
+const char *ir_string(LLVMValueRef pointer);
+
 /* A builder that inserts before the instruction, with its source location. The caller disposes of
  * it. */
 LLVMBuilderRef ir_builder_before(LLVMValueRef instruction);

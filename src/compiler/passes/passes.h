@@ -4,6 +4,8 @@
 #include <llvm-c/Types.h>
 
 /* Repairs of what the front ends wrote */
+void lt_lower_maths(LLVMModuleRef module);
+void lt_link_libdevice(LLVMModuleRef module);
 
 /* Reductions */
 

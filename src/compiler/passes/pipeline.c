@@ -18,6 +18,8 @@ static const struct lt_pass compile[] = {
 
 static const struct lt_pass link[] = {
     /* Repairs that need the whole program */
+    {"lighter-maths", lt_lower_maths, IR_GPU, 0},
+    {"lighter-libdevice", lt_link_libdevice, IR_NVIDIA, 0},
 
     /* Parallel regions and their variables */
     {0},

@@ -1,15 +1,23 @@
-# libm for GPUs.
+# libm for GPUs: an archive of bitcode for each vendor. With -flto, a link drops what is not called
+# before any pass sees it.
 
-set(nvidia "${LIGHTER_DEVICE_DIR}/nvptx64-nvidia-cuda")
-set(amd "${LIGHTER_DEVICE_DIR}/amdgcn-amd-amdhsa")
-set(clang "${CLANG_22}" -c -emit-llvm -O2 -Wall -Wextra -nogpulib -nostdlibinc -fvisibility=hidden)
-set(for_amd --target=amdgcn-amd-amdhsa -Xclang -mcode-object-version=none)
-set(here "${CMAKE_CURRENT_SOURCE_DIR}")
+set(flags -c -flto -O2 -Wall -Wextra -nogpulib -nostdlibinc -fvisibility=hidden)
+set(sources_nvptx64-nvidia-cuda libm)
+set(sources_amdgcn-amd-amdhsa libm ocml_settings)
 
-add_custom_command(OUTPUT "${nvidia}/libm.bc" DEPENDS libm.c VERBATIM
-  COMMAND ${clang} --target=nvptx64-nvidia-cuda -march= --cuda-feature=+ptx63 "${here}/libm.c"
-    -o "${nvidia}/libm.bc")
-add_custom_command(OUTPUT "${amd}/libm.a" DEPENDS libm.c ocml_settings.c VERBATIM
-  COMMAND ${clang} ${for_amd} "${here}/libm.c" "${here}/ocml_settings.c"
-  COMMAND "${LLVM_AR_22}" rcs "${amd}/libm.a" libm.bc ocml_settings.bc)
-add_custom_target(lighter_libm DEPENDS "${nvidia}/libm.bc" "${amd}/libm.a")
+set(libraries)
+foreach(triple nvptx64-nvidia-cuda amdgcn-amd-amdhsa)
+  set(clang "${CLANG_22}" --target=${triple} ${flags_${triple}} ${flags})
+  set(objects)
+  foreach(name ${sources_${triple}})
+    add_custom_command(OUTPUT ${name}-${triple}.o DEPENDS ${name}.c VERBATIM
+      COMMAND ${clang} "${CMAKE_CURRENT_SOURCE_DIR}/${name}.c" -o ${name}-${triple}.o)
+    list(APPEND objects ${name}-${triple}.o)
+  endforeach()
+  set(archive "${LIGHTER_DEVICE_DIR}/${triple}/libm.a")
+  add_custom_command(OUTPUT "${archive}" DEPENDS ${objects} VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -E rm -f "${archive}"
+    COMMAND "${LLVM_AR_22}" rcs "${archive}" ${objects})
+  list(APPEND libraries "${archive}")
+endforeach()
+add_custom_target(lighter_libm DEPENDS ${libraries})

@@ -1,5 +1,6 @@
-/* libm for GPU code that does not come through clang's <math.h>, which is to say Fortran's. Each
- * function passes on to the vendor's library. */
+/* libm for GPU code that does not come through clang's <math.h>, such as Fortran's, and calls of
+ * __builtin_erf and its like. Each function passes on to the vendor's library or to an intrinsic.
+ */
 
 #ifdef __NVPTX__
 #define DOUBLE(name) __nv_##name
@@ -9,11 +10,12 @@
 #define SINGLE(name) __ocml_##name##_f32
 #endif
 
-/* The second name is what flang/flang turns an intrinsic into. A file may use both. */
+/* A program may have a function of its own under any of these names. */
+#define FORWARD(type, name, callee, parameters, arguments) \
+  __attribute__((weak)) type name parameters { return callee arguments; }
 #define DEFINE(type, name, vendor, parameters, arguments) \
   type vendor parameters;                                 \
-  type name parameters { return vendor arguments; }       \
-  type lighter_##name parameters { return vendor arguments; }
+  FORWARD(type, name, vendor, parameters, arguments)
 
 #define UNARY(name)                                   \
   DEFINE(double, name, DOUBLE(name), (double x), (x)) \
@@ -45,6 +47,7 @@ UNARY(j1)
 UNARY(lgamma)
 UNARY(log)
 UNARY(log10)
+UNARY(logb)
 UNARY(log1p)
 UNARY(log2)
 UNARY(sin)
@@ -55,26 +58,47 @@ UNARY(tgamma)
 UNARY(y0)
 UNARY(y1)
 BINARY(atan2)
+BINARY(fdim)
 BINARY(fmod)
 BINARY(hypot)
 BINARY(nextafter)
 BINARY(pow)
 BINARY(remainder)
 WITH_EXPONENT(ldexp)
+WITH_EXPONENT(scalbn)
+DEFINE(int, ilogb, DOUBLE(ilogb), (double x), (x))
+DEFINE(int, ilogbf, SINGLE(ilogb), (float x), (x))
+
+#define BUILTIN(type, name, parameters, arguments) \
+  FORWARD(type, name, __builtin_##name, parameters, arguments)
+#define BUILTINS(type, suffix)                                         \
+  BUILTIN(type, ceil##suffix, (type x), (x))                           \
+  BUILTIN(type, copysign##suffix, (type x, type y), (x, y))            \
+  BUILTIN(type, fabs##suffix, (type x), (x))                           \
+  BUILTIN(type, floor##suffix, (type x), (x))                          \
+  BUILTIN(type, fma##suffix, (type x, type y, type z), (x, y, z))      \
+  BUILTIN(type, fmax##suffix, (type x, type y), (x, y))                \
+  BUILTIN(type, fmin##suffix, (type x, type y), (x, y))                \
+  BUILTIN(type, frexp##suffix, (type x, int *exponent), (x, exponent)) \
+  BUILTIN(long long, llrint##suffix, (type x), (x))                    \
+  BUILTIN(long long, llround##suffix, (type x), (x))                   \
+  BUILTIN(long, lrint##suffix, (type x), (x))                          \
+  BUILTIN(long, lround##suffix, (type x), (x))                         \
+  BUILTIN(type, modf##suffix, (type x, type whole[1]), (x, whole))     \
+  BUILTIN(type, nearbyint##suffix, (type x), (x))                      \
+  BUILTIN(type, rint##suffix, (type x), (x))                           \
+  BUILTIN(type, round##suffix, (type x), (x))                          \
+  BUILTIN(type, sqrt##suffix, (type x), (x))                           \
+  BUILTIN(type, trunc##suffix, (type x), (x))
+BUILTINS(double, )
+BUILTINS(float, f)
 
 #ifdef __NVPTX__
 #define WITH_ORDER(name)                                        \
   DEFINE(double, name, DOUBLE(name), (int n, double x), (n, x)) \
   DEFINE(float, name##f, SINGLE(name), (int n, float x), (n, x))
-WITH_EXPONENT(powi)
 WITH_ORDER(jn)
 WITH_ORDER(yn)
-
-/* NINT */
-long lighter_lround_i64_f64(double x) { return (long)__builtin_round(x); }
-long lighter_lround_i64_f32(float x) { return (long)__builtin_roundf(x); }
-int lighter_lround_i32_f64(double x) { return (int)__builtin_round(x); }
-int lighter_lround_i32_f32(float x) { return (int)__builtin_roundf(x); }
 #endif
 
 /* The intrinsics on reals that flang leaves to its own library. */

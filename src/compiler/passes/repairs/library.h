@@ -1,0 +1,8 @@
+/* Adds functions from a bitcode library to a program whose link has already chosen its inputs. */
+#pragma once
+#include <llvm-c/Types.h>
+#include <stdbool.h>
+
+/* Defines, as internal ones, those of the library's functions that the module declares, and what
+ * they use. False if the file cannot be read. */
+bool ir_link_library(LLVMModuleRef module, const char *path);
