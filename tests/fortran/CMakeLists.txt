@@ -56,9 +56,10 @@ cpu_test(mixed SOURCES checks.f90 mixed.f90 "${mixed_object}")
 # These have one GPU's image alone, and run on the double of its driver.
 function(gpu_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "RUNNER" "SOURCES;FLAGS")
-  if(NOT FLANG_22 OR NOT TARGET lighter_device OR NOT LIGHTER_NVIDIA_IMAGES OR NOT LIGHTER_AMD_IMAGES)
+  if(NOT FLANG_22 OR NOT LIGHTER_FLANG_PLUGIN OR NOT TARGET lighter_device OR NOT LIGHTER_NVIDIA_IMAGES
+      OR NOT LIGHTER_AMD_IMAGES)
     foreach(double double hsa)
-      lighter_skip(fortran.${name}.${double} "needs flang-22, clang-22, lld-22 and ptxas")
+      lighter_skip(fortran.${name}.${double} "needs flang-22, libmlir-22-dev, clang-22, lld-22 and ptxas")
     endforeach()
     return()
   endif()
@@ -72,6 +73,7 @@ function(gpu_tests name)
     endif()
     fortran_program(${name}.${gpu} SOURCES ${ARG_SOURCES}
       DEPENDS lighter_toolchain lighter_device cuda_double ${LIGHTER_DEVICE_ARCHIVES} ${LIGHTER_PASSES}
+        ${LIGHTER_FLANG_PLUGIN}
       COMMAND lighter_tool fortran --offload-arch=${gpu} ${ARG_FLAGS} ${lines})
   endforeach()
   lighter_test(fortran.${name}.double LABELS fortran

@@ -27,7 +27,13 @@ ALLOWED = {
     "device": [],
     "device/libm": [],
     "compiler/config/include": [],
+<<<<<<< HEAD
     "compiler/passes/repairs": ["compiler/passes"],
+=======
+    "compiler/flang": ["base/array.h"],
+    "compiler/flang/edits": ["compiler/flang/", "device/protocol.h"],
+    "compiler/flang/tools": [],
+>>>>>>> 5c0e483 (wip)
     "compiler/passes": ["device/protocol.h"],
 }
 

@@ -1,0 +1,74 @@
+// One line of flang's or MLIR's C++ for each function of types.h.
+#include <flang/Optimizer/Dialect/FIRType.h>
+#include <mlir/CAPI/IR.h>
+#include <mlir/CAPI/Support.h>
+#include <mlir/Dialect/OpenMP/OpenMPOpsAttributes.h>
+
+extern "C" {
+#include "compiler/flang/types.h"
+}
+
+using mlir::cast;
+using mlir::isa;
+
+hlfir_kind hlfir_kind_of(MlirType type) {
+  mlir::Type it = unwrap(type);
+  return fir::isa_ref_type(it)         ? HLFIR_REFERENCE
+         : isa<fir::BaseBoxType>(it)   ? HLFIR_DESCRIPTOR
+         : isa<fir::SequenceType>(it)  ? HLFIR_ARRAY
+         : isa<fir::CharacterType>(it) ? HLFIR_CHARACTER
+         : isa<fir::RecordType>(it)    ? HLFIR_DERIVED
+                                       : HLFIR_OTHER;
+}
+
+MlirType hlfir_type_inside(MlirType type) {
+  mlir::Type it = unwrap(type);
+  if (auto descriptor = mlir::dyn_cast<fir::BaseBoxType>(it))
+    return wrap(descriptor.getEleTy());
+  return wrap(fir::isa_ref_type(it) ? fir::unwrapRefType(it) : fir::unwrapSequenceType(it));
+}
+
+MlirType hlfir_reference_to(MlirType type) { return wrap(fir::ReferenceType::get(unwrap(type))); }
+MlirType hlfir_descriptor_of(MlirType type) { return wrap(fir::BoxType::get(unwrap(type))); }
+
+int hlfir_rank(MlirType type) {
+  auto array = mlir::dyn_cast<fir::SequenceType>(unwrap(type));
+  return array ? static_cast<int>(array.getDimension()) : 0;
+}
+
+int64_t hlfir_extent(MlirType array, int dimension) {
+  return std::max<int64_t>(cast<fir::SequenceType>(unwrap(array)).getShape()[dimension], -1);
+}
+
+int64_t hlfir_character_length(MlirType character) {
+  return std::max<int64_t>(cast<fir::CharacterType>(unwrap(character)).getLen(), -1);
+}
+
+int hlfir_character_kind(MlirType character) {
+  return static_cast<int>(cast<fir::CharacterType>(unwrap(character)).getFKind());
+}
+
+bool hlfir_is_c_pointer(MlirType type) { return fir::isa_builtin_cptr_type(unwrap(type)); }
+
+int hlfir_component_count(MlirType derived) {
+  return static_cast<int>(cast<fir::RecordType>(unwrap(derived)).getNumFields());
+}
+
+MlirType hlfir_component_type(MlirType derived, int index) {
+  return wrap(cast<fir::RecordType>(unwrap(derived)).getType(index));
+}
+
+MlirStringRef hlfir_component_name(MlirType derived, int index) {
+  std::string name = cast<fir::RecordType>(unwrap(derived)).getTypeList()[index].first;
+  return wrap(mlir::StringAttr::get(unwrap(derived).getContext(), name).getValue());
+}
+
+unsigned hlfir_map_flags(MlirOperation map) {
+  mlir::Attribute flags = unwrap(map)->getAttr("map_type");
+  return static_cast<unsigned>(cast<mlir::omp::ClauseMapFlagsAttr>(flags).getValue());
+}
+
+MlirAttribute hlfir_map_flags_attribute(MlirContext context, unsigned flags) {
+  return wrap(mlir::omp::ClauseMapFlagsAttr::get(unwrap(context),
+                                                 static_cast<mlir::omp::ClauseMapFlags>(flags)));
+}
