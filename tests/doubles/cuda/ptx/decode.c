@@ -105,6 +105,10 @@ static void split_opcode(ptx_decoding *decoding, char *opcode) {
     } else if (decoding->modifier_count < COUNT_OF(decoding->modifiers)) {
       decoding->modifiers[decoding->modifier_count++] = word;
     }
+    if (!strcmp(word, "s16x2") || !strcmp(word, "u16x2")) { /* two integers in one register */
+      instruction->type = instruction->source_type = PTX_B32;
+      decoding->type_count++;
+    }
   }
 }
 

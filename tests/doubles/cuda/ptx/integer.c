@@ -95,6 +95,18 @@ static inline uint64_t look_up(uint64_t a, uint64_t b, uint64_t c, uint64_t tabl
   return result;
 }
 
+static inline uint64_t add_halves(uint64_t a, uint64_t b) {
+  return (uint16_t)(a + b) | ((a >> 16) + (b >> 16)) << 16;
+}
+
+/* The lesser or the greater of each half. */
+static inline uint64_t pick_halves(uint64_t a, uint64_t b, char kind, bool greater) {
+  ptx_type half = {kind, 16};
+  uint64_t low = (rank(a, half) > rank(b, half)) == greater ? a : b;
+  uint64_t high = (rank(a >> 16, half) > rank(b >> 16, half)) == greater ? a : b;
+  return (low & 0xffff) | (high & 0xffff0000);
+}
+
 /* X(function, name, inputs, result), in terms of the inputs a to d and the type t. */
 #define OPERATIONS(X)                                                                           \
   X(mov, "mov", 1, a)                                                                           \
@@ -114,6 +126,12 @@ static inline uint64_t look_up(uint64_t a, uint64_t b, uint64_t c, uint64_t tabl
   X(rem, "rem", 2, a - divide(a, b, t) * b)                                                     \
   X(min, "min", 2, rank(a, t) < rank(b, t) ? a : b)                                             \
   X(max, "max", 2, rank(a, t) > rank(b, t) ? a : b)                                             \
+  X(add_s16x2, "add.s16x2", 2, add_halves(a, b))                                                \
+  X(add_u16x2, "add.u16x2", 2, add_halves(a, b))                                                \
+  X(min_s16x2, "min.s16x2", 2, pick_halves(a, b, 's', false))                                   \
+  X(min_u16x2, "min.u16x2", 2, pick_halves(a, b, 'u', false))                                   \
+  X(max_s16x2, "max.s16x2", 2, pick_halves(a, b, 's', true))                                    \
+  X(max_u16x2, "max.u16x2", 2, pick_halves(a, b, 'u', true))                                    \
   X(sad, "sad", 3, c + (rank(a, t) < rank(b, t) ? b - a : a - b))                               \
   X(selp, "selp", 3, c & 1 ? a : b)                                                             \
   X(both, "and", 2, (a & b))                                                                    \
