@@ -29,6 +29,7 @@ ALLOWED = {
     "compiler/config/include": [],
 <<<<<<< HEAD
     "compiler/passes/repairs": ["compiler/passes"],
+    "compiler/passes/reductions": ["compiler/passes"],
 =======
     "compiler/flang": ["base/array.h"],
     "compiler/flang/edits": ["compiler/flang/", "device/protocol.h"],

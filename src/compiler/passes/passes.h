@@ -8,5 +8,7 @@ void lt_lower_maths(LLVMModuleRef module);
 void lt_link_libdevice(LLVMModuleRef module);
 
 /* Reductions */
+void lt_lower_reductions(LLVMModuleRef module);
+void lt_hide_negative_stack_offsets(LLVMModuleRef module);
 
 /* Parallel regions and their variables */

@@ -11,6 +11,7 @@ static const struct lt_pass compile[] = {
     /* Repairs of what the front ends wrote */
 
     /* Reductions */
+    {"lighter-reductions", lt_lower_reductions, IR_GPU, 0},
 
     /* Parallel regions and their variables */
     {0},
@@ -26,6 +27,7 @@ static const struct lt_pass link[] = {
 };
 
 static const struct lt_pass emit[] = {
+    {"lighter-stack-offsets", lt_hide_negative_stack_offsets, IR_AMD, 0},
     {0},
 };
 // clang-format on
