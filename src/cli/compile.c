@@ -26,7 +26,8 @@ static void print_help(const char *name, enum language language) {
 }
 
 int cli_compile(int argc, char **argv) {
-  struct request request = compile_read_request(argc, argv);
+  (void)argc;
+  struct request request = compile_read_request(argv);
   if (request.help) {
     print_help(argv[0], request.language);
     return 0;

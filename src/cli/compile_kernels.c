@@ -119,7 +119,7 @@ static const char *find_mistake(const struct request *request) {
     return "--kernels builds C, so use `lighter cc`";
   if (!request->has_input || !request->output)
     return "--kernels needs a source and -o FILE, as in --kernels kernel.c -o kernel.image";
-  if (request->jit || request->names_triples)
+  if (request->jit || request->triples.count)
     return "--kernels takes no OpenMP options: choose targets with --offload-arch";
   for (size_t i = 0; i < request->passed.count; i++)
     if (word_is_among(request->passed.items[i], " -S -E -M -MM -fsyntax-only -emit-llvm "))
@@ -130,7 +130,7 @@ static const char *find_mistake(const struct request *request) {
 int compile_kernels(const struct request *request) {
   if (find_mistake(request))
     return cli_fail(CLI_MISUSED, "%s", find_mistake(request));
-  struct targets targets = compile_choose_targets(request);
+  struct targets targets = compile_choose_targets(request, &(struct targets){0});
   struct build build = {.request = request, .clang = compile_find_tool(LT_TOOL_CLANG)};
   struct cuda_toolkit cuda = {0};
   if (targets.nvidia.count)

@@ -2,11 +2,8 @@
  * src/compiler/config holds. */
 #include "cli/compile.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "device/protocol.h"
 #include "image/image.h"
@@ -70,6 +67,21 @@ static void choose_ptx_version(struct openmp_build *build) {
               word_format("--device-compiler=" COMPILE_NVIDIA_TRIPLE "=%s", option));
 }
 
+/* Each goes to the triple that it names, or else to those of -fopenmp-targets. */
+static void add_triple_options(struct openmp_build *build, enum lt_family family,
+                               const char *triple) {
+  const struct request *request = build->request;
+  bool is_named = !request->triples.count;
+  for (size_t i = 0; i < request->triples.count; i++)
+    is_named |= compile_triple_family(request->triples.items[i]) == family;
+  if (!targets_have(&build->targets, family))
+    return;
+  const char *prefix = word_format("-Xopenmp-target=%s", triple);
+  for (const char *const *pair = request->triple_options.items; pair && *pair; pair += 2)
+    if (pair[0][0] ? compile_triple_family(pair[0]) == family : is_named)
+      WORDS_ADD(&build->command, prefix, pair[1]);
+}
+
 static void add_clang_options(struct openmp_build *build) {
   struct words *command = &build->command;
   WORDS_ADD(command, word_format("--config=%s", compile_own_file("clang.cfg")),
@@ -82,6 +94,10 @@ static void add_clang_options(struct openmp_build *build) {
     words_add(command, word_format("--cuda-path=%s", build->cuda.root));
   if (build->request->jit)
     words_add(command, "-fopenmp-target-jit");
+  if (build->request->makes_assembly) {
+    words_add(command, word_format("-B%s", compile_own_file("assembly")));
+    compile_set(build, "LIGHTER_CC_CLANG", build->compiler);
+  }
   words_add(command, "--end-no-unused-arguments");
 }
 
@@ -105,18 +121,6 @@ static void inline_again(struct openmp_build *build) {
             word_format("--lto-newpm-passes=lto<O%d>," LATE_PASSES, number));
 }
 
-/* clang links the host's sanitizer library into the CPU device's image too, so there must be only
- * one, shared. It also instruments AMD's code after saying that it will not. */
-static void fit_sanitizers(struct openmp_build *build) {
-  const char *root = word_format("%s", lt_tool_llvm_root(build->compiler).text);
-  WORDS_ADD(&build->command, "--start-no-unused-arguments", "-Xarch_amdgcn", "-fno-sanitize=all",
-            "-shared-libsan", "-frtlib-add-rpath");
-  if (root[0])
-    WORDS_ADD(&build->command, "-rpath",
-              word_format("%s/lib/clang/" LT_LLVM_VERSION "/lib/linux", root));
-  words_add(&build->command, "--end-no-unused-arguments");
-}
-
 void compile_set(struct openmp_build *build, const char *name, const char *value) {
   words_add(&build->settings, word_format("%s=%s", name, value));
 }
@@ -125,8 +129,7 @@ void compile_set(struct openmp_build *build, const char *name, const char *value
  * fits them to the code. */
 static void pass_ptxas_options(struct openmp_build *build) {
   const struct request *request = build->request;
-  if (!build->cuda.root || !(build->targets.nvidia.count || request->names_triples ||
-                             request->has_object || request->ptxas_options.count))
+  if (!build->cuda.root)
     return;
   compile_set(build, "LIGHTER_CC_PTXAS", build->cuda.ptxas);
   if (request->ptxas_options.count)
@@ -141,8 +144,7 @@ static struct cuda_toolkit choose_cuda(const struct openmp_build *build) {
   if (build->targets.nvidia.count || request->cuda_path)
     return compile_find_cuda(request);
   struct lt_path ptxas;
-  if ((request->stops_before_link && !request->names_triples) ||
-      lt_tool_find(LT_TOOL_PTXAS, &ptxas))
+  if (!build->inputs.has_nvidia_code || lt_tool_find(LT_TOOL_PTXAS, &ptxas))
     return (struct cuda_toolkit){0};
   return compile_cuda_around(word_format("%s", ptxas.text));
 }
@@ -164,21 +166,38 @@ static void refuse_unfit_targets(const struct openmp_build *build) {
                       targets->amd.items[i]));
 }
 
-static int run(const struct openmp_build *build) {
-  if (build->request->show) {
-    if (build->settings.count) {
-      fputs("env ", stdout);
-      words_print(&build->settings);
-      putchar(' ');
-    }
-    words_print(&build->command);
-    putchar('\n');
-    return 0;
+static void add_link_options(struct openmp_build *build) {
+  add_run_paths(build);
+  /* clang asks for each GPU's code in static libraries, but not for the CPU device's. */
+  if (build->targets.cpu)
+    WORDS_ADD(&build->command, "-Xlinker", "--should-extract=generic");
+  compile_prefer_rocm(build->request, &build->command);
+  if (build->cuda.libdevice)
+    compile_set(build, "LIGHTER_CC_LIBDEVICE", build->cuda.libdevice);
+  pass_ptxas_options(build);
+  if (build->request->language != LANGUAGE_FORTRAN)
+    inline_again(build);
+}
+
+static void add_options(struct openmp_build *build) {
+  const struct request *request = build->request;
+  if (request->language == LANGUAGE_FORTRAN)
+    compile_add_flang_options(build);
+  else
+    add_clang_options(build);
+  add_triple_options(build, LT_FAMILY_NVIDIA, COMPILE_NVIDIA_TRIPLE);
+  add_triple_options(build, LT_FAMILY_AMD, COMPILE_AMD_TRIPLE);
+  add_triple_options(build, LT_FAMILY_CPU, COMPILE_CPU_TRIPLE);
+  if (!request->stops_before_link)
+    add_link_options(build);
+  const char *const *word = request->passed.items;
+  while (word && *word && strcmp(*word, "--") != 0) /* after which there are only files */
+    compile_pass_on(&build->command, *word++);
+  if (request->language != LANGUAGE_FORTRAN) {
+    compile_keep_variables_visible(build);
+    compile_fit_sanitizers(build);
   }
-  for (size_t i = 0; i < build->settings.count; i++)
-    putenv((char *)build->settings.items[i]);
-  execv(build->compiler, (char *const *)build->command.items);
-  return cli_fail(CLI_CANNOT_RUN, "cannot run %s: %s", build->compiler, strerror(errno));
+  words_add_all(&build->command, word);
 }
 
 int compile_openmp(const struct request *request) {
@@ -189,40 +208,27 @@ int compile_openmp(const struct request *request) {
   words_add(&build.command, build.compiler);
   if (request->language == LANGUAGE_CXX)
     words_add(&build.command, "--driver-mode=g++");
-  if (request->names_triples && request->arch_lists.count)
-    return cli_fail(CLI_MISUSED, "give either --offload-arch or -fopenmp-targets, not both: "
-                                 "--offload-arch=sm_90,gfx90a,cpu chooses the triples too");
   /* Questions such as --version need no targets. */
   if (request->openmp_off || (!request->has_input && !request->show)) {
     words_add_all(&build.command, request->passed.items);
-    return run(&build);
+    return compile_run(&build, false);
   }
-  if (!request->names_triples)
-    build.targets = compile_choose_targets(request);
+  compile_record_for_cmake();
+  compile_refuse_preprocessed(request);
+  build.inputs = compile_read_inputs(request);
+  build.targets = compile_choose_targets(request, &build.inputs.targets);
+  bool must_check_output = !request->show && compile_check_objects(&build.inputs, &build.targets);
+  if (build.inputs.objects)
+    compile_warn_if_gpus_forgotten(&build.targets);
   refuse_unfit_targets(&build);
   require_tools(&build);
   build.cuda = choose_cuda(&build);
-  if (is_fortran)
-    compile_add_flang_options(&build);
-  else
-    add_clang_options(&build);
-  if (!request->stops_before_link) {
-    add_run_paths(&build);
-    /* clang asks for each GPU's code in static libraries, but not for the CPU device's. */
-    if (build.targets.cpu)
-      WORDS_ADD(&build.command, "-Xlinker", "--should-extract=generic");
-    compile_prefer_rocm(request, &build.command);
-    if (build.cuda.libdevice)
-      compile_set(&build, "LIGHTER_CC_LIBDEVICE", build.cuda.libdevice);
-    pass_ptxas_options(&build);
-    if (!is_fortran)
-      inline_again(&build);
-  }
-  const char *const *word = request->passed.items;
-  while (word && *word && strcmp(*word, "--") != 0) /* after which there are only files */
-    words_add(&build.command, *word++);
-  if (request->sanitizes && !is_fortran)
-    fit_sanitizers(&build);
-  words_add_all(&build.command, word);
-  return run(&build);
+  add_options(&build);
+  if (compile_is_ccache_asking(request))
+    return compile_preprocess_for_ccache(&build);
+  int status = compile_run(&build, must_check_output);
+  if (status || !must_check_output)
+    return status;
+  return compile_check_members(&build.inputs, &build.targets,
+                               request->output ? request->output : "a.out");
 }

@@ -2,13 +2,13 @@
 #include "cli/compile.h"
 
 #include <ctype.h>
+#include <iconv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Holds on to memory until the tool ends. Null stands for an allocation that failed. */
-static void *keep(void *memory) {
+void *compile_keep(void *memory) {
   static struct kept {
     struct kept *earlier;
     void *memory;
@@ -22,7 +22,7 @@ static void *keep(void *memory) {
 void words_add(struct words *words, const char *word) {
   size_t count = words->count;
   if (!(count & (count - 1))) { /* the room doubles */
-    const char **items = (const char **)keep(calloc(2 * count + 2, sizeof word));
+    const char **items = (const char **)compile_keep(calloc(2 * count + 2, sizeof word));
     for (size_t i = 0; i < count; i++)
       items[i] = words->items[i];
     words->items = items;
@@ -34,6 +34,19 @@ void words_add(struct words *words, const char *word) {
 void words_add_all(struct words *words, const char *const *list) {
   while (list && *list)
     words_add(words, *list++);
+}
+
+void words_add_list(struct words *words, const char *list) {
+  for (char *rest = word_format("%s", list), *item; (item = strsep(&rest, ",; \t\r\n"));)
+    if (*item)
+      words_add(words, item);
+}
+
+bool words_have(const struct words *words, const char *word) {
+  for (size_t i = 0; i < words->count; i++)
+    if (!strcmp(words->items[i], word))
+      return true;
+  return false;
 }
 
 const char *words_join(const struct words *words, const char *between) {
@@ -48,11 +61,15 @@ char *word_format(const char *format, ...) {
   va_start(arguments, format);
   char *word = cli_vformat(format, arguments);
   va_end(arguments);
-  return keep(word);
+  return compile_keep(word);
 }
 
 bool word_starts(const char *word, const char *start) {
   return !strncmp(word, start, strlen(start));
+}
+
+bool word_ends(const char *word, const char *end) {
+  return strlen(word) >= strlen(end) && !strcmp(word + strlen(word) - strlen(end), end);
 }
 
 bool word_is_among(const char *word, const char *list) {
@@ -85,13 +102,28 @@ void words_print(const struct words *words) {
   }
 }
 
+/* A file's text as UTF-8. Like clang, this takes a byte-order mark, and UTF-16 after one. */
+static char *decode(const char *path, char *bytes, size_t size) {
+  if (word_starts(bytes, "\xef\xbb\xbf"))
+    return bytes + 3;
+  if (!word_starts(bytes, "\xff\xfe") && !word_starts(bytes, "\xfe\xff"))
+    return bytes;
+  size_t room = 2 * size;
+  char *text = compile_keep(calloc(room + 1, 1)), *end = text;
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if ((intptr_t)converter == -1 || iconv(converter, &bytes, &size, &end, &room) == (size_t)-1)
+    exit(cli_fail(CLI_MISUSED, "cannot read %s as UTF-16: save it as UTF-8", path));
+  iconv_close(converter);
+  return text;
+}
+
 /* As gcc and clang read them: a backslash escapes, even within either kind of quotes. */
 bool words_read(const char *path, struct words *out) {
   char *at;
   size_t size;
   if (lt_file_read(path, &at, &size))
     return false;
-  keep(at);
+  at = decode(path, compile_keep(at), size);
   while (*(at += strspn(at, " \t\r\n"))) {
     char *end = at, quote = 0;
     words_add(out, at);

@@ -36,6 +36,12 @@ LT_WEAK void __assert_fail(const char *condition, const char *file, unsigned lin
   lt_fail("%.500s:%u: %.500s: assertion `%.900s' failed", file, line, function, condition);
 }
 
+/* std::__glibcxx_assert_fail, for _GLIBCXX_ASSERTIONS */
+LT_WEAK void _ZSt21__glibcxx_assert_failPKciS0_S0_(const char *file, int line, const char *function,
+                                                   const char *condition) {
+  __assert_fail(condition ? condition : "", file ? file : "", line, function ? function : "");
+}
+
 LT_WEAK _Noreturn void abort(void) { lt_fail("abort was called"); }
 LT_WEAK _Noreturn void exit(int status) { lt_end(LT_GPU_STOPPED, status, ""); }
 LT_WEAK void __cxa_pure_virtual(void) { lt_fail("a pure virtual function was called"); }

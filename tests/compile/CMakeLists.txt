@@ -5,9 +5,10 @@ lighter_test_program(test_compile_cache SOURCES test_cache.c LIBS ${core})
 lighter_test(compile.cache COMMAND test_compile_cache)
 
 set(cases options missing_tools one_binary libraries debugging large_teams newest_gpu maths sanitizers
-  cmake config_file fortran kernels jit old_gpu demo)
+  makefile_targets mixed_targets intermediate_files long_commands messages ccache
+  cmake cmake_remembers config_file fortran kernels jit old_gpu demo)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  list(APPEND cases host_options)
+  list(APPEND cases host_options distributions instrumentation linkers)
 endif()
 if(LIGHTER_SANITIZE) # a process cannot have both clang's sanitizer and gcc's
   list(REMOVE_ITEM cases sanitizers)
@@ -44,9 +45,12 @@ lighter_test_program(test_compile_jit SOURCES test_jit.c LIBS ${core})
 add_dependencies(test_compile_jit compile_samples)
 lighter_test(compile.bitcode COMMAND test_compile_jit "${CLANG_22}" ENV "LIGHTER_PTXAS=${PTXAS}")
 
+find_program(CCACHE ccache)
 foreach(case ${cases})
-  if(case MATCHES "cmake|fortran" AND NOT FLANG_22)
+  if(case MATCHES "^(cmake|fortran)$" AND NOT FLANG_22)
     lighter_skip(compile.${case} "flang-22 was not found")
+  elseif(case STREQUAL ccache AND NOT CCACHE)
+    lighter_skip(compile.${case} "ccache was not found")
   elseif(case STREQUAL old_gpu AND NOT PTXAS_12)
     lighter_skip(compile.${case} "CUDA 12's ptxas was not found")
   else()

@@ -32,6 +32,13 @@ on_amd() {
     KFD_DOUBLE_DEVICES=$1 "${@:2}"
 }
 
+# everywhere PROGRAM: it is right on each device of `all`.
+everywhere() {
+  says 'right on cpu' "$1"
+  says 'right on nvidia' on sm_90 "$1"
+  says 'right on amd' on_amd gfx90a "$1"
+}
+
 case_options() {
   says 'Example:' lighter cc --help
   says 'lighter-fortran' lighter-fortran --help
@@ -40,6 +47,7 @@ case_options() {
   says '--offload-arch=sm_90,sm_80 ' lighter cc --show --offload-arch=sm_90,sm_80 --offload-arch=sm_90 main.c
   says '--offload-arch=gfx90a:xnack+ ' env LIGHTER_OFFLOAD_ARCH='gfx90a:xnack+, cpu' lighter cc --show main.c
   says '-fopenmp-targets=nvptx64-nvidia-cuda ' lighter cc --show --offload-arch=sm_90,cpu --no-offload-arch=cpu main.c
+  says '--offload-arch=sm_90,sm_80 ' lighter cc --show $'--offload-arch= SM_90 Sm_80;CPU,\r' main.c
   says -linux-gnu lighter cc --show main.c && did_not_say nvptx
   CUDA_DOUBLE_LOG=log says '--offload-arch=sm_80,sm_90 ' on sm_80,sm_90,sm_80 lighter cc --show main.c
   says 'init devices=3' cat log && did_not_say context
@@ -54,7 +62,6 @@ case_options() {
   ends 2 'sm_61 is too old' lighter cc --offload-arch=sm_90,sm_61 -c main.c
   ends 2 'waves of 32' lighter cc --offload-arch=gfx1100 -Xarch_device -mwavefrontsize64 -c main.c
   ends 2 'no device here' env LIGHTER_CPU_DEVICES=0 lighter cc main.c
-  ends 2 'not both' lighter cc --offload-arch=cpu -fopenmp-targets=nvptx64 main.c
   ends 2 '-o needs a value' lighter cc main.c -o
   ends 2 'needs a source and -o' lighter cc --kernels main.c
   ends 1 'no input files' lighter cc
@@ -66,7 +73,7 @@ case_options() {
 
   printf '%s\n' '-c "small.c"' '@rest' >arguments
   printf '%s\n' "-o 'it'\\''s here.o'" >rest
-  says ' @arguments' lighter cc --show @arguments
+  says ' -c small.c -o ' lighter cc --show @arguments
   echo '--offload-arch=gfx1100' >>rest
   silent sh -c "$(lighter cc --show @arguments)"
   says gfx1100 grep -ao gfx1100 "it's here.o"
@@ -103,12 +110,130 @@ case_missing_tools() {
   ends 127 'without its GPU device runtime' moved/bin/lighter cc --offload-arch=gfx90a main.c
 }
 
+case_makefile_targets() {
+  local show=(lighter cc --show main.c) nvidia='-Xopenmp-target=nvptx64-nvidia-cuda' ours
+  ours=$("${show[@]}" --offload-arch=sm_90)
+  for options in "-fopenmp-targets=nvptx64-nvidia-cuda $nvidia -march=sm_90" \
+    '-fopenmp-targets=nvptx64 -Xopenmp-target -march=sm_90' '-fopenmp-targets=nvptx64 -march=sm_90' \
+    '--offload-arch=sm_90 -fopenmp-targets=nvptx64' '--offload-targets=nvptx64 --cuda-gpu-arch=sm_90'; do
+    read -ra words <<<"$options"
+    says "$ours" "${show[@]}" "${words[@]}"
+  done
+  says "$ours" on sm_90 "${show[@]}" -fopenmp-targets=nvptx64
+  says "$nvidia -DONE" "${show[@]}" -fopenmp-targets=nvptx64 -Xopenmp-target -DONE --offload-arch=sm_90,cpu
+  did_not_say 'linux-gnu -DONE'
+  ends 2 'names no GPU' "${show[@]}" -fopenmp-targets=amdgcn-amd-amdhsa
+  ends 2 'cannot build for -fopenmp-targets=spir64' "${show[@]}" -fopenmp-targets=spir64
+
+  silent lighter cc -O2 -Werror -c library.c -fopenmp -fopenmp-targets="nvptx64,amdgcn,$(uname -m)" \
+    -Xopenmp-target=nvptx64 -march=sm_90 -Xopenmp-target=amdgcn -march=gfx90a
+  silent lighter cc -O2 -Xcuda-ptxas -lineinfo main.c library.o -lm -o main
+  everywhere ./main
+  says '--offload-arch=sm_90 ' lighter cc --show -fopenmp-targets=nvptx64 library.o
+
+  export LIGHTER_OFFLOAD_ARCH=sm_90
+  says "$ours" "${show[@]}" -fopenmp-targets=nvptx64 && did_not_say warning
+  says "$ours" "${show[@]}" -fopenmp-targets=nvptx64,spir64 -Xopenmp-target -march=sm_60
+  says 'warning: building for sm_90, as LIGHTER_OFFLOAD_ARCH says, and not for sm_60,spir64' echo "$said"
+}
+
+case_mixed_targets() {
+  local both=(lighter cc "--offload-arch=sm_90,cpu" -O1 -Xcuda-ptxas -lineinfo)
+  local lacks='has kernels for cpu but not for sm_90'
+  silent "${both[@]}" -c library.c
+  silent lighter cc --offload-arch=cpu -c main.c
+  mkdir sub
+  silent lighter cc --offload-arch=cpu -Dmain=other -c hardened.c -o sub/other.o
+  silent lighter cc --offload-arch=cpu -Dmain=other -c hardened.c -o lto.o -flto
+  ends 1 "error: sub/other.o $lacks, which --offload-arch names" "${both[@]}" main.o library.o sub/other.o -lm
+  ends 1 "lto.o $lacks" "${both[@]}" -flto main.o library.o lto.o -lm
+  ends 1 "other.o $lacks, which library.o has" lighter cc main.o library.o sub/other.o -lm
+  ends 1 "other.o $lacks, which library.o has" lighter cc main.o sub/other.o library.o -lm
+  LIGHTER_OFFLOAD_ARCH=gfx90a ends 1 'not for gfx90a, which LIGHTER_OFFLOAD_ARCH names' lighter cc library.o
+
+  # A member counts only if the link takes it.
+  silent ar rcs libboth.a library.o sub/other.o
+  silent ar rcsT sub/libthin.a sub/other.o
+  silent "${both[@]}" main.c -L. -lboth -lm -o main
+  says 'right on nvidia' on sm_90 ./main
+  ends 1 "libboth.a(other.o) $lacks" "${both[@]}" main.c -L . -lboth -lm -u other -o main
+  silent find . -name main
+  LIBRARY_PATH=sub ends 1 "sub/other.o $lacks" "${both[@]}" main.c library.o -Wl,-lthin -lm -u other
+
+  # With no targets named, the library's are taken.
+  silent lighter cc -Xcuda-ptxas -lineinfo main.o libboth.a -lm -o main
+  says 'right on nvidia' on sm_90 ./main
+  says 'right on cpu' ./main
+
+  silent lighter cc --offload-arch=gfx90a:xnack- -c library.c
+  silent lighter cc --offload-arch=gfx90a main.c library.o -lm -o main
+  ends 1 'but not for gfx90a:xnack+' lighter cc --offload-arch=gfx90a:xnack+ main.c library.o -lm
+}
+
+case_intermediate_files() {
+  local cc=(lighter cc "${all[@]}" -O2)
+  silent "${cc[@]}" -E library.c -o library.i
+  silent "${cc[@]}" -E main.c -o main.i
+  ends 1 'error: library.i was preprocessed for the host alone' "${cc[@]}" -c library.i
+  ends 1 'was preprocessed' "${cc[@]}" -c -x cpp-output - <library.i
+  silent "${cc[@]}" -Werror -S library.c
+  silent "${cc[@]}" main.i library.s -lm -o main
+  everywhere ./main
+  silent "${cc[@]}" -save-temps main.c library.c -lm -o main
+  everywhere ./main
+}
+
+case_long_commands() {
+  local folder
+  folder=$(printf 'long %.0s' {1..40})
+  mkdir "$folder"
+  silent "$CLANG" -c -x c /dev/null -o "$folder/empty.o"
+  silent lighter cc --offload-arch=sm_90,cpu -c library.c
+  {
+    printf '\xef\xbb\xbf--offload-arch=SM_90,cpu\r\n-Xcuda-ptxas -lineinfo main.c\r\n'
+    for ((size = $(getconf ARG_MAX); size > 0; size -= ${#folder})); do
+      printf '"%s/empty.o"\r\n' "$folder"
+    done
+    printf '%s\r\n' library.o -lm "-o 'a \"quoted\" \\\\ name'"
+  } >long
+  silent lighter cc @long
+  says 'right on nvidia' on sm_90 './a "quoted" \ name'
+  iconv -f UTF-8 -t UTF-16 <<<'--offload-arch=gfx90a tést.c' >wide
+  says tést.c lighter cc --show @wide
+  printf '\xff\xfex' >wide
+  ends 2 'save it as UTF-8' lighter cc @wide
+}
+
+case_messages() {
+  says '1 warning generated' lighter cc "${all[@]}" -O2 unvectorized.c
+  says '[1]' echo "[$(grep -c 'warning: .*loop not vectorized' <<<"$said")]"
+
+  for gpu in sm_90 gfx90a; do
+    ends 1 'no code for this' lighter cc --offload-arch=$gpu -O1 forbidden.c -o program
+    silent find . -name program
+  done
+}
+
+case_ccache() {
+  local cc=(ccache lighter-cc -O1 -c library.c)
+  export CCACHE_DIR=$work/ccache
+  touch -d yesterday ./*
+  LIGHTER_OFFLOAD_ARCH=cpu silent "${cc[@]}"
+  export LIGHTER_OFFLOAD_ARCH=sm_90,cpu
+  silent "${cc[@]}"
+  silent "${cc[@]}"
+  says $'preprocessed_cache_hit\t1' ccache --print-stats
+  says sm_90 lighter inspect library.o
+  sed -i 's/return NVIDIA/return AMD/' place.h
+  silent "${cc[@]}"
+  silent lighter cc -Xcuda-ptxas -lineinfo main.c library.o -lm -o main
+  says 'right on amd' on sm_90 ./main
+}
+
 case_one_binary() {
   silent lighter cc "${all[@]}" -O3 -Wall -Werror main.c library.c -lm -o main
-  says 'right on cpu' ./main
-  says 'right on nvidia' on sm_90 ./main
+  everywhere ./main
   says 'right on cpu' on sm_80 ./main
-  says 'right on amd' on_amd gfx90a ./main
 }
 
 case_libraries() {
@@ -170,6 +295,54 @@ case_host_options() {
   silent lighter cc --kernels --offload-arch=gfx90a,cpu -fcf-protection "$project/examples/saxpy/kernel.c" -o k.image
 }
 
+# What Debian, Ubuntu, Fedora, conda and Spack add between them.
+case_distributions() {
+  local flags=(-O2 -g -pipe -m64 -march=nocona -mtune=haswell -fstack-protector-strong -fno-plt
+    -fstack-clash-protection -fcf-protection -fzero-call-used-regs=used-gpr -fexceptions -fPIE -pie
+    -ftrivial-auto-var-init=zero "-Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3" -D_GLIBCXX_ASSERTIONS
+    -fasynchronous-unwind-tables -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -gz
+    -mtls-dialect=gnu2 -ffile-prefix-map="$work=." -fvisibility=hidden -Wformat -Werror
+    "-Wl,-z,relro,-z,now,-O2,--sort-common,--as-needed,--export-dynamic")
+  silent lighter cc "${all[@]}" "${flags[@]}" hardened.c -o c
+  everywhere ./c
+  says __stack_chk_fail nm -D c
+  says __printf_chk echo "$said"
+  says 'T exported' echo "$said" && did_not_say shifted && did_not_say offset
+  silent lighter c++ "${all[@]}" "${flags[@]}" -static-libstdc++ -s hardened.cpp -o c++
+  everywhere ./c++
+  ends 1 "__n < this->size()' failed" on sm_90 ./c++ beyond
+
+  silent "$CLANG" --config="$build/lib/lighter/clang.cfg" -fopenmp --offload-arch=gfx90a -O2 hardened.c \
+    -D_FORTIFY_SOURCE=2 -fstack-protector-all -finstrument-functions -fuse-ld=lld -Wl,--gc-sections -o c
+  says 'right on amd' on_amd gfx90a ./c
+}
+
+case_instrumentation() {
+  says '' lighter cc "${all[@]}" -O0 -Werror -pg -finstrument-functions -fstack-protector-all -g \
+    -gsplit-dwarf -fprofile-instr-generate -fcoverage-mapping -fpatchable-function-entry=2 hardened.c -o main
+  everywhere ./main
+  silent test -s gmon.out -a -s default.profraw
+  says __cyg_profile_func_enter nm -D main
+  silent lighter cc "${all[@]}" -O2 -Werror -march=native -fxray-instrument -fxray-instruction-threshold=1 \
+    -finstrument-functions-after-inlining -fveclib=libmvec hardened.c -o main
+  everywhere ./main
+  says xray_instr_map readelf -SW main
+}
+
+case_linkers() {
+  local cc=(lighter cc --offload-arch=cpu -O2 -ffunction-sections -fdata-sections "-Wl,--gc-sections")
+  silent lighter cc --offload-arch=cpu -c library.c
+  silent ar rcs libwaves.a library.o
+  for linker in bfd gold lld; do
+    for lto in -fno-lto -flto=thin; do
+      silent "${cc[@]}" -fuse-ld=$linker $lto hardened.c -o main
+      says 'right on cpu' ./main
+    done
+    silent "${cc[@]}" -fuse-ld=$linker main.c -Wl,--whole-archive,libwaves.a,--no-whole-archive -lm -o main
+    says 'right on cpu' ./main
+  done
+}
+
 case_maths() {
   silent lighter cc "${all[@]}" -O2 -Wall -Wextra -pedantic -Werror complex.c -lm -o c
   silent lighter c++ "${all[@]}" -O2 -Wall -Werror maths.cpp -o c++
@@ -191,6 +364,17 @@ case_cmake() {
   says 'right on cpu' out/main
   says offloaded out/plain && did_not_say not
   says right out/maths
+}
+
+case_cmake_remembers() {
+  export CC=lighter-cc CXX=lighter-c++ LDFLAGS='-Xcuda-ptxas -lineinfo'
+  LIGHTER_OFFLOAD_ARCH=sm_90 says 'Generating done' cmake -S . -B out -DWITH_IPO=ON
+  says 'Built target' cmake --build out --target main && did_not_say note
+  says 'right on nvidia' on sm_90 out/main
+
+  rm -r out/CMakeCache.txt out/CMakeFiles/[0-9]*
+  says 'Generating done' cmake -S . -B out
+  says 'note: this has kernels for the CPU device alone' cmake --build out --target main --clean-first
 }
 
 case_config_file() {

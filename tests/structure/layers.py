@@ -26,15 +26,15 @@ ALLOWED = {
     "diagnostics": [*BELOW_FRONT_ENDS, "omp/"],
     "device": [],
     "device/libm": [],
+    "compiler": [],
+    "compiler/config": [],
     "compiler/config/include": [],
-<<<<<<< HEAD
     "compiler/passes/repairs": ["compiler/passes"],
     "compiler/passes/reductions": ["compiler/passes"],
-=======
     "compiler/flang": ["base/array.h"],
     "compiler/flang/edits": ["compiler/flang/", "device/protocol.h"],
     "compiler/flang/tools": [],
->>>>>>> 5c0e483 (wip)
+    "compiler/passes/flags": ["compiler/passes/"],
     "compiler/passes": ["device/protocol.h"],
 }
 

@@ -6,8 +6,8 @@ if(NOT LLVM_22_HEADERS)
 endif()
 enable_language(CXX)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(lighter_passes MODULE plugin.cpp ${sources})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
+add_library(lighter_passes MODULE ${sources})
 target_include_directories(lighter_passes SYSTEM PRIVATE "${LLVM_22_HEADERS}")
 set_target_properties(lighter_passes PROPERTIES PREFIX "" OUTPUT_NAME lighter-passes
   INSTALL_RPATH "" CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)

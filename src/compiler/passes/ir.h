@@ -4,6 +4,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 enum ir_target {
   IR_HOST = 1,

@@ -3,6 +3,13 @@
 #pragma once
 #include <llvm-c/Types.h>
 
+/* The compiler's options and messages */
+void lt_filter_diagnostics(LLVMModuleRef module);
+void lt_filter_link_diagnostics(LLVMModuleRef module);
+void lt_drop_host_flags(LLVMModuleRef module);
+void lt_retain_entries(LLVMModuleRef module);
+void lt_hide_symbols(LLVMModuleRef module);
+
 /* Repairs of what the front ends wrote */
 void lt_lower_maths(LLVMModuleRef module);
 void lt_link_libdevice(LLVMModuleRef module);

@@ -8,6 +8,12 @@
 
 // clang-format off
 static const struct lt_pass compile[] = {
+    /* The compiler's options and messages */
+    {"lighter-diagnostics", lt_filter_diagnostics, IR_DEVICE, 0},
+    {"lighter-host-flags", lt_drop_host_flags, IR_GPU, 0},
+    {"lighter-retain-entries", lt_retain_entries, IR_HOST, 0},
+    {"lighter-hide-symbols", lt_hide_symbols, IR_HOST, 0},
+
     /* Repairs of what the front ends wrote */
 
     /* Reductions */
@@ -18,6 +24,8 @@ static const struct lt_pass compile[] = {
 };
 
 static const struct lt_pass link[] = {
+    {"lighter-link-diagnostics", lt_filter_link_diagnostics, IR_DEVICE, 0},
+
     /* Repairs that need the whole program */
     {"lighter-maths", lt_lower_maths, IR_GPU, 0},
     {"lighter-libdevice", lt_link_libdevice, IR_NVIDIA, 0},

@@ -36,9 +36,11 @@ lt_status lt_archive_read(struct lt_reading *reading, struct lt_bytes bytes,
         !read_decimal(lt_bytes_slice(header, SIZE_AT, SIZE_DIGITS), &size))
       return LT_MALFORMED("the archive is corrupt: no member starts at byte %zu", at);
     at += HEADER_END;
+    reading->member = read_name(lt_bytes_slice(header, 0, NAME_LENGTH), long_names);
+    if (reading->member.size && lt_bytes_start_with(bytes, LT_MAGIC_THIN_ARCHIVE))
+      size = 0;
     LT_TRY(lt_bytes_require(bytes, at, size, "archive", "member"));
     struct lt_bytes member = lt_bytes_slice(bytes, at, size);
-    reading->member = read_name(lt_bytes_slice(header, 0, NAME_LENGTH), long_names);
     if (lt_bytes_start_with(header, "// "))
       long_names = member;
     else if (reading->member.size)

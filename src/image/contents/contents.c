@@ -140,7 +140,7 @@ static bool is_text(struct lt_bytes bytes) {
 static lt_status recognize_foreign(struct lt_bytes bytes) {
   static const char *const kinds[][2] = {
       {"#!", "a script; inspect the program that it runs"},
-      {"!<thin>\n", "a thin archive, which only names its members; inspect those"},
+      {LT_MAGIC_THIN_ARCHIVE, "a thin archive, which only names its members; inspect those"},
       {"\x1f\x8b", "compressed with gzip; unpack it first"},
       {"MZ", "for Windows"},
       {"\xcf\xfa\xed\xfe", "for macOS"},

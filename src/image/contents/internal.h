@@ -23,7 +23,9 @@ lt_status lt_host_read(struct lt_reading *reading, const struct lt_elf *elf);
 enum lt_file_kind lt_host_kind(const struct lt_elf *elf);
 
 #define LT_MAGIC_ARCHIVE "!<arch>\n"
-/* Calls `visit` for each member, with reading->member set to its name. */
+#define LT_MAGIC_THIN_ARCHIVE "!<thin>\n"
+/* Calls `visit` for each member, with reading->member set to its name. A thin archive's members are
+ * empty. */
 lt_status lt_archive_read(struct lt_reading *reading, struct lt_bytes bytes,
                           lt_status (*visit)(struct lt_reading *reading, struct lt_bytes member));
 
