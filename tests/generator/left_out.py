@@ -1,0 +1,17 @@
+"""Valid OpenMP that the generator does not write, because a compiler refuses it with a proper error.
+
+Wrong results and crashes never belong here. The grammar asks with Context.has().
+"""
+
+CLANG = {
+    "reduction on a loop directive inside teams": "'reduction' clause not allowed with 'loop bind(teams)'",
+    "member of a temporary": "expected addressable lvalue in 'map' clause",
+    "mapped global in a generic lambda": "reference to local variable declared in enclosing context",
+}
+
+FLANG = {
+    "combined parallel loop": "expected OpenMP construct",
+    "non-rectangular collapse": "Trip count must be computable and invariant",
+}
+
+FEATURES = {"c": CLANG, "cpp": CLANG, "f90": FLANG}
