@@ -138,7 +138,6 @@ class CWriter(Writer):
                 text += f".{step}"
             elif mode == "L":
                 text += f"[{step.start}:{step.extent}]"
-                text += "".join(f"[0:{d.extent}]" for d in dimensions(place.type)[1:])
             else:
                 text = f"({text} + {step.start})"
         return text
