@@ -1,4 +1,4 @@
-/* The C library's ways to allocate and to give up, and what C++ needs of them. */
+/* The C library's <stdlib.h> for kernels, and what C++ needs of it. */
 #include <gpuintrin.h>
 
 #include "device/services.h"
@@ -17,6 +17,10 @@ LT_WEAK __attribute__((no_builtin)) void *calloc(size_t count, size_t each) {
   void *address = __builtin_mul_overflow(count, each, &size) ? NULL : malloc(size);
   return address ? __builtin_memset(address, 0, size) : NULL;
 }
+
+LT_WEAK int abs(int x) { return x < 0 ? -x : x; }
+LT_WEAK long labs(long x) { return x < 0 ? -x : x; }
+LT_WEAK long long llabs(long long x) { return x < 0 ? -x : x; }
 
 /* operator new and delete, for a file that does not get them from clang's <new>. */
 LT_WEAK void *_Znwm(size_t size) {
