@@ -24,6 +24,7 @@ add_custom_target(lighter_toolchain ALL)
 add_dependencies(lighter_toolchain lighter_tool lighter_cuda_tool omptarget)
 
 add_subdirectory(passes)
+add_subdirectory(clang)
 add_subdirectory(flang)
 
 if(NOT CLANG_22 OR NOT LLVM_AR_22)

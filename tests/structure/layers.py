@@ -31,6 +31,7 @@ ALLOWED = {
     "compiler/config/include": [],
     "compiler/passes/repairs": ["compiler/passes"],
     "compiler/passes/reductions": ["compiler/passes"],
+    "compiler/clang": [],
     "compiler/flang": ["base/array.h"],
     "compiler/flang/edits": ["compiler/flang/", "device/protocol.h"],
     "compiler/flang/tools": [],

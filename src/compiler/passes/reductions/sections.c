@@ -73,13 +73,16 @@ static void read_data_from_descriptor(LLVMValueRef entry) {
   LLVMDisposeBuilder(builder);
 }
 
+static bool calls(LLVMValueRef instruction, const char *intrinsic) {
+  return ir_callee(instruction) && ir_name_starts(ir_callee(instruction), intrinsic);
+}
+
 static LLVMValueRef end_of_scope(LLVMValueRef at) {
-  while (at && !(ir_callee(at) && ir_name_starts(ir_callee(at), "llvm.stackrestore")))
+  while (at && !calls(at, "llvm.stackrestore"))
     at = ir_next_instruction(at);
   return at;
 }
 
-/* Where the copy is a team's, clang may have moved it already. */
 static void move_to_heap(const struct reduction *reduction, struct reduction_item *item) {
   LLVMValueRef local = LLVMIsAAllocaInst(ir_strip_casts(item->copy));
   LLVMValueRef end = end_of_scope(reduction->call);
@@ -109,6 +112,29 @@ static void move_to_heap(const struct reduction *reduction, struct reduction_ite
   LLVMInstructionEraseFromParent(local);
 }
 
+/* NVIDIA's back end would want a stack of unknown size for these alone. */
+static void erase_needless_scopes(LLVMValueRef function) {
+  struct ir_list saves = {0}, restores = {0};
+  bool is_needed = false;
+  IR_EACH_INSTRUCTION (at, function) {
+    is_needed |= LLVMIsAAllocaInst(at) && !LLVMIsAConstant(LLVMGetOperand(at, 0));
+    if (calls(at, "llvm.stacksave"))
+      ir_list_add(&saves, at);
+    else if (calls(at, "llvm.stackrestore"))
+      ir_list_add(&restores, at);
+  }
+  if (!is_needed) {
+    IR_EACH (restore, restores)
+      LLVMInstructionEraseFromParent(restore);
+    IR_EACH (save, saves) {
+      LLVMReplaceAllUsesWith(save, LLVMConstNull(LLVMTypeOf(save)));
+      LLVMInstructionEraseFromParent(save);
+    }
+  }
+  ir_list_free(&saves);
+  ir_list_free(&restores);
+}
+
 void reduction_repair_sections(struct reduction *reduction) {
   struct ir_list entries = {0}, ends = {0};
   IR_EACH_INSTRUCTION (at, reduction->combiner) {
@@ -127,6 +153,8 @@ void reduction_repair_sections(struct reduction *reduction) {
   for (unsigned i = reduction->count; i--;) /* they are freed in the reverse order */
     if (reduction->items[i].bytes)
       move_to_heap(reduction, &reduction->items[i]);
+  if (ends.count)
+    erase_needless_scopes(ir_function_of(reduction->call));
   ir_list_free(&entries);
   ir_list_free(&ends);
 }
