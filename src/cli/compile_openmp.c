@@ -101,26 +101,6 @@ static void add_clang_options(struct openmp_build *build) {
   words_add(command, "--end-no-unused-arguments");
 }
 
-/* The link inlines once, before it has fitted every region's call to the body's types, and NVIDIA's
- * back end not at all. A call that is left can triple a kernel's registers. Running the whole
- * pipeline again would show OpenMP's optimiser its own work, which breaks `lastprivate`. */
-#define TIDY "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,gvn"
-#define LATE_PASSES \
-  "always-inline,function(" TIDY ",loop(loop-deletion)," TIDY ",dse,adce),globalopt,globaldce"
-
-static void inline_again(struct openmp_build *build) {
-  const char *level = "-O2"; /* the device linker's default */
-  const struct words *passed = &build->request->passed;
-  for (size_t i = 0; i < passed->count; i += 1 + compile_option_takes_value(passed->items[i]))
-    if (word_starts(passed->items[i], "-O"))
-      level = passed->items[i];
-  if (!build->targets.nvidia.count || word_is_among(level, " -O -O0 -O1 -Og "))
-    return;
-  int number = word_is_among(level, " -O2 -Os -Oz ") ? 2 : 3;
-  WORDS_ADD(&build->command, "-Xoffload-linker-" COMPILE_NVIDIA_TRIPLE,
-            word_format("--lto-newpm-passes=lto<O%d>," LATE_PASSES, number));
-}
-
 void compile_set(struct openmp_build *build, const char *name, const char *value) {
   words_add(&build->settings, word_format("%s=%s", name, value));
 }
@@ -175,8 +155,6 @@ static void add_link_options(struct openmp_build *build) {
   if (build->cuda.libdevice)
     compile_set(build, "LIGHTER_CC_LIBDEVICE", build->cuda.libdevice);
   pass_ptxas_options(build);
-  if (build->request->language != LANGUAGE_FORTRAN)
-    inline_again(build);
 }
 
 static void add_options(struct openmp_build *build) {

@@ -9,8 +9,9 @@ if(NOT LLVM_AR_22)
   return()
 endif()
 
-# With -ffreestanding, nothing could be inlined into a kernel.
-set(flags -std=gnu11 -O2 -flto -nogpulib -nostdlibinc -fvisibility=hidden -fconvergent-functions
+# With -ffreestanding, nothing could be inlined into a kernel. The runtime has its own names for
+# structs that the program fills in, so their types must not count in alias analysis.
+set(flags -std=gnu11 -O2 -fno-strict-aliasing -flto -nogpulib -nostdlibinc -fvisibility=hidden -fconvergent-functions
   -Wall -Wextra -Wshadow -Wstrict-prototypes "-I${PROJECT_SOURCE_DIR}/src")
 if(LIGHTER_WERROR)
   list(APPEND flags -Werror)

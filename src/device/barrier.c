@@ -7,10 +7,7 @@ static LT_TEAM uint32_t arrivals; /* of warps, at all barriers of the region so 
 
 enum { ARRIVAL_BITS = 8 }; /* the bits above count the barriers that are complete */
 
-void lt_prepare_part(uint32_t threads) {
-  lt_region_size = threads;
-  arrivals = 0;
-}
+void lt_reset_part_barrier(void) { arrivals = 0; }
 
 /* The hardware's barriers count whole warps at best. */
 static LT_OUTLINE void wait_for_part(uint32_t threads) {
@@ -32,7 +29,7 @@ static LT_OUTLINE void wait_for_part(uint32_t threads) {
 /* Storing the state again lets the optimiser know it after the barrier. */
 LT_FLATTEN void lt_barrier(void) {
   unsigned state = lt_state();
-  if (lt_place() == LT_WHOLE_BLOCK || lt_place() == LT_ALL_AS_MAIN)
+  if (lt_place() == LT_WHOLE_BLOCK)
     lt_block_barrier();
   else if (lt_place() == LT_PART_OF_BLOCK && !lt_try_counted_barrier(lt_region_size))
     wait_for_part(lt_region_size);

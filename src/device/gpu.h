@@ -35,15 +35,6 @@ LT_INLINE uint32_t lt_thread(void) { return __gpu_thread_id_x(); }
 LT_INLINE uint32_t lt_block(void) { return __gpu_block_id_x(); }
 LT_INLINE uint64_t lt_clock(void) { return __builtin_readsteadycounter(); }
 
-/* The optimiser may have all threads of a block run sequential code, with its stores left to one.
- * That would break a function that keeps state for each thread, or that waits. It does not try
- * where it meets assembly. */
-LT_INLINE void lt_keep_sequential(void) { __asm__ volatile(""); }
-
-/* For a function that only writes through its parameters. At the link, clang 22 drops a kernel's
- * call of one whose argument is a global's address, as that of a team's variable is. */
-LT_INLINE void lt_keep_call(void) { __asm__ volatile(""); }
-
 #ifdef __AMDGPU__
 
 enum { LT_LANES_IN_LOCKSTEP = true };
@@ -105,7 +96,7 @@ LT_INLINE uint64_t lt_launch_number(void) {
 /* For all threads that have not ended, wherever each of them is in the code. */
 LT_INLINE void lt_block_barrier(void) { __nvvm_barrier_sync(0); }
 
-/* The same where all are at one instruction. The optimiser removes those that order nothing. */
+/* The same where all are at one instruction. */
 LT_INLINE void lt_aligned_barrier(void) { __syncthreads(); }
 
 /* A barrier for the first so many threads, if the hardware has one. */

@@ -74,7 +74,6 @@ static void *take_words(uint64_t *bitmap, uint32_t words, size_t count) {
 }
 
 LT_OUTLINE void *lt_heap_take(size_t size) {
-  lt_keep_sequential();
   uint64_t *bitmap = LT_SERVICE(heap);
   uint32_t words = (uint32_t)__lighter_services.heap_words;
   void *address =
@@ -86,7 +85,6 @@ LT_OUTLINE void *lt_heap_take(size_t size) {
 }
 
 LT_OUTLINE void lt_heap_give(void *address, size_t size) {
-  lt_keep_sequential();
   size_t granule = (size_t)((char *)address - granules()) / LT_GPU_GRANULE;
   uint64_t *word = &LT_SERVICE(heap)[granule / 64];
   LT_DEVICE_FENCE();

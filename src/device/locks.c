@@ -6,7 +6,6 @@
 
 /* The optimiser moves a lock that only one thread can reach to its stack, where atomics fault. */
 static bool try_lock(uint32_t *lock, uint32_t owner) {
-  lt_keep_sequential();
   uint32_t expected = 0;
   if (__gpu_is_ptr_private(lock)) {
     if (*lock)
@@ -21,7 +20,6 @@ static bool try_lock(uint32_t *lock, uint32_t owner) {
 }
 
 static void unlock(uint32_t *lock) {
-  lt_keep_sequential();
   LT_DEVICE_FENCE();
   if (__gpu_is_ptr_private(lock))
     *lock = 0;
@@ -65,10 +63,7 @@ struct lock {
   uint32_t owner, depth;
 };
 
-void omp_init_lock(struct lock *simple) {
-  lt_keep_call();
-  *simple = (struct lock){0};
-}
+void omp_init_lock(struct lock *simple) { *simple = (struct lock){0}; }
 
 void omp_init_lock_with_hint(struct lock *simple, int hint LT_UNUSED) { omp_init_lock(simple); }
 void omp_destroy_lock(struct lock *simple LT_UNUSED) {}

@@ -44,8 +44,8 @@ LT_INLINE struct share in_chunks(uint64_t trips, uint64_t headroom, uint64_t chu
  * parallel region for each chunk. With a reduction in it, that costs far more than the iteration.
  * So each team gets its chunks in one piece. */
 LT_INLINE struct share among_teams(uint64_t trips, uint64_t headroom, uint64_t chunk) {
-  bool is_default = chunk == lt_block_size() || chunk == (uint64_t)lt_reducing_threads;
-  if (!lt_reducing_threads || !is_default)
+  bool reduces = lt_kernel->record_size > 0 && lt_kernel->mode == TGT_MODE_SPMD;
+  if (!reduces || (chunk != lt_block_size() && chunk != (uint64_t)lt_kernel->max_threads))
     return in_chunks(trips, headroom, chunk, lt_block(), lt_blocks());
   struct lt_span rows = lt_even_share(lt_divide_up(trips, chunk), lt_block(), lt_blocks());
   uint64_t first = rows.first * chunk;
@@ -69,11 +69,6 @@ LT_INLINE struct share share_out(int32_t kind, uint64_t trips, uint64_t headroom
   }
 }
 
-/* Where each thread has a copy of the team's variables, thread 0's are those that count. */
-LT_INLINE bool holds_results(void) {
-  return lt_place() != LT_ALL_AS_MAIN || lt_mode != TGT_MODE_SPMD || lt_thread() == 0;
-}
-
 /* No loop that comes near the end of a 64-bit counter would ever finish. Knowing that, and that
  * other counts fit 32 bits, the optimiser can drop long divisions, which cost a GPU registers. */
 #define WIDE_HEADROOM ((uint64_t)1 << 62)
@@ -91,7 +86,7 @@ LT_INLINE bool holds_results(void) {
     *lower = (type)(base + share.span.first);                                                \
     *upper = (type)(base + share.span.first + share.span.count - 1);                         \
     *stride = (signed_type)share.stride;                                                     \
-    *has_last = share.has_last && holds_results();                                           \
+    *has_last = share.has_last;                                                              \
   }
 #define DEFINE_INITS(suffix, ...)                           \
   DEFINE_INIT(__kmpc_for_static_init_##suffix, __VA_ARGS__) \
@@ -122,7 +117,6 @@ void __kmpc_doacross_fini(LT_CALLER) { lt_set_state(lt_state() & ~LT_IN_DOACROSS
   LT_FLATTEN void __kmpc_for_static_loop_##suffix(                                              \
       const void *where LT_UNUSED, void (*body)(type, void *), void *argument, type trips,      \
       type threads LT_UNUSED, type chunk, uint8_t is_single_pass LT_UNUSED) {                   \
-    LT_HIDE_CALLERS(__kmpc_for_static_loop_##suffix);                                           \
     uint32_t thread = lt_thread_num(), size = lt_program_has_ordered ? 1 : lt_num_threads();    \
     EACH_OWN(i, thread < size ? (uint64_t)trips : 0, chunk ? (uint64_t)chunk : 1, thread, size) \
     body((type)i, argument);                                                                    \
@@ -131,14 +125,12 @@ void __kmpc_doacross_fini(LT_CALLER) { lt_set_state(lt_state() & ~LT_IN_DOACROSS
   LT_FLATTEN void __kmpc_distribute_static_loop_##suffix(                                       \
       const void *where LT_UNUSED, void (*body)(type, void *), void *argument, type trips,      \
       type chunk, uint8_t is_single_pass LT_UNUSED) {                                           \
-    LT_HIDE_CALLERS(__kmpc_distribute_static_loop_##suffix);                                    \
     EACH_OWN(i, (uint64_t)trips, chunk ? (uint64_t)chunk : 1, lt_block(), lt_blocks())          \
     body((type)i, argument);                                                                    \
   }                                                                                             \
   LT_FLATTEN void __kmpc_distribute_for_static_loop_##suffix(                                   \
       const void *where LT_UNUSED, void (*body)(type, void *), void *argument, type trips,      \
       type threads LT_UNUSED, type team_chunk, type chunk, uint8_t is_single_pass LT_UNUSED) {  \
-    LT_HIDE_CALLERS(__kmpc_distribute_for_static_loop_##suffix);                                \
     uint32_t thread = lt_thread_num(), size = lt_num_threads();                                 \
     uint64_t each = chunk ? (uint64_t)chunk : 1;                                                \
     if (!team_chunk) {                                                                          \

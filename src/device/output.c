@@ -70,7 +70,6 @@ LT_OUTLINE size_t lt_encode(char *to, size_t room, const char *format, va_list l
 
 /* Where the pieces go, or null if the buffer is full. */
 static uint64_t *open_record(size_t size) {
-  lt_keep_sequential();
   struct lt_gpu_output *output = LT_SERVICE(output);
   if (!output)
     return NULL;
@@ -113,7 +112,6 @@ bool lt_print(const char *format, ...) {
 
 /* A trap ends all threads, so the others let the writer finish first. */
 LT_OUTLINE void lt_end(enum lt_gpu_ending ending, int exit_status, const char *format, ...) {
-  lt_keep_sequential();
   struct lt_gpu_last_words *words = LT_SERVICE(last_words);
   static uint32_t claim; /* not every bus can do atomics on the host's memory */
   uint32_t expected = LT_GPU_RUNNING;

@@ -227,7 +227,7 @@ LT_INLINE struct group team(void) {
 LT_INLINE bool reduce_teams(void *list, operation *save, operation *restore, struct records records,
                             bool is_small, word *other) {
   struct group group = team();
-  bool answer = (group.all_are_main && lt_mode != TGT_MODE_SPMD) || group.self == 0;
+  bool answer = group.all_are_main || group.self == 0;
   if (lt_blocks() == 1)
     return answer;
   unsigned state = lt_state();

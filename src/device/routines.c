@@ -11,7 +11,7 @@ int omp_get_max_teams(void) { return 0; } /* nothing sets a limit here */
 int omp_get_num_procs(void) { return (int)lt_block_size(); }
 
 int omp_get_thread_limit(void) {
-  return (int)(lt_mode == TGT_MODE_GENERIC ? LT_MAX(lt_workers(), 1) : lt_block_size());
+  return (int)(lt_kernel->mode == TGT_MODE_GENERIC ? LT_MAX(lt_workers(), 1) : lt_block_size());
 }
 
 int omp_get_teams_thread_limit(void) { return omp_get_thread_limit(); }
@@ -50,7 +50,6 @@ int omp_get_max_threads(void) {
 }
 
 void omp_get_schedule(uint32_t *kind, int *chunk) {
-  lt_keep_call();
   struct lt_settings settings = lt_settings();
   *kind = settings.schedule | (settings.is_monotonic ? LT_MONOTONIC : 0);
   *chunk = settings.chunk;

@@ -8,7 +8,6 @@ const _Bool lt_program_has_settings = 1;
 #include "device/team.h"
 
 static void change(struct lt_settings settings) {
-  lt_keep_sequential();
   if (lt_is_sequential())
     lt_team_settings = settings;
   else

@@ -5,17 +5,12 @@
 
 /* For AMD, clang leaves calls of these three. The builtins become loops, never calls. */
 LT_WEAK void *memcpy(void *to, const void *from, size_t size) {
-  lt_keep_call();
   return __builtin_memcpy(to, from, size);
 }
 LT_WEAK void *memmove(void *to, const void *from, size_t size) {
-  lt_keep_call();
   return __builtin_memmove(to, from, size);
 }
-LT_WEAK void *memset(void *to, int value, size_t size) {
-  lt_keep_call();
-  return __builtin_memset(to, value, size);
-}
+LT_WEAK void *memset(void *to, int value, size_t size) { return __builtin_memset(to, value, size); }
 
 /* Or the optimiser would turn each loop into a call of the function itself. */
 #define PLAIN LT_WEAK __attribute__((no_builtin))
@@ -44,6 +39,5 @@ PLAIN int strncmp(const char *left, const char *right, size_t size) {
 PLAIN int strcmp(const char *left, const char *right) { return strncmp(left, right, SIZE_MAX); }
 
 PLAIN char *strcpy(char *to, const char *from) {
-  lt_keep_call();
   return __builtin_memcpy(to, from, strlen(from) + 1);
 }

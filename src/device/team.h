@@ -5,11 +5,13 @@
  * variable of its own, which takes up room only in the kernels that use it. */
 #pragma once
 #include "device/gpu.h"
+#include "device/passes.h"
 #include "device/protocol.h"
 
 enum lt_place {
-  LT_MAIN,          /* outside parallel regions, on a generic kernel's main thread */
+  LT_MAIN,          /* outside parallel regions, on the only thread that runs that code */
   LT_ALL_AS_MAIN,   /* outside parallel regions, where each thread acts as the main one */
+  LT_WORKER,        /* in a generic kernel, about to begin a region */
   LT_WHOLE_BLOCK,   /* in a region of all threads */
   LT_PART_OF_BLOCK, /* in a region of the first lt_region_size threads */
   LT_ALONE,         /* in a region of one thread */
@@ -24,7 +26,6 @@ enum {
   LT_IN_TASK = 0x20,
   LT_IN_FINAL_TASK = 0x40,
   LT_IN_DOACROSS = 0x80,
-  LT_HAS_OWN_LOCALS = 0x80, /* what that bit means with LT_ALL_AS_MAIN */
 };
 
 enum lt_schedule { LT_STATIC = 1, LT_DYNAMIC, LT_GUIDED, LT_AUTO };
@@ -44,9 +45,9 @@ extern __gpu_local uint32_t lt_region_size;
 extern __gpu_local struct lt_settings lt_team_settings, lt_own_settings[LT_MAX_THREADS];
 
 /* Set when the kernel starts. */
-extern __gpu_local uint8_t lt_mode;
-extern __gpu_local int32_t lt_reducing_threads; /* max_threads if an SPMD kernel reduces, or 0 */
 extern __gpu_local uint32_t lt_locals_used;
+typedef const struct tgt_kernel_environment *lt_kernel_pointer;
+extern __gpu_local lt_kernel_pointer lt_kernel;
 typedef struct lt_gpu_launch *lt_launch_pointer;
 extern __gpu_local lt_launch_pointer lt_launch; /* only if it reduces */
 
@@ -58,12 +59,6 @@ LT_WEAK const bool lt_program_has_settings = false;
 LT_WEAK const bool lt_program_has_ordered = false;
 
 extern struct tgt_device_environment __omp_rtl_device_environment;
-
-/* For a function that calls what it is given. Before inlining, the optimiser would copy into it
- * every function that any caller passes. With many callers, that takes
- * minutes. It does not try on a function whose address escapes, and later removes this store. */
-#define LT_HIDE_CALLERS(function) (lt_never_read = (void *)(function))
-extern void *lt_never_read;
 
 LT_INLINE unsigned lt_state(void) { return lt_states[lt_thread()]; }
 LT_INLINE void lt_set_state(unsigned state) { lt_states[lt_thread()] = (uint8_t)state; }
@@ -82,11 +77,6 @@ LT_INLINE uint32_t lt_num_threads(void) {
   if (lt_place() == LT_WHOLE_BLOCK)
     return lt_block_size();
   return lt_place() == LT_PART_OF_BLOCK ? lt_region_size : 1;
-}
-
-/* How many threads run the caller's code with it. They are the block's first, unless it is one. */
-LT_INLINE uint32_t lt_crowd(void) {
-  return lt_place() == LT_ALL_AS_MAIN ? lt_block_size() : lt_num_threads();
 }
 
 /* A generic kernel's main thread has the last warp to itself. */
@@ -124,24 +114,8 @@ LT_INLINE void lt_scope_restore(struct lt_scope scope) {
 
 /* barrier.c */
 
-/* One thread calls this before a region of part of the block starts. */
-void lt_prepare_part(uint32_t threads);
+/* Call this before a region of part of the block starts. */
+void lt_reset_part_barrier(void);
 
-/* Waits for the caller's crowd. */
+/* Waits for the other threads of the innermost region. */
 void lt_barrier(void);
-
-/* invoke.c */
-
-enum { LT_FEW_ARGUMENTS = 16, LT_MAX_ARGUMENTS = 64 };
-
-/* For fewer than LT_FEW_ARGUMENTS, and for the rest. */
-void lt_invoke_with_few(void *body, void **arguments, size_t count);
-void lt_invoke_with_many(void *body, void **arguments, size_t count);
-
-/* kernel.c */
-
-/* All threads call. Gives each of them thread 0's arguments, apart from those on its stack. */
-void lt_adopt_arguments(void **arguments, size_t count);
-
-/* Has the workers of a generic kernel run a region in that state, and waits for them. */
-void lt_run_on_workers(void *wrapper, void **arguments, size_t count, unsigned state);

@@ -36,6 +36,7 @@ ALLOWED = {
     "compiler/flang/edits": ["compiler/flang/", "device/protocol.h"],
     "compiler/flang/tools": [],
     "compiler/passes/flags": ["compiler/passes/"],
+    "compiler/passes/teams": ["compiler/passes/", "device/protocol.h", "device/passes.h"],
     "compiler/passes": ["device/protocol.h"],
 }
 

@@ -1,18 +1,23 @@
 #include "compiler/passes/ir.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum ir_target ir_target_of(LLVMModuleRef module) {
+bool ir_is_openmp_device(LLVMModuleRef module) {
   static const char flag[] = "openmp-device";
+  return LLVMGetModuleFlag(module, flag, strlen(flag));
+}
+
+enum ir_target ir_target_of(LLVMModuleRef module) {
   const char *triple = LLVMGetTarget(module);
   if (!strncmp(triple, "nvptx", strlen("nvptx")))
     return IR_NVIDIA;
   if (!strncmp(triple, "amdgcn", strlen("amdgcn")))
     return IR_AMD;
-  return LLVMGetModuleFlag(module, flag, strlen(flag)) ? IR_CPU_DEVICE : IR_HOST;
+  return ir_is_openmp_device(module) ? IR_CPU_DEVICE : IR_HOST;
 }
 
 static LLVMValueRef first_from(LLVMBasicBlockRef block) {
@@ -116,6 +121,24 @@ const char *ir_string(LLVMValueRef pointer) {
   size_t size;
   const char *text = LLVMGetAsString(value, &size);
   return text[size - 1] ? NULL : text;
+}
+
+bool ir_is_private_pointer(LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  return LLVMGetTypeKind(type) == LLVMPointerTypeKind &&
+         LLVMGetPointerAddressSpace(type) == IR_PRIVATE_SPACE;
+}
+
+unsigned ir_operand_index(LLVMUseRef use) {
+  unsigned index = 0;
+  while (LLVMGetOperandUse(LLVMGetUser(use), index) != use)
+    index++;
+  return index;
+}
+
+LLVMTargetDataRef ir_layout_of(LLVMValueRef value) {
+  return LLVMGetModuleDataLayout(
+      LLVMGetGlobalParent(LLVMIsAInstruction(value) ? ir_function_of(value) : value));
 }
 
 static LLVMContextRef context_of(LLVMValueRef value) {
@@ -264,4 +287,75 @@ void ir_remove_attribute(LLVMValueRef function_or_call, const char *name) {
     LLVMRemoveStringAttributeAtIndex(function_or_call, whole, name, attribute.length);
   else
     LLVMRemoveCallSiteStringAttribute(function_or_call, whole, name, attribute.length);
+}
+
+static LLVMAttributeRef attribute_at(LLVMValueRef function_or_call, LLVMAttributeIndex index,
+                                     const char *name) {
+  unsigned kind = attribute_named(name).kind;
+  if (LLVMIsAFunction(function_or_call))
+    return LLVMGetEnumAttributeAtIndex(function_or_call, index, kind);
+  LLVMAttributeRef own = LLVMGetCallSiteEnumAttribute(function_or_call, index, kind);
+  LLVMValueRef callee = ir_callee(function_or_call);
+  return own || !callee ? own : LLVMGetEnumAttributeAtIndex(callee, index, kind);
+}
+
+LLVMAttributeRef ir_argument_attribute(LLVMValueRef call, unsigned index, const char *name) {
+  return attribute_at(call, index + 1, name);
+}
+
+/* Two bits for each kind of memory: the lower for reading, and the upper for writing. */
+static uint64_t memory_effects(LLVMValueRef call) {
+  LLVMAttributeRef effects = attribute_at(call, LLVMAttributeFunctionIndex, "memory");
+  return effects ? LLVMGetEnumAttributeValue(effects) : UINT64_MAX;
+}
+
+bool ir_call_may_read(LLVMValueRef call) { return memory_effects(call) & 0x5555555555555555; }
+bool ir_call_may_write(LLVMValueRef call) { return memory_effects(call) & 0xaaaaaaaaaaaaaaaa; }
+
+bool ir_is_hint(LLVMValueRef instruction) {
+  static const char *const hints[] = {
+      "llvm.lifetime.",    "llvm.assume",   "llvm.invariant.",           "llvm.stacksave",
+      "llvm.stackrestore", "llvm.fake.use", "llvm.experimental.noalias."};
+  LLVMValueRef callee = ir_callee(instruction);
+  for (size_t i = 0; callee && i < sizeof hints / sizeof *hints; i++)
+    if (ir_name_starts(callee, hints[i]))
+      return true;
+  return false;
+}
+
+/* llvm-c's builder knows only a compile unit that it made itself, so the unit is put in by hand. */
+void ir_add_debug_scope(LLVMValueRef function, LLVMValueRef model) {
+  enum { UNIT = 5 }; /* among a DISubprogram's operands */
+  LLVMMetadataRef pattern = LLVMGetSubprogram(model);
+  if (!pattern)
+    return;
+  LLVMContextRef context = context_of(function);
+  LLVMDIBuilderRef builder = LLVMCreateDIBuilder(LLVMGetGlobalParent(function));
+  LLVMMetadataRef file = LLVMDIScopeGetFile(pattern);
+  unsigned line = LLVMDISubprogramGetLine(pattern);
+  LLVMMetadataRef scope = LLVMDIBuilderCreateFunction(
+      builder, file, ir_name(function), strlen(ir_name(function)), "", 0, file, line,
+      LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero), true, true, line,
+      LLVMDIFlagArtificial, true);
+  LLVMDIBuilderFinalizeSubprogram(builder, scope);
+  LLVMDisposeDIBuilder(builder);
+  LLVMReplaceMDNodeOperandWith(
+      LLVMMetadataAsValue(context, scope), UNIT,
+      LLVMValueAsMetadata(LLVMGetOperand(LLVMMetadataAsValue(context, pattern), UNIT)));
+  LLVMSetSubprogram(function, scope);
+  LLVMMetadataRef location = LLVMDIBuilderCreateDebugLocation(context, line, 0, scope, NULL);
+  IR_EACH_INSTRUCTION (instruction, function)
+    LLVMInstructionSetDebugLoc(instruction, location);
+}
+
+void ir_run_llvm_passes(LLVMModuleRef module, const char *passes) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMCantFail(LLVMRunPasses(module, passes, NULL, options));
+  LLVMDisposePassBuilderOptions(options);
+}
+
+void ir_run_llvm_passes_on(LLVMValueRef function, const char *passes) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMCantFail(LLVMRunPassesOnFunction(function, passes, NULL, options));
+  LLVMDisposePassBuilderOptions(options);
 }

@@ -16,6 +16,7 @@ enum ir_target {
 };
 
 enum ir_target ir_target_of(LLVMModuleRef module);
+bool ir_is_openmp_device(LLVMModuleRef module);
 
 /* Both vendors number them alike. On NVIDIA an alloca is generic, and on AMD private. */
 enum { IR_GENERIC_SPACE = 0, IR_GLOBAL_SPACE = 1, IR_SHARED_SPACE = 3, IR_PRIVATE_SPACE = 5 };
@@ -70,6 +71,12 @@ bool ir_is_kernel(LLVMValueRef function);
 LLVMValueRef ir_strip_casts(LLVMValueRef pointer);
 LLVMValueRef ir_underlying_object(LLVMValueRef pointer);
 
+bool ir_is_private_pointer(LLVMValueRef value);
+unsigned ir_operand_index(LLVMUseRef use);
+
+/* Of the module that holds this instruction or function. */
+LLVMTargetDataRef ir_layout_of(LLVMValueRef value);
+
 /* The text of the constant C string that `pointer` is the start of, or null. */
 const char *ir_string(LLVMValueRef pointer);
 
@@ -96,6 +103,24 @@ LLVMValueRef ir_add_function_like(LLVMValueRef model, const char *name, LLVMType
 bool ir_has_attribute(LLVMValueRef function_or_call, const char *name);
 void ir_add_attribute(LLVMValueRef function_or_call, const char *name);
 void ir_remove_attribute(LLVMValueRef function_or_call, const char *name);
+
+/* The attribute of LLVM's that the call or its callee puts on an argument, or null. */
+LLVMAttributeRef ir_argument_attribute(LLVMValueRef call, unsigned index, const char *name);
+
+/* What the attributes of a call or of a function say about memory. */
+bool ir_call_may_read(LLVMValueRef call);
+bool ir_call_may_write(LLVMValueRef call);
+
+/* A call that only informs the optimiser, as llvm.assume and the lifetime markers do. */
+bool ir_is_hint(LLVMValueRef instruction);
+
+/* If `model` has debug information, gives the finished function some at the same line. Code that is
+ * inlined into a function that has none loses its lines. */
+void ir_add_debug_scope(LLVMValueRef function, LLVMValueRef model);
+
+/* Runs LLVM's passes, named as for `opt -passes`, with no knowledge of the target. */
+void ir_run_llvm_passes(LLVMModuleRef module, const char *passes);
+void ir_run_llvm_passes_on(LLVMValueRef function, const char *passes);
 
 /* Stops the build: prints "lighter: error:", the source file and line of `where` (an instruction or
  * a function), and the message, which says what to write instead. The pass may go on. */

@@ -19,3 +19,9 @@ void lt_lower_reductions(LLVMModuleRef module);
 void lt_hide_negative_stack_offsets(LLVMModuleRef module);
 
 /* Parallel regions and their variables */
+void lt_mark_convergent(LLVMModuleRef module);
+void lt_put_locals_on_stack(LLVMModuleRef module);
+void lt_make_regions_direct(LLVMModuleRef module);
+void lt_inline_team_code(LLVMModuleRef module);
+void lt_choose_kernel_modes(LLVMModuleRef module);
+void lt_inline_runtime(LLVMModuleRef module);

@@ -20,6 +20,9 @@ static const struct lt_pass compile[] = {
     {"lighter-reductions", lt_lower_reductions, IR_GPU, 0},
 
     /* Parallel regions and their variables */
+    {"lighter-convergent", lt_mark_convergent, IR_GPU, 0},
+    {"lighter-stack-locals", lt_put_locals_on_stack, IR_GPU, 0},
+    {"lighter-direct-regions", lt_make_regions_direct, IR_GPU, 0},
     {0},
 };
 
@@ -31,6 +34,15 @@ static const struct lt_pass link[] = {
     {"lighter-libdevice", lt_link_libdevice, IR_NVIDIA, 0},
 
     /* Parallel regions and their variables */
+    {"lighter-stack-locals", lt_put_locals_on_stack, IR_GPU, 0}, /* for other compilers' objects */
+    {"lighter-direct-regions", lt_make_regions_direct, IR_GPU, 0},
+    {"lighter-inline-team-code", lt_inline_team_code, IR_GPU, 0},
+    {"globaldce", NULL, 0, 0},
+    {"function(sroa)", NULL, 0, 1},
+    {"lighter-kernel-modes", lt_choose_kernel_modes, IR_GPU, 0},
+    {"lighter-inline-runtime", lt_inline_runtime, IR_GPU, 0},
+    /* The link's own pipeline expects code that has been simplified since it was last inlined. */
+    {"globaldce,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)", NULL, 0, 1},
     {0},
 };
 
@@ -55,6 +67,8 @@ const struct lt_pass *lt_pass_named(const char *name) {
 bool lt_pass_applies(const struct lt_pass *pass, LLVMModuleRef module) {
   return pass->targets & ir_target_of(module);
 }
+
+bool lt_is_device_code(LLVMModuleRef module) { return ir_target_of(module) != IR_HOST; }
 
 bool lt_pass_run(const struct lt_pass *pass, LLVMModuleRef module) {
   unsigned refusals = ir_refusals();

@@ -24,5 +24,7 @@ const struct lt_pass *lt_pass_named(const char *name);
 
 bool lt_pass_applies(const struct lt_pass *pass, LLVMModuleRef module);
 
+bool lt_is_device_code(LLVMModuleRef module);
+
 /* False if the pass refused the code, in which case it has printed why. */
 bool lt_pass_run(const struct lt_pass *pass, LLVMModuleRef module);

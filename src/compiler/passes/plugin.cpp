@@ -11,11 +11,15 @@ using namespace llvm;
 
 namespace {
 
+// Whether the module that this thread is optimising is a device's. Each stage's passes set it.
+thread_local bool isDeviceCode;
+
 struct Pass : PassInfoMixin<Pass> {
   explicit Pass(const lt_pass *row) : entry(row) {}
   static bool isRequired() { return true; } // at -O0 too
 
   PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
+    isDeviceCode = lt_is_device_code(wrap(&module));
     if (!lt_pass_applies(entry, wrap(&module)))
       return PreservedAnalyses::all();
     if (!lt_pass_run(entry, wrap(&module)))
@@ -45,6 +49,11 @@ bool addByName(StringRef name, ModulePassManager &passes,
 }
 
 void registerPasses(PassBuilder &builder) {
+  // LLVM's OpenMP optimiser miscompiles device code in several ways. Our passes do its work.
+  if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
+    callbacks->registerShouldRunOptionalPassCallback([](StringRef pass, const Any & /*code*/) {
+      return !isDeviceCode || !pass.starts_with("OpenMPOpt");
+    });
   builder.registerPipelineParsingCallback(addByName);
   builder.registerPipelineStartEPCallback([&](ModulePassManager &passes, OptimizationLevel level) {
     addStage(builder, passes, LT_STAGE_COMPILE, level);

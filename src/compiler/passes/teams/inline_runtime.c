@@ -1,0 +1,52 @@
+/* Inlines regions and the runtime into kernels, and folds what the runtime knows of each kernel.
+ *
+ * A kernel's start puts its two environments in shared memory, for the runtime's functions. Where
+ * those have been inlined into the kernel, the values themselves replace the loads. The mode and
+ * the limits in its environment are constants, so the tests on them then fold away. */
+#include <string.h>
+
+#include "compiler/passes/passes.h"
+#include "compiler/passes/teams/runtime.h"
+
+static bool is_called_once(LLVMValueRef function) {
+  LLVMUseRef use = LLVMGetFirstUse(function);
+  return use && !LLVMGetNextUse(use);
+}
+
+/* `name` is a variable that the kernel stores to once, as it starts. */
+static void forward_store(LLVMValueRef kernel, const char *name) {
+  LLVMValueRef stored = NULL;
+  struct ir_list loads = {0};
+  IR_EACH_INSTRUCTION (at, kernel)
+    if (LLVMIsAStoreInst(at) && !strcmp(ir_name(ir_strip_casts(LLVMGetOperand(at, 1))), name))
+      stored = LLVMGetOperand(at, 0);
+    else if (LLVMIsALoadInst(at) && !strcmp(ir_name(ir_strip_casts(LLVMGetOperand(at, 0))), name))
+      ir_list_add(&loads, at);
+  IR_EACH (load, loads)
+    if (stored && !LLVMIsAInstruction(stored) && LLVMTypeOf(load) == LLVMTypeOf(stored)) {
+      LLVMReplaceAllUsesWith(load, stored);
+      LLVMInstructionEraseFromParent(load);
+    }
+  ir_list_free(&loads);
+}
+
+void lt_inline_runtime(LLVMModuleRef module) {
+  LLVMValueRef kept = LLVMGetNamedGlobal(module, "__lighter_kept_for_passes");
+  if (!kept)
+    return;
+  LLVMSetInitializer(kept, LLVMConstNull(LLVMGlobalGetValueType(kept)));
+  IR_EACH_FUNCTION (function, module)
+    if (is_region(function) || runtime_is_teams_reduction(function)) {
+      ir_remove_attribute(function, "noinline");
+      ir_remove_attribute(function, "optnone");
+      if (is_called_once(function))
+        ir_add_attribute(function, "alwaysinline");
+    }
+  /* The second round takes the functions that the runtime's were given. */
+  ir_run_llvm_passes(module, "globaldce,always-inline,always-inline");
+  IR_EACH_FUNCTION (function, module)
+    if (ir_is_kernel(function)) {
+      forward_store(function, "lt_kernel");
+      forward_store(function, "lt_launch");
+    }
+}

@@ -1,0 +1,70 @@
+/* Inlines into each kernel the functions by which it reaches its parallel regions.
+ *
+ * kernel_modes.c can then see a team's code and variables in one function. What cannot be inlined,
+ * as with recursion, stays a call, and that kernel is left generic. Nothing else is inlined here,
+ * since the later passes know the runtime's functions by name. */
+#include "compiler/passes/passes.h"
+#include "compiler/passes/teams/call_graph.h"
+
+/* On AMD a class is passed and returned through a pointer that can only address the stack, from
+ * which a team's variable may be about to move. A copy would not do for one that points into
+ * itself. */
+static bool needs_object_in_place(LLVMValueRef call) {
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+    if (ir_is_private_pointer(LLVMGetOperand(call, i)) &&
+        !ir_argument_attribute(call, i, "byval") && !ir_argument_attribute(call, i, "byref"))
+      return true;
+  return false;
+}
+
+static bool is_wanted(const struct call_graph *graph, LLVMValueRef call) {
+  LLVMValueRef callee = ir_callee(call);
+  if (!callee || LLVMIsDeclaration(callee) || is_region(callee) ||
+      call_graph_is_recursive(graph, callee))
+    return false;
+  if (runtime_is_entry_point(callee) && !ir_name_starts(callee, "__kmpc_distribute_static_loop_"))
+    return false;
+  return call_graph_traits_of_call(graph, call) & (CALL_STARTS_REGION | CALL_STARTS_KERNEL) ||
+         needs_object_in_place(call);
+}
+
+/* Gives whether there is more to inline. A call that is marked already could not be inlined. */
+static bool mark_calls(const struct call_graph *graph, LLVMValueRef kernel) {
+  bool has_marked = false;
+  IR_EACH_INSTRUCTION (call, kernel) {
+    if (!LLVMIsACallInst(call) || ir_has_attribute(call, "lighter-inlined") ||
+        !is_wanted(graph, call))
+      continue;
+    ir_remove_attribute(call, "noinline");
+    ir_add_attribute(call, "alwaysinline");
+    ir_add_attribute(call, "lighter-inlined");
+    has_marked = true;
+  }
+  return has_marked;
+}
+
+void lt_inline_team_code(LLVMModuleRef module) {
+  if (!LLVMGetNamedFunction(module, "__lighter_start_spmd"))
+    return;
+  struct ir_list held_back = {0};
+  IR_EACH_FUNCTION (function, module)
+    if (ir_has_attribute(function, "alwaysinline")) {
+      ir_remove_attribute(function, "alwaysinline");
+      ir_list_add(&held_back, function);
+    }
+
+  struct call_graph graph = call_graph_of(module);
+  for (bool goes_on = true; goes_on;) {
+    goes_on = false;
+    IR_EACH_FUNCTION (function, module)
+      if (ir_is_kernel(function))
+        goes_on |= mark_calls(&graph, function);
+    if (goes_on)
+      ir_run_llvm_passes(module, "always-inline");
+  }
+  call_graph_free(&graph);
+
+  IR_EACH (function, held_back)
+    ir_add_attribute(function, "alwaysinline");
+  ir_list_free(&held_back);
+}

@@ -1,0 +1,291 @@
+#include "compiler/passes/teams/team_memory.h"
+
+#include <stdlib.h>
+
+#include "compiler/passes/teams/move_local.h"
+
+enum {
+  SHARED_MEMORY = 48 << 10,      /* the most that a kernel may declare on every GPU */
+  SPARE_SHARED_MEMORY = 4 << 10, /* for the runtime's functions that these passes add calls to */
+  POOL_SIZE = 64 << 20,          /* unless one team needs more */
+  MOST_POOL_SLOTS = 4096,
+};
+
+static LLVMContextRef context_of(LLVMValueRef value) {
+  return LLVMGetTypeContext(LLVMTypeOf(value));
+}
+
+static LLVMValueRef number(LLVMValueRef near, uint64_t value) {
+  return LLVMConstInt(LLVMInt64TypeInContext(context_of(near)), value, false);
+}
+
+static LLVMTypeRef pointer_type(LLVMValueRef near) {
+  return LLVMPointerTypeInContext(context_of(near), IR_GENERIC_SPACE);
+}
+
+static uint64_t align_up(uint64_t value, uint64_t power) { return (value + power - 1) & -power; }
+
+bool local_is_static(LLVMValueRef alloca) {
+  return LLVMIsAConstantInt(LLVMGetOperand(alloca, 0)) &&
+         LLVMGetInstructionParent(alloca) == LLVMGetEntryBasicBlock(ir_function_of(alloca));
+}
+
+static uint64_t element_size(LLVMValueRef alloca) {
+  return LLVMABISizeOfType(ir_layout_of(alloca), LLVMGetAllocatedType(alloca));
+}
+
+uint64_t local_size(LLVMValueRef alloca) {
+  return element_size(alloca) * LLVMConstIntGetZExtValue(LLVMGetOperand(alloca, 0));
+}
+
+static LLVMTypeRef bytes_type(LLVMValueRef near, uint64_t size) {
+  return LLVMArrayType2(LLVMInt8TypeInContext(context_of(near)), size);
+}
+
+LLVMValueRef function_start(LLVMValueRef function) {
+  LLVMValueRef start = ir_first_instruction(function);
+  while (LLVMIsAAllocaInst(start) && local_is_static(start))
+    start = LLVMGetNextInstruction(start);
+  LLVMBuilderRef builder = ir_builder_before(start);
+  for (LLVMValueRef at = start, next; at; at = next) {
+    next = LLVMGetNextInstruction(at);
+    if (LLVMIsAAllocaInst(at) && local_is_static(at)) {
+      LLVMInstructionRemoveFromParent(at);
+      LLVMInsertIntoBuilder(builder, at);
+    }
+  }
+  LLVMDisposeBuilder(builder);
+  return start;
+}
+
+static LLVMValueRef add_variable(LLVMModuleRef module, LLVMTypeRef type, const char *name,
+                                 unsigned space, unsigned alignment) {
+  LLVMValueRef variable = LLVMAddGlobalInAddressSpace(module, type, name, space);
+  LLVMSetLinkage(variable, LLVMInternalLinkage);
+  LLVMSetInitializer(variable, space == IR_SHARED_SPACE ? LLVMGetUndef(type) : LLVMConstNull(type));
+  LLVMSetAlignment(variable, alignment);
+  return variable;
+}
+
+LLVMValueRef add_team_variable(LLVMModuleRef module, LLVMTypeRef type, unsigned alignment) {
+  return add_variable(module, type, "lighter_team_variable", IR_SHARED_SPACE, alignment);
+}
+
+static struct ir_list returns_of(LLVMValueRef function) {
+  struct ir_list returns = {0};
+  IR_EACH_BLOCK (block, function)
+    if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))
+      ir_list_add(&returns, LLVMGetBasicBlockTerminator(block));
+  return returns;
+}
+
+static void call_before(LLVMValueRef instruction, const char *name, LLVMValueRef first,
+                        LLVMValueRef second) {
+  LLVMBuilderRef builder = ir_builder_before(instruction);
+  ir_build_call(builder, name, LLVMVoidTypeInContext(context_of(instruction)),
+                (LLVMValueRef[]){first, second}, 2);
+  LLVMDisposeBuilder(builder);
+}
+
+static void call_on_return(LLVMValueRef function, const char *name, LLVMValueRef first,
+                           LLVMValueRef second) {
+  struct ir_list returns = returns_of(function);
+  IR_EACH (instruction, returns)
+    call_before(instruction, name, first, second);
+  ir_list_free(&returns);
+}
+
+static uint64_t shared_memory_of(LLVMValueRef value, struct ir_map *is_counted) {
+  bool is_variable = LLVMIsAGlobalVariable(value);
+  if ((!is_variable && !LLVMIsAConstantExpr(value)) || ir_map_get(is_counted, value))
+    return 0;
+  ir_map_set(is_counted, value, true);
+  if (!is_variable)
+    return shared_memory_of(LLVMGetOperand(value, 0), is_counted);
+  if (LLVMGetPointerAddressSpace(LLVMTypeOf(value)) != IR_SHARED_SPACE)
+    return 0;
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(value));
+  return LLVMABISizeOfType(layout, LLVMGlobalGetValueType(value)) + LLVMGetAlignment(value);
+}
+
+/* What the kernel has in shared memory already, the runtime's variables included. */
+static uint64_t shared_memory_in_use(const struct call_graph *graph, LLVMValueRef kernel) {
+  struct ir_list functions = call_graph_reach(graph, kernel, false);
+  struct ir_map is_counted = {0};
+  uint64_t size = SPARE_SHARED_MEMORY;
+  IR_EACH (function, functions)
+    ir_map_set(&is_counted, function, true);
+  IR_EACH (function, functions)
+    IR_EACH_INSTRUCTION (instruction, function)
+      for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, (unsigned)i);
+        size += shared_memory_of(operand, &is_counted);
+        if (LLVMIsAFunction(operand) && !ir_map_get(&is_counted, operand)) {
+          ir_map_set(&is_counted, operand, true);
+          ir_list_add(&functions, operand);
+        }
+      }
+  ir_map_free(&is_counted);
+  ir_list_free(&functions);
+  return size;
+}
+
+static int by_size(const void *a, const void *b) {
+  uint64_t first = local_size(*(const LLVMValueRef *)a),
+           second = local_size(*(const LLVMValueRef *)b);
+  return (first > second) - (first < second);
+}
+
+static LLVMValueRef claim_slot(LLVMBuilderRef builder, LLVMValueRef kernel,
+                               struct team_pool *pool) {
+  if (!pool->placeholder)
+    pool->placeholder = LLVMAddGlobal(LLVMGetGlobalParent(kernel), bytes_type(kernel, 1), "");
+  LLVMValueRef slot =
+      ir_build_call(builder, "__lighter_claim_slot", pointer_type(kernel), &pool->placeholder, 1);
+  call_on_return(kernel, "__lighter_release_slot", pool->placeholder, slot);
+  return slot;
+}
+
+void move_to_team_memory(const struct call_graph *graph, LLVMValueRef kernel, struct ir_list locals,
+                         struct team_pool *pool) {
+  if (!locals.count)
+    return;
+  qsort((void *)locals.items, locals.count, sizeof *locals.items, by_size);
+  uint64_t shared = shared_memory_in_use(graph, kernel), pooled = 0;
+  LLVMValueRef slot = NULL;
+  LLVMValueRef *pointers = (LLVMValueRef *)ir_allocate(locals.count, sizeof(LLVMValueRef));
+  LLVMBuilderRef builder = ir_builder_before(function_start(kernel));
+  for (size_t i = 0; i < locals.count; i++) {
+    uint64_t size = local_size(locals.items[i]);
+    unsigned alignment = LLVMGetAlignment(locals.items[i]);
+    shared += size + alignment;
+    if (shared <= SHARED_MEMORY) {
+      LLVMValueRef variable =
+          add_team_variable(LLVMGetGlobalParent(kernel), bytes_type(kernel, size), alignment);
+      /* The builder would fold a cast, and move_local needs an instruction. */
+      pointers[i] =
+          LLVMBuildFreeze(builder, LLVMConstPointerCast(variable, pointer_type(kernel)), "");
+      continue;
+    }
+    slot = slot ? slot : claim_slot(builder, kernel, pool);
+    LLVMValueRef offset = number(kernel, align_up(pooled, alignment));
+    pointers[i] =
+        LLVMBuildGEP2(builder, LLVMInt8TypeInContext(context_of(kernel)), slot, &offset, 1, "");
+    pooled = align_up(pooled, alignment) + size;
+    pool->alignment = alignment > pool->alignment ? alignment : pool->alignment;
+  }
+  LLVMDisposeBuilder(builder);
+  pool->slot_size = pooled > pool->slot_size ? pooled : pool->slot_size;
+  for (size_t i = 0; i < locals.count; i++)
+    move_local(locals.items[i], pointers[i]);
+  free((void *)pointers);
+  widen_private_pointers(kernel);
+}
+
+/* Makes a struct lt_team_pool. */
+void team_pool_finish(struct team_pool *pool) {
+  LLVMValueRef placeholder = pool->placeholder;
+  if (!placeholder)
+    return;
+  LLVMModuleRef module = LLVMGetGlobalParent(placeholder);
+  uint64_t size = align_up(pool->slot_size, pool->alignment), count = POOL_SIZE / size;
+  count = count > MOST_POOL_SLOTS ? MOST_POOL_SLOTS : count ? count : 1;
+  LLVMValueRef slots = add_variable(module, bytes_type(placeholder, count * size),
+                                    "lighter_pool_slots", IR_GLOBAL_SPACE, pool->alignment);
+  LLVMValueRef locks = add_variable(module, bytes_type(placeholder, count * sizeof(uint32_t)),
+                                    "lighter_pool_locks", IR_GLOBAL_SPACE, sizeof(uint32_t));
+  LLVMValueRef members[] = {LLVMConstPointerCast(slots, pointer_type(slots)),
+                            LLVMConstPointerCast(locks, pointer_type(slots)), number(slots, size),
+                            number(slots, count)};
+  LLVMValueRef value = LLVMConstStructInContext(context_of(slots), members, 4, false);
+  LLVMValueRef description =
+      add_variable(module, LLVMTypeOf(value), "lighter_pool", IR_GLOBAL_SPACE, sizeof(uint64_t));
+  LLVMSetInitializer(description, value);
+  LLVMSetGlobalConstant(description, true);
+  LLVMReplaceAllUsesWith(placeholder, LLVMConstPointerCast(description, LLVMTypeOf(placeholder)));
+  LLVMDeleteGlobal(placeholder);
+}
+
+/* Gives the head of a list of the function's blocks on the heap, which its return frees. Leaves the
+ * builder where that list is ready. */
+static LLVMValueRef add_block_list(LLVMValueRef function, LLVMBuilderRef *builder) {
+  LLVMValueRef start = function_start(function), none = LLVMConstNull(pointer_type(function));
+  LLVMValueRef list = ir_add_local(function, pointer_type(function), sizeof(void *));
+  *builder = ir_builder_before(start);
+  LLVMBuildStore(*builder, none, list);
+  call_on_return(function, "__lighter_pop_locals", list, number(function, 0));
+  return list;
+}
+
+void move_to_heap(LLVMValueRef function, struct ir_list locals, bool in_team_code_only) {
+  if (!locals.count)
+    return;
+  LLVMBuilderRef builder;
+  LLVMValueRef list = add_block_list(function, &builder);
+  struct ir_list pointers = {0};
+  IR_EACH (local, locals) {
+    uint64_t size = local_size(local);
+    unsigned alignment = LLVMGetAlignment(local);
+    LLVMValueRef arguments[] = {list, number(local, size), number(local, alignment), NULL};
+    if (in_team_code_only)
+      arguments[3] = ir_add_local(function, bytes_type(local, size), alignment);
+    ir_list_add(&pointers, ir_build_call(builder,
+                                         in_team_code_only ? "__lighter_push_team_local"
+                                                           : "__lighter_push_local",
+                                         pointer_type(local), arguments, 3 + in_team_code_only));
+  }
+  LLVMDisposeBuilder(builder);
+  for (size_t i = 0; i < locals.count; i++)
+    move_local(locals.items[i], pointers.items[i]);
+  ir_list_free(&pointers);
+  widen_private_pointers(function);
+}
+
+static bool is_intrinsic(LLVMValueRef instruction, const char *prefix) {
+  return ir_callee(instruction) && ir_name_starts(ir_callee(instruction), prefix);
+}
+
+/* What stood for a height of the stack becomes the number of blocks in the list. */
+static void replace_dynamic(LLVMValueRef instruction, LLVMValueRef list) {
+  LLVMBuilderRef builder = ir_builder_before(instruction);
+  LLVMTypeRef i64 = LLVMTypeOf(number(list, 0));
+  if (LLVMIsAAllocaInst(instruction)) {
+    LLVMValueRef count = LLVMBuildIntCast2(builder, LLVMGetOperand(instruction, 0), i64, false, "");
+    LLVMValueRef arguments[] = {
+        list, LLVMBuildMul(builder, count, number(list, element_size(instruction)), ""),
+        number(list, LLVMGetAlignment(instruction))};
+    move_local(instruction,
+               ir_build_call(builder, "__lighter_push_local", pointer_type(list), arguments, 3));
+  } else if (is_intrinsic(instruction, "llvm.stacksave")) {
+    LLVMValueRef count = ir_build_call(builder, "__lighter_count_locals", i64, &list, 1);
+    LLVMReplaceAllUsesWith(instruction,
+                           LLVMBuildIntToPtr(builder, count, LLVMTypeOf(instruction), ""));
+    LLVMInstructionEraseFromParent(instruction);
+  } else {
+    call_before(instruction, "__lighter_pop_locals", list,
+                LLVMBuildPtrToInt(builder, LLVMGetOperand(instruction, 0), i64, ""));
+    LLVMInstructionEraseFromParent(instruction);
+  }
+  LLVMDisposeBuilder(builder);
+}
+
+void move_dynamic_locals_to_heap(LLVMValueRef function) {
+  struct ir_list found = {0};
+  bool has_dynamic = false;
+  IR_EACH_INSTRUCTION (instruction, function) {
+    bool is_dynamic = LLVMIsAAllocaInst(instruction) && !local_is_static(instruction);
+    has_dynamic |= is_dynamic;
+    if (is_dynamic || is_intrinsic(instruction, "llvm.stacksave") ||
+        is_intrinsic(instruction, "llvm.stackrestore"))
+      ir_list_add(&found, instruction);
+  }
+  if (has_dynamic) {
+    LLVMBuilderRef builder;
+    LLVMValueRef list = add_block_list(function, &builder);
+    LLVMDisposeBuilder(builder);
+    IR_EACH (instruction, found)
+      replace_dynamic(instruction, list);
+    widen_private_pointers(function);
+  }
+  ir_list_free(&found);
+}
