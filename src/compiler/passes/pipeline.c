@@ -38,7 +38,6 @@ static const struct lt_pass link[] = {
     {"lighter-direct-regions", lt_make_regions_direct, IR_GPU, 0},
     {"lighter-inline-team-code", lt_inline_team_code, IR_GPU, 0},
     {"globaldce", NULL, 0, 0},
-    {"function(sroa)", NULL, 0, 1},
     {"lighter-kernel-modes", lt_choose_kernel_modes, IR_GPU, 0},
     {"lighter-inline-runtime", lt_inline_runtime, IR_GPU, 0},
     /* The link's own pipeline expects code that has been simplified since it was last inlined. */

@@ -235,6 +235,14 @@ static bool keeps_no_copy(LLVMValueRef call, unsigned index) {
   return captures && !LLVMGetEnumAttributeValue(captures);
 }
 
+/* A reduction across teams only reads the list of its variables' addresses, on thread 0. */
+static bool is_reduction_list(const struct search *search, struct lead lead, LLVMValueRef callee) {
+  LLVMTypeRef type = LLVMGetAllocatedType(search->local);
+  return runtime_is_teams_reduction(callee) && !lead.path &&
+         LLVMGetTypeKind(type) == LLVMArrayTypeKind &&
+         LLVMGetTypeKind(LLVMGetElementType(type)) == LLVMPointerTypeKind;
+}
+
 static void use_in_call(struct search *search, struct lead lead, LLVMValueRef call,
                         unsigned index) {
   LLVMValueRef callee = call_target(call);
@@ -242,6 +250,8 @@ static void use_in_call(struct search *search, struct lead lead, LLVMValueRef ca
     publish(search);
     return;
   }
+  if (index == 0 && is_reduction_list(search, lead, callee))
+    return;
   bool leads_to_region = call_graph_traits_of_call(search->graph, call) & CALL_STARTS_REGION;
   if (LLVMGetIntrinsicID(callee)) {
     use_in_intrinsic(search, lead, call, index);

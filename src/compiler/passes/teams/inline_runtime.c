@@ -3,8 +3,6 @@
  * A kernel's start puts its two environments in shared memory, for the runtime's functions. Where
  * those have been inlined into the kernel, the values themselves replace the loads. The mode and
  * the limits in its environment are constants, so the tests on them then fold away. */
-#include <string.h>
-
 #include "compiler/passes/passes.h"
 #include "compiler/passes/teams/runtime.h"
 
@@ -13,14 +11,14 @@ static bool is_called_once(LLVMValueRef function) {
   return use && !LLVMGetNextUse(use);
 }
 
-/* `name` is a variable that the kernel stores to once, as it starts. */
-static void forward_store(LLVMValueRef kernel, const char *name) {
+/* The kernel stores to the variable once, as it starts. */
+static void forward_store(LLVMValueRef kernel, LLVMValueRef variable) {
   LLVMValueRef stored = NULL;
   struct ir_list loads = {0};
   IR_EACH_INSTRUCTION (at, kernel)
-    if (LLVMIsAStoreInst(at) && !strcmp(ir_name(ir_strip_casts(LLVMGetOperand(at, 1))), name))
+    if (LLVMIsAStoreInst(at) && ir_strip_casts(LLVMGetOperand(at, 1)) == variable)
       stored = LLVMGetOperand(at, 0);
-    else if (LLVMIsALoadInst(at) && !strcmp(ir_name(ir_strip_casts(LLVMGetOperand(at, 0))), name))
+    else if (LLVMIsALoadInst(at) && ir_strip_casts(LLVMGetOperand(at, 0)) == variable)
       ir_list_add(&loads, at);
   IR_EACH (load, loads)
     if (stored && !LLVMIsAInstruction(stored) && LLVMTypeOf(load) == LLVMTypeOf(stored)) {
@@ -28,6 +26,33 @@ static void forward_store(LLVMValueRef kernel, const char *name) {
       LLVMInstructionEraseFromParent(load);
     }
   ir_list_free(&loads);
+}
+
+/* False if anything but a store uses the variable. */
+static bool list_stores(LLVMValueRef variable, struct ir_list *stores) {
+  IR_EACH_USE (use, variable) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsAStoreInst(user))
+      ir_list_add(stores, user);
+    else if (!LLVMIsAConstantExpr(user) || !list_stores(user, stores))
+      return false;
+  }
+  return true;
+}
+
+/* LLVM keeps a pointer that is never read, for the sake of leak checkers. */
+static void fold_variable(LLVMModuleRef module, const char *name) {
+  LLVMValueRef variable = LLVMGetNamedGlobal(module, name);
+  if (!variable)
+    return;
+  IR_EACH_FUNCTION (function, module)
+    if (ir_is_kernel(function))
+      forward_store(function, variable);
+  struct ir_list stores = {0};
+  if (list_stores(variable, &stores))
+    IR_EACH (store, stores)
+      LLVMInstructionEraseFromParent(store);
+  ir_list_free(&stores);
 }
 
 void lt_inline_runtime(LLVMModuleRef module) {
@@ -43,10 +68,7 @@ void lt_inline_runtime(LLVMModuleRef module) {
         ir_add_attribute(function, "alwaysinline");
     }
   /* The second round takes the functions that the runtime's were given. */
-  ir_run_llvm_passes(module, "globaldce,always-inline,always-inline");
-  IR_EACH_FUNCTION (function, module)
-    if (ir_is_kernel(function)) {
-      forward_store(function, "lt_kernel");
-      forward_store(function, "lt_launch");
-    }
+  ir_run_llvm_passes(module, "globaldce,always-inline,always-inline,globaldce");
+  fold_variable(module, "lt_kernel");
+  fold_variable(module, "lt_launch");
 }

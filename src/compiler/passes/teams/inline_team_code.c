@@ -22,7 +22,7 @@ static bool is_wanted(const struct call_graph *graph, LLVMValueRef call) {
   if (!callee || LLVMIsDeclaration(callee) || is_region(callee) ||
       call_graph_is_recursive(graph, callee))
     return false;
-  if (runtime_is_entry_point(callee) && !ir_name_starts(callee, "__kmpc_distribute_static_loop_"))
+  if (runtime_is_entry_point(callee) && !runtime_is_loop(callee))
     return false;
   return call_graph_traits_of_call(graph, call) & (CALL_STARTS_REGION | CALL_STARTS_KERNEL) ||
          needs_object_in_place(call);
@@ -63,6 +63,11 @@ void lt_inline_team_code(LLVMModuleRef module) {
       ir_run_llvm_passes(module, "always-inline");
   }
   call_graph_free(&graph);
+
+  /* This dissolves the structs in which flang passed variables to what is now inlined. */
+  IR_EACH_FUNCTION (function, module)
+    if (ir_is_kernel(function))
+      ir_run_llvm_passes_on(function, "sroa");
 
   IR_EACH (function, held_back)
     ir_add_attribute(function, "alwaysinline");

@@ -132,6 +132,26 @@ static void pass_copy(LLVMBuilderRef builder, LLVMValueRef call, unsigned index,
   LLVMBuildMemCpy(builder, pointer, 1, copy, ALIGNMENT, bytes);
 }
 
+static bool is_only_stored_to(LLVMValueRef pointer) {
+  IR_EACH_USE (use, pointer) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsAAddrSpaceCastInst(user)
+            ? !is_only_stored_to(user)
+            : !ir_is_hint(user) && (!LLVMIsAStoreInst(user) || !ir_operand_index(use)))
+      return false;
+  }
+  return true;
+}
+
+/* clang keeps the address of a result or of a class parameter in a local, for the debugger. */
+static void drop_stored_address(LLVMValueRef store) {
+  LLVMValueRef slot = LLVMIsAAllocaInst(ir_strip_casts(LLVMGetOperand(store, 1)));
+  if (!slot || !is_only_stored_to(slot))
+    ir_refuse(store, "on AMD, this code cannot share its variables with a parallel region: start "
+                     "the region in a procedure of its own");
+  LLVMSetOperand(store, 0, LLVMConstNull(LLVMTypeOf(LLVMGetOperand(store, 0))));
+}
+
 /* Takes the use away from the cast. New casts of the same kind go on `pending`. */
 static void widen_use(LLVMUseRef use, LLVMValueRef pointer, struct ir_list *pending) {
   LLVMValueRef user = LLVMGetUser(use);
@@ -149,8 +169,8 @@ static void widen_use(LLVMUseRef use, LLVMValueRef pointer, struct ir_list *pend
     LLVMInstructionEraseFromParent(user);
   } else if (LLVMIsACallInst(user)) {
     pass_copy(builder, user, index, pointer);
-  } else if (LLVMIsAStoreInst(user) && index == 0) { /* clang keeps these for the debugger alone */
-    LLVMSetOperand(user, 0, LLVMConstNull(LLVMTypeOf(LLVMGetOperand(user, 0))));
+  } else if (LLVMIsAStoreInst(user) && index == 0) {
+    drop_stored_address(user);
   } else {
     LLVMSetOperand(user, index, pointer); /* the address of a load, a store or an atomic */
   }

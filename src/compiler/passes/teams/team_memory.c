@@ -178,8 +178,13 @@ void move_to_team_memory(const struct call_graph *graph, LLVMValueRef kernel, st
   pool->slot_size = pooled > pool->slot_size ? pooled : pool->slot_size;
   for (size_t i = 0; i < locals.count; i++)
     move_local(locals.items[i], pointers[i]);
-  free((void *)pointers);
   widen_private_pointers(kernel);
+  for (size_t i = 0; i < locals.count; i++)
+    if (LLVMIsAFreezeInst(pointers[i])) {
+      LLVMReplaceAllUsesWith(pointers[i], LLVMGetOperand(pointers[i], 0));
+      LLVMInstructionEraseFromParent(pointers[i]);
+    }
+  free((void *)pointers);
 }
 
 /* Makes a struct lt_team_pool. */
