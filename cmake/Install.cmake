@@ -42,7 +42,7 @@ option(LIGHTER_INSTALL "Let `cmake --install` install Lighter" ${LIGHTER_IS_TOP_
 if(LIGHTER_INSTALL)
   configure_file(cmake/InstallPrefix.cmake.in InstallPrefix.cmake @ONLY)
   install(SCRIPT "${PROJECT_BINARY_DIR}/InstallPrefix.cmake")
-  install(FILES README.md DESTINATION share/doc/lighter)
+  install(FILES README.md CHANGELOG.md DESTINATION share/doc/lighter)
   install(DIRECTORY docs examples DESTINATION share/doc/lighter
     PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
 endif()
@@ -70,5 +70,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Lighter opens or runs these only on demand: to unpack images, and for `lighter cc`.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "libzstd1, liblz4-1, clang-22, clang-tools-22, lld-22, llvm-22, libomp-22-dev")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "flang-22, rocm-device-libs, libstdc++6")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "flang-22, rocm-device-libs")
 include(CPack)

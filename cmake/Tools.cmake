@@ -10,9 +10,19 @@ if(CLANG_22)
   find_program(LLVM_AR_22 NAMES llvm-ar-22 llvm-ar NAMES_PER_DIR HINTS "${llvm_22_bin}")
 endif()
 
-# What Lighter's compiler passes are built against.
+# What Lighter's compiler passes are built against. Their few lines of C++ need a compiler too.
 find_path(LLVM_22_HEADERS llvm/Plugins/PassPlugin.h
   PATHS "${llvm_22_bin}/../include" /usr/lib/llvm-22/include NO_DEFAULT_PATH)
+if(LLVM_22_HEADERS)
+  include(CheckLanguage)
+  check_language(CXX)
+  if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+  else()
+    unset(CMAKE_CXX_COMPILER CACHE) # so that one is found once it has been installed
+    set(LLVM_22_HEADERS "")
+  endif()
+endif()
 
 # LLVM 22's own runtime, which programs are linked against to prove binary compatibility.
 find_path(LLVM_22_INCLUDE offload/OffloadAPI.h PATHS /usr/lib/llvm-22/include NO_DEFAULT_PATH)

@@ -107,6 +107,8 @@ void compile_refuse_preprocessed(const struct request *request);
 /* Ends the tool if there is an error. */
 void compile_check(lt_status error);
 const char *compile_find_tool(enum lt_tool tool);
+/* Ends the tool if the compiler says that it is of another LLVM. */
+void compile_require_version(const char *compiler);
 /* The path of a file that is installed under lib/lighter. */
 const char *compile_own_file(const char *name);
 
@@ -117,7 +119,9 @@ struct cuda_toolkit {
 struct cuda_toolkit compile_find_cuda(const struct request *request);
 struct cuda_toolkit compile_cuda_around(const char *ptxas);
 
-/* Adds what makes clang or flang link with the ROCm that the user chose, if there is one. */
+/* The folder of bitcode in the ROCm that the user chose, or null. */
+const char *compile_rocm_libraries(const struct request *request);
+/* Adds what makes clang or flang link with that, if there is one. */
 void compile_prefer_rocm(const struct request *request, struct words *command);
 
 /* An OpenMP compiler's command, while it is put together. */

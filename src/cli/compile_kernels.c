@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct build {
   const struct request *request;
@@ -87,6 +88,14 @@ static const char *part(struct build *build, const char *triple, const char *arc
   return file;
 }
 
+/* Lighter may have been built without its passes, which only some built-in functions need. */
+static void add_passes(struct words *options, const char *vendor_folder) {
+  const char *plugin = word_format("%s/lib/lighter/lighter-passes.so", cli_prefix());
+  if (!access(plugin, R_OK))
+    WORDS_ADD(options, word_format("-fpass-plugin=%s", plugin), "-mllvm",
+              word_format("-lighter-standalone=%s", vendor_folder ? vendor_folder : ""));
+}
+
 /* The PTX goes in too, for GPUs that are newer than any listed. */
 static void build_nvidia(struct build *build, const char *arch, const struct cuda_toolkit *cuda) {
   const char *ptx = part(build, COMPILE_NVIDIA_TRIPLE, arch, "s");
@@ -94,6 +103,7 @@ static void build_nvidia(struct build *build, const char *arch, const struct cud
   WORDS_ADD(&command, "-target", COMPILE_NVIDIA_TRIPLE, word_format("-march=%s", arch),
             word_format("--cuda-path=%s", cuda->root), "-Wno-unknown-cuda-version", "-nogpulib",
             "-nostdlibinc", "-S", lt_tool_ptx_option(arch));
+  add_passes(&command, cuda->root);
   compile(build, LT_FAMILY_NVIDIA, command.items, ptx);
 
   command.count = 0;
@@ -106,6 +116,7 @@ static void build_amd(struct build *build, const char *arch) {
   struct words options = {0};
   WORDS_ADD(&options, "-target", COMPILE_AMD_TRIPLE, word_format("-mcpu=%s", arch), "-nogpulib",
             "-nostdlibinc", "-nostdlib");
+  add_passes(&options, compile_rocm_libraries(build->request));
   compile(build, LT_FAMILY_AMD, options.items, part(build, COMPILE_AMD_TRIPLE, arch, "o"));
 }
 

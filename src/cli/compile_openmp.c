@@ -10,6 +10,7 @@
 
 static void require_tools(const struct openmp_build *build) {
   const char *compiler = build->compiler;
+  compile_require_version(compiler);
   compile_check(lt_tool_require(compiler, "lib/clang/" LT_LLVM_VERSION "/include/omp.h",
                                 "libomp-" LT_LLVM_VERSION "-dev"));
   if (build->request->language == LANGUAGE_FORTRAN)

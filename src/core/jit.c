@@ -1,17 +1,21 @@
 #include "core/jit.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/log.h"
+#include "base/settings.h"
 #include "base/tools.h"
 #include "core/cache.h"
 
 /* Part of each key. It must change whenever the commands below do. */
-#define RECIPE "2"
+#define RECIPE "3"
 
-enum { MOST_ARGUMENTS = 24 };
+enum { MOST_ARGUMENTS = 32 };
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Too large for the stack of a thread that the application sized. */
@@ -20,8 +24,9 @@ struct job {
   enum lt_family family;
   bool changes_processor;
   struct lt_name processor;
-  struct lt_path clang, ptxas, nvlink, folder, log, option;
-  struct lt_path input, output; /* of the step in hand */
+  struct lt_path clang, ptxas, nvlink, folder, log;
+  struct lt_path plugin, vendor_folder; /* either may be empty */
+  struct lt_path input, output;         /* of the step in hand */
 };
 
 /* Gives the last step's product to a tool, which makes the file `product` from it. */
@@ -37,11 +42,15 @@ static lt_status step(struct job *job, const char *const *command, const char *c
   return lt_tool_run(arguments, job->output.text, job->log.text, code);
 }
 
-/* OpenMP's optimiser has had its turn, at the link. It is not made to see its own work again. */
+/* OpenMP's optimiser and Lighter's passes for OpenMP have had their turn, at the link. They are not
+ * made to see their own work again. */
 static lt_status compile(struct job *job, const char *const *options, const char *product) {
+  struct lt_path plugin = lt_path("-fpass-plugin=%s", job->plugin.text);
+  struct lt_path standalone = lt_path("-lighter-standalone=%s", job->vendor_folder.text);
   return step(job,
               LIST(job->clang.text, "--no-default-config", "-fno-crash-diagnostics", "-w", "-O3",
-                   "-mllvm", "-openmp-opt-disable"),
+                   "-mllvm", "-openmp-opt-disable", job->plugin.text[0] ? plugin.text : NULL,
+                   "-mllvm", standalone.text),
               options, product, LT_ERR_COMPILE_FAILURE);
 }
 
@@ -75,11 +84,11 @@ static bool assemble_and_link(struct job *job) {
 
 /* clang writes the newest PTX that both it and the toolkit know. */
 static lt_status build_for_nvidia(struct job *job) {
-  job->option = lt_path("--cuda-path=%s", lt_path_above(job->ptxas.text, 2).text);
   LT_TRY(
       compile(job,
               LIST("--target=nvptx64-nvidia-cuda", lt_path("-march=%s", job->processor.text).text,
-                   job->option.text, "-nogpulib", "-S", lt_tool_ptx_option(job->processor.text)),
+                   lt_path("--cuda-path=%s", job->vendor_folder.text).text, "-nogpulib", "-S",
+                   lt_tool_ptx_option(job->processor.text)),
               "image.ptx"));
   if (assemble_and_link(job))
     return NULL;
@@ -87,42 +96,18 @@ static lt_status build_for_nvidia(struct job *job) {
   return assemble(job, NULL, "image");
 }
 
-/* Overwrites `key`, which ends with the quote that opens a value, and that value. */
-static void blank_attribute(char *text, const char *key) {
-  for (char *at = text; (at = strstr(at, key));) {
-    size_t length = strlen(key) + strcspn(at + strlen(key), "\"");
-    memset(at, ' ', length + (at[length] != '\0'));
-  }
-}
-
-/* Each function names its processor, which would count for more than -mcpu. */
-static lt_status forget_processor(struct job *job) {
-  char *text;
-  size_t size;
-  LT_TRY(compile(job,
-                 LIST("--target=amdgcn-amd-amdhsa", "-nogpulib", "-S", "-emit-llvm", "-Xclang",
-                      "-disable-llvm-passes"),
-                 "image.ll"));
-  LT_TRY(lt_file_read(job->output.text, &text, &size));
-  bool has_wide_waves = strstr(text, "+wavefrontsize64");
-  blank_attribute(text, "\"target-cpu\"=\"");
-  blank_attribute(text, "\"target-features\"=\"");
-  lt_status error = lt_file_write(job->output.text, text, size);
-  free(text);
-  if (has_wide_waves)
-    job->option = lt_path("-mwavefrontsize64");
-  return error;
-}
-
 static lt_status build_for_amd(struct job *job) {
   LT_TRY(lt_tool_require(job->clang.text, "bin/ld.lld", "lld-" LT_LLVM_VERSION));
-  job->option = lt_path("-c");
-  if (job->changes_processor)
-    LT_TRY(forget_processor(job));
+  if (job->changes_processor && !job->plugin.text[0])
+    return lt_fail(
+        LT_ERR_HOST_TOOL_NOT_FOUND,
+        "bitcode for another processor needs Lighter's compiler passes: install Debian's "
+        "packages llvm-" LT_LLVM_VERSION "-dev and g++, and build Lighter again");
   struct lt_path processor = lt_path("-mcpu=%s", job->processor.text);
-  LT_TRY(compile(
-      job, LIST("--target=amdgcn-amd-amdhsa", processor.text, "-nogpulib", "-c", job->option.text),
-      "image.o"));
+  LT_TRY(compile(job,
+                 LIST("--target=amdgcn-amd-amdhsa", processor.text, "-nogpulib", "-c",
+                      job->changes_processor ? "-mllvm=-lighter-change-processor" : NULL),
+                 "image.o"));
   return link_with(job,
                    LIST("--target=amdgcn-amd-amdhsa", processor.text, "-nogpulib", "-nostdlib"));
 }
@@ -162,9 +147,13 @@ static struct lt_digest identify(const char *tool) {
 
 static struct lt_digest key_for(const struct job *job) {
   struct lt_path target = lt_path(RECIPE " %s %d", job->processor.text, job->changes_processor);
-  struct lt_digest parts[] = {
-      lt_sha256(job->image->bytes, job->image->size), lt_sha256(target.text, strlen(target.text)),
-      identify(job->clang.text), identify(job->ptxas.text), identify(job->nvlink.text)};
+  struct lt_digest parts[] = {lt_sha256(job->image->bytes, job->image->size),
+                              lt_sha256(target.text, strlen(target.text)),
+                              identify(job->clang.text),
+                              identify(job->ptxas.text),
+                              identify(job->nvlink.text),
+                              identify(job->plugin.text),
+                              identify(job->vendor_folder.text)};
   return lt_sha256(parts, sizeof parts);
 }
 
@@ -178,12 +167,37 @@ static lt_status read_code(const char *code, size_t size, struct lt_image *out) 
   return error;
 }
 
-static lt_status fetch(struct job *job, struct lt_image *out) {
+/* It is beside this library, if Lighter was built with it. */
+static void find_plugin(struct job *job) {
+  static const char marker;
+  Dl_info place;
+  struct link_map *self = NULL;
+  if (!dladdr1(&marker, &place, (void **)&self, RTLD_DL_LINKMAP))
+    return;
+  /* The loader knows a library's folder whatever the working directory has become. */
+  if (!self->l_name[0] || dlinfo(self, RTLD_DI_ORIGIN, job->plugin.text))
+    job->plugin = lt_path_above(place.dli_fname, 1);
+  job->plugin = lt_path("%s/lighter-passes.so", job->plugin.text);
+  if (access(job->plugin.text, R_OK))
+    job->plugin.text[0] = '\0';
+}
+
+static lt_status find_tools(struct job *job) {
+  const char *rocm = lt_settings()->rocm_path;
   LT_TRY(lt_tool_find(LT_TOOL_CLANG, &job->clang));
-  if (job->family == LT_FAMILY_NVIDIA) {
-    LT_TRY(lt_tool_find(LT_TOOL_PTXAS, &job->ptxas));
-    job->nvlink = lt_path("%s/nvlink", lt_path_above(job->ptxas.text, 1).text);
-  }
+  find_plugin(job);
+  if (job->family == LT_FAMILY_AMD && rocm && rocm[0] == '/')
+    job->vendor_folder = lt_path("%s", rocm);
+  if (job->family != LT_FAMILY_NVIDIA)
+    return NULL;
+  LT_TRY(lt_tool_find(LT_TOOL_PTXAS, &job->ptxas));
+  job->nvlink = lt_path("%s/nvlink", lt_path_above(job->ptxas.text, 1).text);
+  job->vendor_folder = lt_path_above(job->ptxas.text, 2);
+  return NULL;
+}
+
+static lt_status fetch(struct job *job, struct lt_image *out) {
+  LT_TRY(find_tools(job));
   struct lt_cache_slot slot;
   size_t size = 0;
   char *code = lt_cache_open(key_for(job), &slot, &size);

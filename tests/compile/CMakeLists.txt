@@ -13,7 +13,7 @@ endif()
 if(LIGHTER_SANITIZE) # a process cannot have both clang's sanitizer and gcc's
   list(REMOVE_ITEM cases sanitizers)
 endif()
-foreach(tool CLANG_22 LLVM_AR_22 LLD_22 PTXAS ROCM_BITCODE KFD_DOUBLE_FOUND)
+foreach(tool CLANG_22 LLVM_AR_22 LLD_22 PTXAS LIGHTER_PASSES ROCM_BITCODE KFD_DOUBLE_FOUND)
   if(NOT ${tool})
     foreach(case bitcode ${cases})
       lighter_skip(compile.${case} "${tool} was not found")
@@ -22,9 +22,10 @@ foreach(tool CLANG_22 LLVM_AR_22 LLD_22 PTXAS ROCM_BITCODE KFD_DOUBLE_FOUND)
   endif()
 endforeach()
 
-# A sample's name is its processor, and then perhaps a macro that spoils it.
+# A sample's name is its processor, and then perhaps a macro that changes it.
 set(samples)
-foreach(name sm_80 sm_90a sm_80-UNDEFINED gfx90a gfx1030 gfx90a-UNDEFINED gfx90a-REFUSED)
+foreach(name sm_80 sm_90a sm_80-UNDEFINED sm_80-MATHS gfx90a gfx1030 gfx90a-UNDEFINED gfx90a-REFUSED
+    gfx90a-MATHS)
   string(REGEX MATCH "^([^-]+)-?(.*)" _ ${name})
   set(target --target=amdgcn-amd-amdhsa -mcpu=${CMAKE_MATCH_1})
   if(CMAKE_MATCH_2)
@@ -42,7 +43,9 @@ foreach(name sm_80 sm_90a sm_80-UNDEFINED gfx90a gfx1030 gfx90a-UNDEFINED gfx90a
 endforeach()
 add_custom_target(compile_samples DEPENDS ${samples})
 lighter_test_program(test_compile_jit SOURCES test_jit.c LIBS ${core})
-add_dependencies(test_compile_jit compile_samples)
+add_dependencies(test_compile_jit compile_samples lighter_passes)
+add_custom_command(TARGET test_compile_jit POST_BUILD VERBATIM COMMAND "${CMAKE_COMMAND}" -E
+  create_symlink "${LIGHTER_PASSES}" "$<TARGET_FILE_DIR:test_compile_jit>/lighter-passes.so")
 lighter_test(compile.bitcode COMMAND test_compile_jit "${CLANG_22}" ENV "LIGHTER_PTXAS=${PTXAS}")
 
 find_program(CCACHE ccache)

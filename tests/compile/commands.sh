@@ -89,6 +89,9 @@ case_missing_tools() {
   ends 127 'libdevice.10.bc: code for NVIDIA needs' lighter cc --offload-arch=sm_90 --cuda-path=cuda main.c
   ends 127 rocm-device-libs lighter cc --offload-arch=gfx90a --rocm-path=cuda main.c
 
+  printf '#!/bin/sh\necho 19.1.7\n' >older && chmod +x older
+  ends 127 'has version 19.1.7, but' env LIGHTER_CLANG="$work/older" lighter cc main.c
+
   mkdir -p llvm/bin llvm/lib/clang/22/include && cp /bin/true llvm/bin/clang
   for lack in lib/clang/22/include/omp.h:libomp-22-dev bin/llvm-offload-binary:llvm-22 \
     bin/clang-linker-wrapper:clang-tools-22 bin/ld.lld:lld-22; do
@@ -108,6 +111,8 @@ case_missing_tools() {
   silent env ROCM_PATH="$work/rocm" moved/bin/lighter cc --offload-arch=gfx1100 -mcode-object-version=5 -O1 main.c library.c -lm
   rm -r moved/lib/lighter/device
   ends 127 'without its GPU device runtime' moved/bin/lighter cc --offload-arch=gfx90a main.c
+  rm moved/lib/lighter/lighter-passes.so
+  ends 127 'llvm-22-dev and g++, and build it again' moved/bin/lighter cc --offload-arch=cpu main.c
 }
 
 case_makefile_targets() {
@@ -411,6 +416,10 @@ case_kernels() {
   says 'on hsa:0: 0 of' on_amd gfx90a "$saxpy" k.image
   silent sh -c "$(lighter cc --kernels --show "$kernel" -o 'shown image')"
   says 'on cpu:0: 0 of' "$saxpy" 'shown image'
+  sed 's/a \* x\[i\]/__builtin_roundf(__builtin_exp(__builtin_log((double)a))) * x[i]/' "$kernel" >maths.c
+  silent lighter cc --kernels "${all[@]}" -DLK_ATOMICS_ON_DEVICE_MEMORY maths.c -o k.image
+  says 'on cuda:0: 0 of' on sm_90 "$saxpy" k.image
+  says 'on hsa:0: 0 of' on_amd gfx90a "$saxpy" k.image
   echo 'not C' >bad.c
   TMPDIR=$work ends 1 'bad.c:1:1: error' lighter cc --kernels bad.c -o bad.image
   silent find . -name 'lighter-*' -o -name '*.parts' -o -name bad.image
@@ -426,6 +435,13 @@ case_jit() {
   says 'compiled the gfx90a bitcode for gfx908' on_amd gfx908 ./main
   says 'right on amd' echo "$said"
   says 'right on cpu' ./main
+
+  # The passes are found beside the library, and are part of the cache's key.
+  mkdir -p copy/lib && cp -a "$build/bin" copy && cp -a "$build/lib/lighter" copy/lib
+  says 'compiled the' copy/bin/lighter run -- ./main
+  says 'in the cache' copy/bin/lighter run -- ./main
+  rm copy/lib/lighter/lighter-passes.so
+  says 'compiled the' copy/bin/lighter run -- ./main
   ends 1 'package clang-22' env PATH=/nowhere ./main
 
   says '' lighter cc --offload-arch=sm_80 -fopenmp-target-jit -O2 recursive.c -o recursive

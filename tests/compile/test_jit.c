@@ -76,6 +76,11 @@ TEST(amd_functions_change_processor_too) {
   assert_contains(listing->out, "s_endpgm");
 }
 
+TEST(maths_gets_the_vendors_library) {
+  assert_builds("sm_80-MATHS.bc", "sm_90", "sm_90 cubin");
+  assert_builds("gfx90a-MATHS.bc", "gfx942", "gfx942 code object");
+}
+
 TEST(the_key_is_content_target_and_compiler) {
   wrap_clang("");
   assert_builds("sm_80.bc", "sm_90", "sm_90 cubin");
@@ -167,6 +172,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       IN_NEW_FOLDER(code_is_made_for_the_actual_device),
       IN_NEW_FOLDER(amd_functions_change_processor_too),
+      IN_NEW_FOLDER(maths_gets_the_vendors_library),
       IN_NEW_FOLDER(the_key_is_content_target_and_compiler),
       IN_NEW_FOLDER(a_damaged_entry_is_rebuilt),
       IN_NEW_FOLDER(no_cache_is_needed),

@@ -3,7 +3,8 @@
 from harness import *
 from jobs import Jobs
 
-PROMISED = """bin/lighter bin/lighter-cc
+PROMISED = """bin/lighter bin/lighter-cc bin/lighter-llvm-ar lib/lighter/lighter-passes.so
+    lib/lighter/cuda/bin/nvlink
     include/lighter/kernel.h include/lighter/offload/OffloadAPI.h
     lib/lighter/liblighter.so.1 lib/lighter/libLLVMOffload.so lib/lighter/libomptarget.so.19.1
     lib/lighter/libomptarget.so.23.1 lib/lighter/device/nvptx64-nvidia-cuda/libompdevice.a
@@ -66,12 +67,20 @@ class Packages(Jobs):
 
     def test_the_deb(self):
         [deb] = packages().glob("lighter_*.deb")
-        self.assertRegex(run("dpkg-deb", "--field", deb, "Depends").stdout, r"^libc6 \([^,]*\n$")
+        needed = re.findall(r"lib\S+", run("dpkg-deb", "--field", deb, "Depends").stdout)
+        self.assertEqual(set(needed) - {"libgcc-s1", "libstdc++6"}, {"libc6"})  # those for plugins
         for entry in run("dpkg-deb", "--contents", deb).stdout.splitlines():
             self.assertRegex(entry, r"^(.rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root .* \./usr/")
         run("dpkg-deb", "--extract", deb, "root")
         self.is_complete(Path.cwd() / "root/usr")
         self.does_the_main_job(Path.cwd() / "root/usr")
+
+    def test_the_passes_are_left_out_without_a_cxx_compiler(self):
+        need("clang-22")
+        run("cmake", "-S", SOURCE, "-B", "out", CXX="/bin/false")
+        self.assertNotIn("plugin.cpp", Path("out/compile_commands.json").read_text())
+        run("cmake", "out")
+        self.assertIn("plugin.cpp", Path("out/compile_commands.json").read_text())
 
     def test_installing_before_building_is_refused(self):
         run("cmake", "-S", SOURCE, "-B", "out")

@@ -35,6 +35,7 @@ ALLOWED = {
     "compiler/flang": ["base/array.h"],
     "compiler/flang/edits": ["compiler/flang/", "device/protocol.h"],
     "compiler/flang/tools": [],
+    "compiler/passes/standalone": ["compiler/passes/"],
     "compiler/passes/flags": ["compiler/passes/"],
     "compiler/passes/teams": ["compiler/passes/", "device/protocol.h", "device/passes.h"],
     "compiler/passes": ["device/protocol.h"],

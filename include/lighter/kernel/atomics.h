@@ -38,6 +38,11 @@
 #define LK_ON_ANY_MEMORY_ __attribute__((atomic(fine_grained_memory, remote_memory)))
 #endif
 #endif
+#if defined(__AMDGPU__) && defined(LK_ATOMICS_ON_DEVICE_MEMORY)
+/* Lighter's compiler passes choose the safe instructions unless this says otherwise. */
+__attribute__((used, address_space(4))) static const int
+    lk_reaches_host_memory_ __asm__("__lighter_reaches_host_memory") = 0;
+#endif
 #ifndef LK_ON_ANY_MEMORY_
 #define LK_ON_ANY_MEMORY_
 #endif

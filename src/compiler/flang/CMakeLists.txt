@@ -9,7 +9,6 @@ find_library(MLIR_22_C_API libMLIRCAPIIR.a PATHS "${LLVM_22_HEADERS}/../lib" NO_
 if(NOT MLIR_22_C_API)
   return()
 endif()
-enable_language(CXX)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp edits/*.c)
 add_library(lighter_flang_plugin MODULE ${sources})

@@ -4,7 +4,6 @@ set(LIGHTER_PASSES "" CACHE INTERNAL "The plugin's file, if it is built")
 if(NOT LLVM_22_HEADERS)
   return()
 endif()
-enable_language(CXX)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(lighter_passes MODULE ${sources})

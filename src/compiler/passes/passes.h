@@ -10,6 +10,10 @@ void lt_drop_host_flags(LLVMModuleRef module);
 void lt_retain_entries(LLVMModuleRef module);
 void lt_hide_symbols(LLVMModuleRef module);
 
+/* Code that no link follows: see standalone/options.h */
+void lt_change_processor(LLVMModuleRef module);
+void lt_link_vendor_libm(LLVMModuleRef module);
+
 /* Repairs of what the front ends wrote */
 void lt_lower_maths(LLVMModuleRef module);
 void lt_link_libdevice(LLVMModuleRef module);

@@ -5,6 +5,7 @@
 
 #include "compiler/passes/ir.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/standalone/options.h"
 
 // clang-format off
 static const struct lt_pass compile[] = {
@@ -45,6 +46,16 @@ static const struct lt_pass link[] = {
     {0},
 };
 
+/* Stand-alone code gets these in place of both of the above, so OpenMP's passes see a program once. */
+static const struct lt_pass standalone[] = {
+    {"lighter-diagnostics", lt_filter_diagnostics, IR_DEVICE, 0},
+    {"lighter-host-flags", lt_drop_host_flags, IR_GPU, 0},
+    {"lighter-maths", lt_lower_maths, IR_GPU, 0},
+    {"lighter-vendor-libm", lt_link_vendor_libm, IR_GPU, 0},
+    {"lighter-change-processor", lt_change_processor, IR_AMD, 0},
+    {0},
+};
+
 static const struct lt_pass emit[] = {
     {"lighter-stack-offsets", lt_hide_negative_stack_offsets, IR_AMD, 0},
     {0},
@@ -52,6 +63,8 @@ static const struct lt_pass emit[] = {
 // clang-format on
 
 const struct lt_pass *lt_pipeline(enum lt_stage stage) {
+  if (stage == LT_STAGE_COMPILE && lt_standalone_folder())
+    return standalone;
   return stage == LT_STAGE_COMPILE ? compile : stage == LT_STAGE_LINK ? link : emit;
 }
 
