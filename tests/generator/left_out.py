@@ -6,7 +6,7 @@ Wrong results and crashes never belong here. The grammar asks with Context.has()
 CLANG = {
     "reduction on a loop directive inside teams": "'reduction' clause not allowed with 'loop bind(teams)'",
     "member of a temporary": "expected addressable lvalue in 'map' clause",
-    "reduction of a section with two colons": "cannot generate code for reduction on array section",
+    "reduction of a section of rows": "cannot generate code for reduction on array section",
     "mapped global in a generic lambda": "reference to local variable declared in enclosing context",
 }
 

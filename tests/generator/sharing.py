@@ -9,7 +9,7 @@ import loops
 import statements
 from context import Accumulator, Context
 from model import (Array, Body, Clause, Expression, Line, Place, Scope, Section, Struct,
-                   innermost, scalars)
+                   dimensions, innermost, scalars)
 
 
 def operators(context: Context, place: Place) -> list[str]:
@@ -35,6 +35,9 @@ def can_reduce(context: Context, place: Place) -> bool:
     if variable.storage == "associate" or len(scalars(type)) > 48:
         return False
     if place.path and not (isinstance(place.path[0], Section) and context.has("reduction of a section")):
+        return False
+    is_section = bool(place.path) or variable.storage in ("heap", "pointer")
+    if is_section and len(dimensions(type)) > 1 and not context.has("reduction of a section of rows"):
         return False
     if isinstance(innermost(type), Struct) and not context.has("declare reduction"):
         return False
@@ -135,10 +138,10 @@ class Sharing:
             self.read_only.append(place)
         elif role == "reduction":
             type = place.type
-            if (isinstance(type, Array) and type.extent > 2 and context.has("reduction of a section")
-                    and context.chance(0.25)):
+            if isinstance(type, Array) and type.extent > 2 and context.chance(0.25):
                 start = context.between(0, type.extent - 2)
-                place = place.at(Section(start, context.between(2, type.extent - start)))
+                section = place.at(Section(start, context.between(2, type.extent - start)))
+                place = section if can_reduce(context, section) else place
             self.reduce(Accumulator(place, context.pick(combining), "none"))
         elif role == "guard":
             self.accumulators.append(Accumulator(place, context.pick(combining), context.pick(self.guards())))
