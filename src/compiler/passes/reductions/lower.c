@@ -70,24 +70,6 @@ static void set(LLVMValueRef environment, unsigned index, uint64_t value) {
       with_member(whole, 0, with_member(LLVMGetAggregateElement(whole, 0), index, member)));
 }
 
-/* flang leaves a combiner's locals where it inlined that, so that the stack has no known size. */
-static void hoist_locals(LLVMValueRef function) {
-  struct ir_list locals = {0};
-  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
-  IR_EACH_INSTRUCTION (local, function)
-    if (LLVMIsAAllocaInst(local) && LLVMIsAConstantInt(LLVMGetOperand(local, 0)) &&
-        LLVMGetInstructionParent(local) != entry)
-      ir_list_add(&locals, local);
-  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(function)));
-  IR_EACH (local, locals) {
-    LLVMInstructionRemoveFromParent(local);
-    LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
-    LLVMInsertIntoBuilder(builder, local);
-  }
-  LLVMDisposeBuilder(builder);
-  ir_list_free(&locals);
-}
-
 /* With all that only it used. */
 static void erase_call(const struct reduction *reduction) {
   struct ir_list functions = {0};
@@ -106,8 +88,7 @@ static void erase_call(const struct reduction *reduction) {
 }
 
 static void lower(struct reduction *reduction) {
-  hoist_locals(reduction->combiner);
-  hoist_locals(ir_function_of(reduction->call));
+  reduction_repair_locals(reduction);
   reduction_repair_sections(reduction);
   if (ir_target_of(LLVMGetGlobalParent(reduction->combiner)) == IR_AMD)
     reduction_repair_bounds(reduction);

@@ -46,6 +46,9 @@ uint64_t reduction_call_runtime(const struct reduction *reduction, bool in_regio
 /* sections.c. Gives C's sections of run-time length a descriptor, and room on the heap. */
 void reduction_repair_sections(struct reduction *reduction);
 
+/* locals.c */
+void reduction_repair_locals(const struct reduction *reduction);
+
 /* bounds.c */
 void reduction_repair_bounds(const struct reduction *reduction);
 
