@@ -132,9 +132,9 @@ def region(context: Context, leaf: str, private: tuple[Place, ...], sharing: Sha
     for step in range(steps):
         if context.chance(0.6):
             if leaf == "parallel" and context.chance(0.4):
-                body += (*statements.block(alone.reading(*shared), 2), BARRIER)
+                body += (*statements.block(alone.reading(*shared), 1), BARRIER)
             else:
-                body += statements.block(alone, 2)
+                body += statements.block(alone, 1)
         if leaf == "parallel":
             body += worksharing(together)
         else:  # nothing makes teams wait for each other, so each loop has places of its own
@@ -194,7 +194,7 @@ def worksharing(context: Context) -> Body:
         return (Construct(chain(context, {"master": 1, "masked": 1}), (), statements.block(one_thread)), BARRIER)
     if kind == "sections":
         return (Construct(("sections",), (), tuple(
-            Construct(("section",), (), statements.block(part, 2), is_essential=True)
+            Construct(("section",), (), statements.block(part, 1), is_essential=True)
             for part in divide(one_thread, context.between(2, 3)))),)
     if kind == "by hand":
         return (*by_hand(context, "for"), BARRIER)
@@ -212,10 +212,10 @@ def tasks(context: Context) -> Body:
               and place.variable.storage == "local"]
     if simple and context.chance(0.4):  # one after the other
         order = Clause("depend(inout: $0)", (context.pick(simple),))
-        body = tuple(Construct(("task",), (shared, order), statements.block(part, 2))
+        body = tuple(Construct(("task",), (shared, order), statements.block(part, 1))
                      for part in divide(context, 1) * 2)
     else:
-        body = tuple(Construct(("task",), (shared,), statements.block(part, 2)) for part in divide(context, 2))
+        body = tuple(Construct(("task",), (shared,), statements.block(part, 1)) for part in divide(context, 2))
     if context.chance(0.3):
         return (Construct(("taskgroup",), (), body),)
     return (*body, Construct(("taskwait",), is_essential=True))

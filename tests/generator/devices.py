@@ -17,7 +17,6 @@ from writer import Program
 DEVICES = ("cpu", "sm_90", "gfx90a")
 VERDICTS = ("right", "wrong", "crashed", "hung", "did not build")
 COMMAND = {"c": "cc", "cpp": "c++", "f90": "fortran"}
-BUILD_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -43,17 +42,16 @@ class Lighter:
         sources = {f"part.{language}": program.part, f"main.{language}": program.main}
         for name, text in sources.items():
             (folder / name).write_text(text)
+        seconds = 10 + (program.main + program.part).count("\n") // 100  # several times what is usual
         lines = ["-Xcuda-ptxas", "-lineinfo"] * any(device.startswith("sm_") for device in devices)
         process = subprocess.Popen(
             [self.build / "bin/lighter", COMMAND[language], f"--offload-arch={','.join(devices)}", level,
              *lines, *flags(language), *(name for name in sources if sources[name]), "-o", "program"],
             cwd=folder, env={**self.environment(), "TMPDIR": str(folder)}, stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT, text=True, errors="replace", start_new_session=True,
-            preexec_fn=leave_no_core)
+            preexec_fn=lambda: limit(seconds))
         try:
-            messages = process.communicate(timeout=BUILD_SECONDS)[0]
-        except subprocess.TimeoutExpired:
-            return f"error: the build took over {BUILD_SECONDS} seconds"
+            messages = process.communicate()[0]
         finally:
             stop(process)
         return messages if process.returncode != 0 or re.search(r"\berror:", messages) else None
@@ -80,7 +78,7 @@ class Lighter:
         variables = {**self.environment(), **self.machine(device, stress), "OMP_TARGET_OFFLOAD": "mandatory"}
         with open(folder / "errors", "w") as errors:
             process = subprocess.Popen([folder / "program", str(first)], env=variables, stdout=subprocess.PIPE,
-                                       stderr=errors, start_new_session=True, preexec_fn=leave_no_core)
+                                       stderr=errors, start_new_session=True, preexec_fn=limit)
         try:
             output, has_ended = read_while_alive(process, self.patience)
         finally:
@@ -101,8 +99,11 @@ def flags(language: str) -> list[str]:
     return ["-fopenmp-version=52"] if language == "f90" else ["-w", "-lm"]
 
 
-def leave_no_core() -> None:
+def limit(seconds: int | None = None) -> None:
+    """A compiler that is out of CPU time prints what it was working on, as it does when it crashes."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if seconds:
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 5))
 
 
 def stop(process: subprocess.Popen[str] | subprocess.Popen[bytes]) -> None:

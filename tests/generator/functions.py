@@ -70,7 +70,7 @@ class Call:
 
     def returning(self, type: Scalar | Struct) -> Function:
         result = Place(Variable(self.context.name("result"), type))
-        body = statements.initialise(self.inner, result) + statements.block(self.inner.writing(result), 2)
+        body = statements.initialise(self.inner, result) + statements.block(self.inner.writing(result), 1)
         return self.function(result.variable, body)
 
 
@@ -92,7 +92,7 @@ def recursive(context: Context, call: Call) -> Body:
                  .replace("$D", f"${len(call.parameters)}"),
                  (*map(Place, call.parameters[:-1]), Expression("($0 - 1)", (Place(call.parameters[-1]),), INT, -1, 1),
                   Place(call.parameters[-1])))
-    body = (*statements.initialise(inner, own), *statements.block(inner.writing(own), 2), again,
+    body = (*statements.initialise(inner, own), *statements.block(inner.writing(own), 1), again,
             *statements.publish_place(inner, own))
     return (call.statement(call.function(None, (Scope((own.variable,), body),), True)),)
 

@@ -27,13 +27,13 @@ def host_variables(context: Context) -> tuple[list[Variable], list[Variable]]:
     if context.chance(0.25):
         shapes = [[context.pick((33, 70, 129, 300))]] * 3 + shapes[:1]
     data = []
-    for _ in range(context.between(2, 4)):
+    for _ in range(context.between(1, 3)):
         type = context.array_of(context.element_type(), *context.pick(shapes))
         storages = {"local": 4, "heap": 4, "global": 1, "device": 0.7}
         if context.is_fortran:
             storages |= {"pointer": 1.5, "assumed": 2.5, "reference": 1}
         data.append(context.variable(type, context.weighted(storages), wide=0.25))
-    for _ in range(context.between(2, 4)):
+    for _ in range(context.between(1, 3)):
         storages = {"local": 10, "global": 1, "device": 0.5, "reference": 2 * (context.language != "c")}
         data.append(context.variable(context.element_type(), context.weighted(storages), wide=0.45))
     sizes = sorted({extent for shape in shapes for extent in shape})
@@ -57,7 +57,7 @@ def map_clause(context: Context, place: Place, is_written: bool) -> list[Clause]
 
 def target(context: Context, data: list[Variable], present: list[Variable], more: list[Clause]) -> Body:
     """`present` is what the device has already, so that the host's copy may be stale."""
-    context.choices.fuel = context.between(2, 6)
+    context.choices.fuel = context.pick((1, 2, 2, 3, 3, 4, 6))
     read_only, writable = list(context.read_only), []
     for variable in data:
         place, type = Place(variable), variable.type

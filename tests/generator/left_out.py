@@ -11,7 +11,10 @@ CLANG = {
 }
 
 FLANG = {
+    "reduction of a section n:n": "in REDUCTION clause is a zero size array section",
+    "declare reduction from a module": "Invalid reduction identifier in REDUCTION clause",
     "combined parallel loop": "expected OpenMP construct",
+    "lastprivate on distribute": "not yet implemented: lastprivate clause in constructs other than simd...",
     "non-rectangular collapse": "Trip count must be computable and invariant",
 }
 

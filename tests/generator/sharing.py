@@ -36,6 +36,8 @@ def can_reduce(context: Context, place: Place) -> bool:
         return False
     if place.path and not (isinstance(place.path[0], Section) and context.has("reduction of a section")):
         return False
+    if place.path and dimensions(type)[0].extent == 1 and not context.has("reduction of a section n:n"):
+        return False
     is_section = bool(place.path) or variable.storage in ("heap", "pointer")
     if is_section and len(dimensions(type)) > 1 and not context.has("reduction of a section of rows"):
         return False

@@ -250,8 +250,8 @@ def statement(context: Context) -> Body:
     return rule(context) or update(context)
 
 
-def block(context: Context, most: int = 3) -> Body:
+def block(context: Context, most: int = 2) -> Body:
     if not context.writable and not context.accumulators:
         return ()
-    count = context.between(1, most if context.choices.fuel > 0 else 1)
+    count = context.between(1, most + context.chance(0.4)) if context.choices.fuel > 0 else 1
     return tuple(part for _ in range(count) for part in statement(context))

@@ -6,7 +6,7 @@ from typing import Sequence
 
 from model import (Array, Construct, Expression, Function, Kernel, Line, Loop, Place, Scalar, Scope,
                    Section, Struct, Type, Variable, dimensions, innermost, shifted)
-from writer import (Program, Writer, bare, functions_of, indent, reduced_types, separate_functions,
+from writer import (Program, Writer, bare, functions_of, indent, reduced_structs, separate_functions,
                     structs_of, with_witness)
 
 # Each C++ header is included only where something of it is used, as they are slow to compile.
@@ -188,7 +188,7 @@ class CWriter(Writer):
         for struct in structs_of(kernel):
             members = " ".join(self.declarator(*member) + ";" for member in struct.members)
             lines.append(f"typedef struct {struct.name} {{ {members} }} {struct.name};")
-            if struct in reduced_types(kernel):
+            if struct in reduced_structs(kernel):
                 sums = [f"for (int i = 0; i < {type.extent}; i++) a.{name}[i] += b.{name}[i];"
                         if isinstance(type, Array) else f"a.{name} += b.{name};" for name, type in struct.members]
                 lines += [f"static {struct.name} add_{struct.name}({struct.name} a, {struct.name} b) {{",

@@ -7,7 +7,7 @@ from typing import Sequence
 
 from model import (LOOP_LEAVES, Array, Body, Construct, Expression, Function, Kernel, Line, Loop, Place, Scalar,
                    Scope, Section, Struct, Type, Variable, dimensions, innermost, loops_in, shifted)
-from writer import (Program, Writer, bare, functions_of, indent, reduced_types, separate_functions,
+from writer import (Program, Writer, bare, functions_of, indent, reduced_structs, separate_functions,
                     structs_of, with_witness)
 
 SUPPORT = """\
@@ -151,7 +151,13 @@ class FortranWriter(Writer):
         return [directive, *indent(first + body), f"!$omp end {words}{self.clauses(ending)}"]
 
     def declarations(self, variables: Sequence[Variable], body: Body) -> list[str]:
-        return [*map(self.declaration, [*variables, *(loop.counter for loop in loops_in(body))])]
+        lines = [*map(self.declaration, [*variables, *(loop.counter for loop in loops_in(body))])]
+        for struct in reduced_structs(*body):
+            sums = ", ".join(f"omp_out%{name} + omp_in%{name}" for name, _ in struct.members)
+            zeros = ", ".join("0" for _ in struct.members)
+            lines.append(f"!$omp declare reduction(add : {struct.name} : omp_out = {struct.name}({sums})) "
+                         f"initializer(omp_priv = {struct.name}({zeros}))")
+        return lines
 
     def function(self, function: Function) -> list[str]:
         result = function.result
@@ -168,11 +174,6 @@ class FortranWriter(Writer):
         for struct in structs_of(kernel):
             members = (self.declaration(Variable(*member)) for member in struct.members)
             lines += [f"type {struct.name}", *indent(members), "end type"]
-            if struct in reduced_types(kernel):
-                sums = ", ".join(f"omp_out%{name} + omp_in%{name}" for name, _ in struct.members)
-                zeros = ", ".join("0" for _ in struct.members)
-                lines.append(f"!$omp declare reduction(add : {struct.name} : omp_out = {struct.name}({sums})) "
-                             f"initializer(omp_priv = {struct.name}({zeros}))")
         return lines
 
     def host_code(self, kernel: Kernel) -> tuple[list[str], list[str]]:

@@ -50,10 +50,10 @@ def structs_of(kernel: Kernel) -> list[Struct]:
     return list(dict.fromkeys(type for type in types if isinstance(type, Struct)))
 
 
-def reduced_types(kernel: Kernel) -> list[Scalar | Struct]:
-    return list(dict.fromkeys(
-        innermost(item.type) for node in walk(kernel) if isinstance(node, Clause)
-        and node.template.startswith("reduction") and isinstance(item := node.arguments[0], Place)))
+def reduced_structs(*nodes: Any) -> list[Struct]:
+    types = [innermost(item.type) for node in nodes for part in walk(node) if isinstance(part, Clause)
+             and part.template.startswith("reduction") and isinstance(item := part.arguments[0], Place)]
+    return list(dict.fromkeys(type for type in types if isinstance(type, Struct)))
 
 
 def with_witness(kernel: Kernel, witness: Line) -> Kernel:
