@@ -5,7 +5,7 @@ foreach(name TOOLCHAINS MISSING ENV_DOUBLE ENV_HARDWARE ENV_AMD WHY_NOT_22-gpu W
 endforeach()
 set(mandatory OMP_TARGET_OFFLOAD=mandatory)
 
-# suite(NAME FILE...). There are several, since a link's time grows faster than its program.
+# suite(NAME FILE...). There are several, so that they build and run side by side.
 function(suite name)
   list(TRANSFORM ARGN REPLACE "(.*)\\..*" "X(\\1)" OUTPUT_VARIABLE groups)
   list(JOIN groups " " groups)

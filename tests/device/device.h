@@ -11,8 +11,9 @@
 DEVICE_GROUPS(DECLARE_GROUP)
 
 #pragma omp begin declare target
-/* Does nothing, but the optimiser cannot tell. A kernel that calls it stays in generic mode, and a
- * variable whose address it gets stays where other threads can reach it. */
+/* Does nothing, but for all that the passes can tell it starts a parallel region. A kernel that
+ * calls it stays in generic mode, and a variable whose address it gets stays where other threads
+ * can reach it. */
 extern void (*volatile opaque)(const void *address);
 
 /* Is in another file than its callers, so they meet only at the link. */

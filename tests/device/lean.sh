@@ -12,7 +12,7 @@ for limit in triad_int:32 triad_long:32 dot_int:32 dot_long:32 rows:32 wide:32; 
   line=$(grep -A1 "^nvlink.*_${limit%:*}_" <<<"$report" | tail -n 1)
   echo "$limit $line"
   [[ $line =~ used\ ([0-9]+)\ registers.*\ 0\ stack,\ ([0-9]+)\ bytes\ smem ]]
-  ((BASH_REMATCH[1] <= ${limit#*:} && BASH_REMATCH[2] <= 2560)) || exit 1
+  ((BASH_REMATCH[1] <= ${limit#*:} && BASH_REMATCH[2] <= 2320)) || exit 1
 done
 
 grep -qa 'membar\.gl' "$program" # so the PTX is there to search

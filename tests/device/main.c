@@ -1,7 +1,12 @@
 #include "device.h"
 
 #pragma omp begin declare target
-static void ignore(const void *address) { (void)address; }
+static void ignore(const void *address) {
+  if (address == (const void *)&opaque) {
+#pragma omp parallel
+    opaque(NULL);
+  }
+}
 void (*volatile opaque)(const void *address) = ignore;
 void store_elsewhere(int *to, int value) { *to = value; }
 #pragma omp end declare target

@@ -31,7 +31,6 @@ REGION_TEST(a_threads_local_can_be_read_by_its_neighbour) {
 #pragma omp barrier
 }
 
-/* If clang 22 sees the recursion, it gives all levels the same array. */
 static int fill_and_add(int depth);
 #pragma omp begin declare target
 int (*volatile descend)(int depth) = fill_and_add;

@@ -65,7 +65,7 @@ TEST(settings_and_clauses_size_one_region_after_another) {
   assert_memory_equal(sizes, ((int[]){96, 7, 7, 96, 11, 1}), sizeof sizes);
 }
 
-/* The optimiser makes this kernel SPMD. */
+/* The passes make this kernel SPMD. */
 TEST(sequential_code_between_regions_runs_once) {
   int counts[3] = {0}, sums[3] = {0};
 #pragma omp target teams distribute num_teams(3) map(counts, sums)
@@ -112,7 +112,8 @@ TEST(a_team_with_no_room_for_workers_runs_its_regions_alone) {
 }
 
 #define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define FORTY(X) EIGHT(X, 1) EIGHT(X, 2) EIGHT(X, 3) EIGHT(X, 4) EIGHT(X, 5)
+#define FORTY(X, n) EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5)
+#define EIGHTY(X) FORTY(X, 1) FORTY(X, 2)
 #define DEFINE(n) int variable_##n = n;
 #define COUNT(n) right += variable_##n == (n);
 
@@ -120,14 +121,14 @@ TEST(a_region_may_share_many_variables) {
   int right = 0;
 #pragma omp target map(right)
   {
-    FORTY(DEFINE)
+    EIGHTY(DEFINE)
     opaque(NULL);
 #pragma omp parallel num_threads(2) reduction(+ : right)
     {
-      FORTY(COUNT);
+      EIGHTY(COUNT);
     }
   }
-  assert_int_equal(right, 80);
+  assert_int_equal(right, 160);
 }
 
 TEST(a_device_knows_its_number_and_the_time) {

@@ -83,6 +83,13 @@ bool lt_pass_applies(const struct lt_pass *pass, LLVMModuleRef module) {
 
 bool lt_is_device_code(LLVMModuleRef module) { return ir_target_of(module) != IR_HOST; }
 
+/* The OpenMP optimiser has several faults, and the passes in teams/ do its work. Splitting a call
+ * site copies what precedes the call into both arms of a branch, even if that is a barrier. */
+bool lt_miscompiles_device_code(const char *pass) {
+  return !strcmp(pass, "OpenMPOptPass") || !strcmp(pass, "OpenMPOptCGSCCPass") ||
+         !strcmp(pass, "CallSiteSplittingPass");
+}
+
 bool lt_pass_run(const struct lt_pass *pass, LLVMModuleRef module) {
   unsigned refusals = ir_refusals();
   pass->run(module);

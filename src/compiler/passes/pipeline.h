@@ -26,5 +26,8 @@ bool lt_pass_applies(const struct lt_pass *pass, LLVMModuleRef module);
 
 bool lt_is_device_code(LLVMModuleRef module);
 
+/* Whether the pass of LLVM's with that class name has to be left out for a device. */
+bool lt_miscompiles_device_code(const char *pass);
+
 /* False if the pass refused the code, in which case it has printed why. */
 bool lt_pass_run(const struct lt_pass *pass, LLVMModuleRef module);

@@ -49,10 +49,9 @@ bool addByName(StringRef name, ModulePassManager &passes,
 }
 
 void registerPasses(PassBuilder &builder) {
-  // LLVM's OpenMP optimiser miscompiles device code in several ways. Our passes do its work.
   if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
     callbacks->registerShouldRunOptionalPassCallback([](StringRef pass, const Any & /*code*/) {
-      return !isDeviceCode || !pass.starts_with("OpenMPOpt");
+      return !isDeviceCode || !lt_miscompiles_device_code(pass.str().c_str());
     });
   builder.registerPipelineParsingCallback(addByName);
   builder.registerPipelineStartEPCallback([&](ModulePassManager &passes, OptimizationLevel level) {

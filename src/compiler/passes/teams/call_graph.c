@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compiler/passes/teams/move_local.h"
+
+enum { LARGE_LOCAL = 2048 };
+
 /* Node 0 stands for a call through a pointer, and calls every function whose address is taken. */
 struct call_node {
   LLVMValueRef function;
@@ -87,6 +91,9 @@ static void describe(struct call_graph *graph, struct call_node *node) {
   if (is_address_taken(node->function) && !ir_is_kernel(node->function))
     ir_list_add(&graph->nodes[0].callees, node->function);
   IR_EACH_INSTRUCTION (instruction, node->function) {
+    if (LLVMIsAAllocaInst(instruction) && local_is_static(instruction) &&
+        local_size(instruction) > LARGE_LOCAL)
+      node->traits |= CALL_HAS_LARGE_LOCAL;
     if (!LLVMIsACallInst(instruction))
       continue;
     add_callees(&node->callees, instruction);

@@ -6,9 +6,10 @@
 
 enum call_trait {
   CALL_STARTS_REGION = 1,
-  CALL_STARTS_KERNEL = 2, /* with -g, __kmpc_target_init is not in the kernel itself */
-  CALL_CHANGES_STATE = 4, /* as runtime_changes_state says, outside parallel regions */
-  CALL_VARIES = 8,        /* its result or effect depends on which thread makes it */
+  CALL_STARTS_KERNEL = 2,    /* with -g, __kmpc_target_init is not in the kernel itself */
+  CALL_CHANGES_STATE = 4,    /* as runtime_changes_state says, outside parallel regions */
+  CALL_VARIES = 8,           /* its result or effect depends on which thread makes it */
+  CALL_HAS_LARGE_LOCAL = 16, /* outside parallel regions, of several KiB */
 };
 
 struct call_graph {

@@ -1,4 +1,5 @@
-/* Inlines into each kernel the functions by which it reaches its parallel regions.
+/* Inlines into each kernel the functions by which it reaches its parallel regions, and those
+ * with large locals, for which a team has more room than a thread.
  *
  * kernel_modes.c can then see a team's code and variables in one function. What cannot be inlined,
  * as with recursion, stays a call, and that kernel is left generic. Nothing else is inlined here,
@@ -24,7 +25,8 @@ static bool is_wanted(const struct call_graph *graph, LLVMValueRef call) {
     return false;
   if (runtime_is_entry_point(callee) && !runtime_is_loop(callee))
     return false;
-  return call_graph_traits_of_call(graph, call) & (CALL_STARTS_REGION | CALL_STARTS_KERNEL) ||
+  return call_graph_traits_of_call(graph, call) &
+             (CALL_STARTS_REGION | CALL_STARTS_KERNEL | CALL_HAS_LARGE_LOCAL) ||
          needs_object_in_place(call);
 }
 

@@ -5,6 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool local_is_static(LLVMValueRef alloca) {
+  return LLVMIsAConstantInt(LLVMGetOperand(alloca, 0)) &&
+         LLVMGetInstructionParent(alloca) == LLVMGetEntryBasicBlock(ir_function_of(alloca));
+}
+
+uint64_t local_element_size(LLVMValueRef alloca) {
+  return LLVMABISizeOfType(ir_layout_of(alloca), LLVMGetAllocatedType(alloca));
+}
+
+uint64_t local_size(LLVMValueRef static_alloca) {
+  return local_element_size(static_alloca) *
+         LLVMConstIntGetZExtValue(LLVMGetOperand(static_alloca, 0));
+}
+
 static struct ir_list users_of(LLVMValueRef value) {
   struct ir_list users = {0};
   IR_EACH_USE (use, value)

@@ -1,6 +1,11 @@
-/* Moves a local variable off the stack. */
+/* Measures a local variable, and moves it off the stack. */
 #pragma once
 #include "compiler/passes/ir.h"
+
+/* Whether the alloca runs once in each call of its function, and has a fixed size. */
+bool local_is_static(LLVMValueRef alloca);
+uint64_t local_size(LLVMValueRef static_alloca);
+uint64_t local_element_size(LLVMValueRef alloca);
 
 /* Gives the alloca's uses to `pointer`, an instruction with a generic address that comes before all
  * of them, and erases the alloca. */

@@ -11,7 +11,7 @@
 #include "compiler/passes/passes.h"
 #include "compiler/passes/teams/runtime.h"
 
-enum { USUAL_ALIGNMENT = 16 };
+enum { USUAL_ALIGNMENT = 16, CACHE_LINE = 64 };
 
 static unsigned larger(unsigned a, unsigned b) { return a > b ? a : b; }
 
@@ -44,9 +44,11 @@ static void move_to_stack(LLVMValueRef call) {
   ir_list_free(&frees);
 
   uint64_t size = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
+  /* A type's alignment divides its size, and callees rely on it without saying so here. */
+  unsigned of_type = (unsigned)((size | CACHE_LINE) & -(size | CACHE_LINE));
   LLVMValueRef local =
       ir_add_local(ir_function_of(call), LLVMArrayType2(LLVMInt8TypeInContext(context), size),
-                   larger(USUAL_ALIGNMENT, alignment_of_uses(call)));
+                   larger(larger(USUAL_ALIGNMENT, of_type), alignment_of_uses(call)));
   LLVMSetMetadata(ir_strip_casts(local), shareable_kind(call),
                   LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
   LLVMReplaceAllUsesWith(call, local);

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "compiler/passes/teams/move_local.h"
-
 enum {
   SHARED_MEMORY = 48 << 10,      /* the most that a kernel may declare on every GPU */
   SPARE_SHARED_MEMORY = 4 << 10, /* for the runtime's functions that these passes add calls to */
@@ -24,19 +22,6 @@ static LLVMTypeRef pointer_type(LLVMValueRef near) {
 }
 
 static uint64_t align_up(uint64_t value, uint64_t power) { return (value + power - 1) & -power; }
-
-bool local_is_static(LLVMValueRef alloca) {
-  return LLVMIsAConstantInt(LLVMGetOperand(alloca, 0)) &&
-         LLVMGetInstructionParent(alloca) == LLVMGetEntryBasicBlock(ir_function_of(alloca));
-}
-
-static uint64_t element_size(LLVMValueRef alloca) {
-  return LLVMABISizeOfType(ir_layout_of(alloca), LLVMGetAllocatedType(alloca));
-}
-
-uint64_t local_size(LLVMValueRef alloca) {
-  return element_size(alloca) * LLVMConstIntGetZExtValue(LLVMGetOperand(alloca, 0));
-}
 
 static LLVMTypeRef bytes_type(LLVMValueRef near, uint64_t size) {
   return LLVMArrayType2(LLVMInt8TypeInContext(context_of(near)), size);
@@ -257,7 +242,7 @@ static void replace_dynamic(LLVMValueRef instruction, LLVMValueRef list) {
   if (LLVMIsAAllocaInst(instruction)) {
     LLVMValueRef count = LLVMBuildIntCast2(builder, LLVMGetOperand(instruction, 0), i64, false, "");
     LLVMValueRef arguments[] = {
-        list, LLVMBuildMul(builder, count, number(list, element_size(instruction)), ""),
+        list, LLVMBuildMul(builder, count, number(list, local_element_size(instruction)), ""),
         number(list, LLVMGetAlignment(instruction))};
     move_local(instruction,
                ir_build_call(builder, "__lighter_push_local", pointer_type(list), arguments, 3));

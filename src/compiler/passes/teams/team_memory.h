@@ -1,10 +1,7 @@
 /* Places where a local variable can live if other threads have to reach it. */
 #pragma once
 #include "compiler/passes/teams/call_graph.h"
-
-/* Whether the alloca runs once in each call of its function, and has a fixed size. */
-bool local_is_static(LLVMValueRef alloca);
-uint64_t local_size(LLVMValueRef alloca);
+#include "compiler/passes/teams/move_local.h"
 
 /* Where code goes that has to run before the function's own. Gathers static allocas above that. */
 LLVMValueRef function_start(LLVMValueRef function);
