@@ -109,7 +109,7 @@ def limit(seconds: int | None = None) -> None:
 def stop(process: subprocess.Popen[str] | subprocess.Popen[bytes]) -> None:
     if process.poll() is None:
         os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
+    process.wait()
 
 
 def read_while_alive(process: subprocess.Popen[bytes], patience: float) -> tuple[str, bool]:
