@@ -95,10 +95,6 @@ static void add_clang_options(struct openmp_build *build) {
     words_add(command, word_format("--cuda-path=%s", build->cuda.root));
   if (build->request->jit)
     words_add(command, "-fopenmp-target-jit");
-  if (build->request->makes_assembly) {
-    words_add(command, word_format("-B%s", compile_own_file("assembly")));
-    compile_set(build, "LIGHTER_CC_CLANG", build->compiler);
-  }
   words_add(command, "--end-no-unused-arguments");
 }
 
@@ -147,6 +143,15 @@ static void refuse_unfit_targets(const struct openmp_build *build) {
                       targets->amd.items[i]));
 }
 
+/* lib/lighter/assembly keeps the output of -S fit to be linked. */
+static void assemble_device_code(struct openmp_build *build) {
+  struct lt_path root = lt_tool_llvm_root(build->compiler);
+  if (!root.text[0])
+    return;
+  words_add(&build->command, word_format("-B%s", compile_own_file("assembly")));
+  compile_set(build, "LIGHTER_CC_LLVM_BIN", word_format("%s/bin", root.text));
+}
+
 static void add_link_options(struct openmp_build *build) {
   add_run_paths(build);
   /* clang asks for each GPU's code in static libraries, but not for the CPU device's. */
@@ -167,6 +172,8 @@ static void add_options(struct openmp_build *build) {
   add_triple_options(build, LT_FAMILY_NVIDIA, COMPILE_NVIDIA_TRIPLE);
   add_triple_options(build, LT_FAMILY_AMD, COMPILE_AMD_TRIPLE);
   add_triple_options(build, LT_FAMILY_CPU, COMPILE_CPU_TRIPLE);
+  if (request->makes_assembly)
+    assemble_device_code(build);
   if (!request->stops_before_link)
     add_link_options(build);
   const char *const *word = request->passed.items;

@@ -390,7 +390,9 @@ case_config_file() {
 
 case_fortran() {
   silent lighter fortran --offload-arch=cpu -O2 -g1 -c "$project/examples/jacobi.f90"
-  silent lighter fortran "${all[@]}" -O2 -Werror -c maths.f90
+  silent lighter fortran -O2 -Werror -S maths.f90 -fopenmp-targets="nvptx64,$(uname -m)" \
+    -Xopenmp-target=nvptx64 -march=sm_90 --offload-arch=gfx90a
+  silent "$CLANG" -c maths.s
   silent sh -c "$(lighter fortran --show "${all[@]}" -O2 -Werror maths.o -o maths)"
   says right ./maths
   LIBOMPTARGET_INFO=1 says "from: 'on_host' (256 bytes" ./maths
