@@ -152,6 +152,14 @@ static void assemble_device_code(struct openmp_build *build) {
   compile_set(build, "LIGHTER_CC_LLVM_BIN", word_format("%s/bin", root.text));
 }
 
+static void refuse_flang_temporaries(const struct request *request) {
+  for (size_t i = 0; request->language == LANGUAGE_FORTRAN && i < request->passed.count; i++)
+    if (word_starts(request->passed.items[i], "-save-temps") ||
+        word_starts(request->passed.items[i], "--save-temps"))
+      exit(cli_fail(CLI_MISUSED, "flang " LT_LLVM_VERSION " cannot build device code with "
+                                 "-save-temps: use -E or -S to see those stages"));
+}
+
 static void add_link_options(struct openmp_build *build) {
   add_run_paths(build);
   /* clang asks for each GPU's code in static libraries, but not for the CPU device's. */
@@ -201,6 +209,7 @@ int compile_openmp(const struct request *request) {
   }
   compile_record_for_cmake();
   compile_refuse_preprocessed(request);
+  refuse_flang_temporaries(request);
   build.inputs = compile_read_inputs(request);
   build.targets = compile_choose_targets(request, &build.inputs.targets);
   bool must_check_output = !request->show && compile_check_objects(&build.inputs, &build.targets);

@@ -393,6 +393,7 @@ case_fortran() {
   silent lighter fortran -O2 -Werror -S maths.f90 -fopenmp-targets="nvptx64,$(uname -m)" \
     -Xopenmp-target=nvptx64 -march=sm_90 --offload-arch=gfx90a
   silent "$CLANG" -c maths.s
+  ends 2 'cannot build device code with -save-temps' lighter fortran -save-temps maths.f90
   silent sh -c "$(lighter fortran --show "${all[@]}" -O2 -Werror maths.o -o maths)"
   says right ./maths
   LIBOMPTARGET_INFO=1 says "from: 'on_host' (256 bytes" ./maths
