@@ -1,11 +1,13 @@
-// Lets clang 22 compile reductions of arrays and sections of run-time length for GPUs. Its faults
-// come before there is any IR, and its plugin interface is C++ only. The pass "lighter-reductions"
-// does the rest.
+// Repairs `reduction` clauses in clang 22's syntax tree, where clang would refuse them, crash or
+// lose their variable before there is any IR. The pass "lighter-reductions" does the rest.
 //
-// clang keeps what a target supports private, so this is built with -fno-access-control.
+// clang's plugin interface is C++ only. It keeps some of what changes here private, so this is
+// built with -fno-access-control.
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/ExprOpenMP.h>
 #include <clang/AST/StmtOpenMP.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -27,7 +29,71 @@ void keepLocal(VarDecl *copy) {
                                                     nullptr, nullptr));
 }
 
-struct TeamCopies : ASTConsumer, DynamicRecursiveASTVisitor {
+// The variable, if the expression names a global one.
+VarDecl *globalOf(Stmt *expression) {
+  auto *reference = dyn_cast_or_null<DeclRefExpr>(expression);
+  auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
+  return variable && variable->hasGlobalStorage() ? variable : nullptr;
+}
+
+// In a section on a combined `target` construct, clang takes a global to be the device's own, which
+// does not exist. The kernel has it as a parameter, as the construct's body does.
+void useCaptures(Stmt *part, const CapturedStmt *body) {
+  if (!part || isa<UnaryExprOrTypeTraitExpr>(part))
+    return;
+  for (Stmt *inner : part->children())
+    useCaptures(inner, body);
+  VarDecl *variable = globalOf(part);
+  if (variable && !OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(variable) &&
+      body->capturesVariable(variable))
+    part->DeclRefExprBits.RefersToEnclosingVariableOrCapture = true;
+}
+
+Expr *converted(ASTContext &context, Expr *from, QualType to, CastKind how,
+                ExprValueKind kind = VK_PRValue) {
+  return ImplicitCastExpr::Create(context, to, how, from, nullptr, kind, FPOptionsOverride());
+}
+
+// (T){index}, which clang does not fold. A missing index is 0.
+Expr *unfolded(ASTContext &context, Expr *index) {
+  if (!index)
+    index = IntegerLiteral::Create(context, llvm::APInt(context.getIntWidth(context.IntTy), 0),
+                                   context.IntTy, {});
+  QualType type = index->getType();
+  auto *literal = new (context) CompoundLiteralExpr({}, context.getTrivialTypeSourceInfo(type),
+                                                    type, VK_LValue, index, false);
+  return converted(context, literal, type, CK_LValueToRValue);
+}
+
+// For a GPU, clang writes the combiner in terms of the original and then replaces that address,
+// which crashes or misses some uses if it is a constant. So a global gets an index that is not one.
+// A whole variable becomes the first element of an array of one.
+Expr *withoutConstantAddress(Expr *item) {
+  Expr *whole = item, *base = item->IgnoreParenImpCasts();
+  for (; isa<ArraySectionExpr, ArraySubscriptExpr>(base);
+       base = cast<Expr>(*base->child_begin())->IgnoreParenImpCasts())
+    whole = nullptr;
+  VarDecl *variable = globalOf(base);
+  if (!variable)
+    return item;
+  ASTContext &context = variable->getASTContext();
+  if (auto *section = dyn_cast<ArraySectionExpr>(item))
+    section->setLowerBound(unfolded(context, section->getLowerBound()));
+  if (auto *element = dyn_cast<ArraySubscriptExpr>(item))
+    element->setRHS(unfolded(context, element->getRHS()));
+  if (!whole || variable->getType()->isReferenceType())
+    return item;
+  QualType type = item->getType();
+  QualType one = context.getConstantArrayType(type, llvm::APInt(1, 1), nullptr, {}, 0);
+  Expr *array = converted(context, item, one, CK_NoOp, VK_LValue);
+  Expr *pointer = converted(context, array, context.getPointerType(type), CK_ArrayToPointerDecay);
+  return new (context) ArraySubscriptExpr(pointer, unfolded(context, nullptr), type, VK_LValue,
+                                          OK_Ordinary, item->getEndLoc());
+}
+
+struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
+  explicit Repairs(bool for_gpu) : is_gpu(for_gpu) {}
+
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl *declaration : group)
       TraverseDecl(declaration);
@@ -36,18 +102,42 @@ struct TeamCopies : ASTConsumer, DynamicRecursiveASTVisitor {
 
   void HandleInlineFunctionDefinition(FunctionDecl *function) override { TraverseDecl(function); }
 
+  // Templates stay as they are. Each instance arrives as a declaration of its own.
+  bool TraverseDecl(Decl *declaration) override {
+    return !declaration || declaration->isTemplated() ||
+           DynamicRecursiveASTVisitor::TraverseDecl(declaration);
+  }
+
+  bool TraverseLambdaExpr(LambdaExpr *lambda) override {
+    return lambda->isGenericLambda() || DynamicRecursiveASTVisitor::TraverseLambdaExpr(lambda);
+  }
+
   bool VisitOMPExecutableDirective(OMPExecutableDirective *directive) override {
-    if (!isOpenMPTeamsDirective(directive->getDirectiveKind()))
-      return true;
-    for (const auto *clause : directive->getClausesOfKind<OMPReductionClause>())
-      for (const Expr *item : clause->privates()) // null in a template
-        if (const auto *reference = dyn_cast_or_null<DeclRefExpr>(item)) {
-          auto *copy = const_cast<VarDecl *>(cast<VarDecl>(reference->getDecl()));
-          if (copy->getType()->isVariablyModifiedType() && !copy->getPreviousDecl())
-            keepLocal(copy);
-        }
+    for (OMPClause *clause : directive->clauses())
+      if (auto *reduction = dyn_cast_or_null<OMPReductionClause>(clause))
+        if (repaired.insert(clause).second)
+          repair(directive, reduction);
     return true;
   }
+
+  void repair(OMPExecutableDirective *directive, OMPReductionClause *clause) const {
+    OpenMPDirectiveKind kind = directive->getDirectiveKind();
+    for (auto [item, copy] : llvm::zip(clause->varlist(), clause->privates())) {
+      if (!copy) // after an error
+        continue;
+      if (isOpenMPTargetExecutionDirective(kind))
+        useCaptures(item, directive->getInnermostCapturedStmt());
+      auto *variable = cast<VarDecl>(cast<DeclRefExpr>(copy)->getDecl());
+      if (is_gpu && isOpenMPTeamsDirective(kind) && variable->getType()->isVariablyModifiedType())
+        keepLocal(variable);
+      if (is_gpu && clause->getModifier() != OMPC_REDUCTION_inscan &&
+          clause->getModifier() != OMPC_REDUCTION_task && !isOpenMPTaskLoopDirective(kind))
+        item = withoutConstantAddress(item);
+    }
+  }
+
+  bool is_gpu;
+  llvm::SmallPtrSet<OMPClause *, 1> repaired;
 };
 
 struct Action : PluginASTAction {
@@ -55,13 +145,13 @@ struct Action : PluginASTAction {
 
   bool ParseArgs(const CompilerInstance &compiler,
                  const std::vector<std::string> & /*arguments*/) override {
-    return compiler.getLangOpts().OpenMPIsTargetDevice && compiler.getTarget().getTriple().isGPU();
+    return compiler.getLangOpts().OpenMPIsTargetDevice;
   }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef /*file*/) override {
     compiler.getTarget().VLASupported = true; // clang denies it of NVIDIA, whose back end has them
-    return std::make_unique<TeamCopies>();
+    return std::make_unique<Repairs>(compiler.getTarget().getTriple().isGPU());
   }
 };
 

@@ -1,4 +1,4 @@
-// Reductions of array sections and arrays whose length is known only at run time.
+// Reductions of array sections and arrays whose length is known only at run time, and of globals.
 // flags: -Wno-vla-cxx-extension
 #include <cstdio>
 #include <vector>
@@ -46,7 +46,39 @@ static void orphaned(int *bins, int length) {
     bins[i % length]++;
 }
 
+int mapped[8], *pointer = mapped, length_of_mapped = 3;
+#pragma omp begin declare target
+int resident[4], resident_count, *resident_address = &resident_count;
+#pragma omp end declare target
+
+static void orphaned_globals() {
+#pragma omp for reduction(+ : resident, resident_count)
+  for (int i = 0; i < 40; i++)
+    resident[i % 4]++, resident_count++;
+#pragma omp for reduction(+ : resident[1 : 2])
+  for (int i = 0; i < 40; i++)
+    resident[1 + i % 2]++;
+#pragma omp for reduction(+ : resident[3])
+  for (int i = 0; i < 40; i++)
+    resident[3]++;
+}
+
+static void globals() {
+#pragma omp target teams distribute parallel for reduction(+ : mapped[5 : 2])
+  for (int i = 0; i < 40; i++)
+    mapped[5 + i % 2]++;
+#pragma omp target teams distribute reduction(+ : pointer[ : length_of_mapped])
+  for (int i = 0; i < 30; i++)
+    pointer[i % length_of_mapped]++;
+  CHECK(mapped[0] == 10 && mapped[2] == 10 && mapped[3] == 0 && mapped[6] == 20 && mapped[7] == 0);
+#pragma omp target parallel num_threads(40)
+  orphaned_globals();
+#pragma omp target update from(resident, resident_count)
+  CHECK(resident[0] == 10 && resident[2] == 30 && resident[3] == 50 && resident_count == 40);
+}
+
 int main() {
+  globals();
   std::vector<double> bins(310);
   several(bins.data(), 3, 303, 2, 3);
   short shorts[7] = {};
