@@ -1,7 +1,10 @@
 /* The options and settings that `lighter fortran` gives flang. */
 #include "cli/compile.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void require_plugin(void) {
@@ -15,11 +18,31 @@ static void require_plugin(void) {
                  path));
 }
 
+/* flang's compiler reads the source once for the host and once for each device, so standard input
+ * has to become a file. */
+static void keep_input(const struct request *request) {
+  bool is_used = false;
+  const struct words *passed = &request->passed;
+  for (size_t i = 0; i < passed->count; i += 1 + compile_option_takes_value(passed->items[i]))
+    is_used |= !strcmp(passed->items[i], "-");
+  if (!is_used || request->show)
+    return;
+  int file = memfd_create("source", MFD_CLOEXEC);
+  char piece[4096];
+  ssize_t length = -1;
+  while (file >= 0 && (length = read(STDIN_FILENO, piece, sizeof piece)) > 0 &&
+         lt_file_write_open(file, piece, (size_t)length))
+    continue;
+  if (length || dup2(file, STDIN_FILENO) < 0)
+    exit(cli_fail(CLI_FAILED, "cannot read standard input: %s", strerror(errno)));
+}
+
 /* flang has no options for most of this, so the settings are for src/compiler/flang/tools. */
 void compile_add_flang_options(struct openmp_build *build) {
   const struct targets *targets = &build->targets;
   struct words *command = &build->command;
   require_plugin();
+  keep_input(build->request);
   WORDS_ADD(command, word_format("--config=%s", compile_own_file("flang.cfg")), "-fopenmp");
   compile_add_triples(build);
   if (targets->amd.count)

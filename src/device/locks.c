@@ -54,7 +54,12 @@ static void lock(uint32_t *word) {
   }
 }
 
-/* clang lets one lane of a warp in at a time. */
+/* For flang's `critical` on AMD, which is put in a loop over the lanes. The wavefront meets at the
+ * end of each turn, so the optimiser cannot send each lane straight to its own. */
+int32_t __lighter_begin_turn(uint32_t lane) { return __gpu_lane_id() == lane; }
+void __lighter_end_turn(void) { __gpu_sync_lane(__gpu_lane_mask()); }
+
+/* The compiler lets one lane of a warp in at a time, where they run in lockstep. */
 void __kmpc_critical(LT_CALLER, uint32_t *name) { lock(name); }
 void __kmpc_critical_with_hint(LT_CALLER, uint32_t *name, uint32_t hint LT_UNUSED) { lock(name); }
 void __kmpc_end_critical(LT_CALLER, uint32_t *name) { unlock(name); }

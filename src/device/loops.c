@@ -1,6 +1,7 @@
 /* Loops with a static schedule, over threads or over teams. */
 #include <gpuintrin.h>
 
+#include "device/fortran_loops.h"
 #include "device/loops.h"
 
 /* The caller runs `span`, then the same `stride` later, and so on while that is in the loop. */
@@ -104,8 +105,9 @@ void __kmpc_doacross_wait(LT_CALLER, const int64_t *iteration LT_UNUSED) {}
 void __kmpc_doacross_post(LT_CALLER, const int64_t *iteration LT_UNUSED) {}
 void __kmpc_doacross_fini(LT_CALLER) { lt_set_state(lt_state() & ~LT_IN_DOACROSS); }
 
-/* flang leaves the loop to the runtime. A chunk of 0 is the default. It says nothing of `nowait`
- * and leaves out the barrier after a `do`, so each gets one here. */
+/* flang leaves the loop to the runtime, with the barrier after a `do`. A chunk of 0 is the default,
+ * and the last argument has the bits of fortran_loops.h. Those are constants, so that only one of
+ * the ways below stays in a kernel. */
 
 /* Runs the statement for each index below `end` in the chunks of `part`. */
 #define EACH_OWN(index, end, chunk, part, parts)                             \
@@ -113,36 +115,78 @@ void __kmpc_doacross_fini(LT_CALLER) { lt_set_state(lt_state() & ~LT_IN_DOACROSS
        index##_at += (uint64_t)(parts) * (chunk))                            \
     for (uint64_t index = index##_at; index < index##_at + (chunk) && index < (end); index++)
 
-#define DEFINE_LOOPS(suffix, type, signed_type, largest)                                        \
-  LT_FLATTEN void __kmpc_for_static_loop_##suffix(                                              \
-      const void *where LT_UNUSED, void (*body)(type, void *), void *argument, type trips,      \
-      type threads LT_UNUSED, type chunk, uint8_t is_single_pass LT_UNUSED) {                   \
-    uint32_t thread = lt_thread_num(), size = lt_program_has_ordered ? 1 : lt_num_threads();    \
-    EACH_OWN(i, thread < size ? (uint64_t)trips : 0, chunk ? (uint64_t)chunk : 1, thread, size) \
-    body((type)i, argument);                                                                    \
-    lt_barrier();                                                                               \
-  }                                                                                             \
-  LT_FLATTEN void __kmpc_distribute_static_loop_##suffix(                                       \
-      const void *where LT_UNUSED, void (*body)(type, void *), void *argument, type trips,      \
-      type chunk, uint8_t is_single_pass LT_UNUSED) {                                           \
-    EACH_OWN(i, (uint64_t)trips, chunk ? (uint64_t)chunk : 1, lt_block(), lt_blocks())          \
-    body((type)i, argument);                                                                    \
-  }                                                                                             \
-  LT_FLATTEN void __kmpc_distribute_for_static_loop_##suffix(                                   \
-      const void *where LT_UNUSED, void (*body)(type, void *), void *argument, type trips,      \
-      type threads LT_UNUSED, type team_chunk, type chunk, uint8_t is_single_pass LT_UNUSED) {  \
-    uint32_t thread = lt_thread_num(), size = lt_num_threads();                                 \
-    uint64_t each = chunk ? (uint64_t)chunk : 1;                                                \
-    if (!team_chunk) {                                                                          \
-      EACH_OWN(i, (uint64_t)trips, each, (uint64_t)lt_block() * size + thread,                  \
-               (uint64_t)lt_blocks() * size)                                                    \
-      body((type)i, argument);                                                                  \
-      return;                                                                                   \
-    }                                                                                           \
-    uint64_t width = (uint64_t)team_chunk;                                                      \
-    for (uint64_t at = lt_block() * width; at < (uint64_t)trips; at += lt_blocks() * width)     \
-      EACH_OWN(i, LT_MIN(width, (uint64_t)trips - at), each, thread, size)                      \
-    body((type)(at + i), argument);                                                             \
+void __kmpc_dispatch_init_8u(LT_CALLER, int32_t kind, uint64_t lower, uint64_t upper, int64_t step,
+                             int64_t chunk);
+int32_t __kmpc_dispatch_next_8u(LT_CALLER, int32_t *has_last, uint64_t *lower, uint64_t *upper,
+                                int64_t *step);
+
+/* clang's number for the schedule. */
+LT_INLINE int32_t kind_of(uint8_t clauses, uint64_t chunk) {
+  int schedule = clauses & LT_LOOP_SCHEDULE;
+  int32_t kind = schedule == LT_LOOP_DYNAMIC            ? LT_KIND_DYNAMIC
+                 : schedule == LT_LOOP_GUIDED           ? LT_KIND_GUIDED
+                 : schedule == LT_LOOP_RUNTIME          ? LT_KIND_RUNTIME
+                 : schedule == LT_LOOP_STATIC && !chunk ? LT_KIND_BLOCKS
+                                                        : LT_KIND_CHUNKS;
+  return clauses & LT_LOOP_ORDERED ? kind + LT_KIND_ORDERED : kind;
+}
+
+#define DEFINE_LOOPS(suffix, type, signed_type, largest)                                          \
+  LT_INLINE void among_threads_##suffix(void (*body)(type, void *), void *argument,               \
+                                        struct lt_span span, uint64_t chunk, uint8_t clauses) {   \
+    int32_t kind = kind_of(clauses, chunk), has_last = false;                                     \
+    if (kind == LT_KIND_CHUNKS || kind == LT_KIND_BLOCKS) {                                       \
+      uint32_t thread = lt_thread_num(), size = lt_num_threads();                                 \
+      if (kind == LT_KIND_BLOCKS) {                                                               \
+        struct lt_span own = lt_even_share(span.count, thread, size);                             \
+        span = (struct lt_span){span.first + own.first, own.count};                               \
+        thread = 0, size = 1;                                                                     \
+      }                                                                                           \
+      EACH_OWN(i, span.count, LT_MAX(chunk, 1), thread, size)                                     \
+      body((type)(span.first + i), argument);                                                     \
+      return;                                                                                     \
+    }                                                                                             \
+    uint64_t lower = 1, upper = span.count;                                                       \
+    __kmpc_dispatch_init_8u(NULL, 0, kind, lower, upper, 1, (int64_t)LT_MAX(chunk, 1));           \
+    for (int64_t step; __kmpc_dispatch_next_8u(NULL, 0, &has_last, &lower, &upper, &step);)       \
+      for (uint64_t i = lower; i <= upper; i++)                                                   \
+        body((type)(span.first + i - 1), argument);                                               \
+  }                                                                                               \
+  LT_FLATTEN void __kmpc_for_static_loop_##suffix(                                                \
+      const void *where LT_UNUSED, void (*body)(type, void *), void *argument, type trips,        \
+      type threads LT_UNUSED, type chunk, uint8_t clauses) {                                      \
+    among_threads_##suffix(body, argument, (struct lt_span){0, (uint64_t)trips}, (uint64_t)chunk, \
+                           clauses);                                                              \
+    if (!(clauses & LT_LOOP_NOWAIT))                                                              \
+      lt_barrier();                                                                               \
+  }                                                                                               \
+  LT_FLATTEN void __kmpc_distribute_static_loop_##suffix(                                         \
+      const void *where LT_UNUSED, void (*body)(type, void *), void *argument, type trips,        \
+      type chunk, uint8_t clauses) {                                                              \
+    bool is_block = clauses & LT_LOOP_STATIC_TEAMS && !chunk;                                     \
+    struct lt_span span = is_block ? lt_even_share((uint64_t)trips, lt_block(), lt_blocks())      \
+                                   : (struct lt_span){0, (uint64_t)trips};                        \
+    EACH_OWN(i, span.count, LT_MAX((uint64_t)chunk, 1), is_block ? 0 : lt_block(),                \
+             is_block ? 1 : lt_blocks())                                                          \
+    body((type)(span.first + i), argument);                                                       \
+  }                                                                                               \
+  LT_FLATTEN void __kmpc_distribute_for_static_loop_##suffix(                                     \
+      const void *where LT_UNUSED, void (*body)(type, void *), void *argument, type trips,        \
+      type threads LT_UNUSED, type team_chunk, type chunk, uint8_t clauses) {                     \
+    uint64_t all = (uint64_t)trips, width = (uint64_t)team_chunk, size = lt_num_threads();        \
+    if (!(clauses & LT_LOOP_STATIC_TEAMS) &&                                                      \
+        kind_of(clauses, (uint64_t)chunk) == LT_KIND_CHUNKS) {                                    \
+      EACH_OWN(i, all, LT_MAX((uint64_t)chunk, 1), lt_block() * size + lt_thread_num(),           \
+               lt_blocks() * size)                                                                \
+      body((type)i, argument);                                                                    \
+      return;                                                                                     \
+    }                                                                                             \
+    struct lt_span span = width ? (struct lt_span){lt_block() * width, width}                     \
+                                : lt_even_share(all, lt_block(), lt_blocks());                    \
+    for (; span.first < all; span.first += width ? lt_blocks() * width : all) {                   \
+      span.count = LT_MIN(span.count, all - span.first);                                          \
+      among_threads_##suffix(body, argument, span, (uint64_t)chunk, clauses);                     \
+    }                                                                                             \
   }
 LT_EACH_COUNTER(DEFINE_LOOPS)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -51,12 +51,11 @@ extern __gpu_local lt_kernel_pointer lt_kernel;
 typedef struct lt_gpu_launch *lt_launch_pointer;
 extern __gpu_local lt_launch_pointer lt_launch; /* only if it reduces */
 
-/* False unless the program pulls in settings.c or ordered.c. The link makes constants of them.
- * Each file has a definition, since a mere reference would pull those files in. */
+/* False unless the program pulls in settings.c. The link makes a constant of it. Each file has a
+ * definition, since a mere reference would pull that file in. */
 #ifndef LT_DEFINES_SETTINGS
 LT_WEAK const bool lt_program_has_settings = false;
 #endif
-LT_WEAK const bool lt_program_has_ordered = false;
 
 extern struct tgt_device_environment __omp_rtl_device_environment;
 

@@ -18,7 +18,8 @@ lighter_link_name(omptarget_22 omptarget)
 if(CLANG_22 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(folder "${LIGHTER_LIB_DIR}/device/x86_64-pc-linux-gnu")
   file(MAKE_DIRECTORY "${folder}")
-  add_custom_command(OUTPUT "${folder}/loops.bc" DEPENDS loops.c loops.h VERBATIM
+  add_custom_command(OUTPUT "${folder}/loops.bc" VERBATIM
+    DEPENDS loops.c loops.h schedules.h ../device/fortran_loops.h
     COMMAND "${CLANG_22}" --target=x86_64-pc-linux-gnu -std=c11 -O2 -Xclang -disable-llvm-passes
       -fno-strict-aliasing -fPIC -DOMP_INLINED_LOOPS "-I${PROJECT_SOURCE_DIR}/src" -emit-llvm
       -c "${CMAKE_CURRENT_SOURCE_DIR}/loops.c" -o "${folder}/loops.bc")

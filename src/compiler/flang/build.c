@@ -3,6 +3,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "compiler/flang/source.h"
 
 static MlirStringRef ref(const char *text) { return mlirStringRefCreateFromCString(text); }
 static MlirContext context_of(struct hlfir_place place) {
@@ -154,32 +157,71 @@ MlirValue hlfir_build_local(struct hlfir_place place, MlirType type) {
 }
 
 /* At the module's start, where the next search ends soon. */
-static void declare(struct hlfir_place place, const char *name, MlirType result,
-                    struct hlfir_values arguments) {
-  MlirOperation module = holder(place, "builtin.module");
-  if (hlfir_symbol(module, ref(name)).ptr)
-    return;
-  MlirType *types = hlfir_allocate(arguments.count, sizeof *types);
-  for (size_t i = 0; i < arguments.count; i++)
-    types[i] = mlirValueGetType(arguments.items[i]);
+static MlirOperation declare(MlirOperation module, const char *name, MlirType type) {
   MlirOperationState state = describe(hlfir_at_start(module), "func.func", HLFIR_NO_VALUES,
                                       "{sym_visibility = \"private\", fir.runtime}");
   MlirRegion body = mlirRegionCreate();
   mlirOperationStateAddOwnedRegions(&state, 1, &body);
   MlirOperation function = insert(hlfir_at_start(module), mlirOperationCreate(&state));
-  hlfir_set(function, "sym_name", mlirStringAttrGet(context_of(place), ref(name)));
-  hlfir_set(function, "function_type",
-            mlirTypeAttrGet(mlirFunctionTypeGet(context_of(place), (intptr_t)arguments.count, types,
-                                                result.ptr != NULL, &result)));
-  free(types);
+  hlfir_set(function, "sym_name", mlirStringAttrGet(mlirTypeGetContext(type), ref(name)));
+  hlfir_set(function, "function_type", mlirTypeAttrGet(type));
+  return function;
 }
 
+/* The program may have declared the function itself with other types, and the call then goes
+ * through its address. */
 MlirValue hlfir_build_call(struct hlfir_place place, const char *name, MlirType result,
                            struct hlfir_values arguments) {
-  declare(place, name, result, arguments);
-  MlirOperation call = hlfir_build(place, "fir.call", result, arguments, NULL);
-  hlfir_set(call, "callee", mlirFlatSymbolRefAttrGet(context_of(place), ref(name)));
+  MlirType *types = hlfir_allocate(arguments.count, sizeof *types);
+  MlirValue *operands = hlfir_allocate(1 + arguments.count, sizeof *operands);
+  for (size_t i = 0; i < arguments.count; i++) {
+    types[i] = mlirValueGetType(arguments.items[i]);
+    operands[1 + i] = arguments.items[i];
+  }
+  MlirType type = mlirFunctionTypeGet(context_of(place), (intptr_t)arguments.count, types,
+                                      result.ptr != NULL, &result);
+  MlirOperation module = holder(place, "builtin.module"), call;
+  MlirOperation function = hlfir_symbol(module, ref(name));
+  MlirType declared = mlirTypeAttrGetValue(
+      hlfir_attribute(function.ptr ? function : declare(module, name, type), "function_type"));
+  MlirAttribute symbol = mlirFlatSymbolRefAttrGet(context_of(place), ref(name));
+  if (mlirTypeEqual(declared, type)) {
+    call = hlfir_build(place, "fir.call", result, arguments, NULL);
+    hlfir_set(call, "callee", symbol);
+  } else {
+    MlirValue address = hlfir_build_value(place, "fir.address_of", declared, HLFIR_NO_VALUES, NULL);
+    hlfir_set(hlfir_definition(address), "symbol", symbol);
+    operands[0] = hlfir_build_convert(place, type, address);
+    call = hlfir_build(place, "fir.call", result,
+                       (struct hlfir_values){operands, 1 + arguments.count}, NULL);
+  }
+  free(operands);
+  free(types);
   return result.ptr ? mlirOperationGetResult(call, 0) : (MlirValue){0};
+}
+
+static MlirValue build_text(struct hlfir_place place, const char *text) {
+  char name[64];
+  size_t size = strlen(text) + 1;
+  snprintf(name, sizeof name, "!fir.char<1,%zu>", size);
+  MlirType type = hlfir_type(place, name);
+  MlirOperation literal = hlfir_build(place, "fir.string_lit", type, HLFIR_NO_VALUES, NULL);
+  hlfir_set(literal, "value",
+            mlirStringAttrGet(context_of(place), mlirStringRefCreate(text, size)));
+  hlfir_set(literal, "size", mlirIntegerAttrGet(hlfir_type(place, "i64"), (int64_t)size));
+  MlirValue copy = hlfir_build_value(place, "fir.alloca", hlfir_reference_to(type), HLFIR_NO_VALUES,
+                                     "{operandSegmentSizes = array<i32: 0, 0>, pinned}");
+  hlfir_set(hlfir_definition(copy), "in_type", mlirTypeAttrGet(type));
+  hlfir_build_store(place, mlirOperationGetResult(literal, 0), copy);
+  return hlfir_build_convert(place, hlfir_type(place, "!fir.ref<i8>"), copy);
+}
+
+void hlfir_build_stop(struct hlfir_place place, const char *message) {
+  MlirValue text = build_text(place, message);
+  struct hlfir_line line = hlfir_line_of(hlfir_definition(text));
+  hlfir_build_call(place, "_FortranAReportFatalUserError", HLFIR_NO_TYPE,
+                   HLFIR_VALUES(text, build_text(place, line.file),
+                                hlfir_build_integer(place, "i32", line.number)));
 }
 
 struct hlfir_dimension hlfir_build_dimension(struct hlfir_place place, MlirValue descriptor,

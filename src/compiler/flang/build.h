@@ -70,6 +70,9 @@ MlirValue hlfir_build_local(struct hlfir_place place, MlirType type);
 MlirValue hlfir_build_call(struct hlfir_place place, const char *name, MlirType result,
                            struct hlfir_values arguments);
 
+/* Ends the program as flang's own checks do, with the place's file and line. For the host only. */
+void hlfir_build_stop(struct hlfir_place place, const char *message);
+
 /* One dimension of a descriptor's value. The stride is in bytes. */
 struct hlfir_dimension {
   MlirValue lower_bound, extent, stride;

@@ -5,12 +5,34 @@
 
 #include "compiler/flang/hlfir.h"
 
-static void (*const edits[])(MlirOperation module) = {
-    /* Data */
+typedef void edit(MlirOperation module);
 
-    /* Constructs and their clauses */
+// clang-format off
+static edit *const early[] = {
+    lt_edit_strides,
+    lt_edit_constants,
+    lt_edit_component_bounds,
+    lt_edit_device_addresses,
+    lt_edit_loop_variables,
     NULL,
 };
+
+static edit *const late[] = {
+    /* Data */
+    lt_edit_do_concurrent,
+    lt_edit_privates,
+    lt_edit_characters,
+    lt_edit_dependences,
+    lt_edit_updates,
+    lt_edit_sections,
+    lt_edit_shared_storage,
+
+    /* Constructs and their clauses */
+    lt_edit_schedules,
+    lt_edit_critical,
+    NULL,
+};
+// clang-format on
 
 static bool saw_errors;
 
@@ -23,9 +45,10 @@ static MlirLogicalResult note_error(MlirDiagnostic diagnostic, void *unused) {
 
 bool lt_edit_saw_errors(void) { return saw_errors; }
 
-bool lt_edit_module(MlirOperation module) {
-  mlirContextAttachDiagnosticHandler(mlirOperationGetContext(module), note_error, NULL, NULL);
-  for (size_t i = 0; edits[i] && !hlfir_refusals(); i++)
-    edits[i](module);
-  return !hlfir_refusals() && mlirOperationVerify(module);
+bool lt_edit_module(MlirOperation module, enum lt_edit_stage stage) {
+  if (stage == LT_EDIT_EARLY)
+    mlirContextAttachDiagnosticHandler(mlirOperationGetContext(module), note_error, NULL, NULL);
+  for (edit *const *each = stage == LT_EDIT_EARLY ? early : late; *each; each++)
+    (*each)(module);
+  return !hlfir_refusals();
 }

@@ -6,12 +6,34 @@
 #pragma once
 #include <mlir-c/IR.h>
 
-/* Runs the edits. False if one refused the code, in which case it has printed why. */
-bool lt_edit_module(MlirOperation module);
+enum lt_edit_stage {
+  /* Straight after lowering. Each item of a map clause is one omp.map.info. */
+  LT_EDIT_EARLY,
+  /* After flang's OpenMP passes. A descriptor and its data have a map each, `loop` and
+   * `do concurrent` have become other constructs, and a device has lost the host's functions. */
+  LT_EDIT_LATE,
+};
 
-/* Whether MLIR has reported an error since then. flang goes on after some of them. */
+/* Runs a stage's edits. False if one refused the code, in which case it has printed why. */
+bool lt_edit_module(MlirOperation module, enum lt_edit_stage stage);
+
+/* Whether MLIR has reported an error since the early stage. flang goes on after some of them. */
 bool lt_edit_saw_errors(void);
 
 /* Data */
+void lt_edit_characters(MlirOperation module);
+void lt_edit_component_bounds(MlirOperation module);
+void lt_edit_constants(MlirOperation module);
+void lt_edit_device_addresses(MlirOperation module);
+void lt_edit_privates(MlirOperation module);
+void lt_edit_sections(MlirOperation module);
+void lt_edit_shared_storage(MlirOperation module);
+void lt_edit_strides(MlirOperation module);
+void lt_edit_updates(MlirOperation module);
 
 /* Constructs and their clauses */
+void lt_edit_critical(MlirOperation module);
+void lt_edit_dependences(MlirOperation module);
+void lt_edit_do_concurrent(MlirOperation module);
+void lt_edit_loop_variables(MlirOperation module);
+void lt_edit_schedules(MlirOperation module);

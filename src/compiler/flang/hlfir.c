@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "compiler/flang/source.h"
 
 static MlirStringRef ref(const char *text) { return mlirStringRefCreateFromCString(text); }
 
@@ -226,26 +227,10 @@ static unsigned refusals;
 
 unsigned hlfir_refusals(void) { return refusals; }
 
-/* A line from an included file comes first among the locations that are fused with it. */
-static MlirLocation source_line(MlirLocation location) {
-  if (!mlirLocationIsAFused(location) || !mlirLocationFusedGetNumLocations(location))
-    return location;
-  MlirLocation *parts = hlfir_allocate(mlirLocationFusedGetNumLocations(location), sizeof *parts);
-  mlirLocationFusedGetLocations(location, parts);
-  location = source_line(parts[0]);
-  free(parts);
-  return location;
-}
-
 void hlfir_refuse(MlirOperation where, const char *format, ...) {
   refusals++;
-  fputs("lighter: error: ", stderr);
-  MlirLocation location = source_line(mlirOperationGetLocation(where));
-  if (mlirLocationIsAFileLineColRange(location)) {
-    MlirStringRef file = mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location));
-    fprintf(stderr, "%.*s:%d: ", (int)file.length, file.data,
-            mlirLocationFileLineColRangeGetStartLine(location));
-  }
+  struct hlfir_line line = hlfir_line_of(where);
+  fprintf(stderr, "lighter: error: %s:%d: ", line.file, line.number);
   va_list arguments;
   va_start(arguments, format);
   vfprintf(stderr, format, arguments);

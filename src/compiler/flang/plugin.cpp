@@ -1,45 +1,94 @@
-// Registers actions with flang, whose plugin interface is C++ only. Each is one of flang's own,
-// with the edits of edits.c between the lowering to HLFIR and all that follows.
+// Joins the edits of edits.c to flang, whose plugin interface is C++ only. Each action here is one
+// of flang's own, with the edits between its lowering to HLFIR and all that follows.
 //
 // flang keeps the two halves of its action private, so this is built with -fno-access-control.
+#include <dlfcn.h>
 #include <flang/Frontend/FrontendPluginRegistry.h>
+#include <flang/Parser/provenance.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Target/TargetMachine.h>
 
 extern "C" {
 #include "compiler/flang/edits.h"
+#include "compiler/flang/source.h"
 }
 
 using namespace Fortran::frontend;
 
 namespace {
 
-template <class Action> struct Edited : Action {
-  void executeAction() override {
-    if (!lt_edit_module({this->mlirModule->getOperation()}))
-      exit(1);
-    CodeGenAction::executeAction();
-    if (lt_edit_saw_errors())
-      exit(1);
-  }
-};
+CodeGenAction *running;
+bool is_lowered;
+
+// flang allows `real(10)` for AMD but not for NVIDIA, where it then cannot read `ieee_arithmetic`,
+// or any host code with that kind. So until the source is lowered, NVIDIA's triple keeps its text
+// but gives AMD as its architecture. flang's checks of the source see no other difference.
+llvm::Target::TargetMachineCtorTy make_nvidia_machine;
+llvm::TargetMachine *nvidia; // null for other targets
+
+template <class... Arguments> llvm::TargetMachine *note_nvidia_machine(Arguments... arguments) {
+  return nvidia = make_nvidia_machine(arguments...);
+}
+
+void name_nvidia_as(llvm::Triple::ArchType architecture) {
+  if (nvidia)
+    nvidia->TargetTriple.Arch = architecture;
+}
+
+void watch_nvidia_machine() {
+  std::string error;
+  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(llvm::Triple("nvptx64"), error);
+  if (!target)
+    return;
+  make_nvidia_machine = target->TargetMachineCtorFn;
+  llvm::TargetRegistry::RegisterTargetMachine(*const_cast<llvm::Target *>(target),
+                                              note_nvidia_machine);
+}
+
+void edit(lt_edit_stage stage) {
+  if (!lt_edit_module({running->mlirModule->getOperation()}, stage))
+    exit(1);
+}
+
+// ptxas does not optimise code with debug information, unless that is only line directives, for
+// which flang has no option.
+void keep_line_directives() {
+  running->generateLLVMIR();
+  if (!running->llvmModule)
+    exit(1);
+  for (llvm::DICompileUnit *unit : running->llvmModule->debug_compile_units())
+    unit->EmissionKind = llvm::DICompileUnit::DebugDirectivesOnly;
+}
 
 // A plugin's action has to be of this class, so it runs the real one.
 template <class Action> struct PluginAction : PluginParseTreeAction {
+  PluginAction() { watch_nvidia_machine(); }
+
   bool beginSourceFileAction() override { return true; }
 
   void executeAction() override {
-    Edited<Action> action;
+    Action action;
+    running = &action;
+    name_nvidia_as(llvm::Triple::amdgcn);
     if (!action.beginSourceFile(getInstance(), getCurrentInput()))
       exit(1);
+    edit(LT_EDIT_LATE);
+    if (nvidia && nvidia->getOptLevel() != llvm::CodeGenOptLevel::None &&
+        !std::is_same_v<Action, EmitHLFIRAction>)
+      keep_line_directives();
     llvm::cantFail(action.execute());
+    if (lt_edit_saw_errors())
+      exit(1);
     action.endSourceFile();
+    running = nullptr;
   }
 };
 
 template <class Action> using Add = FrontendPluginRegistry::Add<PluginAction<Action>>;
 
 // Each is named after the option that it replaces.
-// NOLINTBEGIN(bugprone-throwing-static-initialization, cert-err58-cpp): this is how plugins
-// register
+// NOLINTBEGIN(bugprone-throwing-static-initialization, cert-err58-cpp): how plugins register
 const Add<EmitHLFIRAction> hlfir("lighter-emit-hlfir", "");
 const Add<EmitLLVMAction> text("lighter-emit-llvm", "");
 const Add<EmitLLVMBitcodeAction> bitcode("lighter-emit-llvm-bc", "");
@@ -48,3 +97,28 @@ const Add<EmitObjAction> object("lighter-emit-obj", "");
 // NOLINTEND(bugprone-throwing-static-initialization, cert-err58-cpp)
 
 } // namespace
+
+// flang has no hook between lowering a file and verifying the result, which some faults do not
+// survive. It does call this function of MLIR's there, so the plugin is preloaded and has its own.
+namespace mlir {
+class PassManager;
+__attribute__((visibility("default"))) LogicalResult
+applyPassManagerCLOptions(PassManager &passes) {
+  if (running && !std::exchange(is_lowered, true)) {
+    name_nvidia_as(llvm::Triple::nvptx64);
+    edit(LT_EDIT_EARLY);
+  }
+  void *real = dlsym(RTLD_NEXT, "_ZN4mlir25applyPassManagerCLOptionsERNS_11PassManagerE");
+  return reinterpret_cast<decltype(&applyPassManagerCLOptions)>(real)(passes);
+}
+} // namespace mlir
+
+MlirStringRef hlfir_source_text() {
+  auto source = getAllCooked(running->getInstance()).cooked_.front().AsCharBlock();
+  return {source.begin(), source.size()};
+}
+
+hlfir_line hlfir_source_line(const char *character) {
+  auto range = getAllCooked(running->getInstance()).GetSourcePositionRange({character, 1});
+  return range ? hlfir_line{range->first.path->c_str(), range->first.line} : hlfir_line{"", 0};
+}

@@ -1,4 +1,5 @@
 // One line of flang's or MLIR's C++ for each function of types.h.
+#include <flang/Optimizer/Dialect/FIRAttr.h>
 #include <flang/Optimizer/Dialect/FIRType.h>
 #include <mlir/CAPI/IR.h>
 #include <mlir/CAPI/Support.h>
@@ -44,23 +45,18 @@ int64_t hlfir_character_length(MlirType character) {
   return std::max<int64_t>(cast<fir::CharacterType>(unwrap(character)).getLen(), -1);
 }
 
-int hlfir_character_kind(MlirType character) {
-  return static_cast<int>(cast<fir::CharacterType>(unwrap(character)).getFKind());
+bool hlfir_has_indirect_parts(MlirType type) {
+  mlir::Type it = unwrap(type);
+  return fir::isAllocatableType(it) || fir::isPointerType(it) || fir::isPolymorphicType(it) ||
+         fir::isRecordWithAllocatableMember(fir::getFortranElementType(it));
 }
 
-bool hlfir_is_c_pointer(MlirType type) { return fir::isa_builtin_cptr_type(unwrap(type)); }
+bool hlfir_is_allocatable(MlirType type) { return fir::isAllocatableType(unwrap(type)); }
+bool hlfir_is_polymorphic(MlirType type) { return fir::isPolymorphicType(unwrap(type)); }
 
-int hlfir_component_count(MlirType derived) {
-  return static_cast<int>(cast<fir::RecordType>(unwrap(derived)).getNumFields());
-}
-
-MlirType hlfir_component_type(MlirType derived, int index) {
-  return wrap(cast<fir::RecordType>(unwrap(derived)).getType(index));
-}
-
-MlirStringRef hlfir_component_name(MlirType derived, int index) {
-  std::string name = cast<fir::RecordType>(unwrap(derived)).getTypeList()[index].first;
-  return wrap(mlir::StringAttr::get(unwrap(derived).getContext(), name).getValue());
+bool hlfir_is_intent_in(MlirOperation declaration) {
+  auto flags = unwrap(declaration)->getAttrOfType<fir::FortranVariableFlagsAttr>("fortran_attrs");
+  return flags && bitEnumContainsAny(flags.getFlags(), fir::FortranVariableFlagsEnum::intent_in);
 }
 
 unsigned hlfir_map_flags(MlirOperation map) {

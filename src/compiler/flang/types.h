@@ -27,15 +27,15 @@ int hlfir_rank(MlirType type);
 int64_t hlfir_extent(MlirType array, int dimension);
 int64_t hlfir_character_length(MlirType character);
 
-int hlfir_character_kind(MlirType character);
+/* These two are for descriptors. */
+bool hlfir_is_allocatable(MlirType type);
+bool hlfir_is_polymorphic(MlirType type);
 
-/* Whether it is `c_ptr`. */
-bool hlfir_is_c_pointer(MlirType type);
+/* Whether it is allocatable, a pointer or polymorphic, or has an allocatable component. */
+bool hlfir_has_indirect_parts(MlirType type);
 
-/* The components of a derived type. */
-int hlfir_component_count(MlirType derived);
-MlirType hlfir_component_type(MlirType derived, int index);
-MlirStringRef hlfir_component_name(MlirType derived, int index);
+/* This is for an hlfir.declare. */
+bool hlfir_is_intent_in(MlirOperation declaration);
 
 /* Bits of an omp.map.info's `map_type`. */
 enum {
@@ -45,6 +45,7 @@ enum {
   HLFIR_MAP_ALWAYS = 8,
   HLFIR_MAP_DELETE = 16,
   HLFIR_MAP_RETURN = 32,
+  HLFIR_MAP_PRIVATE = 64,
   HLFIR_MAP_LITERAL = 128,
   HLFIR_MAP_IMPLICIT = 256,
   HLFIR_MAP_PRESENT = 1024,

@@ -15,6 +15,10 @@ void lt_change_processor(LLVMModuleRef module);
 void lt_link_vendor_libm(LLVMModuleRef module);
 
 /* Repairs of what the front ends wrote */
+void lt_give_calls_lines(LLVMModuleRef module);
+void lt_repair_false_if(LLVMModuleRef module);
+void lt_rename_critical_locks(LLVMModuleRef module);
+void lt_pass_loop_clauses(LLVMModuleRef module);
 void lt_lower_maths(LLVMModuleRef module);
 void lt_link_libdevice(LLVMModuleRef module);
 

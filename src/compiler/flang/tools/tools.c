@@ -70,9 +70,9 @@ static void add(struct command *command, const char *first, const char *second) 
     command->words[command->count++] = second;
 }
 
-/* Passes on what the compiler prints, except its warning, for every file and device, that any
- * version of OpenMP after 3.1 is incomplete. Ends as the compiler does. */
-static _Noreturn void run_quietly(const char **command) {
+/* Runs the command, and gives its status as `wait` does. What it printed on standard error is left
+ * in `*messages`. */
+static int run_captured(const char **command, char **messages) {
   int ends[2], status;
   pid_t child = pipe2(ends, O_CLOEXEC) ? -1 : fork();
   if (child < 0)
@@ -83,17 +83,58 @@ static _Noreturn void run_quietly(const char **command) {
     run(command);
   }
   close(ends[1]);
-  FILE *messages = fdopen(ends[0], "r");
-  char *line = NULL;
-  size_t room = 0;
-  for (ssize_t length; messages && (length = getline(&line, &room, messages)) > 0;)
-    if (!strstr(line, "OpenMP support for version") || !strstr(line, "is still incomplete"))
-      fwrite(line, 1, (size_t)length, stderr);
-  if (waitpid(child, &status, 0) < 0)
+  size_t size;
+  FILE *text = open_memstream(messages, &size);
+  char piece[4096];
+  for (ssize_t length; text && (length = read(ends[0], piece, sizeof piece)) > 0;)
+    fwrite(piece, 1, (size_t)length, text);
+  close(ends[0]);
+  if (!text || fclose(text) || waitpid(child, &status, 0) < 0)
     fail("cannot wait for", command[0]);
+  return status;
+}
+
+/* Leaves out flang's warning, for every file, that any version of OpenMP after 3.1 is incomplete,
+ * and the few that a device's compiler repeats in spite of -w. Gives whether there is an error from
+ * the lowering, after which flang goes on. */
+static bool print_messages(char *messages, bool is_device) {
+  bool has_error = false;
+  for (char *line; (line = strsep(&messages, "\n"));) {
+    has_error |= starts(line, "error: loc(");
+    if (!(strstr(line, "OpenMP support for version") && strstr(line, "is still incomplete")) &&
+        !(is_device && (starts(line, "warning: loc(") || strstr(line, "is still experimental"))))
+      fprintf(stderr, messages ? "%s\n" : "%s", line);
+  }
+  return has_error;
+}
+
+/* flang takes `private` and `firstprivate` on `target` only with an experimental option, which
+ * changes every region. So only a file that needs it gets it. */
+static _Noreturn void run_compiler(struct command *command, bool reads_input, bool is_device) {
+  char *messages;
+  if (reads_input)
+    lseek(STDIN_FILENO, 0, SEEK_SET); /* each device's compiler reads it again */
+  int status = run_captured(command->words, &messages);
+  if (status && strstr(messages, "PRIVATE in TARGET construct")) {
+    if (reads_input)
+      lseek(STDIN_FILENO, 0, SEEK_SET);
+    add(command, "-mmlir", "--enable-delayed-privatization-staging");
+    status = run_captured(command->words, &messages);
+  }
+  bool has_error = print_messages(messages, is_device);
   if (WIFSIGNALED(status))
     raise(WTERMSIG(status));
-  exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+  exit(WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : status || has_error);
+}
+
+/* By way of a descriptor, because LD_PRELOAD cannot hold a path with a space. */
+static void preload(const char *path) {
+  const char *others = setting("LD_PRELOAD");
+  int file = open(path, O_RDONLY);
+  char *list;
+  if (file < 0 || asprintf(&list, "%s%s/proc/self/fd/%d", others, *others ? " " : "", file) < 0 ||
+      setenv("LD_PRELOAD", list, true))
+    fail("cannot load", path);
 }
 
 /* The option that says what to make, if the plugin has an action for it and the input is Fortran.
@@ -113,9 +154,13 @@ static void add_device_options(struct command *command, const char *folder, char
   const char *loops = joined(joined(folder, "../device/"), joined(triple, "/loops.bc"));
   if (!access(loops, R_OK))
     add(command, "-mlink-builtin-bitcode", loops);
+  if (!starts(triple, "nvptx") && !starts(triple, "amdgcn"))
+    return;
+  /* ptxas fails on what flang says about some variables. */
+  if (find(arguments, "-debug-info-kind=standalone"))
+    add(command, "-debug-info-kind=line-tables-only", NULL);
   /* A GPU has no library for complex numbers, so their arithmetic is done in line. */
-  if ((starts(triple, "nvptx") || starts(triple, "amdgcn")) &&
-      !find(arguments, "-complex-range=basic"))
+  if (!find(arguments, "-complex-range=basic"))
     add(command, "-complex-range=improved", NULL);
   if (starts(triple, "nvptx"))
     add(command, "-mllvm", "--force-mlir-complex");
@@ -134,20 +179,17 @@ static _Noreturn void compile(const char *folder, int count, char **arguments) {
   add(&command, "-fopenmp-version=52", NULL); /* a later one wins */
   for (char **word = arguments + 2; *word; word++) {
     if (word == action) {
-      add(&command, "-load", joined(folder, "lighter-hlfir.so"));
+      preload(joined(folder, "lighter-hlfir.so"));
       add(&command, "-plugin",
           joined("lighter", is_nvidia && !strcmp(*word, "-S") ? "-emit-llvm-bc" : *word));
-    } else if (find(arguments, "-fopenmp-is-target-device") && starts(*word, "-debug-info-kind=") &&
-               (!starts(value_of(arguments, "-triple"), "x86") || find(arguments, "-O1") ||
-                find(arguments, "-O2") || find(arguments, "-O3"))) {
-      continue; /* LLVM would crash on flang's calls without a source line */
     } else if (!is_nvidia || !starts(*word, "-vectorize-")) {
       add(&command, *word, NULL);
     }
   }
-  if (find(arguments, "-fopenmp-is-target-device"))
+  bool is_device = find(arguments, "-fopenmp-is-target-device");
+  if (is_device)
     add_device_options(&command, folder, arguments);
-  run_quietly(command.words);
+  run_compiler(&command, !strcmp(arguments[count - 1], "-"), is_device);
 }
 
 /* NVIDIA's code stays bitcode until the link. */

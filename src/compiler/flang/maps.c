@@ -1,0 +1,128 @@
+/* Map clauses and kernels' arguments. */
+#include "compiler/flang/maps.h"
+
+#define BY_COPY "#omp<variable_capture_kind(ByCopy)>"
+#define BY_REFERENCE "#omp<variable_capture_kind(ByRef)>"
+
+MlirType hlfir_mapped_type(MlirOperation map) {
+  return mlirTypeAttrGetValue(hlfir_attribute(map, "var_type"));
+}
+
+void hlfir_set_map_flags(MlirOperation map, unsigned flags) {
+  hlfir_set(map, "map_type", hlfir_map_flags_attribute(mlirOperationGetContext(map), flags));
+}
+
+bool hlfir_is_by_copy(MlirOperation map) {
+  return hlfir_attribute_is(map, "map_capture_type", BY_COPY);
+}
+
+void hlfir_map_by_reference(MlirOperation map, unsigned flags) {
+  hlfir_set_map_flags(map, flags);
+  hlfir_set_text(map, "map_capture_type", BY_REFERENCE);
+}
+
+MlirOperation hlfir_build_map(struct hlfir_place place, MlirValue address, unsigned flags) {
+  MlirType type = mlirValueGetType(address);
+  MlirOperation map = hlfir_build(place, "omp.map.info", type, HLFIR_VALUES(address),
+                                  "{operandSegmentSizes = array<i32: 1, 0, 0, 0>, name = \"\"}");
+  hlfir_set(map, "var_type", mlirTypeAttrGet(hlfir_type_inside(type)));
+  hlfir_map_by_reference(map, flags);
+  return map;
+}
+
+void hlfir_add_bounds(MlirOperation map, MlirValue first, MlirValue last) {
+  struct hlfir_place place = hlfir_before(map);
+  MlirValue one = hlfir_build_integer(place, "index", 1);
+  MlirValue extent = hlfir_build_binary(place, "arith.addi", last, one);
+  hlfir_append_operand(map, MAP_BOUNDS,
+                       hlfir_build_value(place, "omp.map.bounds",
+                                         hlfir_type(place, "!omp.map_bounds_ty"),
+                                         HLFIR_VALUES(first, last, extent, one, one),
+                                         "{operandSegmentSizes = array<i32: 1, 1, 1, 1, 1>}"));
+}
+
+void hlfir_remove_all(MlirOperation operation, int list) {
+  while (hlfir_count(operation, list))
+    hlfir_remove_operand(operation, list, 0);
+}
+
+static int first_argument(MlirOperation target, int list) {
+  static const int lists[] = {TARGET_DEVICE_ADDRESSES, TARGET_HOST_VALUES, TARGET_IN_REDUCTIONS,
+                              TARGET_MAPS, TARGET_PRIVATES};
+  int first = 0;
+  for (size_t i = 0; i < sizeof lists / sizeof *lists && lists[i] != list; i++)
+    first += hlfir_count(target, lists[i]);
+  return first;
+}
+
+MlirValue hlfir_kernel_argument(MlirOperation target, int list, int index) {
+  return mlirBlockGetArgument(hlfir_body(target), first_argument(target, list) + index);
+}
+
+int hlfir_kernel_argument_index(MlirOperation target, int list, MlirValue argument) {
+  if (!mlirValueIsABlockArgument(argument) ||
+      !mlirBlockEqual(mlirBlockArgumentGetOwner(argument), hlfir_body(target)))
+    return -1;
+  int index = (int)mlirBlockArgumentGetArgNumber(argument) - first_argument(target, list);
+  return index >= 0 && index < hlfir_count(target, list) ? index : -1;
+}
+
+MlirValue hlfir_pass_to_kernel(MlirOperation target, MlirValue value, struct hlfir_place inside) {
+  struct hlfir_place place = hlfir_before(target);
+  MlirValue slot = hlfir_build_local(place, mlirValueGetType(value));
+  hlfir_build_store(place, value, slot);
+  MlirOperation map = hlfir_build_map(place, slot, HLFIR_MAP_IMPLICIT);
+  hlfir_set_text(map, "map_capture_type", BY_COPY);
+  MlirValue argument =
+      mlirBlockInsertArgument(hlfir_body(target), first_argument(target, TARGET_PRIVATES),
+                              mlirValueGetType(slot), place.location);
+  hlfir_append_operand(target, TARGET_MAPS, mlirOperationGetResult(map, 0));
+  return hlfir_build_load(inside, argument);
+}
+
+MlirValue hlfir_undeclared(MlirValue value) {
+  while (hlfir_is(hlfir_definition(value), "hlfir.declare"))
+    value = mlirOperationGetOperand(hlfir_definition(value), 0);
+  return value;
+}
+
+static bool may_write(MlirOperation user, unsigned operand) {
+  if (hlfir_is(user, "fir.load fir.box_dims fir.box_elesize hlfir.as_expr hlfir.cmpchar "
+                     "hlfir.concat hlfir.char_trim hlfir.index hlfir.set_length"))
+    return false;
+  if (hlfir_is(user, "hlfir.assign"))
+    return operand == 1;
+  if (hlfir_is(user, "hlfir.declare") && hlfir_is_intent_in(user))
+    return false;
+  if (!hlfir_is(user, "hlfir.declare hlfir.designate fir.convert fir.emboxchar fir.unboxchar"))
+    return true;
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(user); i++) {
+    MlirValue result = mlirOperationGetResult(user, i);
+    if (!mlirTypeIsAIndex(mlirValueGetType(result)) && hlfir_may_be_written(result))
+      return true;
+  }
+  return false;
+}
+
+bool hlfir_may_be_written(MlirValue variable) {
+  for (MlirOpOperand use = mlirValueGetFirstUse(variable); use.ptr;
+       use = mlirOpOperandGetNextUse(use))
+    if (may_write(mlirOpOperandGetOwner(use), mlirOpOperandGetOperandNumber(use)))
+      return true;
+  return false;
+}
+
+/* The address is the first field of both. A store of FIR's would get an alias tag which says that
+ * it changes neither. */
+void hlfir_build_set_address(struct hlfir_place place, MlirValue holder, MlirValue address) {
+  hlfir_build(place, "llvm.store", HLFIR_NO_TYPE,
+              HLFIR_VALUES(hlfir_build_convert(place, hlfir_type(place, "i64"), address),
+                           hlfir_build_convert(place, hlfir_type(place, "!llvm.ptr"), holder)),
+              NULL);
+}
+
+MlirValue hlfir_build_get_address(struct hlfir_place place, MlirValue holder) {
+  return hlfir_build_value(
+      place, "llvm.load", hlfir_type(place, "i64"),
+      HLFIR_VALUES(hlfir_build_convert(place, hlfir_type(place, "!llvm.ptr"), holder)), NULL);
+}

@@ -1,0 +1,76 @@
+/* What edits share about map clauses: the operands of OpenMP's operations, kernels' arguments, and
+ * where a section's elements are. */
+#pragma once
+#include "compiler/flang/build.h"
+
+/* The lists of operands of omp.map.info, omp.target, omp.target_data, and the three directives
+ * that move data. */
+enum { MAP_VARIABLE, MAP_POINTER_FIELD, MAP_MEMBERS, MAP_BOUNDS };
+enum {
+  TARGET_DEVICE_ADDRESSES = 4,
+  TARGET_HOST_VALUES,
+  TARGET_IF,
+  TARGET_IN_REDUCTIONS,
+  TARGET_DEVICE_POINTERS,
+  TARGET_MAPS,
+  TARGET_PRIVATES,
+  TARGET_THREAD_LIMIT,
+};
+enum { DATA_DEVICE, DATA_IF, DATA_MAPS, DATA_USE_ADDRESSES, DATA_USE_POINTERS };
+enum { MOTION_DEPENDENCES, MOTION_DEVICE, MOTION_IF, MOTION_MAPS };
+
+#define HLFIR_MOTIONS "omp.target_update omp.target_enter_data omp.target_exit_data"
+
+MlirType hlfir_mapped_type(MlirOperation map);
+void hlfir_set_map_flags(MlirOperation map, unsigned flags);
+bool hlfir_is_by_copy(MlirOperation map);
+/* Also makes it a map of the variable's storage, if it passed the value. */
+void hlfir_map_by_reference(MlirOperation map, unsigned flags);
+
+/* A map of what is at the address, without bounds. */
+MlirOperation hlfir_build_map(struct hlfir_place place, MlirValue address, unsigned flags);
+
+/* Makes `first` and `last`, which count from 0, the bounds of the map's next dimension. */
+void hlfir_add_bounds(MlirOperation map, MlirValue first, MlirValue last);
+void hlfir_remove_all(MlirOperation operation, int list);
+
+/* The argument of an omp.target's region for an item of one of its lists. */
+MlirValue hlfir_kernel_argument(MlirOperation target, int list, int index);
+/* The other way round: the item's place in the list, or -1. */
+int hlfir_kernel_argument_index(MlirOperation target, int list, MlirValue argument);
+
+/* Passes a scalar of at most 8 bytes to the region. Gives its value at `inside`. */
+MlirValue hlfir_pass_to_kernel(MlirOperation target, MlirValue value, struct hlfir_place inside);
+
+/* The variable that a value is a declaration of, through any number of them. */
+MlirValue hlfir_undeclared(MlirValue value);
+
+/* Whether a use of the variable could change it. */
+bool hlfir_may_be_written(MlirValue variable);
+
+/* The address, as an i64, in the descriptor or `c_ptr` that `holder` refers to. */
+MlirValue hlfir_build_get_address(struct hlfir_place place, MlirValue holder);
+void hlfir_build_set_address(struct hlfir_place place, MlirValue holder, MlirValue address);
+
+enum { HLFIR_MOST_DIMENSIONS = 15 };
+
+/* The elements that a map names. All values are indices. Strides and the element's size count
+ * objects of the type `unit`. */
+struct hlfir_section {
+  int rank;
+  MlirType unit;
+  MlirValue element;
+  MlirValue is_empty; /* an i1 */
+  struct {
+    MlirValue first, count, stride;
+  } dimensions[HLFIR_MOST_DIMENSIONS];
+};
+
+/* For the late stage. False, with nothing built, if the map is of a scalar or a whole array whose
+ * size flang gets right. What it builds comes before the map. */
+bool hlfir_build_section(MlirOperation map, struct hlfir_section *out);
+
+/* Makes the map one of `count` units, starting `first` units from the array's first element, or
+ * of none if the section is empty. */
+void hlfir_map_units(MlirOperation map, const struct hlfir_section *section, MlirValue first,
+                     MlirValue count);
