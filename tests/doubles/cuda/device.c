@@ -56,7 +56,7 @@ cu_result cuDeviceGetUuid_v2(cu_uuid *uuid, cu_device device) {
   /* A zero byte and bytes above 127 catch code that treats the UUID as text. */
   unsigned char bytes[16] = {0xd0, 0x0b, 0x1e, 0x00, 0x9f, 0x3c, 0x4a, 0x71, 0x85, 0xe2};
   bytes[14] = (unsigned char)devices[device].is.sm;
-  bytes[15] = (unsigned char)device;
+  bytes[15] = (unsigned char)devices[device].is.serial;
   memcpy(uuid, bytes, sizeof bytes);
   return LT_CUDA_SUCCESS;
 }

@@ -22,7 +22,8 @@ enum {
 };
 
 typedef struct {
-  int sm; /* 90 for sm_90 */
+  int sm;     /* 90 for sm_90 */
+  int serial; /* its place in CUDA_DOUBLE_DEVICES, whichever others are visible */
   int multiprocessors;
   size_t memory;
   bool broken, no_context, prohibited, no_peer, pageable;

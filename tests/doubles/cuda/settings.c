@@ -42,7 +42,7 @@ static void parse_device_word(const char *word, device_settings *is) {
 static void add_device(char *description) {
   if (device_count == MAX_DEVICES)
     die("CUDA_DOUBLE_DEVICES names more than %d devices", MAX_DEVICES);
-  device_settings is = {.sm = 90, .memory = (size_t)4 << 30};
+  device_settings is = {.sm = 90, .serial = device_count, .memory = (size_t)4 << 30};
   while (description)
     parse_device_word(strsep(&description, ":"), &is);
   if (!is.multiprocessors)
@@ -70,11 +70,34 @@ static void each_item(const char *variable, const char *fallback, void (*add)(ch
   free(copy);
 }
 
+/* The list ends at its first entry that is no device's number, and is void if one comes twice. */
+static void keep_visible(const char *list) {
+  device_settings all[MAX_DEVICES];
+  int total = device_count;
+  for (int i = 0; i < total; i++)
+    all[i] = devices[i].is;
+  uint32_t seen = 0;
+  for (device_count = 0; isdigit((unsigned char)*list); list += *list == ',') {
+    long serial = strtol(list, (char **)&list, 10);
+    if (serial >= total)
+      return;
+    if (seen >> serial & 1) {
+      device_count = 0;
+      return;
+    }
+    seen |= 1U << serial;
+    devices[device_count++].is = all[serial];
+  }
+}
+
 uint64_t stress_seed;
 
 void settings_read(void) {
   const char *seed = getenv("CUDA_DOUBLE_STRESS");
   stress_seed = seed ? parse_number(seed, "CUDA_DOUBLE_STRESS") : 0;
   each_item("CUDA_DOUBLE_DEVICES", "sm_90", add_device);
+  const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+  if (visible)
+    keep_visible(visible);
   each_item("CUDA_DOUBLE_FAIL", "", add_failure);
 }
