@@ -12,3 +12,5 @@ target_link_options(lighter_redirect PRIVATE -nostdlib "LINKER:--no-undefined")
 set_target_properties(lighter_redirect PROPERTIES
   PREFIX "" OUTPUT_NAME lighter-redirect INSTALL_RPATH "")
 add_dependencies(lighter_tool lighter_redirect)
+
+add_subdirectory(selftest)

@@ -10,6 +10,7 @@ int cli_compile(int argc, char **argv);
 int cli_info(int argc, char **argv);
 int cli_inspect(int argc, char **argv);
 int cli_run(int argc, char **argv);
+int cli_selftest(int argc, char **argv);
 
 /* Prints "lighter: " and the message to standard error, and returns `status`. */
 LT_PRINTF(2, 3) int cli_fail(int status, const char *format, ...);

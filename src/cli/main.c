@@ -20,6 +20,7 @@ static const struct command {
     {"cc", cli_compile, "Compile C for the devices"},
     {"c++", cli_compile, "Compile C++ for the devices"},
     {"fortran", cli_compile, "Compile Fortran for the devices"},
+    {"selftest", cli_selftest, "Test and measure Lighter on this machine, from a kit"},
     {"help", help, NULL},
     {"--help", help, NULL},
     {"-h", help, NULL},
@@ -34,7 +35,7 @@ static void print_overview(FILE *stream) {
         "Commands:\n",
         stream);
   for (const struct command *command = commands; command->summary; command++)
-    fprintf(stream, "  %-9s%s\n", command->name, command->summary);
+    fprintf(stream, "  %-10s%s\n", command->name, command->summary);
   fputs("\n`lighter COMMAND --help` describes one, and `lighter --version` gives the version.\n\n"
         "Example:\n"
         "  lighter cc -O2 -g solver.c -o solver\n"

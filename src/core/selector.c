@@ -78,6 +78,7 @@ lt_status lt_selector_parse(const char *text, unsigned rank, struct lt_selector 
   }
   for (unsigned platform = 0; !includes_any && lt_backends[platform]; platform++)
     selector.terms[selector.count++] = (struct lt_selector_term){platform, LT_EVERY_DEVICE, false};
+  selector.includes_by_default = !includes_any;
   *out = selector;
   return NULL;
 }

@@ -16,15 +16,16 @@ struct lt_selector {
   struct lt_selector_term terms[LT_MAX_SELECTOR_TERMS + LT_MAX_BACKENDS];
   size_t count;
   unsigned rank;
+  bool includes_by_default; /* the text had no including term */
 };
 
 /* With no including term, as in a null `text`, every platform is included in its default order. */
 LT_API lt_status lt_selector_parse(const char *text, unsigned rank, struct lt_selector *out);
 
 /* Whether any device of the platform could be admitted, which is known without starting it. */
-bool lt_selector_admits_platform(const struct lt_selector *selector, unsigned platform);
+LT_API bool lt_selector_admits_platform(const struct lt_selector *selector, unsigned platform);
 
 /* The term that places this one of a platform's `count` devices, or null if it is left out. */
-const struct lt_selector_term *lt_selector_place(const struct lt_selector *selector,
-                                                 unsigned platform, unsigned device,
-                                                 unsigned count);
+LT_API const struct lt_selector_term *lt_selector_place(const struct lt_selector *selector,
+                                                        unsigned platform, unsigned device,
+                                                        unsigned count);

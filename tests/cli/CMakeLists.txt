@@ -1,3 +1,3 @@
-foreach(subject general info inspect run)
+foreach(subject general info inspect run selftest)
   lighter_script_test(cli.${subject} test_${subject}.py)
 endforeach()

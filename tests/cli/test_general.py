@@ -7,7 +7,7 @@ import subprocess
 
 from harness import *
 
-COMMANDS = ["info", "inspect", "run", "cc", "c++", "fortran"]
+COMMANDS = ["info", "inspect", "run", "cc", "c++", "fortran", "selftest"]
 MAN_PAGE = BUILD / "share/man/man1/lighter.1"
 
 

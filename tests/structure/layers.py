@@ -23,6 +23,7 @@ ALLOWED = {
     "ol": [*BELOW_FRONT_ENDS, "offload/"],
     "omp": [*BELOW_FRONT_ENDS, "device/protocol.h", "device/fortran_loops.h"],
     "cli": [*BELOW_FRONT_ENDS, "device/protocol.h"],
+    "cli/selftest": [*BELOW_FRONT_ENDS, "cli/"],
     "diagnostics": [*BELOW_FRONT_ENDS, "omp/"],
     "device": [],
     "device/libm": [],

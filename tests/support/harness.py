@@ -20,7 +20,7 @@ HOST = os.uname().machine
 
 # The settings of whoever runs the tests, or of the job that they run in, must not reach them.
 CLEAN = {name: value for name, value in os.environ.items()
-         if not re.match("LIGHTER_(?!DEPS)|LD_|OMP|MPI_|PMI|SLURM_|NO_COLOR|MAKE", name)}
+         if not re.match("LIGHTER_(?!DEPS)|LD_|OMP|CUDA_VISIBLE|MPI_|PMI|SLURM_|NO_COLOR|MAKE", name)}
 CLEAN["LC_ALL"] = "C"
 NVCC = Path(os.environ["TEST_NVCC"])
 if NVCC.exists():
@@ -54,10 +54,10 @@ def without_sanitizers(case):
     return None if os.environ.get("TEST_SANITIZED") == "1" else case
 
 
-def run(*command, status=0, cwd=None, input=None, **variables):
+def run(*command, status=0, cwd=None, input=None, seconds=280, **variables):
     """Runs the command, and holds it to that exit status unless the status is None."""
     environment = {**CLEAN, **{name: str(value) for name, value in variables.items()}}
-    result = subprocess.run(command, cwd=cwd, env=environment, input=input or "", timeout=280,
+    result = subprocess.run(command, cwd=cwd, env=environment, input=input or "", timeout=seconds,
                             capture_output=True, text=True, errors="surrogateescape")
     if status is not None and result.returncode != status:
         raise AssertionError(f"{command} ended with {result.returncode}, not {status}:\n"

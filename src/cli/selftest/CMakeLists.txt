@@ -1,0 +1,2 @@
+lighter_layer(selftest)
+target_link_libraries(lighter_tool PRIVATE lighter_selftest)

@@ -1,0 +1,110 @@
+/* Lists the devices to test, and those that are missing, into memory that a child shares. */
+#include "cli/selftest/machine.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/devices.h"
+#include "cli/selftest/child.h"
+#include "core/selector.h"
+
+enum { SECONDS_TO_START_DRIVERS = 90 };
+
+#define COPY_TEXT(array, text) snprintf(array, sizeof(array), "%s", text)
+
+static struct selftest_machine *machine;
+
+static void add_absence(const char *label, struct cli_trouble trouble) {
+  for (size_t i = 0; i < machine->absence_count; i++)
+    if (!strcmp(machine->absences[i].label, label))
+      return;
+  if (machine->absence_count == SELFTEST_MOST_DEVICES)
+    return;
+  struct selftest_absence *absence = &machine->absences[machine->absence_count++];
+  COPY_TEXT(absence->label, label);
+  COPY_TEXT(absence->reason, trouble.reason);
+  COPY_TEXT(absence->remedy, trouble.remedy);
+}
+
+static bool has_kernel_driver(const struct lt_platform *platform) {
+  static const char *const files[] = {[LT_FAMILY_NVIDIA] = "/dev/nvidiactl",
+                                      [LT_FAMILY_AMD] = "/dev/kfd"};
+  const char *file = files[platform->backend->family];
+  return file && access(file, F_OK) == 0;
+}
+
+static void check_term(const struct lt_selector *selector, const struct lt_selector_term *term) {
+  struct lt_platform *platform = lt_platform_at(term->platform);
+  const char *name = platform->backend->name;
+  if (term->excludes || !lt_selector_admits_platform(selector, term->platform))
+    return;
+  if (lt_platform_start(platform) || !platform->device_count) {
+    if (!selector->includes_by_default || has_kernel_driver(platform))
+      add_absence(name, cli_platform_trouble(platform));
+    return;
+  }
+  if (term->device >= (int)platform->device_count) {
+    char label[24], reason[64];
+    snprintf(label, sizeof label, "%s:%d", name, term->device);
+    snprintf(reason, sizeof reason, "that platform has %u device%s", platform->device_count,
+             platform->device_count == 1 ? "" : "s");
+    add_absence(label, (struct cli_trouble){reason, "see `lighter info`; numbers start at 0"});
+  }
+  for (unsigned i = 0; i < platform->device_count; i++) {
+    const struct lt_device *device = &platform->devices[i];
+    if (device->defect && lt_selector_place(selector, term->platform, i, platform->device_count))
+      add_absence(device->label, cli_device_trouble(device));
+  }
+}
+
+static bool add_device(struct lt_device *device, void *unused) {
+  (void)unused;
+  struct selftest_device *added = &machine->devices[machine->device_count];
+  COPY_TEXT(added->label, device->label);
+  COPY_TEXT(added->platform, device->backend->name);
+  added->index = device->index;
+  added->info = device->info;
+  added->driver = device->platform->version;
+  machine->device_count++;
+  return true;
+}
+
+static void look(const void *spare_library) {
+  machine->lacks_spare_library = spare_library && !dlopen(spare_library, RTLD_LAZY);
+  const struct lt_settings *settings = lt_settings();
+  struct lt_selector selector;
+  unsigned rank = settings->local_rank == LT_UNSET ? 0 : (unsigned)settings->local_rank;
+  if (lt_selector_parse(settings->devices, rank, &selector))
+    exit(CLI_MISUSED);
+  lt_devices_visit(LT_ALL_FAMILIES, add_device, NULL);
+  for (size_t i = 0; i < selector.count; i++)
+    check_term(&selector, &selector.terms[i]);
+  exit(0);
+}
+
+struct selftest_machine *selftest_machine_find(const char *spare_library) {
+  machine = mmap(NULL, sizeof *machine, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  cli_allocated(machine == MAP_FAILED ? NULL : machine);
+  struct selftest_child child;
+  selftest_child_start(&child, SECONDS_TO_START_DRIVERS, look, spare_library);
+  while (!selftest_child_poll(&child))
+    selftest_children_wait();
+  if (child.failure || child.status) {
+    char *reason =
+        cli_format("the process that lists them failed: %s%s%.*s",
+                   child.failure ? child.failure : "its status was not 0",
+                   *child.output ? "; " : "", (int)strcspn(child.output, "\n"), child.output);
+    add_absence("devices", (struct cli_trouble){reason, "try `LIGHTER_LOG=info lighter info`"});
+    free(reason);
+  } else if (!machine->device_count && !machine->absence_count) {
+    add_absence("devices", (struct cli_trouble){"none is left to test", "see `lighter info`"});
+  }
+  free(child.output);
+  free(child.failure);
+  return machine;
+}
