@@ -2,6 +2,7 @@
 BUILD ?= build
 INSTRUMENTED ?= $(BUILD)-instrumented
 PREFIX ?= /usr/local
+KIT_ARCH ?= sm_80,sm_90,gfx90a,gfx942,cpu
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -12,7 +13,7 @@ compile = umask 022 && cmake --build "$(BUILD)" --parallel $(JOBS) $(1)
 # gcc 12's sanitizers cannot start where the kernel randomises addresses widely.
 launcher = $(if $(SANITIZE),$(shell setarch -R true 2>/dev/null && echo setarch -R))
 
-.PHONY: all install package demo bench test test-asan test-tsan coverage fuzz test-compilers lint clean
+.PHONY: all install package kit demo bench test test-asan test-tsan coverage fuzz test-compilers lint clean
 
 all:
 	@$(call configure,-DLIGHTER_TESTS=OFF)
@@ -23,6 +24,14 @@ install: all
 
 package: all
 	@cd "$(BUILD)" && umask 022 && cpack
+
+# Its test programs are for other GPUs than those of `make test`, so it has a folder of its own.
+kit: override CMAKE_FLAGS += "-DLIGHTER_KIT_ARCH=$(KIT_ARCH)" "-DLIGHTER_KIT_FOLDER=.."
+kit: override BUILD := $(BUILD)/kit
+kit:
+	@scripts/setup test
+	@$(call configure,-DLIGHTER_TESTS=ON)
+	@$(call compile,--target kit)
 
 demo:
 	@scripts/setup demo

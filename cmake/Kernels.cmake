@@ -21,7 +21,7 @@ if(CLANG_22 AND LLD_22)
   set(LIGHTER_AMD_IMAGES ON)
 endif()
 
-set(LIGHTER_AMD_GPU gfx90a CACHE STRING "The processor of the AMD GPU that tests are to run on")
+set(LIGHTER_AMD_GPU gfx90a CACHE STRING "More AMD processors to build tests for, such as gfx942,gfx908")
 
 # lighter_kernel_images(NAME SOURCE [NVIDIA] [AMD] [EXCLUDE_FROM_ALL] [DIRECTORY DIR]
 #                       [DEPENDS HEADER...])
@@ -30,7 +30,7 @@ set(LIGHTER_AMD_GPU gfx90a CACHE STRING "The processor of the AMD GPU that tests
 #   NAME.cpu.so                                     always, with the project's compiler and flags
 #   NAME.ptx, NAME.sm_80.cubin, NAME.sm_90.cubin    with NVIDIA, if LIGHTER_NVIDIA_IMAGES is on
 #   NAME.gfx90a.hsaco, NAME.gfx1100.hsaco           with AMD, if LIGHTER_AMD_IMAGES is on; and one
-#                                                   for LIGHTER_AMD_GPU
+#                                                   for each of LIGHTER_AMD_GPU
 function(lighter_kernel_images name source)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "NVIDIA;AMD;EXCLUDE_FROM_ALL" "DIRECTORY" "DEPENDS")
   get_filename_component(source "${source}" ABSOLUTE)
@@ -63,7 +63,7 @@ function(lighter_kernel_images name source)
     endforeach()
   endif()
   if(ARG_AMD AND LIGHTER_AMD_IMAGES)
-    set(processors gfx90a gfx1100 ${LIGHTER_AMD_GPU})
+    string(REPLACE , ";" processors "gfx90a,gfx1100,${LIGHTER_AMD_GPU}")
     list(REMOVE_DUPLICATES processors)
     foreach(gfx ${processors})
       list(APPEND images "${stem}.${gfx}.hsaco")

@@ -1,6 +1,6 @@
 # The device runtime, under programs from clang 22.
 
-foreach(name TOOLCHAINS MISSING ENV_DOUBLE ENV_HARDWARE ENV_AMD WHY_NOT_22-gpu WHY_NOT_22-O0-gpu)
+foreach(name TOOLCHAINS MISSING ENV_DOUBLE ENV_AMD WHY_NOT_22-gpu WHY_NOT_22-O0-gpu)
   get_directory_property(LIGHTER_OMP_${name} DIRECTORY ../omp DEFINITION LIGHTER_OMP_${name})
 endforeach()
 set(mandatory OMP_TARGET_OFFLOAD=mandatory)
@@ -10,6 +10,7 @@ function(suite name)
   list(TRANSFORM ARGN REPLACE "(.*)\\..*" "X(\\1)" OUTPUT_VARIABLE groups)
   list(JOIN groups " " groups)
   set(name device.${name})
+  set(device_suites ${device_suites} ${name} PARENT_SCOPE) # for the kit
   set(suite CXX SOURCES main.c ${ARGN} FLAGS "-DDEVICE_GROUPS(X)=${groups}" -fopenmp-version=60
     -fno-exceptions -latomic -Xoffload-linker-nvptx64-nvidia-cuda --suppress-stack-size-warning
     ENV ${mandatory})

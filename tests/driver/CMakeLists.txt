@@ -55,7 +55,6 @@ lighter_test(driver.double COMMAND driver_facts double ENV ${on_double} ${assemb
 lighter_test(driver.double_sm_86 COMMAND driver_facts double
   ENV ${on_double} CUDA_DOUBLE_DEVICES=sm_86:pageable)
 lighter_test(driver.double_rules COMMAND driver_rules ENV ${on_double})
-lighter_test(driver.hardware COMMAND driver_facts hardware LABELS gpu)
 
 if(CUDA_INCLUDE)
   lighter_test_program(driver_declarations SOURCES declarations.c)

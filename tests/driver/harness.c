@@ -102,7 +102,7 @@ cu_module load_ptx(const char *text) {
 const void *read_image(const char *name) {
   static _Alignas(8) char contents[4 * MIB];
   char path[4096];
-  snprintf(path, sizeof path, "%s/%s", IMAGE_DIR, name);
+  snprintf(path, sizeof path, "%s/%s", image_folder(IMAGE_DIR), name);
   FILE *file = fopen(path, "rb");
   if (!file) {
     print_message("skipped: the compiler that makes %s was not found\n", name);

@@ -1,5 +1,4 @@
-# The HSA backend. Tests with the label hsa run AMD's own runtime over the simulated driver, and
-# those with the label amd run it on a real LIGHTER_AMD_GPU.
+# The HSA backend. Tests with the label hsa run AMD's own runtime over the simulated driver.
 
 if(NOT LIGHTER_AMD_IMAGES OR NOT PACKAGER_22)
   lighter_skip(hsa.suite "clang-22, ld.lld-22 or LLVM 22's offload packager was not found")
@@ -23,7 +22,10 @@ function(code_object name target)
 endfunction()
 
 set(images)
-code_object(hardware ${LIGHTER_AMD_GPU})
+string(REPLACE , ";" processors "${LIGHTER_AMD_GPU}")
+foreach(gfx ${processors})
+  code_object(kit.${gfx} ${gfx})
+endforeach()
 code_object(gfx90a gfx90a)
 code_object(gfx908 gfx908)
 code_object(gfx942-v5 gfx942 -mcode-object-version=5)
@@ -61,11 +63,6 @@ hsa_program(hsa_metadata SOURCES metadata.c LIBS image_test_support lighter_imag
 lighter_test(hsa.metadata COMMAND hsa_metadata LABELS hsa)
 
 hsa_program(hsa_launches SOURCES launches.c LIBS ol_harness)
-set(on_hardware "TEST_IMAGE=${here}/hardware.hsaco" LABELS gpu amd)
-lighter_test(hsa.suite.hardware COMMAND ol_suite hsa-hardware ENV ${on_hardware})
-lighter_test(hsa.launches.hardware COMMAND hsa_launches hsa-hardware ENV ${on_hardware})
-lighter_test(hsa.language.hardware LABELS gpu amd
-  COMMAND kernels_language hsa-hardware "${language_images}/language.${LIGHTER_AMD_GPU}.hsaco")
 
 add_subdirectory(openmp)
 

@@ -86,10 +86,6 @@ if(LIGHTER_NVIDIA_IMAGES)
     COMMAND kernels_language double "${images}/language.sm_90.cubin" ENV ${on_double})
   lighter_test(kernels.language.double-ptx COMMAND kernels_language double "${images}/language.ptx"
     ENV ${on_double} CUDA_DOUBLE_DEVICES=sm_80)
-  foreach(image ptx sm_80.cubin sm_90.cubin)
-    lighter_test(kernels.language.hardware-${image}
-      COMMAND kernels_language hardware "${images}/language.${image}" LABELS gpu)
-  endforeach()
 else()
   lighter_skip(kernels.language.nvidia "clang-22 or ptxas was not found")
 endif()

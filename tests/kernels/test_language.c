@@ -13,6 +13,11 @@ static const char *place;
 static bool is_place(const char *name) { return strcmp(place, name) == 0; }
 static bool is_on_cpu(void) { return is_place("gcc") || is_place("clang"); }
 static bool is_on_hsa(void) { return strstr(place, "hsa-"); }
+
+static bool is_simulated(void) {
+  return !is_on_cpu() &&
+         (is_on_hsa() ? kfd_double_open(&(kfd_double){0}) : cuda_double_open(&(cuda_double){0}));
+}
 static size_t volume(ol_dimensions_t size) { return (size_t)size.x * size.y * size.z; }
 static size_t items_in(struct shape shape) { return volume(shape.groups) * volume(shape.items); }
 
@@ -31,13 +36,13 @@ static void runs_where_it_should(void **state) {
   if (is_on_cpu())
     return;
   kfd_double simulator = {0};
-  assert_int_equal(kfd_double_open(&simulator), is_place("hsa-simulator"));
-  if (simulator.count)
+  assert_true(kfd_double_open(&simulator) || !is_place("hsa-simulator"));
+  if (simulator.count && is_on_hsa())
     assert_int_equal(simulator.count(KFD_DOUBLE_DISPATCHES, KFD_DOUBLE_ALL_DEVICES), 1);
   if (is_on_hsa())
     return;
   cuda_double control = {0};
-  assert_int_equal(cuda_double_open(&control), is_place("double"));
+  assert_true(cuda_double_open(&control) || !is_place("double"));
   if (control.count)
     assert_int_equal(control.count(CUDA_DOUBLE_LAUNCHES, CUDA_DOUBLE_ALL_DEVICES), 1);
 }
@@ -338,7 +343,7 @@ ATOMIC_TYPES(DEFINE_CHECK)
 static void atomics_work_on_global_memory(void **state) {
   (void)state;
   /* On the CPU, enough for threads to collide. The doubles are slow, and have only one. */
-  uint32_t groups = is_place("double") || is_place("hsa-simulator") ? 3 : is_on_cpu() ? 4000 : 100;
+  uint32_t groups = is_simulated() ? 3 : is_on_cpu() ? 4000 : 100;
 #define CHECK_GLOBAL(name, type) check_##name("global_" #name, line(groups, 64));
   ATOMIC_TYPES(CHECK_GLOBAL)
 }
@@ -376,7 +381,7 @@ int main(int argc, char **argv) {
     return 2;
   place = argv[1];
   if (!choose_device(argv[2]))
-    return strstr(place, "hardware") ? TEST_SKIPPED : 1;
+    return 1;
   const struct CMUnitTest tests[] = {
       TEST(runs_where_it_should),
       TEST(ids_hold_with_and_without_a_barrier),

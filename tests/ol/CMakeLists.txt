@@ -28,7 +28,6 @@ else()
   lighter_skip(ol.cuda-double "clang-22 or ptxas was not found")
   lighter_skip(ol.double-only "clang-22 or ptxas was not found")
 endif()
-lighter_test(ol.cuda-hardware COMMAND ol_suite cuda-hardware LABELS gpu)
 
 # Bundles of the same images. A test skips if the tool for its bundle is absent.
 find_program(FATBINARY fatbinary HINTS "${CUDA_ROOT}/bin")

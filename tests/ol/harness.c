@@ -30,7 +30,7 @@ void expect(ol_result_t result, ol_errc_t code, const char *cause, const char *f
 
 struct image read_image(const char *suffix) {
   char path[4096];
-  snprintf(path, sizeof path, IMAGE_DIR "/ol.%s", suffix);
+  snprintf(path, sizeof path, "%s/ol.%s", image_folder(IMAGE_DIR), suffix);
   return read_image_at(path);
 }
 
@@ -114,10 +114,10 @@ void use(const char *label, struct image image) {
 void begin(void) {
   OK(olInit());
   use(family->first_label, own_image());
-  if (family == &cuda_family)
-    assert_int_equal(cuda_double_open(&driver), backend == ON_DOUBLE);
-  if (family == &hsa_family)
-    assert_int_equal(kfd_double_open(&simulator), backend == ON_SIMULATOR);
+  if (backend == ON_DOUBLE)
+    assert_true(cuda_double_open(&driver));
+  if (backend == ON_SIMULATOR)
+    assert_true(kfd_double_open(&simulator));
 }
 
 ol_queue_handle_t new_queue(void) {

@@ -49,8 +49,9 @@ void expect(ol_result_t result, ol_errc_t code, const char *cause, const char *f
 
 /* ---- The device under test ---- */
 
-/* The double is CUDA's, and the simulator is what AMD's own runtime is given for a driver. */
-extern enum backend { ON_CPU, ON_DOUBLE, ON_SIMULATOR, ON_HARDWARE } backend;
+/* The double is CUDA's, and the simulator is what AMD's own runtime is given for a driver.
+ * The kit takes any GPU, real or simulated, and so leaves their controls alone. */
+extern enum backend { ON_CPU, ON_DOUBLE, ON_SIMULATOR, ON_ANY_GPU } backend;
 extern cuda_double driver;   /* set by begin() on the double */
 extern kfd_double simulator; /* set by begin() on the simulator */
 

@@ -1,4 +1,4 @@
-/* Usage: PROGRAM cpu|cuda-double|cuda-hardware|hsa-simulator|hsa-hardware [TEST] */
+/* Usage: PROGRAM cpu|cuda-double|cuda-any|hsa-simulator|hsa-any [TEST] */
 #include "ol/harness.h"
 
 #include <stdio.h>
@@ -16,7 +16,7 @@ void add_test(struct test *test) {
 }
 
 void skip_because(const char *reason) {
-  printf("skipped %s: %s\n", running->name, reason);
+  printf("skipped: %s\n", reason);
   exit(TEST_SKIPPED);
 }
 
@@ -44,37 +44,21 @@ static int run_alone(const struct test *test) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-static void look_for_gpu(void) {
-  OK(olInit());
-  struct image image = own_image();
-  ol_result_t why = olxCheckPlatform(find_platform(family->platform));
-  if (!why)
-    why = olxCheckBinary(find_device(family->first_label), image.bytes, image.size);
-  if (why)
-    skip_because(why->Details);
-  if (family == &cuda_family ? cuda_double_open(&driver) : kfd_double_open(&simulator))
-    skip_because("the driver is the test double");
-}
-
 int main(int argc, char **argv) {
   const char *name = argc > 1 ? argv[1] : "cpu";
   family = strstr(name, "cuda-") ? &cuda_family : strstr(name, "hsa-") ? &hsa_family : &cpu_family;
   backend = strstr(name, "-double")      ? ON_DOUBLE
             : strstr(name, "-simulator") ? ON_SIMULATOR
-            : strstr(name, "-hardware")  ? ON_HARDWARE
+            : strstr(name, "-any")       ? ON_ANY_GPU
                                          : ON_CPU;
   setenv("CMOCKA_TEST_ABORT", "1", 1);
   setvbuf(stdout, NULL, _IOLBF, 0);
-  static const struct test probe = {.name = "every test", .body = look_for_gpu};
-  int status = backend == ON_HARDWARE ? run_alone(&probe) : 0;
-  if (status)
-    return status;
 
   int passed = 0, skipped = 0, failed = 0;
   for (const struct test *test = first; test; test = test->next) {
     if (argc > 2 && strcmp(argv[2], test->name) != 0)
       continue;
-    status = run_alone(test);
+    int status = run_alone(test);
     ++*(status == 0 ? &passed : status == TEST_SKIPPED ? &skipped : &failed);
     if (status && status != TEST_SKIPPED)
       printf("\nFAILED %s, with status %d\n", test->name, status);

@@ -40,7 +40,6 @@ set(LIGHTER_OMP_ENV_CPU TEST_DEVICE=cpu "LD_LIBRARY_PATH=${LIGHTER_LIB_DIR}")
 string(REGEX MATCH "^[^,]+" first_gpu ${LIGHTER_OMP_GPUS})
 set(LIGHTER_OMP_ENV_DOUBLE TEST_DEVICE=double CUDA_DOUBLE_DEVICES=${first_gpu}
   "LD_LIBRARY_PATH=${LIGHTER_LIB_DIR}:${CUDA_DOUBLE_DIR}")
-set(LIGHTER_OMP_ENV_HARDWARE TEST_DEVICE=hardware "LD_LIBRARY_PATH=${LIGHTER_LIB_DIR}")
 kfd_double_environment(LIGHTER_OMP_ENV_AMD gfx90a LIBRARY_PATH "${LIGHTER_LIB_DIR}")
 list(APPEND LIGHTER_OMP_ENV_AMD TEST_DEVICE=amd)
 
@@ -131,7 +130,7 @@ endfunction()
 
 # lighter_omp_suite(NAME SOURCES ... [FLAGS ...] [CXX] [ENV ...] [ONLY regex]) builds the cmocka
 # program NAME.TOOLCHAIN with each toolchain, or each that matches ONLY, and registers
-# omp.NAME.TOOLCHAIN. A GPU toolchain's runs on the double, and omp.NAME.TOOLCHAIN.hardware on a GPU.
+# omp.NAME.TOOLCHAIN. A GPU toolchain's runs on the double.
 function(lighter_omp_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "CXX" "ONLY" "SOURCES;FLAGS;ENV")
   set(language)
@@ -153,8 +152,6 @@ function(lighter_omp_suite name)
     set(command COMMAND "${CMAKE_CURRENT_BINARY_DIR}/${name}.${toolchain}")
     if(toolchain MATCHES "-gpu$")
       lighter_test(${test} ${command} ENV ${LIGHTER_OMP_ENV_DOUBLE} ${ARG_ENV} LABELS omp)
-      lighter_test(${test}.hardware ${command} ENV ${LIGHTER_OMP_ENV_HARDWARE} ${ARG_ENV}
-        LABELS omp gpu)
     else()
       lighter_test(${test} ${command} ENV ${LIGHTER_OMP_ENV_CPU} ${ARG_ENV} LABELS omp)
     endif()
@@ -162,8 +159,8 @@ function(lighter_omp_suite name)
 endfunction()
 
 # lighter_omp_amd_suite(NAME LEVEL GPUS list SOURCES ... [FLAGS ...] [CXX] [ENV ...]) builds the cmocka
-# program NAME.22LEVEL-amd with clang 22 for a list such as gfx90a,gfx1100. It runs on the simulated
-# gfx90a, and as omp.NAME.22LEVEL-amd.hardware on a real LIGHTER_AMD_GPU.
+# program NAME.22LEVEL-amd with clang 22 for a list such as gfx90a,gfx1100 and for
+# LIGHTER_AMD_GPU. It runs on the simulated gfx90a.
 function(lighter_omp_amd_suite name level)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "" "GPUS" "ENV")
   set(name ${name}.22${level}-amd)
@@ -176,8 +173,6 @@ function(lighter_omp_amd_suite name level)
   list(JOIN gpus , gpus)
   lighter_omp_program(${name} TOOLCHAIN 22${level}-amd TARGETS ${gpus} ${ARG_UNPARSED_ARGUMENTS})
   set(command COMMAND "${CMAKE_CURRENT_BINARY_DIR}/${name}")
-  lighter_test(omp.${name}.hardware ${command} ENV ${LIGHTER_OMP_ENV_HARDWARE} ${ARG_ENV}
-    LABELS omp gpu amd)
   if(NOT KFD_DOUBLE_FOUND)
     lighter_skip(omp.${name} "${KFD_DOUBLE_LACKS}")
     return()

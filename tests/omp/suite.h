@@ -1,5 +1,5 @@
 /* Proves that an OpenMP test runs on Lighter, and on the kind of device that TEST_DEVICE names:
- * "cpu", "double", "amd" (the simulator) or "hardware". */
+ * "cpu", "double", "amd" (the simulator) or "any-gpu", which may be real or simulated. */
 #pragma once
 #include <dlfcn.h>
 #include <omp.h>
@@ -45,11 +45,7 @@ static inline int prove_device(void **state) {
   (void)state;
   assert_true(runs_on_lighter());
   assert_true(test_device_is("cpu") || test_device_is("double") || test_device_is("amd") ||
-              test_device_is("hardware"));
-  if (test_device_is("hardware") && (omp_get_num_devices() == 0 || has_loaded_the_double())) {
-    puts("skipped: there is no GPU that this program's images fit");
-    exit(TEST_SKIPPED);
-  }
+              test_device_is("any-gpu"));
   enum place place = ON_HOST;
 #pragma omp target map(from : place)
   place = current_place();

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -20,6 +21,12 @@ enum { TEST_SKIPPED = 77 };
 #endif
 
 static inline bool has_tsan(void) { return dlsym(RTLD_DEFAULT, "__tsan_init") != NULL; }
+
+/* Where the build left a program's images, unless the kit has moved them to TEST_IMAGE_DIR. */
+static inline const char *image_folder(const char *built_in) {
+  const char *moved = getenv("TEST_IMAGE_DIR");
+  return moved ? moved : built_in;
+}
 
 #define assert_contains(text, part)                                       \
   do {                                                                    \

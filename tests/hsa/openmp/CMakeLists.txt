@@ -1,6 +1,6 @@
 # OpenMP programs on AMD GPUs: from `lighter cc`, and from clang 19 with LLVM's device runtime.
 
-foreach(name TOOLCHAINS ENV_AMD ENV_HARDWARE)
+foreach(name TOOLCHAINS ENV_AMD)
   get_directory_property(${name} DIRECTORY ../../omp DEFINITION LIGHTER_OMP_${name})
 endforeach()
 if(NOT 22-cpu IN_LIST TOOLCHAINS OR NOT TARGET lighter_device)
@@ -10,14 +10,9 @@ endif()
 
 set(here "${CMAKE_CURRENT_BINARY_DIR}")
 set(omp "${PROJECT_SOURCE_DIR}/tests/omp")
-set(gpus gfx90a gfx1100 ${LIGHTER_AMD_GPU})
+string(REPLACE , ";" gpus "gfx90a,gfx1100,${LIGHTER_AMD_GPU}")
 list(REMOVE_DUPLICATES gpus)
 list(JOIN gpus , gpus)
-
-# A site's module may be all that leads to ROCr.
-if(NOT "$ENV{LD_LIBRARY_PATH}" STREQUAL "")
-  list(APPEND ENV_HARDWARE "LD_LIBRARY_PATH=${LIGHTER_LIB_DIR}:$ENV{LD_LIBRARY_PATH}")
-endif()
 
 function(program name version targets)
   lighter_omp_program(hsa_${name} TOOLCHAIN ${version}-amd TARGETS ${targets} ${ARGN})
@@ -26,23 +21,16 @@ function(program name version targets)
   endif()
 endfunction()
 
-# run(NAME PROGRAM [ARGUMENTS ...] [ENV ...] [PRINTS regex] [HARDWARE_TOO])
+# run(NAME PROGRAM [ARGUMENTS ...] [ENV ...] [PRINTS regex])
 function(run name program)
-  cmake_parse_arguments(PARSE_ARGV 2 ARG "HARDWARE_TOO" "PRINTS" "ARGUMENTS;ENV")
-  set(command COMMAND "${here}/hsa_${program}" ${ARG_ARGUMENTS})
-  set(tests)
-  if(KFD_DOUBLE_FOUND)
-    list(APPEND tests hsa.omp.${name})
-    lighter_test(hsa.omp.${name} ${command} LABELS hsa
-      ENV ${ENV_AMD} OMP_TARGET_OFFLOAD=mandatory ${ARG_ENV})
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "PRINTS" "ARGUMENTS;ENV")
+  if(NOT KFD_DOUBLE_FOUND)
+    return()
   endif()
-  if(ARG_HARDWARE_TOO)
-    list(APPEND tests hsa.omp.${name}.hardware)
-    lighter_test(hsa.omp.${name}.hardware ${command} LABELS gpu amd
-      ENV ${ENV_HARDWARE} OMP_TARGET_OFFLOAD=mandatory LIGHTER_DEVICES=hsa)
-  endif()
-  if(ARG_PRINTS AND tests)
-    set_tests_properties(${tests} PROPERTIES PASS_REGULAR_EXPRESSION "${ARG_PRINTS}"
+  lighter_test(hsa.omp.${name} COMMAND "${here}/hsa_${program}" ${ARG_ARGUMENTS} LABELS hsa
+    ENV ${ENV_AMD} OMP_TARGET_OFFLOAD=mandatory ${ARG_ENV})
+  if(ARG_PRINTS)
+    set_tests_properties(hsa.omp.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${ARG_PRINTS}"
       FAIL_REGULAR_EXPRESSION "FAILED|Sanitizer")
   endif()
 endfunction()
@@ -50,11 +38,11 @@ endfunction()
 get_directory_property(mapping DIRECTORY ../../omp/mapping DEFINITION mapping_sources)
 list(TRANSFORM mapping PREPEND "${omp}/mapping/")
 program(mapping 22 ${gpus} CXX SOURCES ${mapping})
-run(mapping mapping HARDWARE_TOO)
+run(mapping mapping)
 program(services 22 ${gpus} SOURCES services.c)
-run(services services HARDWARE_TOO)
+run(services services)
 program(destructors 22 ${gpus} SOURCES "${omp}/mapping/destructors.c")
-run(destructors destructors HARDWARE_TOO PRINTS "destructor saw 42")
+run(destructors destructors PRINTS "destructor saw 42")
 program(solver 22 gfx90a SOURCES solver.c)
 run(solver solver PRINTS
   "^the AMD GPU has 8995500500.0 of 3000\nthe host has 8995500500.0, and 8994001.0 last\n$")
@@ -65,7 +53,7 @@ run(assertion endings ARGUMENTS assert PRINTS "error: .*thread 5: .*endings.c:10
 run(fault endings ARGUMENTS fault
   PRINTS "error: .*the kernel \"__omp_offloading_.*hsa:0: memory fault on the page at 0x5000")
 
-program(routines 22 gfx90a SOURCES "${omp}/runtime/routines.c")
+program(routines 22 ${gpus} SOURCES "${omp}/runtime/routines.c")
 run(routines routines ENV KFD_DOUBLE_DEVICES=gfx90a:svm,gfx90a:svm)
 program(shared_memory 22 gfx90a SOURCES "${omp}/mapping/shared_memory.c")
 run(shared-memory shared_memory ENV KFD_DOUBLE_DEVICES=gfx90a:svm HSA_XNACK=1)

@@ -21,11 +21,7 @@ lighter_omp_suite(shared-memory SOURCES shared_memory.c
 
 lighter_omp_suite(destructors SOURCES destructors.c ENV ${mandatory})
 foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
-  set(tests omp.destructors.${toolchain})
-  if(toolchain MATCHES "-gpu$")
-    list(APPEND tests omp.destructors.${toolchain}.hardware)
-  endif()
-  set_tests_properties(${tests} PROPERTIES
+  set_tests_properties(omp.destructors.${toolchain} PROPERTIES
     PASS_REGULAR_EXPRESSION "destructor saw 42" FAIL_REGULAR_EXPRESSION "saw.*saw")
 endforeach()
 
@@ -43,8 +39,6 @@ lighter_test(omp.by-hand.cpu COMMAND omp_by_hand cpu "${image}.cpu.so" LABELS om
 if(LIGHTER_NVIDIA_IMAGES)
   lighter_test(omp.by-hand.double COMMAND omp_by_hand double "${image}.sm_90.cubin"
     ENV "LD_LIBRARY_PATH=${CUDA_DOUBLE_DIR}" CUDA_DOUBLE_DEVICES=sm_90 LABELS omp)
-  lighter_test(omp.by-hand.hardware COMMAND omp_by_hand hardware "${image}.sm_90.cubin"
-    LABELS omp gpu)
 else()
   lighter_skip(omp.by-hand.double "clang-22 or ptxas was not found")
 endif()

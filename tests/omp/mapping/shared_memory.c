@@ -98,6 +98,10 @@ TEST(the_host_can_use_what_omp_target_alloc_gives) {
 }
 
 int main(void) {
+  if (test_device_is("any-gpu") && omp_get_num_devices() == 0) {
+    puts("skipped: the GPU does not reach all of the host's memory");
+    return TEST_SKIPPED;
+  }
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(mapped_data_is_used_in_place),
       cmocka_unit_test(pointers_need_no_maps),

@@ -33,10 +33,7 @@ enum { LENGTH = 64, BYTES = LENGTH * sizeof(int), INITIAL_DEVICE = -1 };
 #define HOST omp_get_initial_device()
 
 static void need_two_devices(void) {
-  if (test_device_is("hardware") && omp_get_num_devices() < 2) {
-    print_message("this machine has one GPU\n");
-    skip();
-  }
+  SKIP_UNLESS(!test_device_is("any-gpu") || omp_get_num_devices() >= 2, "there is one such GPU");
   assert_true(omp_get_num_devices() >= 2);
 }
 
@@ -265,7 +262,7 @@ static void device_memory_is_accessible_to_its_device_within_its_bounds(void **s
   assert_false(is_accessible(buffer, BYTES, HOST));
   assert_false(is_accessible(&buffer, SIZE_MAX, HOST));
   assert_true(is_accessible(&buffer, sizeof buffer, HOST));
-  if (!test_device_is("hardware")) /* some GPUs do reach all of the host's memory */
+  if (!test_device_is("any-gpu")) /* some GPUs do reach all of the host's memory */
     assert_int_equal(is_accessible(&buffer, sizeof buffer, 0), test_device_is("cpu"));
   omp_target_free(buffer, 0);
 }
@@ -299,10 +296,7 @@ static void a_copy_reaches_a_section_from_a_base_that_lies_in_other_memory(void 
   }
   omp_target_free(buffers[0], 0);
   omp_target_free(buffers[1], 0);
-  if (!seven) {
-    print_message("no allocation lies below the mapping\n");
-    skip();
-  }
+  SKIP_UNLESS(seven, "no allocation lies below the mapping");
   assert_int_equal(values[0], 7);
 }
 
@@ -378,8 +372,11 @@ static void locked_memory_is_pinned_until_its_last_unlock(void **state) {
   static int values[4096] = {11};
   int *buffer = counted_buffer(0, 0);
   uint64_t before = pinned_bytes();
-  assert_ptr_equal(llvm_omp_target_lock_mem(values, sizeof values, 0), values);
-  assert_ptr_equal(llvm_omp_target_lock_mem(values + 1, BYTES, 0), values + 1);
+  int *locked = llvm_omp_target_lock_mem(values, sizeof values, 0);
+  assert_non_null(locked);
+  if (!test_device_is("any-gpu")) /* some of AMD's reach it at another address */
+    assert_ptr_equal(locked, values);
+  assert_ptr_equal(llvm_omp_target_lock_mem(values + 1, BYTES, 0), locked + 1);
   llvm_omp_target_unlock_mem(values + 1, 0);
   assert_int_equal(pinned_bytes() >= before + sizeof values, test_device_is("double"));
   assert_int_equal(omp_target_memcpy(buffer, values, BYTES, 0, 0, 0, HOST), 0);

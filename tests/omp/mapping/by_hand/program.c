@@ -88,9 +88,5 @@ int main(int argc, char **argv) {
     return EXIT_FAILURE;
   is_gpu = strcmp(argv[1], "cpu") != 0;
   register_image(argv[2]);
-  if (strcmp(argv[1], "hardware") == 0 && omp_get_num_devices() == 0) {
-    puts("skipped: there is no GPU that the image fits");
-    return TEST_SKIPPED;
-  }
   return run_conventions() + run_descriptors() + run_random_maps() != 0;
 }
