@@ -204,10 +204,11 @@ class Surroundings(Kit):
             self.assertEqual(Path("seen").read_text(), expected.format(kit=self.top))
 
     def test_results_that_cannot_be_written_are_refused_before_any_test(self):
-        for name in ("absent/r.json", ".", "/proc/r.json"):
+        os.mkfifo("unread")
+        for name in ("absent/r.json", ".", "/proc/r.json", "unread"):
             self.selftest([test("a", "touch ran")], "--json", name, status=2)
             self.assertIn(f"cannot write '{name}'", self.result.stderr)
-        self.assertEqual(os.listdir(), [])
+        self.assertEqual(os.listdir(), ["unread"])
 
     def test_results_that_are_lost_later_fail_the_run(self):
         os.mkdir("gone")

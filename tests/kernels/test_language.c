@@ -1,5 +1,5 @@
 /* test_language PLACE IMAGE: the kernel language, on one kind of device. PLACE is gcc or clang for
- * the CPU device, double or hardware for CUDA, or hsa-simulator or hsa-hardware. */
+ * the CPU device, double or cuda-any for CUDA, or hsa-simulator or hsa-any. */
 #include <stdio.h>
 #include <stdlib.h>
 

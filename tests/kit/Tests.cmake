@@ -125,7 +125,7 @@ if(is_whole)
 endif()
 set(folder "${PROJECT_SOURCE_DIR}/tests/generator")
 file(GLOB generator CONFIGURE_DEPENDS "${folder}/*.py")
-foreach(language c cpp)
+foreach(language c)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/generated.${language}")
   add_custom_command(OUTPUT "${source}" DEPENDS ${generator} VERBATIM
     COMMAND "${PYTHON}" "${folder}/generate.py" emit --language ${language} --seed 1

@@ -150,8 +150,9 @@ static bool open_destination(struct selftest_run *run, const char *name) {
     return run->results_stream >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
   }
   if (exists && !S_ISREG(status.st_mode)) {
-    run->results_stream = open(name, O_WRONLY | O_CLOEXEC);
-    return run->results_stream >= 0;
+    /* A pipe that has no reader is an error, and nothing to wait for. */
+    run->results_stream = open(name, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+    return run->results_stream >= 0 && fcntl(run->results_stream, F_SETFL, 0) == 0;
   }
   if (exists && access(name, W_OK) != 0)
     return false;

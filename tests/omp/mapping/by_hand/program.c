@@ -1,4 +1,4 @@
-/* Usage: PROGRAM cpu|double|hardware IMAGE */
+/* Usage: PROGRAM cpu|double|any IMAGE */
 #include "program.h"
 
 #include <stdio.h>
