@@ -13,7 +13,7 @@ compile = umask 022 && cmake --build "$(BUILD)" --parallel $(JOBS) $(1)
 # gcc 12's sanitizers cannot start where the kernel randomises addresses widely.
 launcher = $(if $(SANITIZE),$(shell setarch -R true 2>/dev/null && echo setarch -R))
 
-.PHONY: all install package kit demo bench test test-asan test-tsan coverage fuzz test-compilers lint clean
+.PHONY: all install package kit demo bench test test-asan test-tsan coverage fuzz generate test-compilers lint clean
 
 all:
 	@$(call configure,-DLIGHTER_TESTS=OFF)
@@ -67,6 +67,15 @@ fuzz:
 	@$(call compile,--target fuzzers)
 	@cd "$(BUILD)" && FUZZ_SECONDS=$(or $(FUZZ_SECONDS),300) \
 	  ctest --parallel $(JOBS) --output-on-failure -L fuzz $(CTEST_FLAGS)
+
+generate:
+	@scripts/setup test
+	@$(MAKE) all
+	@$(call configure,-DLIGHTER_TESTS=ON)
+	@$(call compile,--target cuda_double kfd_double)
+	@python3 tests/generator/generate.py run --build "$(BUILD)" --jobs $(JOBS) \
+	  $(if $(RUNS),--runs $(RUNS)) $(if $(MINUTES),--minutes $(MINUTES)) $(if $(SEED),--seed $(SEED)) \
+	  $(GENERATE_FLAGS)
 
 test-compilers:
 	@scripts/setup test compilers

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import random
 from dataclasses import dataclass, field, replace
-from typing import Any, Sequence, TypeVar
+from typing import Any, Mapping, Sequence, TypeVar
 
 import left_out
 from model import (BOOL, DOUBLE, FLOAT, INT, LONG, WIDE, Array, Expression, Place, Scalar, Struct,
@@ -82,7 +82,7 @@ class Context:
     def pick(self, options: Sequence[T]) -> T:
         return self.choices.random.choice(options)
 
-    def weighted(self, options: dict[T, float]) -> T:
+    def weighted(self, options: Mapping[T, float]) -> T:
         return self.choices.random.choices(list(options), list(options.values()))[0]
 
     def shuffled(self, options: Sequence[T]) -> list[T]:

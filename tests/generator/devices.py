@@ -27,7 +27,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Lighter:
-    """A folder that `make test` has built, with its simulators."""
+    """A folder that `make generate` or `make test` has built, with its simulators."""
 
     build: Path
     patience: float = 20  # the seconds that one kernel may take
@@ -110,6 +110,8 @@ def stop(process: subprocess.Popen[str] | subprocess.Popen[bytes]) -> None:
     if process.poll() is None:
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
+    if process.stdout:
+        process.stdout.close()
 
 
 def read_while_alive(process: subprocess.Popen[bytes], patience: float) -> tuple[str, bool]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Callable
+from typing import Any, Callable
 
 import functions
 from context import Context
@@ -15,7 +15,7 @@ OPERAND = 1000  # the product of two is exact in a float
 
 # A row has the kinds of type that it is for, a bound on its result from those on its operands, and
 # its spellings in C, in C++ besides, and in Fortran. $T is the type, and $F C's suffix for it.
-Row = tuple[str, Callable[..., int], list[str], list[str], list[str]]
+Row = tuple[str, Callable[..., Any], list[str], list[str], list[str]]
 OPERATIONS: list[Row] = [
     ("int real", lambda a, b: a + b, ["($0 + $1)", "($0 - $1)"], ["std::plus<$T>()($0, $1)"],
      ["($0 + $1)", "($0 - $1)"]),
@@ -45,7 +45,7 @@ OPERATIONS: list[Row] = [
 ]
 
 # Functions of x / 32 for a small x, in C and in Fortran.
-MATHS: list[tuple[Callable[[float], float], str, str]] = [
+MATHS: list[tuple[Callable[[float], Any], str, str]] = [
     *((getattr(math, name), f"{name}$F($X)", f"{name}($X)")
       for name in "sin cos atan tanh sinh cosh asinh exp erf erfc".split()),
     (lambda x: math.sqrt(x + 5), "sqrt$F($X + 5)", "sqrt($X + 5)"),
@@ -222,7 +222,7 @@ def safe_scale(function: Callable[[float], float]) -> tuple[int, int]:
     results = [function(x / 32) for x in range(-SMALL, SMALL)]
     scale = next(scale for scale in range(7, 200) if all(
         abs(y * scale % 1 - 0.5) > 5e-4 + 2e-6 * abs(y * scale) for y in results))
-    return scale, math.ceil(scale * max(map(abs, results)))
+    return scale, math.ceil(scale * max(abs(y) for y in results))
 
 
 def maths(context: Context, type: Scalar, depth: int) -> Expression | None:

@@ -58,7 +58,8 @@ def map_clause(context: Context, place: Place, is_written: bool) -> list[Clause]
 def target(context: Context, data: list[Variable], present: list[Variable], more: list[Clause]) -> Body:
     """`present` is what the device has already, so that the host's copy may be stale."""
     context.choices.fuel = context.pick((1, 2, 2, 3, 3, 4, 6))
-    read_only, writable = list(context.read_only), []
+    read_only = list(context.read_only)
+    writable: list[Place] = []
     for variable in data:
         place, type = Place(variable), variable.type
         if isinstance(type, Array) and type.extent > 3 and variable not in present and context.chance(0.15):

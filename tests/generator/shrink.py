@@ -17,13 +17,18 @@ def size(node: Any) -> int:
     return sum(1 for _ in walk(node))
 
 
+def operands(value: Expression) -> list[Expression]:
+    return [each for argument in value.arguments if isinstance(argument, Expression)
+            for each in (argument, *operands(argument))]
+
+
 def simpler_values(value: Expression) -> list[Edit]:
     """A constant or an operand, within the same range."""
     if not value.template or value.type not in ARITHMETIC:
         return []
     edits: list[Edit] = [(value, lambda _: constant(max(value.low, min(value.high, 3)), value.type))]
-    for inner in list(walk(value))[1:]:
-        if (isinstance(inner, Expression) and inner.template and inner.type == value.type and len(edits) < 3
+    for inner in operands(value):
+        if (inner.template and inner.type == value.type and len(edits) < 3
                 and value.low <= inner.low and inner.high <= value.high):
             edits.append((value, lambda _, inner=inner: inner))  # type: ignore[misc]
     return edits

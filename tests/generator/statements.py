@@ -10,7 +10,7 @@ import expressions as ex
 import functions
 import loops
 from context import MOST_RUNS, Accumulator, Context
-from model import (INT, Array, Block, Body, Expression, Line, Place, Scalar, Scope, Statement,
+from model import (ARITHMETIC, INT, Array, Block, Body, Expression, Line, Place, Scalar, Scope, Statement,
                    Struct, Type, Variable, dimensions, innermost, scalars)
 
 
@@ -95,7 +95,7 @@ def publish_place(context: Context, place: Place) -> Body:
 
 
 def update(context: Context) -> Body:
-    return publish(context, ex.expression(context, context.pick(ex.ARITHMETIC)))
+    return publish(context, ex.expression(context, context.pick(ARITHMETIC)))
 
 
 def local_type(context: Context) -> Type:

@@ -118,7 +118,8 @@ class Writer(ABC):
             if isinstance(argument, Expression):
                 after = template[match.end():match.end() + 1]
                 is_alone = match[1] and after in ("", ";", ",", ")")
-                return match[1] + (bare if is_alone else str)(self.expression(argument))
+                value = self.expression(argument)
+                return match[1] + (bare(value) if is_alone else value)
             return match[1] + (self.type_name(argument) if isinstance(argument, Scalar) else self.name(argument))
         return re.sub(r"(\(|, | = |)\$(S?)(\d+)", text, template)
 
