@@ -136,6 +136,11 @@ lt_status lt_block_alloc(struct lt_device *device, enum lt_memory_kind kind, siz
   return NULL;
 }
 
+static atomic_bool has_exposed_host;
+
+bool lt_memory_has_exposed_host(void) { return has_exposed_host; }
+void lt_memory_note_exposed_host(void) { has_exposed_host = true; }
+
 lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, size_t size,
                           size_t alignment, const void *owner, void **out) {
   alignment = lt_max(alignment, LT_ALIGNMENT);
@@ -153,6 +158,8 @@ lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, si
     free(record);
     return error;
   }
+  if (kind != LT_MEMORY_DEVICE)
+    lt_memory_note_exposed_host();
   uintptr_t base = lt_align_up((uintptr_t)record->block.address + guard, alignment);
   record->range = (struct lt_range){base, base + size};
   record->about = (struct lt_allocation){(void *)base, size, device, kind, owner};

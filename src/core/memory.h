@@ -39,5 +39,9 @@ LT_API lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind k
 LT_API lt_status lt_memory_free(void *base);
 LT_API void lt_memory_free_all(const void *owner);
 
+/* Whether kernels have ever been given memory of the host's: pinned, managed or registered. */
+LT_API bool lt_memory_has_exposed_host(void);
+void lt_memory_note_exposed_host(void);
+
 /* Describes the live allocation that holds `address`. */
 LT_API bool lt_memory_find(const void *address, struct lt_allocation *out);

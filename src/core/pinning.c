@@ -10,6 +10,7 @@
 #include "base/array.h"
 #include "base/range_map.h"
 #include "core/fence.h"
+#include "core/memory.h"
 
 struct span {
   struct lt_range pages;
@@ -223,6 +224,7 @@ lt_status lt_pin(struct lt_device *device, void *address, size_t size, const voi
   if (bytes.end <= bytes.begin || bytes.end > INTPTR_MAX)
     return lt_fail(LT_ERR_INVALID_SIZE, "%zu bytes at %p are not a range of memory", size, address);
   LT_TRY(lt_device_open(device));
+  lt_memory_note_exposed_host();
   struct book *book = book_of(device);
   lt_fork_lock_acquire(&book->lock);
   lt_status error = pin_locked(book, device, bytes, owner);

@@ -43,3 +43,4 @@ add_custom_target(lighter_device ALL DEPENDS ${archives})
 set(LIGHTER_DEVICE_ARCHIVES "${archives}" CACHE INTERNAL "")
 
 add_subdirectory(libm)
+add_subdirectory(support)

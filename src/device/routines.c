@@ -84,20 +84,3 @@ int omp_get_initial_device(void) { return omp_get_num_devices(); }
 
 double omp_get_wtick(void) { return 1.0 / (double)__omp_rtl_device_environment.clock_hz; }
 double omp_get_wtime(void) { return (double)lt_clock() * omp_get_wtick(); }
-
-/* Turns the host's address of an `indirect` function into the device's. The table is sorted. */
-void *__llvm_omp_indirect_call_lookup(void *function) {
-  const struct {
-    void *host, *device;
-  } *pairs = __omp_rtl_device_environment.indirect_table;
-  for (uint64_t low = 0, high = __omp_rtl_device_environment.indirect_count; low < high;) {
-    uint64_t middle = (low + high) / 2;
-    if (pairs[middle].host == function)
-      return pairs[middle].device;
-    if ((uintptr_t)pairs[middle].host < (uintptr_t)function)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return function;
-}

@@ -71,6 +71,10 @@ struct tgt_dimension {
   uint64_t offset, count, stride;
 };
 
+/* Lighter's passes make a strided item's base its first element. The first record's offset is then
+ * this plus the number of dimensions, and the other offsets mean nothing. */
+#define TGT_STARTS_AT_BASE ((uint64_t)0x4c74 << 48)
+
 /* Calls __tgt_push_mapper_component for each piece of the item. */
 typedef void (*tgt_mapper)(void *handle, void *base, void *begin, int64_t size, int64_t type,
                            const char *name);

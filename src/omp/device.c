@@ -55,7 +55,8 @@ static void warn_of_atomics(const struct omp_device *device) {
       strncmp(type, "gfx95", 5) != 0)
     lt_log(LT_LOG_WARN,
            "with OMPX_APU_MAPS, %s (%s) can lose `omp atomic` updates of mapped data, unless the "
-           "program was built with -fatomic-fine-grained-memory -fatomic-remote-memory",
+           "program was built by `lighter cc` or with -fatomic-fine-grained-memory "
+           "-fatomic-remote-memory",
            device->core->label, type);
 }
 

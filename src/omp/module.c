@@ -93,7 +93,10 @@ static lt_status upload_pairs(struct omp_module *module, struct address_pair *pa
   struct address_pair *next = pairs;
   for (const struct omp_entry *entry = library->entries; next < pairs + count; entry++) {
     char *device = NULL;
-    if (pairs_for(entry))
+    if (entry->kind == OMP_VIRTUAL_TABLE &&
+        !lt_symbols_find(&module->program->symbols, entry->name))
+      device = entry->host; /* the link found no use for it */
+    else if (pairs_for(entry))
       LT_TRY(address_of(module, entry, &device));
     for (size_t i = 0; i < pairs_for(entry); i++)
       *next++ = (struct address_pair){(char *)entry->host + i * sizeof(void *),
@@ -180,6 +183,38 @@ static lt_status serve_device_runtime(struct omp_module *module) {
                           : NULL;
 }
 
+/* An AMD image with this variable has faster atomics that fail on the host's memory, and uses them
+ * while it is 0. See src/compiler/passes/repairs/host_atomics.c. */
+static const char reaches_host_memory[] = "__lighter_reaches_host_memory";
+
+/* Defined if the program is linked with HIP, whose allocations Lighter cannot see. */
+extern int hipHostMalloc(void **address, size_t size, unsigned flags)
+    __attribute__((weak, visibility("default")));
+
+static bool may_reach_host_memory(const struct omp_device *device) {
+  return device->shares_host_memory || device->maps_in_place || lt_memory_has_exposed_host() ||
+         hipHostMalloc;
+}
+
+static lt_status allow_fast_atomics(struct omp_module *module) {
+  if (may_reach_host_memory(module->device) ||
+      !lt_symbols_find(&module->program->symbols, reaches_host_memory))
+    return NULL;
+  module->has_fast_atomics = true;
+  return write_variable(module, reaches_host_memory, &(uint32_t){0}, sizeof(uint32_t));
+}
+
+lt_status lt_omp_module_check_atomics(struct omp_module *module) {
+  if (!may_reach_host_memory(module->device))
+    return NULL;
+  LT_TRY(write_variable(module, reaches_host_memory, &(uint32_t){1}, sizeof(uint32_t)));
+  module->has_fast_atomics = false;
+  lt_log(LT_LOG_INFO,
+         "%s uses slower atomics from now on, since kernels can reach the host's memory",
+         module->device->core->label);
+  return NULL;
+}
+
 static lt_status construct(struct omp_module *module) {
   if (module->prints)
     lt_omp_output_begin(module->services);
@@ -209,6 +244,7 @@ static lt_status load(void *argument) {
            lt_image_name(module->image).text);
   LT_TRY(write_device_environment(module));
   LT_TRY(serve_device_runtime(module));
+  LT_TRY(allow_fast_atomics(module));
   if (module->library->requirements & TGT_REQUIRES_SHARED_MEMORY)
     LT_TRY(point_to_host_variables(module));
   return construct(module);

@@ -22,7 +22,7 @@ struct omp_module {
   struct lt_block indirect_table, memory_pool;
   struct omp_services *services; /* null if it needs none */
   bool has_our_runtime, prints;
-  atomic_bool is_known_to_tool;
+  atomic_bool is_known_to_tool, has_fast_atomics;
   struct omp_kernel kernels[]; /* by the index of the library's entry */
 };
 
@@ -45,6 +45,10 @@ static inline lt_status lt_omp_module_kernel(struct omp_module *module,
   *out = kernel;
   return NULL;
 }
+
+/* Call before each launch while `has_fast_atomics` is set. It gives those up once kernels can reach
+ * the host's memory, and then blocks for one copy. */
+lt_status lt_omp_module_check_atomics(struct omp_module *module);
 
 /* The device's address for a variable, an indirect function or a virtual table. */
 lt_status lt_omp_module_address(struct omp_module *module, const struct omp_entry *entry,

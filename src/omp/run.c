@@ -233,6 +233,8 @@ static int run_region(struct omp_construct *construct, lt_status error, const vo
   const struct omp_kernel *kernel = NULL;
   if (!error)
     error = lt_omp_module_kernel(module, entry, &kernel);
+  if (!error && LT_UNLIKELY(module->has_fast_atomics))
+    error = lt_omp_module_check_atomics(module);
   if (!error)
     error = run_kernel(construct, module, kernel, args);
   if (LT_LIKELY(!error))

@@ -69,7 +69,9 @@ static lt_status read_section(const struct omp_item *item, const struct tgt_maps
   section->rank = section->run = section->span = 0;
   if (!size)
     return NULL;
-  while (!is_element(given, ++section->rank, size))
+  uint64_t known_rank = given->offset - TGT_STARTS_AT_BASE;
+  bool starts_at_base = known_rank <= UINT32_MAX;
+  while (starts_at_base ? ++section->rank < known_rank : !is_element(given, ++section->rank, size))
     if (section->rank == MOST_DIMENSIONS)
       return lt_fail(LT_ERR_UNSUPPORTED, "a strided update has more than %d dimensions",
                      MOST_DIMENSIONS);
@@ -77,12 +79,13 @@ static lt_status read_section(const struct omp_item *item, const struct tgt_maps
   section->span = section->run = element->count * element->stride;
   for (size_t i = 0; i < section->rank; i++) {
     section->dimensions[i] = given[i];
-    section->first += offset_in_bytes(&given[i], element);
+    section->first += starts_at_base ? 0 : offset_in_bytes(&given[i], element);
     section->span = section->span && given[i].count
                         ? section->span + (given[i].count - 1) * given[i].stride
                         : 0;
   }
-  LT_TRY(start_at_member(item, maps, section));
+  if (!starts_at_base)
+    LT_TRY(start_at_member(item, maps, section));
   while (section->rank && section->dimensions[section->rank - 1].stride == section->run)
     section->run *= section->dimensions[--section->rank].count;
   return NULL;

@@ -6,7 +6,7 @@ Comment lines of these forms, at the start of a line, change that:
     levels: -O0 -O2         the default is these two
     flags: ...              more options for the compiler
     with: NAME...           more sources, from programs/parts, which are compiled first
-    refused: TEXT           the build must fail with TEXT, naming the line that ends with "refused"
+    refused: TEXT           the build must fail with TEXT, naming just the lines that end in "refused"
 """
 
 import os
@@ -47,11 +47,12 @@ def machine(device):
 
 class Program(harness.Case):
     def check_refusal(self, level):
-        line = next(number for number, text in enumerate(TEXT.splitlines(), 1)
-                    if text.endswith("refused"))
-        self.assertRegex(build(level, status=1).stderr,
-                         rf"lighter: error: \S*{re.escape(PROGRAM.name)}:{line}\b.*"
-                         + re.escape(field("refused")))
+        lines = {str(number) for number, text in enumerate(TEXT.splitlines(), 1)
+                 if text.endswith("refused")}
+        messages = build(level, status=1).stderr
+        named = re.findall(rf"lighter: error: \S*{re.escape(PROGRAM.name)}:(\d+)\b.*"
+                           + re.escape(field("refused")), messages)
+        self.assertEqual(set(named), lines, messages)
 
     def check_runs(self, level):
         build(level, status=0)

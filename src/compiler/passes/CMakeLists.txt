@@ -8,6 +8,7 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(lighter_passes MODULE ${sources})
 target_include_directories(lighter_passes SYSTEM PRIVATE "${LLVM_22_HEADERS}")
+target_link_libraries(lighter_passes PRIVATE m)
 set_target_properties(lighter_passes PROPERTIES PREFIX "" OUTPUT_NAME lighter-passes
   INSTALL_RPATH "" CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
 # The folder's options are C's.

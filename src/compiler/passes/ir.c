@@ -141,6 +141,24 @@ LLVMTargetDataRef ir_layout_of(LLVMValueRef value) {
       LLVMGetGlobalParent(LLVMIsAInstruction(value) ? ir_function_of(value) : value));
 }
 
+LLVMValueRef ir_add_constant(LLVMModuleRef module, LLVMValueRef value) {
+  LLVMValueRef global = LLVMAddGlobalInAddressSpace(
+      module, LLVMTypeOf(value), "",
+      ir_target_of(module) == IR_AMD ? IR_GLOBAL_SPACE : IR_GENERIC_SPACE);
+  LLVMSetInitializer(global, value);
+  LLVMSetGlobalConstant(global, true);
+  LLVMSetLinkage(global, LLVMPrivateLinkage);
+  return global;
+}
+
+unsigned ir_metadata_kind(LLVMModuleRef module, const char *name) {
+  return LLVMGetMDKindIDInContext(LLVMGetModuleContext(module), name, (unsigned)strlen(name));
+}
+
+LLVMValueRef ir_empty_node(LLVMContextRef context) {
+  return LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0));
+}
+
 static LLVMContextRef context_of(LLVMValueRef value) {
   return LLVMGetTypeContext(LLVMTypeOf(value));
 }
@@ -178,6 +196,15 @@ LLVMValueRef ir_build_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef
   LLVMValueRef call = LLVMBuildCall2(builder, type, function, arguments, count, "");
   LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
   return call;
+}
+
+LLVMValueRef ir_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments,
+                                unsigned count) {
+  LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+  LLVMTypeRef type = LLVMTypeOf(arguments[0]);
+  LLVMValueRef function =
+      LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
+  return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, count, "");
 }
 
 LLVMValueRef ir_add_local(LLVMValueRef function, LLVMTypeRef type, unsigned alignment) {

@@ -25,6 +25,9 @@ enum { IR_GENERIC_SPACE = 0, IR_GLOBAL_SPACE = 1, IR_SHARED_SPACE = 3, IR_PRIVAT
 #define IR_EACH_FUNCTION(function, module)                             \
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
        (function) = LLVMGetNextFunction(function))
+#define IR_EACH_GLOBAL(global, module)                           \
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; \
+       (global) = LLVMGetNextGlobal(global))
 #define IR_EACH_BLOCK(block, function)                                    \
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; \
        (block) = LLVMGetNextBasicBlock(block))
@@ -80,6 +83,14 @@ LLVMTargetDataRef ir_layout_of(LLVMValueRef value);
 /* The text of the constant C string that `pointer` is the start of, or null. */
 const char *ir_string(LLVMValueRef pointer);
 
+/* A new private global that holds `value`. */
+LLVMValueRef ir_add_constant(LLVMModuleRef module, LLVMValueRef value);
+
+unsigned ir_metadata_kind(LLVMModuleRef module, const char *name);
+
+/* Metadata whose presence is all that it says. */
+LLVMValueRef ir_empty_node(LLVMContextRef context);
+
 /* A builder that inserts before the instruction, with its source location. The caller disposes of
  * it. */
 LLVMBuilderRef ir_builder_before(LLVMValueRef instruction);
@@ -87,6 +98,10 @@ LLVMBuilderRef ir_builder_before(LLVMValueRef instruction);
 /* Calls the function of that name, which is declared with the arguments' types if it is new. */
 LLVMValueRef ir_build_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result,
                            LLVMValueRef *arguments, unsigned count);
+
+/* Calls an intrinsic, such as "llvm.maxnum", whose name lacks only its first argument's type. */
+LLVMValueRef ir_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments,
+                                unsigned count);
 
 /* A stack slot at the start of the function, as a generic pointer. */
 LLVMValueRef ir_add_local(LLVMValueRef function, LLVMTypeRef type, unsigned alignment);
@@ -122,7 +137,21 @@ void ir_add_debug_scope(LLVMValueRef function, LLVMValueRef model);
 void ir_run_llvm_passes(LLVMModuleRef module, const char *passes);
 void ir_run_llvm_passes_on(LLVMValueRef function, const char *passes);
 
+/* A line of a source file. The name has no terminator, and the line is 0 if it is unknown. */
+struct ir_place {
+  const char *file;
+  unsigned file_length, line;
+};
+
+/* Of an instruction or a function. */
+struct ir_place ir_place_of(LLVMValueRef where);
+
+/* A target region's functions have its line in their names: __omp_offloading_1_2_main_l42. */
+unsigned ir_line_in_name(LLVMValueRef function);
+
 /* Stops the build: prints "lighter: error:", the source file and line of `where` (an instruction or
  * a function), and the message, which says what to write instead. The pass may go on. */
 __attribute__((format(printf, 2, 3))) void ir_refuse(LLVMValueRef where, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void ir_refuse_at(struct ir_place place, const char *format,
+                                                        ...);
 unsigned ir_refusals(void);

@@ -12,7 +12,6 @@ static const struct lt_pass compile[] = {
     /* The compiler's options and messages */
     {"lighter-diagnostics", lt_filter_diagnostics, IR_DEVICE, 0},
     {"lighter-host-flags", lt_drop_host_flags, IR_GPU, 0},
-    {"lighter-retain-entries", lt_retain_entries, IR_HOST, 0},
     {"lighter-hide-symbols", lt_hide_symbols, IR_HOST, 0},
 
     /* Repairs of what the front ends wrote */
@@ -20,6 +19,20 @@ static const struct lt_pass compile[] = {
     {"lighter-false-if", lt_repair_false_if, IR_HOST, 0},
     {"lighter-critical-names", lt_rename_critical_locks, IR_GPU, 0},
     {"lighter-call-lines", lt_give_calls_lines, IR_DEVICE, 0},
+    {"lighter-captured-scalars", lt_untag_captured_scalars, IR_HOST | IR_DEVICE, 0},
+    {"lighter-simd-privates", lt_ungroup_private_accesses, IR_HOST | IR_DEVICE, 0},
+    {"lighter-weaken-tables", lt_weaken_virtual_tables, IR_HOST | IR_DEVICE, 0},
+    {"lighter-lost-clauses", lt_refuse_lost_clauses, IR_HOST, 0},
+    {"lighter-strided-updates", lt_repair_strided_updates, IR_HOST, 0},
+    {"lighter-member-maps", lt_repair_member_maps, IR_HOST, 0},
+    {"lighter-follow-host", lt_follow_host_module, IR_DEVICE, 0},
+    {"lighter-forget-locations", lt_forget_locations, IR_HOST | IR_DEVICE, 0},
+    {"lighter-export-statics", lt_export_static_variables, IR_DEVICE, 0},
+    {"lighter-mark-indirect-calls", lt_mark_indirect_calls, IR_DEVICE, 0},
+    {"lighter-register-statics", lt_register_static_variables, IR_HOST, 0},
+    {"lighter-host-variables", lt_register_host_variables, IR_HOST, 0},
+    {"lighter-virtual-tables", lt_register_virtual_tables, IR_HOST, 0},
+    {"lighter-retain-entries", lt_retain_entries, IR_HOST, 0},
 
     /* Reductions */
     {"lighter-reductions", lt_lower_reductions, IR_GPU, 0},
@@ -38,6 +51,8 @@ static const struct lt_pass link[] = {
     /* Repairs that need the whole program */
     {"lighter-maths", lt_lower_maths, IR_GPU, 0},
     {"lighter-libdevice", lt_link_libdevice, IR_NVIDIA, 0},
+    {"lighter-complete-tables", lt_complete_virtual_tables, IR_DEVICE, 0},
+    {"lighter-link-indirect-calls", lt_link_indirect_calls, IR_DEVICE, 0},
 
     /* Parallel regions and their variables */
     {"lighter-stack-locals", lt_put_locals_on_stack, IR_GPU, 0}, /* for other compilers' objects */
@@ -46,6 +61,8 @@ static const struct lt_pass link[] = {
     {"globaldce", NULL, 0, 0},
     {"lighter-kernel-modes", lt_choose_kernel_modes, IR_GPU, 0},
     {"lighter-inline-runtime", lt_inline_runtime, IR_GPU, 0},
+    /* This may inline, so it follows the passes that look for calls of the runtime. */
+    {"lighter-long-double", lt_lower_long_double, IR_GPU, 0},
     /* The link's own pipeline expects code that has been simplified since it was last inlined. */
     {"globaldce,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)", NULL, 0, 1},
     {0},
@@ -58,11 +75,14 @@ static const struct lt_pass standalone[] = {
     {"lighter-maths", lt_lower_maths, IR_GPU, 0},
     {"lighter-vendor-libm", lt_link_vendor_libm, IR_GPU, 0},
     {"lighter-change-processor", lt_change_processor, IR_AMD, 0},
+    {"lighter-long-double", lt_lower_long_double, IR_GPU, 0},
     {0},
 };
 
 static const struct lt_pass emit[] = {
     {"lighter-stack-offsets", lt_hide_negative_stack_offsets, IR_AMD, 0},
+    {"lighter-private-atomics", lt_lower_private_atomics, IR_NVIDIA, 0},
+    {"lighter-host-atomics", lt_guard_host_atomics, IR_AMD, 0},
     {0},
 };
 // clang-format on

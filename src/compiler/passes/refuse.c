@@ -10,8 +10,7 @@ static _Thread_local unsigned refusals;
 
 unsigned ir_refusals(void) { return refusals; }
 
-/* A target region's functions have its line in their names: __omp_offloading_1_2_main_l42. */
-static unsigned line_in_name(LLVMValueRef function) {
+unsigned ir_line_in_name(LLVMValueRef function) {
   unsigned line = 0;
   if (ir_name_starts(function, "__omp_offloading_"))
     for (const char *at = ir_name(function); (at = strstr(at, "_l")); at++)
@@ -20,29 +19,45 @@ static unsigned line_in_name(LLVMValueRef function) {
   return line;
 }
 
-static void print_place(LLVMValueRef where) {
-  LLVMValueRef function = LLVMIsAFunction(where) ? where : ir_function_of(where);
-  unsigned length = 0, line = LLVMGetDebugLocLine(where);
-  const char *file = line ? LLVMGetDebugLocFilename(where, &length) : NULL;
-  if (!length) {
-    size_t size;
-    file = LLVMGetSourceFileName(LLVMGetGlobalParent(function), &size);
-    length = (unsigned)size;
-    line = line_in_name(function);
-  }
-  if (line)
-    fprintf(stderr, "%.*s:%u: ", (int)length, file, line);
-  else
-    fprintf(stderr, "%.*s: in %s: ", (int)length, file, ir_name(function));
+static LLVMValueRef function_at(LLVMValueRef where) {
+  return LLVMIsAFunction(where) ? where : ir_function_of(where);
+}
+
+struct ir_place ir_place_of(LLVMValueRef where) {
+  struct ir_place place = {.line = LLVMGetDebugLocLine(where)};
+  if (place.line)
+    place.file = LLVMGetDebugLocFilename(where, &place.file_length);
+  if (place.file_length)
+    return place;
+  size_t length;
+  const char *file = LLVMGetSourceFileName(LLVMGetGlobalParent(function_at(where)), &length);
+  return (struct ir_place){file, (unsigned)length, ir_line_in_name(function_at(where))};
+}
+
+/* `function` is named where the line is unknown, unless it is null. */
+__attribute__((format(printf, 3, 0))) static void
+refuse(struct ir_place place, LLVMValueRef function, const char *format, va_list arguments) {
+  refusals++;
+  fprintf(stderr, "lighter: error: %.*s:", (int)place.file_length, place.file);
+  if (place.line)
+    fprintf(stderr, "%u:", place.line);
+  else if (function)
+    fprintf(stderr, " in %s:", ir_name(function));
+  fputc(' ', stderr);
+  vfprintf(stderr, format, arguments);
+  fputc('\n', stderr);
 }
 
 void ir_refuse(LLVMValueRef where, const char *format, ...) {
-  refusals++;
-  fputs("lighter: error: ", stderr);
-  print_place(where);
   va_list arguments;
   va_start(arguments, format);
-  vfprintf(stderr, format, arguments);
+  refuse(ir_place_of(where), function_at(where), format, arguments);
   va_end(arguments);
-  fputc('\n', stderr);
+}
+
+void ir_refuse_at(struct ir_place place, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  refuse(place, NULL, format, arguments);
+  va_end(arguments);
 }

@@ -1,8 +1,12 @@
 /* See library.h. */
 #include "compiler/passes/repairs/library.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "compiler/passes/ir.h"
 
@@ -34,4 +38,16 @@ bool ir_link_library(LLVMModuleRef module, const char *path) {
       ir_remove_attribute(function, mark);
     }
   return true;
+}
+
+void ir_link_support(LLVMModuleRef module, const char *name) {
+  static const char anchor = 0;
+  Dl_info plugin;
+  char path[PATH_MAX];
+  dladdr(&anchor, &plugin);
+  snprintf(path, sizeof path, "%.*s/device/%s/%s.bc",
+           (int)(strrchr(plugin.dli_fname, '/') - plugin.dli_fname), plugin.dli_fname,
+           LLVMGetTarget(module), name);
+  if (!ir_link_library(module, path))
+    ir_refuse(LLVMGetFirstFunction(module), "cannot read %s, which is part of Lighter", path);
 }

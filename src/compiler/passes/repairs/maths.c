@@ -46,11 +46,9 @@ static LLVMValueRef call_vendor(LLVMBuilderRef builder, const char *name, LLVMVa
 
 static LLVMValueRef call_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *operands,
                                    unsigned count) {
-  LLVMTypeRef type = LLVMTypeOf(operands[0]);
   char symbol[LONGEST_NAME];
-  snprintf(symbol, sizeof symbol, "llvm.%s.f%d", name,
-           LLVMGetTypeKind(type) == LLVMFloatTypeKind ? 32 : 64);
-  return ir_build_call(builder, symbol, type, operands, count);
+  snprintf(symbol, sizeof symbol, "llvm.%s", name);
+  return ir_build_intrinsic(builder, symbol, operands, count);
 }
 
 /* lround and lrint, without the conversion to an integer. */

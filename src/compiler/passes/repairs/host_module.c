@@ -1,0 +1,47 @@
+/* Opens the host's module for the passes of host_module.h. clang compiles a file for the host
+ * first, and names the result on the command line of each device's compiler. A plugin can see that
+ * only through /proc. */
+#include "compiler/passes/repairs/host_module.h"
+
+#include <llvm-c/BitReader.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compiler/passes/ir.h"
+#include "compiler/passes/passes.h"
+
+/* Null unless this process is clang's compiler for a device. The caller frees it. */
+static char *host_module_path(void) {
+  FILE *words = fopen("/proc/self/cmdline", "re");
+  char *word = NULL, *path = NULL;
+  size_t room = 0;
+  bool is_clang = false, is_next = false;
+  while (words && !path && getdelim(&word, &room, '\0', words) > 0) {
+    if (is_next)
+      path = strdup(word);
+    is_clang |= !strcmp(word, "-cc1");
+    is_next = is_clang && !strcmp(word, "-fopenmp-host-ir-file-path");
+  }
+  free(word);
+  if (words)
+    fclose(words);
+  return path;
+}
+
+void lt_follow_host_module(LLVMModuleRef module) {
+  char *path = host_module_path(), *message = NULL;
+  LLVMMemoryBufferRef bytes;
+  if (path && !LLVMCreateMemoryBufferWithContentsOfFile(path, &bytes, &message)) {
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMModuleRef host;
+    if (!LLVMGetBitcodeModuleInContext2(context, bytes, &host)) {
+      lt_check_regions(module, host);
+      lt_copy_virtual_tables(module, host);
+      lt_reach_host_variables(module, host);
+    }
+    LLVMContextDispose(context);
+  }
+  LLVMDisposeMessage(message);
+  free(path);
+}

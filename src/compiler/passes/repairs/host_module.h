@@ -1,0 +1,8 @@
+/* Passes for a device that need the host's module of the same file. That has a context of its own,
+ * and its functions have no bodies. */
+#pragma once
+#include <llvm-c/Types.h>
+
+void lt_check_regions(LLVMModuleRef device, LLVMModuleRef host);
+void lt_copy_virtual_tables(LLVMModuleRef device, LLVMModuleRef host);
+void lt_reach_host_variables(LLVMModuleRef device, LLVMModuleRef host);
