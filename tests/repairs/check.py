@@ -42,7 +42,7 @@ def machine(device):
         return {"LIGHTER_DEVICES": "cpu"}
     if device.startswith("sm_"):
         return harness.double(f"{device}:sms=2", LIGHTER_DEVICES="cuda", CUDA_DOUBLE_STRESS=1)
-    return harness.amd_double(device, LIGHTER_DEVICES="hsa")
+    return harness.amd_double(f"{device}:pcie", LIGHTER_DEVICES="hsa")
 
 
 class Program(harness.Case):

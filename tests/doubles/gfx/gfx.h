@@ -11,6 +11,7 @@ enum gfx_access { GFX_READ, GFX_WRITE, GFX_EXECUTE };
 struct gfx_span {
   uint64_t base, size;
   unsigned char *bytes;
+  bool is_over_pcie; /* which carries only three atomic operations */
 };
 
 struct gfx_dispatch {

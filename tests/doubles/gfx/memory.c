@@ -11,7 +11,7 @@ static bool holds(const struct gfx_span *span, uint64_t address, size_t size) {
 static struct gfx_span span_around(struct machine *machine, uint64_t address,
                                    enum gfx_access access) {
   const struct gfx_dispatch *dispatch = machine->dispatch;
-  struct gfx_span *spans = machine->spans[access], span;
+  struct gfx_span *spans = machine->spans[access], span = {0};
   for (int i = 0; i < SPAN_COUNT; i++)
     if (holds(&spans[i], address, 1))
       return spans[i];
@@ -217,6 +217,9 @@ SIZED void transfer_lanes(struct wave *wave, const struct transfer *transfer, en
         place = wave->group->lds + offset;
       } else {
         span = span_around(machine, address, access_of(transfer));
+        if (span.is_over_pcie && transfer->kind == ATOMIC && transfer->atomic != ATOMIC_ADD &&
+            transfer->atomic != ATOMIC_SWAP && transfer->atomic != ATOMIC_COMPARE_SWAP)
+          gfx_fault(machine, address, GFX_WRITE, "PCIe does not carry this atomic operation");
         if (holds(&span, address, size))
           place = span.bytes + (address - span.base);
         machine->has_read_global |= transfer->kind != STORE;

@@ -100,6 +100,7 @@ static bool translate(void *data, uint64_t address, enum gfx_access access, stru
   const struct kernel *kernel = data;
   pthread_mutex_lock(&driver_lock);
   bool found = memory_translate(kernel->job.queue->gpu, address, access, span);
+  span->is_over_pcie = kernel->job.queue->gpu->pcie && !memory_is_vram(address);
   pthread_mutex_unlock(&driver_lock);
   return found;
 }

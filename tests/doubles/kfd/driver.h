@@ -40,7 +40,7 @@ struct gpu {
   uint32_t id, target, compute_units;
   uint64_t memory;
   char processor[16];
-  bool sramecc, no_xnack, apu, large_bar, no_peer, svm;
+  bool sramecc, no_xnack, apu, large_bar, no_peer, svm, pcie;
   int render_error; /* Of opening its render node. */
   bool faulted;
 };

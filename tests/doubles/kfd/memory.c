@@ -103,7 +103,7 @@ bool memory_host_span(uint64_t address, enum gfx_access access, struct gfx_span 
   }
   free(line);
   fclose(maps);
-  *span = (struct gfx_span){low, high - low, (unsigned char *)low};
+  *span = (struct gfx_span){.base = low, .size = high - low, .bytes = (unsigned char *)low};
   return low && low <= address && address < high;
 }
 
@@ -156,8 +156,9 @@ int memory_allocate(struct kfd_ioctl_alloc_memory_of_gpu_args *arguments) {
   uint64_t address = arguments->va_addr, size = (arguments->size + PAGE - 1) / PAGE * PAGE;
   if (!address)
     stop("memory without an address (hsa_amd_vmem_*) is not modelled");
-  struct buffer buffer = {
-      .span = {address, size}, .owner = gpu_with_id(arguments->gpu_id), .flags = arguments->flags};
+  struct buffer buffer = {.span = {.base = address, .size = size},
+                          .owner = gpu_with_id(arguments->gpu_id),
+                          .flags = arguments->flags};
   size_t index = position(address);
   if (!buffer.owner || !size || address % PAGE)
     return EINVAL;

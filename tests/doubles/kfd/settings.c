@@ -42,9 +42,9 @@ static void set_word(struct gpu *gpu, const char *word) {
   const struct {
     const char *word;
     bool *flag;
-  } flags[] = {
-      {"sramecc", &gpu->sramecc}, {"noxnack", &gpu->no_xnack},   {"svm", &gpu->svm},
-      {"apu", &gpu->apu},         {"largebar", &gpu->large_bar}, {"nopeer", &gpu->no_peer}};
+  } flags[] = {{"sramecc", &gpu->sramecc}, {"noxnack", &gpu->no_xnack},   {"svm", &gpu->svm},
+               {"apu", &gpu->apu},         {"largebar", &gpu->large_bar}, {"nopeer", &gpu->no_peer},
+               {"pcie", &gpu->pcie}};
   for (size_t i = 0; i < COUNT_OF(flags); i++)
     if (strcmp(word, flags[i].word) == 0) {
       *flags[i].flag = true;

@@ -139,7 +139,7 @@ bool svm_translate(const struct gpu *gpu, uint64_t address, enum gfx_access acce
       high = range->start;
     else if (range->next && range->next->start > low)
       low = range->next->start;
-  *span = (struct gfx_span){low, high - low, (unsigned char *)low};
+  *span = (struct gfx_span){.base = low, .size = high - low, .bytes = (unsigned char *)low};
   return true;
 }
 

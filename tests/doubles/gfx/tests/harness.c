@@ -82,7 +82,8 @@ static bool translate(void *packet, uint64_t address, enum gfx_access access,
                  {packet, sizeof(struct packet), access == GFX_READ}};
   for (size_t i = 0; i < sizeof regions / sizeof *regions; i++)
     if (address - (uintptr_t)regions[i].start < regions[i].size && regions[i].allows) {
-      *span = (struct gfx_span){(uintptr_t)regions[i].start, regions[i].size, regions[i].start};
+      *span =
+          (struct gfx_span){(uintptr_t)regions[i].start, regions[i].size, regions[i].start, false};
       return true;
     }
   return false;
