@@ -52,7 +52,8 @@ struct request {
   struct words files, preprocessed, libraries, library_folders;
   const char *output, *cuda_path, *rocm_path, *rocm_libraries; /* null if not given */
   bool help, show, kernels, jit;
-  bool has_input, stops_before_link, preprocesses, makes_assembly, prefers_archives;
+  bool has_input, has_source, has_triples, prefers_archives;
+  bool stops_before_link, preprocesses, makes_assembly;
   bool openmp_off, sanitizes, hides_symbols;
 };
 

@@ -37,7 +37,7 @@ void compile_record_for_cmake(void) {
     return;
   }
   FILE *file = fopen(record.text, "w");
-  if (!file || (fprintf(file, "%s\n", list) < 0) + (fclose(file) != 0))
+  if (!file || fprintf(file, "%s\n", list) < 0 || fclose(file))
     exit(cli_fail(CLI_FAILED, "cannot write %s: %s", record.text, strerror(errno)));
 }
 

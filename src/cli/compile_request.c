@@ -20,6 +20,10 @@ static bool is_arch_list(const char *word) {
   return word_starts(word, "--offload-arch=") || word_starts(word, "--cuda-gpu-arch=");
 }
 
+static bool is_triple_list(const char *word) {
+  return word_starts(word, "-fopenmp-targets=") || word_starts(word, "--offload-targets=");
+}
+
 /* As in -march=sm_90. */
 static bool names_gpu(const char *word) {
   return (word_starts(word, "-march=") || word_starts(word, "-mcpu=")) &&
@@ -33,9 +37,9 @@ static bool take_targets(struct request *request, const char *word) {
     words_add(&request->removed_arch_lists, value_of(word));
   else if (!strcmp(word, "--offload-arch"))
     exit(cli_fail(CLI_MISUSED, "write --offload-arch=LIST, as in --offload-arch=sm_90,cpu"));
-  else if (word_starts(word, "-fopenmp-targets=") || word_starts(word, "--offload-targets="))
+  else if (is_triple_list(word))
     words_add_list(&request->triples, value_of(word));
-  else if (names_gpu(word))
+  else if (names_gpu(word) && request->has_triples)
     words_add(&request->arch_lists, value_of(word));
   else
     return false;
@@ -91,6 +95,7 @@ static void note_for_linker(struct request *request, const char *word) {
 /* `language` is that of the last -x, or null. */
 static void note_file(struct request *request, const char *file, const char *language) {
   request->has_input = true;
+  request->has_source |= !word_ends(file, ".o") && !word_ends(file, ".a") && !strstr(file, ".so");
   words_add(&request->files, file);
   if (language ? word_ends(language, "cpp-output")
                : word_ends(file, ".i") || word_ends(file, ".ii"))
@@ -176,6 +181,8 @@ struct request compile_read_request(char **argv) {
   struct words words = {0};
   expand((const char *const *)argv + 1, 0, &words);
   request.kernels = words_have(&words, "--kernels");
+  for (size_t i = 0; i < words.count; i++)
+    request.has_triples |= is_triple_list(words.items[i]);
   read_words(&request, words.items);
   return request;
 }

@@ -29,7 +29,7 @@ static struct words with_response_file(const struct words *command) {
       fprintf(file, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
     fputs("\"\n", file);
   }
-  if (!file || ferror(file) + (fclose(file) != 0))
+  if (!file || ferror(file) || fclose(file))
     exit(cli_fail(CLI_FAILED, "cannot write a response file: %s", strerror(errno)));
   struct words shorter = {0};
   WORDS_ADD(&shorter, command->items[0], word_format("@/proc/self/fd/%d", number));

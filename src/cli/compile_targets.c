@@ -161,6 +161,17 @@ static struct targets preset_targets(const struct request *request) {
   return targets;
 }
 
+/* An object for the CPU alone must not cost the command's sources this machine's GPUs. */
+static struct targets adopt(const struct request *request, const struct targets *linked) {
+  if (!request->has_source || linked->nvidia.count || linked->amd.count)
+    return *linked;
+  struct targets targets = {.cpu = true};
+  mark_name(&targets, "native", "", true);
+  if (targets.nvidia.count || targets.amd.count)
+    targets.origin = "the default, native,";
+  return targets;
+}
+
 /* -fopenmp-targets was written for plain clang, often by someone else, so the setting replaces it
  * and the GPUs beside it. --offload-arch alone is Lighter's own option, and beats the setting. */
 static struct targets choose(const struct request *request, const struct targets *linked) {
@@ -174,7 +185,7 @@ static struct targets choose(const struct request *request, const struct targets
     for (size_t i = 0; i < request->triples.count; i++)
       complete_triple(&targets, request->triples.items[i], linked);
   } else if (targets_names(linked).count) {
-    targets = *linked;
+    targets = adopt(request, linked);
   } else {
     mark_name(&targets, "native", "", true);
   }

@@ -124,6 +124,7 @@ case_makefile_targets() {
     read -ra words <<<"$options"
     says "$ours" "${show[@]}" "${words[@]}"
   done
+  says ' -march=sm_80' "${show[@]}" -fno-openmp --target=nvptx64 -march=sm_80
   says "$ours" on sm_90 "${show[@]}" -fopenmp-targets=nvptx64
   says "$nvidia -DONE" "${show[@]}" -fopenmp-targets=nvptx64 -Xopenmp-target -DONE --offload-arch=sm_90,cpu
   did_not_say 'linux-gnu -DONE'
@@ -164,6 +165,8 @@ case_mixed_targets() {
   ends 1 "libboth.a(other.o) $lacks" "${both[@]}" main.c -L . -lboth -lm -u other -o main
   silent find . -name main
   LIBRARY_PATH=sub ends 1 "sub/other.o $lacks" "${both[@]}" main.c library.o -Wl,-lthin -lm -u other
+
+  says '--offload-arch=sm_90 ' on sm_90 lighter cc --show library.c main.o
 
   # With no targets named, the library's are taken.
   silent lighter cc -Xcuda-ptxas -lineinfo main.o libboth.a -lm -o main
