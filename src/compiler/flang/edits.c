@@ -14,10 +14,15 @@ static edit *const early[] = {
     lt_edit_component_bounds,
     lt_edit_device_addresses,
     lt_edit_loop_variables,
+    lt_edit_loop_reductions,
     NULL,
 };
 
 static edit *const late[] = {
+    /* Reductions */
+    lt_edit_reduced_arrays,
+    lt_edit_constructors,
+
     /* Data */
     lt_edit_do_concurrent,
     lt_edit_privates,

@@ -20,6 +20,14 @@ bool lt_edit_module(MlirOperation module, enum lt_edit_stage stage);
 /* Whether MLIR has reported an error since the early stage. flang goes on after some of them. */
 bool lt_edit_saw_errors(void);
 
+/* Whether flang is now lowering the reduction of an array of run-time shape. */
+bool lt_is_lowering_reduced_array(MlirOperation module);
+
+/* Reductions */
+void lt_edit_constructors(MlirOperation module);
+void lt_edit_loop_reductions(MlirOperation module);
+void lt_edit_reduced_arrays(MlirOperation module);
+
 /* Data */
 void lt_edit_characters(MlirOperation module);
 void lt_edit_component_bounds(MlirOperation module);

@@ -111,6 +111,21 @@ applyPassManagerCLOptions(PassManager &passes) {
   void *real = dlsym(RTLD_NEXT, "_ZN4mlir25applyPassManagerCLOptionsERNS_11PassManagerE");
   return reinterpret_cast<decltype(&applyPassManagerCLOptions)>(real)(passes);
 }
+
+// See edits/reduced_arrays.c. An interface starts with its operation.
+namespace omp {
+struct OffloadModuleInterface {
+  __attribute__((visibility("default"))) bool getIsGPU();
+  MlirOperation module;
+};
+
+bool OffloadModuleInterface::getIsGPU() {
+  if (running && !is_lowered && lt_is_lowering_reduced_array(module))
+    return false;
+  void *real = dlsym(RTLD_NEXT, "_ZN4mlir3omp22OffloadModuleInterface8getIsGPUEv");
+  return reinterpret_cast<bool (*)(OffloadModuleInterface *)>(real)(this);
+}
+} // namespace omp
 } // namespace mlir
 
 MlirStringRef hlfir_source_text() {

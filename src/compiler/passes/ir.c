@@ -69,6 +69,11 @@ struct ir_list ir_calls_of(LLVMValueRef function) {
   return calls;
 }
 
+LLVMValueRef ir_only_user(LLVMValueRef value) {
+  LLVMUseRef use = value ? LLVMGetFirstUse(value) : NULL;
+  return use && !LLVMGetNextUse(use) ? LLVMGetUser(use) : NULL;
+}
+
 const char *ir_name(LLVMValueRef value) {
   size_t length;
   const char *name = LLVMGetValueName2(value, &length);

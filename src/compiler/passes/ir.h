@@ -59,6 +59,9 @@ __attribute__((returns_nonnull)) void *ir_allocate(size_t count, size_t size);
 /* The direct calls of `function`, which may be null. The caller frees the list. */
 struct ir_list ir_calls_of(LLVMValueRef function);
 
+/* Null unless the value, which may be null, has exactly one use. */
+LLVMValueRef ir_only_user(LLVMValueRef value);
+
 /* Empty if the value has no name. */
 const char *ir_name(LLVMValueRef value);
 bool ir_name_starts(LLVMValueRef value, const char *prefix);

@@ -42,6 +42,7 @@ void lt_link_libdevice(LLVMModuleRef module);
 
 /* Reductions */
 void lt_lower_reductions(LLVMModuleRef module);
+void lt_repair_scans(LLVMModuleRef module);
 void lt_reduce_without_libatomic(LLVMModuleRef module);
 void lt_hide_negative_stack_offsets(LLVMModuleRef module);
 

@@ -36,6 +36,7 @@ static const struct lt_pass compile[] = {
 
     /* Reductions */
     {"lighter-reductions", lt_lower_reductions, IR_GPU, 0},
+    {"lighter-scans", lt_repair_scans, IR_HOST | IR_DEVICE, 0},
     {"lighter-wide-reductions", lt_reduce_without_libatomic, IR_HOST | IR_CPU_DEVICE, 0},
 
     /* Parallel regions and their variables */

@@ -147,6 +147,33 @@ static void constructs() {
   CHECK(nested[1] == 90 && nested[2] == 180);
 }
 
+static void tasks() {
+  int counts[3] = {}, looped[2] = {};
+#pragma omp target parallel for num_threads(40) reduction(task, + : counts)
+  for (int i = 0; i < 90; i++) {
+#pragma omp task in_reduction(+ : counts)
+    counts[i % 3]++;
+  }
+  CHECK(counts[0] == 30 && counts[2] == 30);
+#pragma omp target map(looped)
+#pragma omp taskloop num_tasks(4) reduction(+ : looped)
+  for (int i = 0; i < 10; i++)
+    looped[i % 2] += i;
+  CHECK(looped[0] == 20 && looped[1] == 25);
+}
+
+static void scan(int length) {
+  int before[N], sum = 0;
+#pragma omp target map(before, sum)
+#pragma omp parallel for num_threads(40) reduction(inscan, + : sum)
+  for (int i = 0; i < length; i++) {
+    sum += i;
+#pragma omp scan inclusive(sum)
+    before[i] = sum - i;
+  }
+  CHECK(sum == length * (length - 1) / 2 && before[length - 1] == sum - (length - 1));
+}
+
 // Points into itself, so a copy of its bytes is not a copy of it.
 struct Cursor {
   int room[2] = {}, *at = room;
@@ -192,6 +219,8 @@ int main() {
   structs();
   arrays();
   constructs();
+  tasks();
+  scan(1), scan(64), scan(65);
   objects();
   return failures != 0;
 }

@@ -76,11 +76,6 @@ static void read_copies(struct reduction *reduction) {
   }
 }
 
-static LLVMValueRef only_user(LLVMValueRef value) {
-  LLVMUseRef use = value ? LLVMGetFirstUse(value) : NULL;
-  return use && !LLVMGetNextUse(use) ? LLVMGetUser(use) : NULL;
-}
-
 bool reduction_recognise(LLVMValueRef call, bool is_teams, struct reduction *out) {
   unsigned at = is_teams ? TEAMS_LIST_ARGUMENT : PARALLEL_LIST_ARGUMENT;
   *out = (struct reduction){.call = call, .is_teams = is_teams, .list = LLVMGetOperand(call, at)};
@@ -88,7 +83,7 @@ bool reduction_recognise(LLVMValueRef call, bool is_teams, struct reduction *out
   LLVMValueRef combine = shuffle ? find_combiner_call(shuffle) : NULL;
   LLVMValueRef others =
       combine ? LLVMIsAAllocaInst(ir_strip_casts(LLVMGetOperand(combine, 1))) : NULL;
-  out->result_test = LLVMIsABranchInst(only_user(only_user(call)));
+  out->result_test = LLVMIsABranchInst(ir_only_user(ir_only_user(call)));
   if (!others || !out->result_test)
     return false;
   out->combiner = ir_callee(combine);

@@ -1,0 +1,67 @@
+/* Repairs or refuses `reduction(inscan)` on a worksharing loop.
+ *
+ * clang 22 stores each iteration's value in a buffer, and then sums that in ceil(log2(iterations))
+ * rounds. It takes those two functions from libm, which it does not link, so here the number comes
+ * from integers.
+ *
+ * For `parallel for`, the buffer is shared and one thread sums it. For a `for` of its own, each
+ * thread has a buffer, and after a barrier sums values that the others never stored there. Nothing
+ * in the IR says which locals those buffers are, so a device's build stops. */
+#include "compiler/passes/ir.h"
+#include "compiler/passes/passes.h"
+
+static bool is_operation(LLVMValueRef value, LLVMOpcode opcode) {
+  return value && LLVMIsAInstruction(value) && LLVMGetInstructionOpcode(value) == opcode;
+}
+
+/* The conversion of the result to an integer, or null if the call is the user's. No source has a
+ * subtraction that cannot wrap, and a constant one is folded away, before the loop over rounds. */
+static LLVMValueRef rounds_of(LLVMValueRef logarithm) {
+  LLVMValueRef ceiling = ir_only_user(logarithm), rounds = ir_only_user(ceiling);
+  if (!is_operation(rounds, LLVMFPToUI) || !ir_is_call_of(ceiling, "llvm.ceil.f64"))
+    return NULL;
+  LLVMValueRef count = LLVMGetOperand(logarithm, 0), next = LLVMGetNextInstruction(rounds);
+  if (LLVMIsAConstantFP(count))
+    return LLVMIsABranchInst(next) ? rounds : NULL;
+  return is_operation(count, LLVMUIToFP) && is_operation(next, LLVMSub) && LLVMGetNUW(next) ? rounds
+                                                                                            : NULL;
+}
+
+static bool follows_barrier(LLVMValueRef logarithm) {
+  LLVMValueRef count = LLVMGetOperand(logarithm, 0);
+  LLVMValueRef before = LLVMGetPreviousInstruction(LLVMIsAInstruction(count) ? count : logarithm);
+  return before && ir_is_call_of(before, "__kmpc_barrier");
+}
+
+/* The number of bits in count - 1. */
+static void count_rounds(LLVMValueRef logarithm, LLVMValueRef rounds) {
+  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(rounds));
+  LLVMTypeRef wide = LLVMInt64TypeInContext(context);
+  LLVMBuilderRef builder = ir_builder_before(logarithm);
+  LLVMValueRef count = LLVMBuildFPToUI(builder, LLVMGetOperand(logarithm, 0), wide, "");
+  LLVMValueRef arguments[] = {LLVMBuildSub(builder, count, LLVMConstInt(wide, 1, false), ""),
+                              LLVMConstNull(LLVMInt1TypeInContext(context))};
+  LLVMValueRef zeros = ir_build_call(builder, "llvm.ctlz.i64", wide, arguments, 2);
+  LLVMValueRef bits =
+      LLVMBuildSub(builder, LLVMConstInt(wide, LLVMGetIntTypeWidth(wide), false), zeros, "");
+  LLVMReplaceAllUsesWith(rounds, LLVMBuildIntCast2(builder, bits, LLVMTypeOf(rounds), false, ""));
+  LLVMDisposeBuilder(builder);
+  LLVMValueRef ceiling = LLVMGetOperand(rounds, 0);
+  LLVMInstructionEraseFromParent(rounds);
+  LLVMInstructionEraseFromParent(ceiling);
+  LLVMInstructionEraseFromParent(logarithm);
+}
+
+void lt_repair_scans(LLVMModuleRef module) {
+  struct ir_list calls = ir_calls_of(LLVMGetNamedFunction(module, "llvm.log2.f64"));
+  IR_EACH (logarithm, calls) {
+    LLVMValueRef rounds = rounds_of(logarithm);
+    if (!rounds)
+      continue;
+    if (follows_barrier(logarithm) && ir_target_of(module) != IR_HOST)
+      ir_refuse(logarithm, "clang gets reduction(inscan) wrong on a `for` that is not combined "
+                           "with its `parallel`; write `parallel for reduction(inscan, ...)`");
+    count_rounds(logarithm, rounds);
+  }
+  ir_list_free(&calls);
+}
