@@ -69,6 +69,18 @@ struct ir_list ir_calls_of(LLVMValueRef function) {
   return calls;
 }
 
+void ir_each_call_starting(LLVMModuleRef module, const char *prefix,
+                           void (*visit)(LLVMValueRef call)) {
+  IR_EACH_FUNCTION (function, module) {
+    if (!ir_name_starts(function, prefix))
+      continue;
+    struct ir_list calls = ir_calls_of(function);
+    IR_EACH (call, calls)
+      visit(call);
+    ir_list_free(&calls);
+  }
+}
+
 LLVMValueRef ir_only_user(LLVMValueRef value) {
   LLVMUseRef use = value ? LLVMGetFirstUse(value) : NULL;
   return use && !LLVMGetNextUse(use) ? LLVMGetUser(use) : NULL;

@@ -59,6 +59,10 @@ __attribute__((returns_nonnull)) void *ir_allocate(size_t count, size_t size);
 /* The direct calls of `function`, which may be null. The caller frees the list. */
 struct ir_list ir_calls_of(LLVMValueRef function);
 
+/* Visits the direct calls of every function whose name starts with `prefix`. */
+void ir_each_call_starting(LLVMModuleRef module, const char *prefix,
+                           void (*visit)(LLVMValueRef call));
+
 /* Null unless the value, which may be null, has exactly one use. */
 LLVMValueRef ir_only_user(LLVMValueRef value);
 

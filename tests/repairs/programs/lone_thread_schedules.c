@@ -1,5 +1,7 @@
 // A combined loop runs each iteration once when a team has one thread, whatever its schedule, on
-// the CPU device and in the host's version of the region. on: cpu
+// the CPU device and in the host's version of the region.
+//
+// on: cpu
 #include <omp.h>
 #include <stdio.h>
 

@@ -53,12 +53,5 @@ static void repair(LLVMValueRef call) {
 }
 
 void lt_repair_lone_thread_stride(LLVMModuleRef module) {
-  IR_EACH_FUNCTION (function, module) {
-    if (!ir_name_starts(function, "__kmpc_for_static_init_"))
-      continue;
-    struct ir_list calls = ir_calls_of(function);
-    IR_EACH (call, calls)
-      repair(call);
-    ir_list_free(&calls);
-  }
+  ir_each_call_starting(module, "__kmpc_for_static_init_", repair);
 }

@@ -52,9 +52,11 @@ static struct subscript read_subscript(const char *text) {
   return subscript;
 }
 
-/* Whether the part is left out, or is that digit. */
+/* Whether the part is left out, or is that digit, which a macro may have put in parentheses. */
 static bool is_default(const char *part, char digit) {
-  part += *part == digit;
+  size_t depth = strspn(part, "(");
+  if (part[depth] == digit && strspn(part + depth + 1, ")") == depth)
+    part += 2 * depth + 1;
   return *part == ':' || *part == ']';
 }
 
@@ -106,8 +108,8 @@ static void check_contiguous(const struct ir_map_item *item, struct ir_place pla
         !is_default(read_subscript(subscript).parts[1], '1')) {
       ir_refuse_at(
           place,
-          "clang 22 ignores the step of %.*s, which is not a constant above 1; make it one, "
-          "or update each element or row in a loop",
+          "clang 22 ignores the step of %.*s, which is not a constant above 1; write such a "
+          "constant or no step, or update each element or row in a loop",
           length, name);
       return;
     }
