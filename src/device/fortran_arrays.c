@@ -58,6 +58,43 @@ void _FortranAAssignTemporary(struct lt_array *to, const struct lt_array *from, 
   _FortranAAssign(to, from, file, line);
 }
 
+bool _FortranAIsContiguous(const struct lt_array *array) {
+  ptrdiff_t stride = (ptrdiff_t)array->element_size;
+  bool has_gaps = false;
+  for (unsigned i = 0; i < array->rank; i++) {
+    has_gaps |= array->dimensions[i].extent != 1 && array->dimensions[i].stride != stride;
+    stride *= array->dimensions[i].extent;
+  }
+  return !has_gaps || !stride;
+}
+
+/* These two pass a section with gaps to a procedure that needs contiguous elements. */
+
+static void copy_elements(struct lt_array *to, const struct lt_array *from) {
+  for (size_t i = 0, count = lt_array_count(from); i < count; i++)
+    copy(lt_array_element(to, i), from->element_size, lt_array_element(from, i),
+         from->element_size);
+}
+
+void _FortranACopyInAssign(struct lt_array *packed, const struct lt_array *section, LT_SOURCE) {
+  *packed = *section;
+  size_t size = section->element_size;
+  for (unsigned i = 0; i < section->rank; i++) {
+    packed->dimensions[i] = section->dimensions[i];
+    packed->dimensions[i].stride = (ptrdiff_t)size;
+    size *= (size_t)section->dimensions[i].extent;
+  }
+  packed->base = lt_heap_demand(size);
+  copy_elements(packed, section);
+}
+
+/* `section` is null if the procedure only reads it. */
+void _FortranACopyOutAssign(struct lt_array *section, struct lt_array *packed, LT_SOURCE) {
+  if (section)
+    copy_elements(section, packed);
+  lt_heap_give(packed->base, lt_array_count(packed) * packed->element_size);
+}
+
 int _FortranACharacterCompareScalar1(const unsigned char *left, const unsigned char *right,
                                      size_t left_size, size_t right_size) {
   for (size_t i = 0; i < LT_MAX(left_size, right_size); i++) {

@@ -21,22 +21,36 @@ LT_OUTLINE void __lighter_free_local(void *address, uint64_t size) {
   size = lt_align_up(size, ALIGNMENT);
   if (__gpu_is_ptr_local(address))
     lt_locals_used -= (uint32_t)size;
-  else
+  else if (size)
     lt_heap_give(address, size);
 }
 
 /* Lies before the variable. */
 struct lt_local {
   struct lt_local *earlier;
-  uint64_t size; /* of the whole block */
+  uint64_t size; /* of the whole block, or 0 if that is on the stack */
 };
 
-LT_OUTLINE void *__lighter_push_local(struct lt_local **list, uint64_t size, uint64_t alignment) {
-  size += LT_MAX(alignment, sizeof(struct lt_local));
-  struct lt_local *block = __lighter_allocate_local(size);
+static void *push(struct lt_local **list, struct lt_local *block, uint64_t size,
+                  uint64_t alignment) {
   *block = (struct lt_local){*list, size};
   *list = block;
   return __builtin_align_up((char *)(block + 1), alignment);
+}
+
+LT_OUTLINE void *__lighter_push_local(struct lt_local **list, uint64_t size, uint64_t alignment) {
+  size += LT_MAX(alignment, sizeof(struct lt_local));
+  return push(list, __lighter_allocate_local(size), size, alignment);
+}
+
+LT_OUTLINE void *__lighter_push_thread_local(struct lt_local **list, uint64_t size,
+                                             uint64_t alignment, struct lt_local *spare,
+                                             uint64_t spare_size) {
+  size = lt_align_up(size + LT_MAX(alignment, sizeof(struct lt_local)), ALIGNMENT);
+  bool fits = size <= spare_size;
+  for (const struct lt_local *block = *list; block && fits; block = block->earlier)
+    fits = block != spare;
+  return fits ? push(list, spare, 0, alignment) : push(list, lt_heap_demand(size), size, alignment);
 }
 
 LT_FLATTEN void *__lighter_push_team_local(struct lt_local **list, uint64_t size,

@@ -41,6 +41,9 @@ void __lighter_free_local(void *address, uint64_t size);
 void *__lighter_push_local(struct lt_local **list, uint64_t size, uint64_t alignment);
 void *__lighter_push_team_local(struct lt_local **list, uint64_t size, uint64_t alignment,
                                 void *own);
+/* For any thread. `spare` is room on its stack, which is used if it is free and large enough. */
+void *__lighter_push_thread_local(struct lt_local **list, uint64_t size, uint64_t alignment,
+                                  struct lt_local *spare, uint64_t spare_size);
 uint64_t __lighter_count_locals(struct lt_local **list);
 void __lighter_pop_locals(struct lt_local **list, uint64_t kept);
 

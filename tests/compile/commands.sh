@@ -315,7 +315,7 @@ case_distributions() {
   everywhere ./c
   says __stack_chk_fail nm -D c
   says __printf_chk echo "$said"
-  says 'T exported' echo "$said" && did_not_say shifted && did_not_say offset
+  says 'T exported' echo "$said" && did_not_say shifted && did_not_say ' offset'
   silent lighter c++ "${all[@]}" "${flags[@]}" -static-libstdc++ -s hardened.cpp -o c++
   everywhere ./c++
   ends 1 "__n < this->size()' failed" on sm_90 ./c++ beyond

@@ -160,7 +160,7 @@ TEST(the_error_directive_warns_and_stops) {
 
 TEST(a_full_heap_names_the_setting) {
   assert_contains(failure_of("exhaust_heap", "LIBOMPTARGET_HEAP_SIZE=64K"),
-                  "no room for 100016 more; LIBOMPTARGET_HEAP_SIZE");
+                  "no room for 100032 more; LIBOMPTARGET_HEAP_SIZE");
   assert_int_equal(play("exhaust_heap", NULL)->status, 0);
 }
 

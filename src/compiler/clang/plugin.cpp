@@ -1,5 +1,5 @@
-// Repairs `reduction` clauses in clang 22's syntax tree, where clang would refuse them, crash or
-// lose their variable before there is any IR. The pass "lighter-reductions" does the rest.
+// Repairs OpenMP constructs in clang 22's syntax tree, where clang would refuse them, crash, lose a
+// variable or write invalid IR before any pass can run.
 //
 // clang's plugin interface is C++ only. It keeps some of what changes here private, so this is
 // built with -fno-access-control.
@@ -91,8 +91,33 @@ Expr *withoutConstantAddress(Expr *item) {
                                           OK_Ordinary, item->getEndLoc());
 }
 
+// On a CPU, clang offers libomp a way to combine with atomics. For more than a word that calls
+// libatomic, which clang does not link, and for an array of `bool` it is not valid IR. If the
+// combiner is anything but a plain assignment, clang takes a lock instead.
+void combineUnderLock(VarDecl *copy, Expr *&combiner) {
+  ASTContext &context = copy->getASTContext();
+  QualType type = copy->getType().getNonReferenceType(), element = context.getBaseElementType(type);
+  bool is_word = element->isScalarType() && !element->isAnyComplexType() &&
+                 context.getTypeSize(element) <= context.getTypeSize(context.VoidPtrTy);
+  if (isa<BinaryOperator>(combiner) &&
+      (!is_word || (element->isBooleanType() && type->isArrayType())))
+    combiner = new (context) ParenExpr({}, {}, combiner);
+}
+
+// With -g, clang passes the byte behind a `bool &` to a function that takes a bit, which is not
+// valid IR. The region gets a byte instead.
+void captureFlagsAsBytes(const CapturedStmt *region) {
+  for (auto [capture, field] :
+       llvm::zip(region->captures(), region->getCapturedRecordDecl()->fields()))
+    if (capture.capturesVariableByCopy() && field->getType()->isBooleanType() &&
+        capture.getCapturedVar()->getType()->isReferenceType())
+      field->setType(field->getASTContext().UnsignedCharTy);
+}
+
 struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
-  explicit Repairs(bool for_gpu) : is_gpu(for_gpu) {}
+  explicit Repairs(CompilerInstance &compiler)
+      : is_device(compiler.getLangOpts().OpenMPIsTargetDevice),
+        is_gpu(compiler.getTarget().getTriple().isGPU()) {}
 
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl *declaration : group)
@@ -120,14 +145,22 @@ struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
     return true;
   }
 
+  bool VisitCapturedStmt(CapturedStmt *region) override {
+    captureFlagsAsBytes(region);
+    return true;
+  }
+
   void repair(OMPExecutableDirective *directive, OMPReductionClause *clause) const {
     OpenMPDirectiveKind kind = directive->getDirectiveKind();
-    for (auto [item, copy] : llvm::zip(clause->varlist(), clause->privates())) {
+    for (auto [item, copy, combiner] :
+         llvm::zip(clause->varlist(), clause->privates(), clause->reduction_ops())) {
       if (!copy) // after an error
         continue;
-      if (isOpenMPTargetExecutionDirective(kind))
+      if (is_device && isOpenMPTargetExecutionDirective(kind))
         useCaptures(item, directive->getInnermostCapturedStmt());
       auto *variable = cast<VarDecl>(cast<DeclRefExpr>(copy)->getDecl());
+      if (!is_gpu && combiner)
+        combineUnderLock(variable, combiner);
       if (is_gpu && isOpenMPTeamsDirective(kind) && variable->getType()->isVariablyModifiedType())
         keepLocal(variable);
       if (is_gpu && clause->getModifier() != OMPC_REDUCTION_inscan &&
@@ -136,7 +169,7 @@ struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
     }
   }
 
-  bool is_gpu;
+  bool is_device, is_gpu;
   llvm::SmallPtrSet<OMPClause *, 1> repaired;
 };
 
@@ -145,13 +178,13 @@ struct Action : PluginASTAction {
 
   bool ParseArgs(const CompilerInstance &compiler,
                  const std::vector<std::string> & /*arguments*/) override {
-    return compiler.getLangOpts().OpenMPIsTargetDevice;
+    return compiler.getLangOpts().OpenMP;
   }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef /*file*/) override {
     compiler.getTarget().VLASupported = true; // clang denies it of NVIDIA, whose back end has them
-    return std::make_unique<Repairs>(compiler.getTarget().getTriple().isGPU());
+    return std::make_unique<Repairs>(compiler);
   }
 };
 

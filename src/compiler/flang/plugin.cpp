@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <flang/Frontend/FrontendPluginRegistry.h>
 #include <flang/Parser/provenance.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Target/TargetMachine.h>
@@ -12,6 +13,7 @@
 extern "C" {
 #include "compiler/flang/edits.h"
 #include "compiler/flang/source.h"
+#include "compiler/flang/stack_arguments.h"
 }
 
 using namespace Fortran::frontend;
@@ -51,14 +53,21 @@ void edit(lt_edit_stage stage) {
     exit(1);
 }
 
-// ptxas does not optimise code with debug information, unless that is only line directives, for
-// which flang has no option.
-void keep_line_directives() {
+void repair_debug_information() {
   running->generateLLVMIR();
   if (!running->llvmModule)
     exit(1);
-  for (llvm::DICompileUnit *unit : running->llvmModule->debug_compile_units())
-    unit->EmissionKind = llvm::DICompileUnit::DebugDirectivesOnly;
+  llvm::Module &module = *running->llvmModule;
+  // With -g1 flang still describes a kernel's variables, on which LLVM crashes.
+  if (llvm::any_of(module.debug_compile_units(), [](llvm::DICompileUnit *unit) {
+        return unit->getEmissionKind() == llvm::DICompileUnit::LineTablesOnly;
+      }))
+    llvm::stripNonLineTableDebugInfo(module);
+  // ptxas does not optimise code with debug information, unless that is only line directives, for
+  // which flang has no option.
+  if (nvidia && nvidia->getOptLevel() != llvm::CodeGenOptLevel::None)
+    for (llvm::DICompileUnit *unit : module.debug_compile_units())
+      unit->EmissionKind = llvm::DICompileUnit::DebugDirectivesOnly;
 }
 
 // A plugin's action has to be of this class, so it runs the real one.
@@ -74,9 +83,8 @@ template <class Action> struct PluginAction : PluginParseTreeAction {
     if (!action.beginSourceFile(getInstance(), getCurrentInput()))
       exit(1);
     edit(LT_EDIT_LATE);
-    if (nvidia && nvidia->getOptLevel() != llvm::CodeGenOptLevel::None &&
-        !std::is_same_v<Action, EmitHLFIRAction>)
-      keep_line_directives();
+    if (!std::is_same_v<Action, EmitHLFIRAction>)
+      repair_debug_information();
     llvm::cantFail(action.execute());
     if (lt_edit_saw_errors())
       exit(1);
@@ -127,6 +135,17 @@ bool OffloadModuleInterface::getIsGPU() {
 }
 } // namespace omp
 } // namespace mlir
+
+// MLIR calls this at the end of its translation to LLVM IR, and gives up if it fails.
+namespace llvm {
+__attribute__((visibility("default"))) bool verifyModule(const Module &module, raw_ostream *errors,
+                                                         bool *has_bad_debug_information) {
+  if (running && !running->llvmModule)
+    lt_cast_stack_arguments(wrap(&module));
+  void *real = dlsym(RTLD_NEXT, "_ZN4llvm12verifyModuleERKNS_6ModuleEPNS_11raw_ostreamEPb");
+  return reinterpret_cast<decltype(&verifyModule)>(real)(module, errors, has_bad_debug_information);
+}
+} // namespace llvm
 
 MlirStringRef hlfir_source_text() {
   auto source = getAllCooked(running->getInstance()).cooked_.front().AsCharBlock();

@@ -18,6 +18,7 @@ void lt_link_vendor_libm(LLVMModuleRef module);
 void lt_give_calls_lines(LLVMModuleRef module);
 void lt_repair_lone_thread_stride(LLVMModuleRef module);
 void lt_repair_last_iteration(LLVMModuleRef module);
+void lt_repair_captured_references(LLVMModuleRef module);
 void lt_repair_false_if(LLVMModuleRef module);
 void lt_rename_critical_locks(LLVMModuleRef module);
 void lt_pass_loop_clauses(LLVMModuleRef module);
@@ -45,7 +46,6 @@ void lt_link_libdevice(LLVMModuleRef module);
 /* Reductions */
 void lt_lower_reductions(LLVMModuleRef module);
 void lt_repair_scans(LLVMModuleRef module);
-void lt_reduce_without_libatomic(LLVMModuleRef module);
 void lt_hide_negative_stack_offsets(LLVMModuleRef module);
 
 /* Parallel regions and their variables */

@@ -22,6 +22,7 @@ static const struct lt_pass compile[] = {
     {"lighter-critical-names", lt_rename_critical_locks, IR_GPU, 0},
     {"lighter-call-lines", lt_give_calls_lines, IR_DEVICE, 0},
     {"lighter-captured-scalars", lt_untag_captured_scalars, IR_HOST | IR_DEVICE, 0},
+    {"lighter-captured-references", lt_repair_captured_references, IR_GPU, 0},
     {"lighter-simd-privates", lt_ungroup_private_accesses, IR_HOST | IR_DEVICE, 0},
     {"lighter-weaken-tables", lt_weaken_virtual_tables, IR_HOST | IR_DEVICE, 0},
     {"lighter-lost-clauses", lt_refuse_lost_clauses, IR_HOST, 0},
@@ -39,7 +40,6 @@ static const struct lt_pass compile[] = {
     /* Reductions */
     {"lighter-reductions", lt_lower_reductions, IR_GPU, 0},
     {"lighter-scans", lt_repair_scans, IR_HOST | IR_DEVICE, 0},
-    {"lighter-wide-reductions", lt_reduce_without_libatomic, IR_HOST | IR_CPU_DEVICE, 0},
 
     /* Parallel regions and their variables */
     {"lighter-convergent", lt_mark_convergent, IR_GPU, 0},

@@ -7,6 +7,7 @@ int main(void) {
   int count = 0;
 #pragma omp target map(count)
   {
+    count++;
 #if defined(__NVPTX__) || defined(__AMDGPU__)
     forbidden(&count);
 #endif

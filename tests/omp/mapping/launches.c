@@ -93,9 +93,12 @@ TEST(clauses_set_the_shape_of_a_combined_loop) {
   assert_int_equal(threads, 48);
 }
 
-/* A call that the optimiser cannot see through keeps the kernel in generic mode. */
+/* A call through a pointer may start a parallel region, which keeps the kernel in generic mode. */
 #pragma omp begin declare target
-static void store(int *to, int value) { *to = value; }
+static void store(int *to, int value) {
+#pragma omp parallel num_threads(1)
+  *to = value;
+}
 void (*volatile opaque_store)(int *to, int value) = store;
 #pragma omp end declare target
 

@@ -162,6 +162,19 @@ static void tasks() {
   CHECK(looped[0] == 20 && looped[1] == 25);
 }
 
+static void flags() {
+  bool any[4] = {}, all[4] = {true, true, true, true}, *odd = new bool[4]();
+#pragma omp target teams distribute parallel for reduction(|| : any) reduction(&& : all) \
+    reduction(^ : odd[ : 4])
+  for (int i = 0; i < 7; i++) {
+    any[i % 4] = any[i % 4] || i == 6;
+    all[i % 4] = all[i % 4] && i != 5;
+    odd[i % 4] ^= true;
+  }
+  CHECK(!any[1] && any[2] && all[0] && !all[1] && !odd[2] && odd[3]);
+  delete[] odd;
+}
+
 static void scan(int length) {
   int before[N], sum = 0;
 #pragma omp target map(before, sum)
@@ -220,6 +233,7 @@ int main() {
   arrays();
   constructs();
   tasks();
+  flags();
   scan(1), scan(64), scan(65);
   objects();
   return failures != 0;

@@ -3,8 +3,8 @@
 // levels: -O1
 int main(void) {
   int sums[100], sum = 0;
-#pragma omp target parallel map(sums, sum) // refused
-#pragma omp for reduction(inscan, + : sum)
+#pragma omp target parallel map(sums, sum)
+#pragma omp for reduction(inscan, + : sum) // refused
   for (int i = 0; i < 100; i++) {
     sum += i;
 #pragma omp scan inclusive(sum)

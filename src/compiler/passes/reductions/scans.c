@@ -33,13 +33,14 @@ static bool follows_barrier(LLVMValueRef logarithm) {
   return before && ir_is_call_of(before, "__kmpc_barrier");
 }
 
-/* The number of bits in count - 1. */
+/* The number of bits in count - 1, and at least 1: the loop over rounds tests at its end. */
 static void count_rounds(LLVMValueRef logarithm, LLVMValueRef rounds) {
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(rounds));
   LLVMTypeRef wide = LLVMInt64TypeInContext(context);
   LLVMBuilderRef builder = ir_builder_before(logarithm);
   LLVMValueRef count = LLVMBuildFPToUI(builder, LLVMGetOperand(logarithm, 0), wide, "");
-  LLVMValueRef arguments[] = {LLVMBuildSub(builder, count, LLVMConstInt(wide, 1, false), ""),
+  LLVMValueRef one = LLVMConstInt(wide, 1, false);
+  LLVMValueRef arguments[] = {LLVMBuildOr(builder, LLVMBuildSub(builder, count, one, ""), one, ""),
                               LLVMConstNull(LLVMInt1TypeInContext(context))};
   LLVMValueRef zeros = ir_build_call(builder, "llvm.ctlz.i64", wide, arguments, 2);
   LLVMValueRef bits =

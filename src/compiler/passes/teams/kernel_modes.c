@@ -77,10 +77,10 @@ static void place_locals(struct program *program) {
   const struct call_graph *graph = &program->graph;
   IR_EACH (function, program->team_code)
     if (!is_region(function) && call_graph_traits(graph, function) & CALL_STARTS_REGION)
-      move_dynamic_locals_to_heap(function);
+      move_dynamic_locals_to_heap(function, true);
   for (size_t i = 0; i < program->kernel_count; i++) {
     struct kernel *kernel = &program->kernels[i];
-    move_dynamic_locals_to_heap(kernel->function);
+    move_dynamic_locals_to_heap(kernel->function, true);
     kernel->shared_locals = shared_locals_of_kernel(graph, kernel->function, kernel->mode);
   }
   struct ir_list functions = program->functions;
@@ -92,6 +92,7 @@ static void place_locals(struct program *program) {
   for (size_t i = 0; i < functions.count; i++) {
     move_to_heap(functions.items[i], locals[i].always, false);
     move_to_heap(functions.items[i], locals[i].in_team_code, true);
+    move_dynamic_locals_to_heap(functions.items[i], false);
     ir_list_free(&locals[i].always);
     ir_list_free(&locals[i].in_team_code);
   }

@@ -15,15 +15,18 @@ enum { USUAL_ALIGNMENT = 16, CACHE_LINE = 64 };
 
 static unsigned larger(unsigned a, unsigned b) { return a > b ? a : b; }
 
-/* The call does not say that a variable was declared with alignas, but its uses do. */
-static unsigned alignment_of_uses(LLVMValueRef pointer) {
+/* The call does not say that a variable was declared with alignas, but its loads and stores do.
+ * Wherever else the address goes, it needs `assumed`. */
+static unsigned alignment_of_uses(LLVMValueRef pointer, unsigned assumed) {
   unsigned alignment = 1;
   IR_EACH_USE (use, pointer) {
     LLVMValueRef user = LLVMGetUser(use);
     if (LLVMIsAGetElementPtrInst(user) || LLVMIsAAddrSpaceCastInst(user))
-      alignment = larger(alignment, alignment_of_uses(user));
-    else if (LLVMIsALoadInst(user) || LLVMIsAStoreInst(user))
+      alignment = larger(alignment, alignment_of_uses(user, assumed));
+    else if (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && ir_operand_index(use) == 1))
       alignment = larger(alignment, LLVMGetAlignment(user));
+    else
+      alignment = larger(alignment, assumed);
     for (unsigned i = 0; LLVMIsACallInst(user) && i < LLVMGetNumArgOperands(user); i++) {
       LLVMAttributeRef promised = ir_argument_attribute(user, i, "align");
       if (promised && LLVMGetOperand(user, i) == pointer)
@@ -48,7 +51,7 @@ static void move_to_stack(LLVMValueRef call) {
   unsigned of_type = (unsigned)((size | CACHE_LINE) & -(size | CACHE_LINE));
   LLVMValueRef local =
       ir_add_local(ir_function_of(call), LLVMArrayType2(LLVMInt8TypeInContext(context), size),
-                   larger(larger(USUAL_ALIGNMENT, of_type), alignment_of_uses(call)));
+                   larger(USUAL_ALIGNMENT, alignment_of_uses(call, of_type)));
   LLVMSetMetadata(ir_strip_casts(local), shareable_kind(call),
                   LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
   LLVMReplaceAllUsesWith(call, local);

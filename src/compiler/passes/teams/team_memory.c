@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 enum {
+  SPARE_STACK = 528, /* for a local of run-time size: 64 doubles and a header */
+  SPARE_ALIGNMENT = 16,
   SHARED_MEMORY = 48 << 10,      /* the most that a kernel may declare on every GPU */
   SPARE_SHARED_MEMORY = 4 << 10, /* for the runtime's functions that these passes add calls to */
   POOL_SIZE = 64 << 20,          /* unless one team needs more */
@@ -236,16 +238,21 @@ static bool is_intrinsic(LLVMValueRef instruction, const char *prefix) {
 }
 
 /* What stood for a height of the stack becomes the number of blocks in the list. */
-static void replace_dynamic(LLVMValueRef instruction, LLVMValueRef list) {
+static void replace_dynamic(LLVMValueRef instruction, LLVMValueRef list, bool is_team_code) {
   LLVMBuilderRef builder = ir_builder_before(instruction);
   LLVMTypeRef i64 = LLVMTypeOf(number(list, 0));
   if (LLVMIsAAllocaInst(instruction)) {
     LLVMValueRef count = LLVMBuildIntCast2(builder, LLVMGetOperand(instruction, 0), i64, false, "");
     LLVMValueRef arguments[] = {
         list, LLVMBuildMul(builder, count, number(list, local_element_size(instruction)), ""),
-        number(list, LLVMGetAlignment(instruction))};
+        number(list, LLVMGetAlignment(instruction)), NULL, number(list, SPARE_STACK)};
+    if (!is_team_code)
+      arguments[3] =
+          ir_add_local(ir_function_of(instruction), bytes_type(list, SPARE_STACK), SPARE_ALIGNMENT);
     move_local(instruction,
-               ir_build_call(builder, "__lighter_push_local", pointer_type(list), arguments, 3));
+               ir_build_call(builder,
+                             is_team_code ? "__lighter_push_local" : "__lighter_push_thread_local",
+                             pointer_type(list), arguments, is_team_code ? 3 : 5));
   } else if (is_intrinsic(instruction, "llvm.stacksave")) {
     LLVMValueRef count = ir_build_call(builder, "__lighter_count_locals", i64, &list, 1);
     LLVMReplaceAllUsesWith(instruction,
@@ -259,7 +266,16 @@ static void replace_dynamic(LLVMValueRef instruction, LLVMValueRef list) {
   LLVMDisposeBuilder(builder);
 }
 
-void move_dynamic_locals_to_heap(LLVMValueRef function) {
+/* Nothing has changed the stack's height. */
+static void drop_stack_marks(struct ir_list marks) {
+  IR_EACH (mark, marks)
+    if (is_intrinsic(mark, "llvm.stacksave"))
+      LLVMReplaceAllUsesWith(mark, LLVMConstNull(LLVMTypeOf(mark)));
+  IR_EACH (mark, marks)
+    LLVMInstructionEraseFromParent(mark);
+}
+
+void move_dynamic_locals_to_heap(LLVMValueRef function, bool is_team_code) {
   struct ir_list found = {0};
   bool has_dynamic = false;
   IR_EACH_INSTRUCTION (instruction, function) {
@@ -274,8 +290,10 @@ void move_dynamic_locals_to_heap(LLVMValueRef function) {
     LLVMValueRef list = add_block_list(function, &builder);
     LLVMDisposeBuilder(builder);
     IR_EACH (instruction, found)
-      replace_dynamic(instruction, list);
+      replace_dynamic(instruction, list, is_team_code);
     widen_private_pointers(function);
+  } else {
+    drop_stack_marks(found);
   }
   ir_list_free(&found);
 }

@@ -27,5 +27,7 @@ void team_pool_finish(struct team_pool *pool);
  * `in_team_code_only`, a call in a parallel region still has them on its stack. */
 void move_to_heap(LLVMValueRef function, struct ir_list locals, bool in_team_code_only);
 
-/* The same for all of the function's allocas that are not static. */
-void move_dynamic_locals_to_heap(LLVMValueRef function);
+/* The same for all of the function's allocas that are not static, since a GPU's stack has a size
+ * that is fixed at the launch and not checked. Outside team code, a small one stays on the stack.
+ */
+void move_dynamic_locals_to_heap(LLVMValueRef function, bool is_team_code);

@@ -1,0 +1,37 @@
+// A reference to a scalar, which a region gets by value, has that value in the constructs inside.
+// levels: -O0 -O2 -g
+#include "parts/expect.h"
+
+static void use(const int &count, double &scale, int *&out, bool &flag) {
+#pragma omp target data map(from : out[ : 6])
+  {
+#pragma omp target map(out[ : 6])
+#pragma omp teams num_teams(1)
+    out[0] = count + static_cast<int>(scale) + flag;
+#pragma omp target map(out[ : 6])
+    {
+      scale += 1;
+#pragma omp parallel for num_threads(2)
+      for (int i = 1; i < 3; i++)
+        out[i] = count * static_cast<int>(scale);
+    }
+#pragma omp target teams distribute firstprivate(count) map(out[ : 6])
+    for (int team = 0; team < 1; team++) {
+#pragma omp parallel for num_threads(3)
+      for (int i = 3; i < 6; i++)
+        out[i] = count + i;
+    }
+  }
+}
+
+int main() {
+  int results[6] = {}, *out = results;
+  double scale = 20;
+  bool flag = true;
+  use(5, scale, out, flag);
+  EXPECT(results[0], 26);
+  EXPECT(results[2], 105);
+  EXPECT(results[5], 10);
+  EXPECT(scale, 20);
+  return failures;
+}
