@@ -105,7 +105,7 @@ int _FortranACharacterCompareScalar1(const unsigned char *left, const unsigned c
   return 0;
 }
 
-/* Optimised code has these in line. */
+/* flang has most calls of these in line. */
 
 static bool have_one_type(const struct lt_array *left, const struct lt_array *right) {
   return left->type == right->type;

@@ -42,6 +42,8 @@ def loop_nest(context: Context, leaves: tuple[str, ...]) -> tuple[list[Loop], li
     is_rectangular = True
     places = [*context.writable[-1:], *context.writable]
     for depth in range(context.weighted({1: 7, 2: 2, 3: 0.6})):
+        if depth and "taskloop" in leaves and not context.has("collapse on taskloop"):
+            break
         count = loops.extent(loops.inside(context, indices), places, depth)
         if leaves[-1] == "distribute" or leaves[-2:] == ("teams", "loop"):  # a team for each is slow to simulate
             count = min(count, 3 if depth else 12)

@@ -55,7 +55,8 @@ def map_clause(context: Context, place: Place, is_written: bool) -> list[Clause]
     return [Clause(f"map({kind}: $0)", (place,))]
 
 
-def target(context: Context, data: list[Variable], present: list[Variable], more: list[Clause]) -> Body:
+def target(context: Context, data: list[Variable], present: list[Variable], more: list[Clause],
+           is_second: bool = False) -> Body:
     """`present` is what the device has already, so that the host's copy may be stale."""
     context.choices.fuel = context.pick((1, 2, 2, 3, 3, 4, 6))
     read_only = list(context.read_only)
@@ -72,8 +73,10 @@ def target(context: Context, data: list[Variable], present: list[Variable], more
         return [clause for place in writable + read_only if place not in private
                 for clause in map_clause(context, place, place in writable)] + more
 
-    inner = context.but(read_only=tuple(read_only), writable=tuple(writable),
-                        unlisted=frozenset(data if more else present))
+    unlisted = data if more else present
+    if is_second and not context.has("privatising what an earlier region maps"):
+        unlisted = [place.variable for place in writable + read_only]
+    inner = context.but(read_only=tuple(read_only), writable=tuple(writable), unlisted=frozenset(unlisted))
     return constructs.construct(inner, constructs.chain(context, TARGETS), target_clauses)
 
 
@@ -122,7 +125,7 @@ def regions(context: Context, data: list[Variable]) -> Body:
             value = ex.operand(context, INT)
             body += (*move(context, changed, "from"), *statements.publish(context.writing(Place(changed)), value),
                      *move(context, changed, "to"))
-        body += target(context, data, present, more)
+        body += target(context, data, present, more, is_second=True)
     body += wait
     for variable in present:
         body = keep_on_device(context, variable, body)

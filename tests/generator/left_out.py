@@ -13,6 +13,10 @@ CLANG = {
 FLANG = {
     "reduction of a section n:n": "in REDUCTION clause is a zero size array section",
     "declare reduction from a module": "Invalid reduction identifier in REDUCTION clause",
+    "declare reduction of an array": "lighter: error: flang 22 cannot apply `declare reduction` to an array",
+    "declare reduction with array members": "not yet implemented: declare reduction currently only supports...",
+    "collapse on taskloop": "not yet implemented: Unhandled clause collapse in omp.loop_nest operation",
+    "privatising what an earlier region maps": "may not appear on both MAP and FIRSTPRIVATE clauses",
     "combined parallel loop": "expected OpenMP construct",
     "lastprivate on distribute": "not yet implemented: lastprivate clause in constructs other than simd...",
     "non-rectangular collapse": "Trip count must be computable and invariant",

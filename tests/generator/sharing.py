@@ -8,7 +8,7 @@ from typing import Sequence
 import loops
 import statements
 from context import Accumulator, Context
-from model import (Array, Body, Clause, Expression, Line, Place, Scope, Section, Struct,
+from model import (Array, Body, Clause, Expression, Line, Place, Scalar, Scope, Section, Struct,
                    dimensions, innermost, scalars)
 
 
@@ -29,6 +29,14 @@ def can_be_atomic(place: Place) -> bool:
     return all(type.kind not in ("bool", "complex") for type in scalars(place.type))
 
 
+def can_reduce_struct(context: Context, place: Place) -> bool:
+    type = place.type
+    if not isinstance(type, Struct) or place.variable.storage in ("heap", "pointer"):
+        return context.has("declare reduction of an array")
+    return context.has("declare reduction with array members") or all(
+        isinstance(member, Scalar) for _, member in type.members)
+
+
 def can_reduce(context: Context, place: Place) -> bool:
     """Whether a reduction clause can name it."""
     variable, type = place.variable, place.type
@@ -41,7 +49,7 @@ def can_reduce(context: Context, place: Place) -> bool:
     is_section = bool(place.path) or variable.storage in ("heap", "pointer")
     if is_section and len(dimensions(type)) > 1 and not context.has("reduction of a section of rows"):
         return False
-    if isinstance(innermost(type), Struct) and not context.has("declare reduction"):
+    if isinstance(innermost(type), Struct) and not can_reduce_struct(context, place):
         return False
     return context.is_fortran or isinstance(type, Array) or variable.storage != "pointer"
 

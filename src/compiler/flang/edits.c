@@ -15,6 +15,7 @@ static edit *const early[] = {
     lt_edit_device_addresses,
     lt_edit_loop_variables,
     lt_edit_loop_reductions,
+    lt_edit_reduced_sections,
     NULL,
 };
 
@@ -34,6 +35,8 @@ static edit *const late[] = {
 
     /* Constructs and their clauses */
     lt_edit_schedules,
+    lt_edit_trip_counts,
+    lt_edit_tasks,
     lt_edit_critical,
     NULL,
 };

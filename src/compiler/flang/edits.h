@@ -27,6 +27,7 @@ bool lt_is_lowering_reduced_array(MlirOperation module);
 void lt_edit_constructors(MlirOperation module);
 void lt_edit_loop_reductions(MlirOperation module);
 void lt_edit_reduced_arrays(MlirOperation module);
+void lt_edit_reduced_sections(MlirOperation module);
 
 /* Data */
 void lt_edit_characters(MlirOperation module);
@@ -45,3 +46,5 @@ void lt_edit_dependences(MlirOperation module);
 void lt_edit_do_concurrent(MlirOperation module);
 void lt_edit_loop_variables(MlirOperation module);
 void lt_edit_schedules(MlirOperation module);
+void lt_edit_tasks(MlirOperation module);
+void lt_edit_trip_counts(MlirOperation module);

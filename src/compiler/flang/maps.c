@@ -1,6 +1,8 @@
 /* Map clauses and kernels' arguments. */
 #include "compiler/flang/maps.h"
 
+#include <string.h>
+
 #define BY_COPY "#omp<variable_capture_kind(ByCopy)>"
 #define BY_REFERENCE "#omp<variable_capture_kind(ByRef)>"
 
@@ -125,4 +127,31 @@ MlirValue hlfir_build_get_address(struct hlfir_place place, MlirValue holder) {
   return hlfir_build_value(
       place, "llvm.load", hlfir_type(place, "i64"),
       HLFIR_VALUES(hlfir_build_convert(place, hlfir_type(place, "!llvm.ptr"), holder)), NULL);
+}
+
+void hlfir_hide_mapped_address(MlirOperation map) {
+  struct hlfir_place place = hlfir_before(map);
+  MlirValue variable = hlfir_operand(map, MAP_VARIABLE, 0);
+  MlirValue slot = hlfir_build_local(place, hlfir_type(place, "i64"));
+  hlfir_build_set_address(place, slot, variable);
+  hlfir_set_operand(
+      map, MAP_VARIABLE, 0,
+      hlfir_build_convert(place, mlirValueGetType(variable), hlfir_build_get_address(place, slot)));
+}
+
+static void note_link(MlirStringRef piece, void *is_link) {
+  *(bool *)is_link |= memmem(piece.data, piece.length, "link", strlen("link")) != NULL;
+}
+
+enum hlfir_residence hlfir_residence_of(MlirOperation map) {
+  MlirOperation address = hlfir_definition(hlfir_undeclared(hlfir_operand(map, MAP_VARIABLE, 0)));
+  if (!hlfir_is(address, "fir.address_of"))
+    return HLFIR_MAPPED;
+  MlirOperation global =
+      hlfir_symbol(hlfir_enclosing(map, "builtin.module"), hlfir_string(address, "symbol"));
+  if (!hlfir_has(global, "omp.declare_target"))
+    return HLFIR_MAPPED;
+  bool is_link = false;
+  mlirAttributePrint(hlfir_attribute(global, "omp.declare_target"), note_link, &is_link);
+  return is_link ? HLFIR_LINKED : HLFIR_ENTERED;
 }

@@ -42,6 +42,13 @@ int hlfir_kernel_argument_index(MlirOperation target, int list, MlirValue argume
 /* Passes a scalar of at most 8 bytes to the region. Gives its value at `inside`. */
 MlirValue hlfir_pass_to_kernel(MlirOperation target, MlirValue value, struct hlfir_place inside);
 
+/* Passes the map's address through a local variable, so that flang cannot tell what it is of. */
+void hlfir_hide_mapped_address(MlirOperation map);
+
+/* Whether the map is of a `declare target` variable, and of which kind. */
+enum hlfir_residence { HLFIR_MAPPED, HLFIR_ENTERED, HLFIR_LINKED };
+enum hlfir_residence hlfir_residence_of(MlirOperation map);
+
 /* The variable that a value is a declaration of, through any number of them. */
 MlirValue hlfir_undeclared(MlirValue value);
 

@@ -8,12 +8,13 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 
 extern "C" {
 #include "compiler/flang/edits.h"
 #include "compiler/flang/source.h"
-#include "compiler/flang/stack_arguments.h"
+#include "compiler/flang/translation.h"
 }
 
 using namespace Fortran::frontend;
@@ -53,10 +54,20 @@ void edit(lt_edit_stage stage) {
     exit(1);
 }
 
-void repair_debug_information() {
+// A GPU has little of Fortran's library, and flang puts intrinsics on arrays in line only from -O1.
+void translate() {
+  CompilerInstance &compiler = running->getInstance();
+  CodeGenOptions &options = compiler.getInvocation().getCodeGenOpts();
+  unsigned level = options.OptimizationLevel;
+  if (!level && compiler.getTargetMachine().getTargetTriple().isGPU())
+    options.OptimizationLevel = 1;
   running->generateLLVMIR();
+  options.OptimizationLevel = level;
   if (!running->llvmModule)
     exit(1);
+}
+
+void repair_debug_information() {
   llvm::Module &module = *running->llvmModule;
   // With -g1 flang still describes a kernel's variables, on which LLVM crashes.
   if (llvm::any_of(module.debug_compile_units(), [](llvm::DICompileUnit *unit) {
@@ -83,8 +94,10 @@ template <class Action> struct PluginAction : PluginParseTreeAction {
     if (!action.beginSourceFile(getInstance(), getCurrentInput()))
       exit(1);
     edit(LT_EDIT_LATE);
-    if (!std::is_same_v<Action, EmitHLFIRAction>)
+    if (!std::is_same_v<Action, EmitHLFIRAction>) {
+      translate();
       repair_debug_information();
+    }
     llvm::cantFail(action.execute());
     if (lt_edit_saw_errors())
       exit(1);
@@ -120,6 +133,19 @@ applyPassManagerCLOptions(PassManager &passes) {
   return reinterpret_cast<decltype(&applyPassManagerCLOptions)>(real)(passes);
 }
 
+// flang lowers `private` and `firstprivate` on `target` only with an experimental option, under
+// which its checks of the source go wrong. It makes its module between the two, so the option is
+// set here.
+__attribute__((visibility("default"))) ModuleOp ModuleOp::create(Location location,
+                                                                 std::optional<StringRef> name) {
+  const char *option = "enable-delayed-privatization-staging";
+  if (running && !is_lowered)
+    llvm::cl::getRegisteredOptions()[option]->addOccurrence(0, option, "true");
+  void *real =
+      dlsym(RTLD_NEXT, "_ZN4mlir8ModuleOp6createENS_8LocationESt8optionalIN4llvm9StringRefEE");
+  return reinterpret_cast<ModuleOp (*)(Location, std::optional<StringRef>)>(real)(location, name);
+}
+
 // See edits/reduced_arrays.c. An interface starts with its operation.
 namespace omp {
 struct OffloadModuleInterface {
@@ -141,7 +167,7 @@ namespace llvm {
 __attribute__((visibility("default"))) bool verifyModule(const Module &module, raw_ostream *errors,
                                                          bool *has_bad_debug_information) {
   if (running && !running->llvmModule)
-    lt_cast_stack_arguments(wrap(&module));
+    lt_repair_translation(wrap(&module));
   void *real = dlsym(RTLD_NEXT, "_ZN4llvm12verifyModuleERKNS_6ModuleEPNS_11raw_ostreamEPb");
   return reinterpret_cast<decltype(&verifyModule)>(real)(module, errors, has_bad_debug_information);
 }

@@ -65,8 +65,9 @@ static cu_result place_variables(ptx_program *program) {
   for (ptx_symbol *symbol = ptx_symbols(program); symbol; symbol = symbol->next) {
     if (!is_variable(symbol))
       continue;
-    const region *home =
-        region_create(REGION_VARIABLE, current_context, symbol->size ? symbol->size : 1, NULL);
+    /* An atomic operation on 8 or 16 bits is made of ones on the word that holds them. */
+    uint64_t size = round_up(symbol->size ? symbol->size : 1, sizeof(uint32_t));
+    const region *home = region_create(REGION_VARIABLE, current_context, size, NULL);
     if (!home)
       return LT_CUDA_ERROR_OUT_OF_MEMORY;
     symbol->address = home->start;

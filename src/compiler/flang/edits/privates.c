@@ -1,18 +1,15 @@
 /* Carries out `private` and `firstprivate` on `target` itself.
  *
- * flang takes those clauses only with an experimental option (see tools/tools.c), under which it
- * also makes every scalar without a clause `firstprivate`. It then cannot defer the region, has
- * each thread allocate its own copy of an array, and fills that from a map, which may hold older
- * values and is copied back. Here the runtime makes the one copy that the region should have, as it
- * does for C. A `character` variable that no clause names is mapped, as in characters.c.
+ * flang takes those clauses only with an experimental option (see plugin.cpp). It then cannot defer
+ * the region, has each thread allocate its own copy of an array, and fills that from a map, which
+ * may hold older values and is copied back. Here the runtime makes the one copy that the region
+ * should have, as it does for C.
  *
  * Allocatables, pointers, and types with components of those kinds are left to flang. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "compiler/flang/edits.h"
 #include "compiler/flang/maps.h"
-#include "compiler/flang/source.h"
 
 /* One variable of the clauses. */
 struct item {
@@ -26,30 +23,7 @@ static MlirOperation map_at(MlirOperation target, int index) {
   return hlfir_definition(hlfir_operand(target, TARGET_MAPS, index));
 }
 
-/* flang's name for a variable ends with E and the source's, which is in lower case. */
-static bool is_named_in_clause(const struct item *item) {
-  struct hlfir_list users = hlfir_users(item->argument);
-  bool is_named = !item->is_first;
-  HLFIR_EACH (user, users) {
-    if (hlfir_is(user, "fir.unboxchar"))
-      for (MlirOpOperand use = mlirValueGetFirstUse(mlirOperationGetResult(user, 0)); use.ptr;
-           use = mlirOpOperandGetNextUse(use))
-        hlfir_list_add(&users, mlirOpOperandGetOwner(use));
-    MlirStringRef name = hlfir_string(user, "uniq_name");
-    const char *mark = memrchr(name.data, 'E', name.length);
-    if (mark)
-      is_named |= hlfir_clause_has(
-          hlfir_directive_of(item->target), "firstprivate",
-          mlirStringRefCreate(mark + 1, name.length - (size_t)(mark + 1 - name.data)));
-  }
-  hlfir_list_free(&users);
-  return is_named;
-}
-
-static unsigned flags_for(const struct item *item, bool is_string) {
-  if (is_string && !is_named_in_clause(item))
-    return HLFIR_MAP_IMPLICIT | HLFIR_MAP_TO |
-           (hlfir_may_be_written(item->argument) ? HLFIR_MAP_FROM : 0);
+static unsigned flags_for(const struct item *item) {
   return HLFIR_MAP_PRIVATE | (item->is_first ? HLFIR_MAP_TO : 0);
 }
 
@@ -68,7 +42,7 @@ static MlirValue replace_described(const struct item *item, bool is_string) {
       data, MAP_VARIABLE, 0,
       hlfir_build_load(hlfir_before(data), hlfir_operand(data, MAP_POINTER_FIELD, 0)));
   hlfir_remove_all(data, MAP_POINTER_FIELD);
-  hlfir_map_by_reference(data, flags_for(item, is_string));
+  hlfir_map_by_reference(data, flags_for(item));
 
   struct hlfir_place place = hlfir_at_start(target);
   MlirValue sent = hlfir_kernel_argument(target, TARGET_MAPS, item->map_index);
@@ -95,7 +69,7 @@ static MlirValue replace(const struct item *item) {
   if (hlfir_kind_of(inside) == HLFIR_OTHER && hlfir_is_by_copy(map))
     hlfir_set_map_flags(map, HLFIR_MAP_IMPLICIT);
   else
-    hlfir_map_by_reference(map, flags_for(item, hlfir_kind_of(inside) == HLFIR_CHARACTER));
+    hlfir_map_by_reference(map, flags_for(item));
   return hlfir_kernel_argument(item->target, TARGET_MAPS, item->map_index);
 }
 

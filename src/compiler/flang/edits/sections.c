@@ -5,6 +5,9 @@
  * polymorphic variables, and it ignores a descriptor's strides. Here each such map becomes one
  * range, worked out from the array's real strides.
  *
+ * For a `declare target` variable flang ignores the start, so it is not told that it has one. It
+ * has to know of a `link` variable, whose section must therefore start with the array.
+ *
  * OpenMP wants a mapped section to be contiguous. One that is not still works if the gaps that come
  * back are the ones that were sent; otherwise the program stops, rather than overwrite them. */
 #include "compiler/flang/edits.h"
@@ -40,7 +43,14 @@ static void map_range(MlirOperation map, const struct hlfir_section *section) {
   MlirValue size = hlfir_build_binary(place, "arith.subi", high, low);
   if (section->rank && (hlfir_map_flags(map) & (HLFIR_MAP_TO | HLFIR_MAP_FROM)) == HLFIR_MAP_FROM)
     stop_if_gaps(map, section, size);
+  enum hlfir_residence residence = section->rank ? hlfir_residence_of(map) : HLFIR_MAPPED;
+  if (residence == HLFIR_LINKED && !hlfir_is_for_device(hlfir_enclosing(map, "builtin.module")))
+    hlfir_build_stop(hlfir_build_if(place, hlfir_build_compare(place, low, HLFIR_UNEQUAL, zero)),
+                     "lighter: error: flang 22 misplaces this section of a `link` array; start it "
+                     "at the first element");
   hlfir_map_units(map, section, low, size);
+  if (residence == HLFIR_ENTERED)
+    hlfir_hide_mapped_address(map);
 }
 
 void lt_edit_sections(MlirOperation module) {

@@ -23,15 +23,8 @@ void lt_edit_shared_storage(MlirOperation module) {
   HLFIR_EACH (target, targets)
     for (int i = 0; i < hlfir_count(target, TARGET_MAPS); i++) {
       MlirOperation map = hlfir_definition(hlfir_operand(target, TARGET_MAPS, i));
-      MlirValue variable = hlfir_operand(map, MAP_VARIABLE, 0);
-      if (!shares_storage(module, variable))
-        continue;
-      struct hlfir_place place = hlfir_before(map);
-      MlirValue slot = hlfir_build_local(place, hlfir_type(place, "i64"));
-      hlfir_build_set_address(place, slot, variable);
-      hlfir_set_operand(map, MAP_VARIABLE, 0,
-                        hlfir_build_convert(place, mlirValueGetType(variable),
-                                            hlfir_build_get_address(place, slot)));
+      if (shares_storage(module, hlfir_operand(map, MAP_VARIABLE, 0)))
+        hlfir_hide_mapped_address(map);
     }
   hlfir_list_free(&targets);
 }

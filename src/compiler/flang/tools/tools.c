@@ -108,19 +108,11 @@ static bool print_messages(char *messages, bool is_device) {
   return has_error;
 }
 
-/* flang takes `private` and `firstprivate` on `target` only with an experimental option, which
- * changes every region. So only a file that needs it gets it. */
 static _Noreturn void run_compiler(struct command *command, bool reads_input, bool is_device) {
   char *messages;
   if (reads_input)
     lseek(STDIN_FILENO, 0, SEEK_SET); /* each device's compiler reads it again */
   int status = run_captured(command->words, &messages);
-  if (status && strstr(messages, "PRIVATE in TARGET construct")) {
-    if (reads_input)
-      lseek(STDIN_FILENO, 0, SEEK_SET);
-    add(command, "-mmlir", "--enable-delayed-privatization-staging");
-    status = run_captured(command->words, &messages);
-  }
   bool has_error = print_messages(messages, is_device);
   if (WIFSIGNALED(status))
     raise(WTERMSIG(status));

@@ -1,0 +1,74 @@
+/* Repairs the locals that flang makes as it translates OpenMP to LLVM IR.
+ *
+ * - For `sections` on AMD, it passes the runtime addresses in the stack's own address space, which
+ *   is not valid IR. Each gets a cast.
+ * - The scratch value of an `atomic` may belong to the function round an outlined loop, which then
+ *   seems to share it. The loop's body gets its own.
+ * - Some locals of a fixed size are not in their function's first block, so they stay in memory and
+ *   count as locals of run-time size. They move there: no Fortran has two of one alive at once. */
+#include "compiler/flang/translation.h"
+
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+#include <string.h>
+
+static bool name_starts(LLVMValueRef value, const char *start) {
+  size_t length;
+  return !strncmp(LLVMGetValueName2(value, &length), start, strlen(start));
+}
+
+static void cast_arguments(LLVMBuilderRef builder, LLVMValueRef call) {
+  LLVMValueRef callee = LLVMGetCalledValue(call);
+  if (!name_starts(callee, "__kmpc_for_static_init"))
+    return;
+  LLVMPositionBuilderBefore(builder, call);
+  for (unsigned i = 0; i < LLVMCountParams(callee); i++)
+    if (LLVMIsAAllocaInst(LLVMGetOperand(call, i)))
+      LLVMSetOperand(call, i,
+                     LLVMBuildPointerCast(builder, LLVMGetOperand(call, i),
+                                          LLVMTypeOf(LLVMGetParam(callee, i)), ""));
+}
+
+static bool is_atomic_scratch(LLVMValueRef value) {
+  size_t length;
+  const char *name = LLVMGetValueName2(value, &length);
+  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind && strstr(name, ".new.val") &&
+         (LLVMIsAAllocaInst(value) || name_starts(value, "loadgep_"));
+}
+
+static void repair(LLVMBuilderRef builder, LLVMBasicBlockRef entry, LLVMValueRef at) {
+  enum { LARGEST_ATOMIC = 16 };
+  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(entry));
+  LLVMSetCurrentDebugLocation2(builder, NULL);
+  if (LLVMIsACallInst(at)) {
+    cast_arguments(builder, at);
+  } else if (LLVMIsAStoreInst(at) && is_atomic_scratch(LLVMGetOperand(at, 0))) {
+    LLVMInstructionEraseFromParent(at);
+  } else if (LLVMIsALoadInst(at) && is_atomic_scratch(at)) {
+    LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetTypeContext(LLVMTypeOf(at)));
+    LLVMValueRef own = LLVMBuildAlloca(builder, LLVMArrayType2(byte, LARGEST_ATOMIC), "x.new.val");
+    LLVMSetAlignment(own, LARGEST_ATOMIC);
+    LLVMReplaceAllUsesWith(at, LLVMBuildPointerCast(builder, own, LLVMTypeOf(at), ""));
+    LLVMInstructionEraseFromParent(at);
+  } else if (LLVMIsAAllocaInst(at) && LLVMIsAConstantInt(LLVMGetOperand(at, 0)) &&
+             LLVMGetInstructionParent(at) != entry) {
+    LLVMInstructionRemoveFromParent(at);
+    LLVMInsertIntoBuilder(builder, at);
+  }
+}
+
+void lt_repair_translation(LLVMModuleRef module) {
+  const char *triple = LLVMGetTarget(module);
+  if (!strstr(triple, "amdgcn") && !strstr(triple, "nvptx"))
+    return;
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+      for (LLVMValueRef at = LLVMGetFirstInstruction(block), next; at; at = next) {
+        next = LLVMGetNextInstruction(at);
+        repair(builder, LLVMGetEntryBasicBlock(function), at);
+      }
+  LLVMDisposeBuilder(builder);
+}

@@ -1,0 +1,96 @@
+! Constructs that flang's own translation crashes on or gets wrong, and sections of variables that
+! live on the device.
+module resident
+  implicit none
+  integer :: fixed(0:4)
+  integer, allocatable :: grown(:)
+  !$omp declare target(fixed, grown)
+  type pair
+    integer :: first, second
+  end type
+contains
+  subroutine check(is_right, what)
+    logical, intent(in) :: is_right
+    character(*), intent(in) :: what
+    if (.not. is_right) error stop what
+  end subroutine
+
+  subroutine resident_sections()
+    fixed = [1, 2, 3, 4, 5]
+    grown = fixed * 10
+    !$omp target update to(fixed)
+    !$omp target enter data map(always, to: grown)
+    fixed = 0
+    grown = 0
+    !$omp target update from(fixed(1:2), grown(3:4))
+    call check(all(fixed == [0, 2, 3, 0, 0]) .and. all(grown == [0, 0, 30, 40, 0]), 'update')
+    !$omp target map(always, from: fixed(3:4))
+    fixed(4) = fixed(0) + 6
+    !$omp end target
+    call check(all(fixed == [0, 2, 3, 4, 7]), 'always')
+  end subroutine
+
+  subroutine deferred_mapper(n)
+    integer, intent(in) :: n
+    type(pair), allocatable :: pairs(:)
+    allocate(pairs(n), source=pair(1, 2))
+    !$omp target map(pairs) nowait
+    pairs(2)%second = 7
+    !$omp end target
+    !$omp taskwait
+    call check(sum(pairs%second) == 2 * n + 5, 'nowait')
+  end subroutine
+
+  subroutine blocks(n)
+    integer, value :: n
+    integer :: a(n), i
+    a = 0
+    !$omp target teams num_teams(2) firstprivate(n) map(a)
+    block
+      integer :: step
+      step = 3
+      !$omp distribute parallel do
+      do i = 1, n
+        !$omp atomic
+        a(1 + mod(i, 2)) = a(1 + mod(i, 2)) + step
+      end do
+    end block
+    !$omp end target teams
+    call check(sum(a) == 3 * n, 'block')
+  end subroutine
+
+  subroutine tasks()
+    integer :: a(4), seed(2), i, scratch
+    seed = [5, 6]
+    !$omp target parallel do map(from: a) num_threads(2)
+    do i = 1, 4
+      !$omp task default(shared) firstprivate(i, seed) private(scratch)
+      scratch = i * seed(2)
+      seed(1) = seed(1) + scratch
+      a(i) = seed(1)
+      !$omp end task
+    end do
+    call check(all(a == [11, 17, 23, 29]), 'task')
+  end subroutine
+
+  subroutine reduced_section()
+    real(8) :: wide(1000)
+    integer :: i
+    wide = 1
+    !$omp target teams distribute parallel do num_teams(1) thread_limit(2) &
+    !$omp map(wide(501:502)) reduction(+: wide(501:502))
+    do i = 1, 10
+      wide(501 + mod(i, 2)) = wide(501 + mod(i, 2)) + i
+    end do
+    call check(all(wide(500:503) == [1, 31, 26, 1]), 'section')
+  end subroutine
+end module
+
+program main
+  use resident
+  call resident_sections()
+  call deferred_mapper(4)
+  call blocks(10)
+  call tasks()
+  call reduced_section()
+end program
