@@ -10,6 +10,8 @@ enum tgt_mode {
   TGT_MODE_SPMD = 2,
   TGT_MODE_GENERIC_MADE_SPMD = 3,
   TGT_MODE_SPMD_WITHOUT_LOOP = 6,
+  LT_MODE_EXACT_SHAPE =
+      16, /* on the CPU device: it counts on the teams and threads of its clauses */
 };
 
 /* The start of <kernel>_kernel_environment. A limit of 0 or less is none. */

@@ -61,7 +61,7 @@ static bool mentions(const struct lt_image *image, const char *name) {
 
 void lt_omp_imports_add_fortran(struct omp_imports *imports, const struct lt_image *image) {
   if (image->target.family != LT_FAMILY_CPU ||
-      !(mentions(image, "__kmpc_target_init") || mentions(image, "__kmpc_parallel_60")))
+      !(mentions(image, "_kernel_environment") || mentions(image, "__kmpc_parallel_60")))
     return;
   ADD_QUERY(imports, "omp_get_team_num", lt_omp_team_get_team_num);
   ADD_QUERY(imports, "omp_get_num_teams", lt_omp_team_get_num_teams);

@@ -109,7 +109,7 @@ struct cpu_job {
   const struct lt_launch *launch;
 };
 
-/* On the CPU device, only flang's kernels have an environment. */
+/* On the CPU device, only the kernels that league.h describes have an environment. */
 static lt_status run_on_cpu(const struct cpu_job *job) {
   const struct omp_kernel *kernel = job->kernel;
   if (kernel->environment.mode != TGT_MODE_BARE)

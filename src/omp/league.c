@@ -46,11 +46,27 @@ static int thread_limit_of(const struct tgt_kernel_environment *environment,
   return is_stated ? lesser(limit, environment->max_threads) : limit;
 }
 
+/* Each of a team's threads is one of the system's, however few cores there are. */
+static void plan_exactly(struct omp_league *league, const struct tgt_kernel_args *args, int cores) {
+  enum { MOST_THREADS = 1024 };
+  const struct lt_settings *settings = lt_settings();
+  int limit = clause_or(args->threads[0], settings->omp_teams_thread_limit, 0);
+  league->teams = clause_or(args->teams[0], settings->omp_num_teams, 1);
+  league->thread_limit = limit ? lesser(limit, MOST_THREADS) : MOST_THREADS;
+  league->workers = lesser(
+      league->teams, limit ? (cores + league->thread_limit - 1) / league->thread_limit : cores);
+  league->threads = limit ? league->thread_limit : cores / league->workers;
+}
+
 static void plan(struct omp_league *league, const struct tgt_kernel_environment *environment,
                  const struct tgt_kernel_args *args) {
   const struct lt_settings *settings = lt_settings();
   int cores = usable_cores();
   league->active_levels = lt_libomp_routines()->omp_get_max_active_levels();
+  if (environment->mode == LT_MODE_EXACT_SHAPE) {
+    plan_exactly(league, args, cores);
+    return;
+  }
 
   /* flang says 1 of a region that holds just a parallel construct. */
   if ((int32_t)args->teams[0] == TGT_NO_TEAMS || args->teams[0] == 1) {

@@ -1,5 +1,6 @@
 /* flang's kernels on the CPU device. flang writes them as for a GPU: the kernel is one team's code,
- * and starts no teams itself. So it is called once for each team, on libomp's threads. */
+ * and starts no teams itself. So it is called once for each team, on libomp's threads. The pass
+ * "lighter-exact-teams" gives some of clang's kernels the same form. */
 #pragma once
 #include "core/queue.h"
 #include "omp/libomp.h"

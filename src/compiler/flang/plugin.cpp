@@ -54,20 +54,10 @@ void edit(lt_edit_stage stage) {
     exit(1);
 }
 
-// A GPU has little of Fortran's library, and flang puts intrinsics on arrays in line only from -O1.
-void translate() {
-  CompilerInstance &compiler = running->getInstance();
-  CodeGenOptions &options = compiler.getInvocation().getCodeGenOpts();
-  unsigned level = options.OptimizationLevel;
-  if (!level && compiler.getTargetMachine().getTargetTriple().isGPU())
-    options.OptimizationLevel = 1;
+void repair_debug_information() {
   running->generateLLVMIR();
-  options.OptimizationLevel = level;
   if (!running->llvmModule)
     exit(1);
-}
-
-void repair_debug_information() {
   llvm::Module &module = *running->llvmModule;
   // With -g1 flang still describes a kernel's variables, on which LLVM crashes.
   if (llvm::any_of(module.debug_compile_units(), [](llvm::DICompileUnit *unit) {
@@ -94,10 +84,8 @@ template <class Action> struct PluginAction : PluginParseTreeAction {
     if (!action.beginSourceFile(getInstance(), getCurrentInput()))
       exit(1);
     edit(LT_EDIT_LATE);
-    if (!std::is_same_v<Action, EmitHLFIRAction>) {
-      translate();
+    if (!std::is_same_v<Action, EmitHLFIRAction>)
       repair_debug_information();
-    }
     llvm::cantFail(action.execute());
     if (lt_edit_saw_errors())
       exit(1);

@@ -151,6 +151,9 @@ static void add_device_options(struct command *command, const char *folder, char
   /* ptxas fails on what flang says about some variables. */
   if (find(arguments, "-debug-info-kind=standalone"))
     add(command, "-debug-info-kind=line-tables-only", NULL);
+  /* A GPU has little of Fortran's library, and flang puts intrinsics on arrays in line from -O1. */
+  if (!find(arguments, "-O2") && !find(arguments, "-O3"))
+    add(command, "-O1", NULL);
   /* A GPU has no library for complex numbers, so their arithmetic is done in line. */
   if (!find(arguments, "-complex-range=basic"))
     add(command, "-complex-range=improved", NULL);
