@@ -26,10 +26,13 @@ static void copy(char *to, size_t room, const char *from, size_t size) {
       to[i] = i < size ? from[i] : ' ';
 }
 
+/* See compiler/flang/edits/deep_copies.c. */
+void __lighter_stop_deep_copy(int line) {
+  lt_fail("line %d: on a GPU, assign this derived type's components one by one", line);
+}
+
 /* The host owns an allocatable's memory, so a new shape is an error. */
 void _FortranAAssign(struct lt_array *to, const struct lt_array *from, LT_SOURCE) {
-  if (to->type == LT_DERIVED)
-    lt_fail("%.500s:%d: on a GPU, assign this derived type's components one by one", file, line);
   bool conforms = to->base || (from->rank && !lt_array_count(from));
   conforms &= to->attribute != LT_ALLOCATABLE || to->element_size == from->element_size;
   for (unsigned i = 0; to->base && i < from->rank; i++)

@@ -46,7 +46,8 @@ LT_INLINE struct share in_chunks(uint64_t trips, uint64_t headroom, uint64_t chu
  * So each team gets its chunks in one piece. */
 LT_INLINE struct share among_teams(uint64_t trips, uint64_t headroom, uint64_t chunk) {
   bool reduces = lt_kernel->record_size > 0 && lt_kernel->mode == TGT_MODE_SPMD;
-  if (!reduces || (chunk != lt_block_size() && chunk != (uint64_t)lt_kernel->max_threads))
+  if (!reduces || chunk == 1 ||
+      (chunk != lt_block_size() && chunk != (uint64_t)lt_kernel->max_threads))
     return in_chunks(trips, headroom, chunk, lt_block(), lt_blocks());
   struct lt_span rows = lt_even_share(lt_divide_up(trips, chunk), lt_block(), lt_blocks());
   uint64_t first = rows.first * chunk;

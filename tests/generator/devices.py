@@ -62,7 +62,8 @@ class Lighter:
             return {"LIGHTER_DEVICES": "cpu", "KMP_BLOCKTIME": "0"}
         if device.startswith("sm_"):
             return {"LIGHTER_DEVICES": "cuda", "LD_LIBRARY_PATH": f"{self.build}/tests/cuda-double",
-                    "CUDA_DOUBLE_DEVICES": f"{device}:sms=2", "CUDA_DOUBLE_STRESS": str(stress)}
+                    "CUDA_DOUBLE_DEVICES": f"{device}:sms=2", "CUDA_DOUBLE_STRESS": str(stress),
+                    "CUDA_DOUBLE_POISON_RACES": "1"}
         double = self.build / "tests/kfd-double"
         return {"LIGHTER_DEVICES": "hsa", "LD_PRELOAD": "libkfd_double.so",
                 "LD_LIBRARY_PATH": f"{double}:{double}/rocr", "KFD_DOUBLE_DEVICES": device}

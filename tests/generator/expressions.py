@@ -207,7 +207,7 @@ def through_pointer(context: Context, type: Scalar, depth: int) -> Expression | 
     one = context.pick(places)
     other = context.pick([place for place in places if place.type == one.type])
     template = "(*($0 ? &$1 : &$2))" if context.chance(0.5) else {
-        "c": "(*(const $T *[]){&$1, &$2}[$0])",
+        "c": "(*((const $T *[]){&$1, &$2})[$0])",
         "cpp": "(*std::array<const $T *, 2>{&$1, &$2}[$0])"}[context.language]
     bound = max(read(one).magnitude, read(other).magnitude)
     return form(template, read(one).type, bound, condition(context, 0), one, other)

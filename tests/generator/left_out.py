@@ -7,6 +7,7 @@ CLANG = {
     "reduction on a loop directive inside teams": "'reduction' clause not allowed with 'loop bind(teams)'",
     "member of a temporary": "expected addressable lvalue in 'map' clause",
     "reduction of a section of rows": "cannot generate code for reduction on array section",
+    "mapped global in a task": "undefined symbol",
     "mapped global in a generic lambda": "reference to local variable declared in enclosing context",
 }
 

@@ -32,6 +32,8 @@ static edit *const late[] = {
     lt_edit_updates,
     lt_edit_sections,
     lt_edit_shared_storage,
+    lt_edit_deep_copies,
+    lt_edit_complex_values,
 
     /* Constructs and their clauses */
     lt_edit_schedules,

@@ -31,8 +31,10 @@ void lt_edit_reduced_sections(MlirOperation module);
 
 /* Data */
 void lt_edit_characters(MlirOperation module);
+void lt_edit_complex_values(MlirOperation module);
 void lt_edit_component_bounds(MlirOperation module);
 void lt_edit_constants(MlirOperation module);
+void lt_edit_deep_copies(MlirOperation module);
 void lt_edit_device_addresses(MlirOperation module);
 void lt_edit_privates(MlirOperation module);
 void lt_edit_sections(MlirOperation module);

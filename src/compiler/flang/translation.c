@@ -29,11 +29,10 @@ static void cast_arguments(LLVMBuilderRef builder, LLVMValueRef call) {
                                           LLVMTypeOf(LLVMGetParam(callee, i)), ""));
 }
 
-static bool is_atomic_scratch(LLVMValueRef value) {
+/* An outlined function's variables pass through a struct, by instructions named after them. */
+static bool passes_scratch(LLVMValueRef value, const char *step) {
   size_t length;
-  const char *name = LLVMGetValueName2(value, &length);
-  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind && strstr(name, ".new.val") &&
-         (LLVMIsAAllocaInst(value) || name_starts(value, "loadgep_"));
+  return name_starts(value, step) && strstr(LLVMGetValueName2(value, &length), ".new.val");
 }
 
 static void repair(LLVMBuilderRef builder, LLVMBasicBlockRef entry, LLVMValueRef at) {
@@ -42,9 +41,9 @@ static void repair(LLVMBuilderRef builder, LLVMBasicBlockRef entry, LLVMValueRef
   LLVMSetCurrentDebugLocation2(builder, NULL);
   if (LLVMIsACallInst(at)) {
     cast_arguments(builder, at);
-  } else if (LLVMIsAStoreInst(at) && is_atomic_scratch(LLVMGetOperand(at, 0))) {
+  } else if (LLVMIsAStoreInst(at) && passes_scratch(LLVMGetOperand(at, 1), "gep_")) {
     LLVMInstructionEraseFromParent(at);
-  } else if (LLVMIsALoadInst(at) && is_atomic_scratch(at)) {
+  } else if (LLVMIsALoadInst(at) && passes_scratch(at, "loadgep_")) {
     LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetTypeContext(LLVMTypeOf(at)));
     LLVMValueRef own = LLVMBuildAlloca(builder, LLVMArrayType2(byte, LARGEST_ATOMIC), "x.new.val");
     LLVMSetAlignment(own, LARGEST_ATOMIC);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compiler/passes/map.h"
+
 bool ir_is_openmp_device(LLVMModuleRef module) {
   static const char flag[] = "openmp-device";
   return LLVMGetModuleFlag(module, flag, strlen(flag));
@@ -79,6 +81,30 @@ void ir_each_call_starting(LLVMModuleRef module, const char *prefix,
       visit(call);
     ir_list_free(&calls);
   }
+}
+
+struct ir_list ir_functions_reached(LLVMValueRef start, bool into_regions) {
+  struct ir_list functions = {0};
+  struct ir_map is_listed = {0};
+  ir_list_add(&functions, start);
+  IR_EACH (function, functions)
+    IR_EACH_INSTRUCTION (at, function)
+      for (int i = 0; i < LLVMGetNumOperands(at); i++) {
+        LLVMValueRef named = LLVMIsAFunction(LLVMGetOperand(at, (unsigned)i));
+        if (named && (into_regions || named == ir_callee(at)) && !ir_map_get(&is_listed, named)) {
+          ir_map_set(&is_listed, named, true);
+          ir_list_add(&functions, named);
+        }
+      }
+  ir_map_free(&is_listed);
+  return functions;
+}
+
+bool ir_list_has_name(struct ir_list values, const char *name) {
+  IR_EACH (value, values)
+    if (!strcmp(ir_name(value), name))
+      return true;
+  return false;
 }
 
 LLVMValueRef ir_only_user(LLVMValueRef value) {

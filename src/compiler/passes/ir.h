@@ -63,6 +63,11 @@ struct ir_list ir_calls_of(LLVMValueRef function);
 void ir_each_call_starting(LLVMModuleRef module, const char *prefix,
                            void (*visit)(LLVMValueRef call));
 
+/* `start` and the functions that it may come to call by name, or with `into_regions` that it names
+ * at all. The caller frees the list. */
+struct ir_list ir_functions_reached(LLVMValueRef start, bool into_regions);
+bool ir_list_has_name(struct ir_list values, const char *name);
+
 /* Null unless the value, which may be null, has exactly one use. */
 LLVMValueRef ir_only_user(LLVMValueRef value);
 

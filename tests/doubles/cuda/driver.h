@@ -49,6 +49,7 @@ extern _Thread_local bool in_host_function;
 
 /* From CUDA_DOUBLE_STRESS, or 0. */
 extern uint64_t stress_seed;
+extern bool poisons_races;
 
 /* Reads that, CUDA_DOUBLE_DEVICES and CUDA_DOUBLE_FAIL. */
 void settings_read(void);

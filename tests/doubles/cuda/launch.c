@@ -254,7 +254,8 @@ cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
                        .allocate = allocate_on_heap,
                        .release = free_on_heap,
                        .print = keep_output,
-                       .stress = stress_seed ? stress_seed++ : 0};
+                       .stress = stress_seed ? stress_seed++ : 0,
+                       .poisons_races = poisons_races};
   show_output(0);
   TRY(check_shape(function, &launch));
   TRY(submit(launch, stream, values, extra));

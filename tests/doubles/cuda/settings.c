@@ -91,10 +91,12 @@ static void keep_visible(const char *list) {
 }
 
 uint64_t stress_seed;
+bool poisons_races;
 
 void settings_read(void) {
   const char *seed = getenv("CUDA_DOUBLE_STRESS");
   stress_seed = seed ? parse_number(seed, "CUDA_DOUBLE_STRESS") : 0;
+  poisons_races = getenv("CUDA_DOUBLE_POISON_RACES");
   each_item("CUDA_DOUBLE_DEVICES", "sm_90", add_device);
   const char *visible = getenv("CUDA_VISIBLE_DEVICES");
   if (visible)

@@ -73,6 +73,36 @@ contains
     call check(all(a == [11, 17, 23, 29]), 'task')
   end subroutine
 
+  subroutine task_loops()
+    type(pair) :: pairs(3, 2), model(3)
+    integer :: i, j
+    model = [pair(1, 2), pair(3, 4), pair(5, 6)]
+    !$omp target teams distribute parallel do map(from: pairs)
+    do j = 1, 2
+      pairs(:, j) = model(3:1:-1)
+      !$omp taskloop default(shared)
+      do i = 1, 3
+        pairs(i, j)%second = pairs(i, j)%first * j
+      end do
+    end do
+    call check(all(pairs(:, 2)%second == [10, 6, 2]), 'taskloop')
+  end subroutine
+
+  complex(8) function turned(z, factor)
+    complex(4), value :: z
+    complex(8), intent(in) :: factor
+    !$omp declare target
+    turned = z * factor
+  end function
+
+  subroutine complex_values()
+    complex(8) :: z
+    !$omp target map(from: z)
+    z = turned((1.0, 2.0), (0d0, 1d0))
+    !$omp end target
+    call check(z == (-2, 1), 'complex')
+  end subroutine
+
   subroutine reduced_section()
     real(8) :: wide(1000)
     integer :: i
@@ -92,5 +122,7 @@ program main
   call deferred_mapper(4)
   call blocks(10)
   call tasks()
+  call complex_values()
+  call task_loops()
   call reduced_section()
 end program

@@ -1,12 +1,13 @@
-/* Runs a `task` in place on AMD, for which flang crashes as it outlines one.
+/* Runs a `task` or a `taskloop` in place on AMD, for which flang crashes as it outlines one.
  *
  * A GPU runs each task at once on the thread that makes it, so its dependences are always met. All
  * that is left is its private variables, which are made here by copies of flang's own recipes. A
- * `taskgroup` holds the body, since that may have several blocks. */
+ * `taskgroup` holds a task's body, since that may have several blocks, and a `simd` of one lane
+ * holds a loop. */
 #include "compiler/flang/build.h"
 #include "compiler/flang/edits.h"
 
-enum { TASK_PRIVATES = 7 };
+enum { TASK_PRIVATES = 7, TASKLOOP_PRIVATES };
 /* The regions of omp.private. */
 enum { INITIALISE, COPY, FREE };
 
@@ -42,16 +43,20 @@ static void make_private(MlirOperation task, MlirOperation recipe, MlirValue ori
 }
 
 static void run_in_place(MlirOperation module, MlirOperation task) {
-  int count = hlfir_count(task, TASK_PRIVATES);
-  if (mlirBlockGetNumArguments(hlfir_body(task)) != count) /* in_reduction, which flang refuses */
-    return;
+  bool is_loop = hlfir_is(task, "omp.taskloop");
+  int list = is_loop ? TASKLOOP_PRIVATES : TASK_PRIVATES, count = hlfir_count(task, list);
+  if (mlirBlockGetNumArguments(hlfir_body(task)) != count || hlfir_has(task, "omp.composite"))
+    return; /* flang refuses reductions in tasks, and `taskloop simd` */
   for (int i = 0; i < count; i++) {
     MlirAttribute symbol = mlirArrayAttrGetElement(hlfir_attribute(task, "private_syms"), i);
     make_private(task, hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(symbol)),
-                 hlfir_operand(task, TASK_PRIVATES, i));
+                 hlfir_operand(task, list, i));
   }
-  MlirOperation group = hlfir_build_nest(hlfir_before(task), "omp.taskgroup", HLFIR_NO_VALUES,
-                                         "{operandSegmentSizes = array<i32: 0, 0, 0>}", 1);
+  MlirOperation group = hlfir_build_nest(
+      hlfir_before(task), is_loop ? "omp.simd" : "omp.taskgroup", HLFIR_NO_VALUES,
+      is_loop ? "{operandSegmentSizes = array<i32: 0, 0, 0, 0, 0, 0, 0>, safelen = 1 : i64}"
+              : "{operandSegmentSizes = array<i32: 0, 0, 0>}",
+      1);
   mlirRegionTakeBody(mlirOperationGetRegion(group, 0), mlirOperationGetRegion(task, 0));
   mlirOperationDestroy(task);
 }
@@ -59,7 +64,7 @@ static void run_in_place(MlirOperation module, MlirOperation task) {
 void lt_edit_tasks(MlirOperation module) {
   if (!hlfir_is_for(module, "amdgcn"))
     return;
-  struct hlfir_list tasks = hlfir_find(module, "omp.task");
+  struct hlfir_list tasks = hlfir_find(module, "omp.task omp.taskloop");
   HLFIR_EACH (task, tasks)
     if (hlfir_enclosing(task, "omp.target").ptr ||
         hlfir_has(hlfir_enclosing(task, "func.func"), "omp.declare_target"))

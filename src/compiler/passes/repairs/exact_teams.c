@@ -15,42 +15,18 @@
 #include <string.h>
 
 #include "compiler/passes/ir.h"
-#include "compiler/passes/map.h"
 #include "compiler/passes/passes.h"
 #include "device/protocol.h"
 
 /* Arguments of the two calls that fork, and of __kmpc_push_num_threads. */
 enum { WHERE = 0, BODY = 2, VARIABLES, ASKED = 2 };
 
-/* `start` and the functions that it calls, or with `into_regions` that it names at all. */
-static struct ir_list reach(LLVMValueRef start, bool into_regions) {
-  struct ir_list functions = {0};
-  struct ir_map is_listed = {0};
-  ir_list_add(&functions, start);
-  IR_EACH (function, functions)
-    IR_EACH_INSTRUCTION (at, function)
-      for (int i = 0; i < LLVMGetNumOperands(at); i++) {
-        LLVMValueRef named = LLVMIsAFunction(LLVMGetOperand(at, (unsigned)i));
-        if (named && (into_regions || named == ir_callee(at)) && !ir_map_get(&is_listed, named)) {
-          ir_map_set(&is_listed, named, true);
-          ir_list_add(&functions, named);
-        }
-      }
-  ir_map_free(&is_listed);
-  return functions;
-}
-
-static bool has(struct ir_list functions, const char *name) {
-  IR_EACH (function, functions)
-    if (!strcmp(ir_name(function), name))
-      return true;
-  return false;
-}
-
 static bool counts_on_shape(LLVMValueRef body) {
-  struct ir_list all = reach(body, true);
-  bool counts = (has(all, "omp_get_team_num") && !has(all, "omp_get_num_teams")) ||
-                (has(all, "omp_get_thread_num") && !has(all, "omp_get_num_threads"));
+  struct ir_list all = ir_functions_reached(body, true);
+  bool counts =
+      (ir_list_has_name(all, "omp_get_team_num") && !ir_list_has_name(all, "omp_get_num_teams")) ||
+      (ir_list_has_name(all, "omp_get_thread_num") &&
+       !ir_list_has_name(all, "omp_get_num_threads"));
   ir_list_free(&all);
   return counts;
 }
@@ -213,7 +189,7 @@ static void repair(LLVMValueRef push) {
   LLVMValueRef body = fork ? LLVMIsAFunction(LLVMGetOperand(fork, BODY)) : NULL;
   if (!body || !ir_name_starts(kernel, "__omp_offloading_") || !counts_on_shape(body))
     return;
-  struct ir_list team_code = reach(body, false);
+  struct ir_list team_code = ir_functions_reached(body, false);
   if (is_rewritable(team_code)) {
     IR_EACH (function, team_code)
       rewrite_regions(function);

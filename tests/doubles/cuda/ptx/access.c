@@ -94,9 +94,10 @@ static inline void transfer(ptx_machine *machine, const ptx_instruction *instruc
     if (!bytes)
       return;
     for (uint32_t i = 0; i < elements; i++, bytes += size) {
-      if (machine->launch->stress)
-        ptx_order_access(machine, instruction, base[lane] + offset + (uint64_t)i * size);
-      if (stores)
+      if (machine->launch->stress &&
+          !ptx_order_access(machine, instruction, base[lane] + offset + (uint64_t)i * size))
+        rows[i][lane] = ptx_extend(POISON * (UINT64_MAX / UINT8_MAX), type);
+      else if (stores)
         write_bytes(bytes, size, rows[i][lane]);
       else
         rows[i][lane] = ptx_extend(read_bytes(bytes, size), type);

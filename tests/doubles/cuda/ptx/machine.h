@@ -97,7 +97,8 @@ static inline uint32_t ptx_random(ptx_machine *machine, uint32_t bound) {
 /* ordering.c, under stress. An address is generic. */
 void ptx_order_block(ptx_ordering *ordering);
 void ptx_order_fence(ptx_ordering *ordering, const ptx_instruction *instruction);
-void ptx_order_access(ptx_machine *machine, const ptx_instruction *instruction, uint64_t address);
+/* False for a load that must give poison. */
+bool ptx_order_access(ptx_machine *machine, const ptx_instruction *instruction, uint64_t address);
 
 /* warp.c */
 void ptx_queue_group(ptx_warp *warp, ptx_group group);

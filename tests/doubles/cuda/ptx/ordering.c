@@ -41,11 +41,11 @@ void ptx_order_fence(ptx_ordering *ordering, const ptx_instruction *instruction)
   ordering->has_acquired |= instruction->acquires && ordering->has_observed;
 }
 
-void ptx_order_access(ptx_machine *machine, const ptx_instruction *instruction, uint64_t address) {
+bool ptx_order_access(ptx_machine *machine, const ptx_instruction *instruction, uint64_t address) {
   ptx_ordering *ordering = &machine->ordering;
   if (instruction->space == SPACE_SHARED || instruction->space == SPACE_LOCAL ||
       address >> WINDOW_SHIFT != SPACE_GLOBAL)
-    return;
+    return true;
   if (2 * ordering->write_count >= ordering->write_capacity)
     grow(ordering);
   struct ptx_write *write = slot_for(ordering, address);
@@ -57,6 +57,8 @@ void ptx_order_access(ptx_machine *machine, const ptx_instruction *instruction, 
       ordering->published[block] = ordering->fenced;
   } else if (instruction->action == DO_LOAD && write->time && write->block != block &&
              (write->time > ordering->published[write->block] || !ordering->has_acquired)) {
+    if (machine->launch->poisons_races)
+      return false;
     die("kernel %s: %s at %#llx reads what another block wrote, and the %s has no fence",
         machine->launch->kernel->name, instruction->opcode, (unsigned long long)address,
         write->time > ordering->published[write->block] ? "writer" : "reader");
@@ -65,4 +67,5 @@ void ptx_order_access(ptx_machine *machine, const ptx_instruction *instruction, 
     ordering->write_count += !write->address;
     *write = (struct ptx_write){address, instruction->is_strong ? 0 : ++ordering->now, block};
   }
+  return true;
 }

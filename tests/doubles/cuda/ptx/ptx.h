@@ -79,7 +79,8 @@ typedef struct {
   uint64_t (*allocate)(void *device, uint64_t size);
   bool (*release)(void *device, uint64_t address);
   void (*print)(const char *text, size_t size);
-  uint64_t stress; /* Unless 0, seeds the order of work, and has fences checked. */
+  uint64_t stress;    /* Unless 0, seeds the order of work, and has fences checked. */
+  bool poisons_races; /* A load that lacks a fence gives poison, and does not abort. */
 } ptx_launch;
 
 typedef enum {
