@@ -12,6 +12,7 @@
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 using namespace clang;
 
@@ -114,6 +115,21 @@ void captureFlagsAsBytes(const CapturedStmt *region) {
       field->setType(field->getASTContext().UnsignedCharTy);
 }
 
+// On a GPU, clang makes a local that has an allocator into one variable for all threads. Without
+// the allocator it is an ordinary local. Outside `parallel`, the team's allocator keeps its
+// meaning, since that is how code asks for shared memory.
+void dropAllocator(VarDecl *variable, bool is_in_parallel) {
+  auto *allocate = variable->getAttr<OMPAllocateDeclAttr>();
+  if (!allocate || !variable->hasLocalStorage() ||
+      allocate->getAllocatorType() == OMPAllocateDeclAttr::OMPThreadMemAlloc ||
+      (allocate->getAllocatorType() == OMPAllocateDeclAttr::OMPPTeamMemAlloc && !is_in_parallel))
+    return;
+  if (allocate->getAlignment())
+    variable->addAttr(
+        AlignedAttr::CreateImplicit(variable->getASTContext(), true, allocate->getAlignment()));
+  variable->dropAttr<OMPAllocateDeclAttr>();
+}
+
 struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
   explicit Repairs(CompilerInstance &compiler)
       : is_device(compiler.getLangOpts().OpenMPIsTargetDevice),
@@ -145,6 +161,27 @@ struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
     return true;
   }
 
+  bool TraverseStmt(Stmt *statement) override {
+    auto *directive = dyn_cast_or_null<OMPExecutableDirective>(statement);
+    llvm::SaveAndRestore outer(
+        is_in_parallel,
+        is_in_parallel || (directive && isOpenMPParallelDirective(directive->getDirectiveKind())));
+    return DynamicRecursiveASTVisitor::TraverseStmt(statement);
+  }
+
+  // A clause's private copy is reached only through a reference to it.
+  bool VisitDeclRefExpr(DeclRefExpr *reference) override {
+    if (auto *variable = dyn_cast<VarDecl>(reference->getDecl()); variable && is_gpu)
+      dropAllocator(variable, is_in_parallel && !is_team_variable.contains(variable));
+    return true;
+  }
+
+  bool VisitVarDecl(VarDecl *variable) override {
+    if (!is_in_parallel && variable->hasAttr<OMPAllocateDeclAttr>())
+      is_team_variable.insert(variable);
+    return true;
+  }
+
   bool VisitCapturedStmt(CapturedStmt *region) override {
     captureFlagsAsBytes(region);
     return true;
@@ -169,7 +206,8 @@ struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
     }
   }
 
-  bool is_device, is_gpu;
+  bool is_device, is_gpu, is_in_parallel = false;
+  llvm::SmallPtrSet<VarDecl *, 1> is_team_variable;
   llvm::SmallPtrSet<OMPClause *, 1> repaired;
 };
 

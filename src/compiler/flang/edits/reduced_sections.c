@@ -6,11 +6,8 @@
  *
  * With `declare reduction`, flang applies the combiner for one element to the array's descriptor.
  */
-#include <string.h>
-
 #include "compiler/flang/build.h"
 #include "compiler/flang/edits.h"
-#include "compiler/flang/source.h"
 
 /* The regions of omp.declare_reduction. */
 enum { INITIALISE = 1, COMBINE };
@@ -75,14 +72,6 @@ static void spare_untouched(MlirOperation declaration) {
   mlirOperationSetOperand(hlfir_definition(chosen), 2, theirs);
 }
 
-static bool reduces_section(MlirOperation construct) {
-  const char *clauses = hlfir_directive_of(construct);
-  for (MlirStringRef items; (items = hlfir_next_clause(&clauses, "reduction")).data;)
-    if (memchr(items.data, '(', items.length))
-      return true;
-  return false;
-}
-
 static bool refers_to_descriptor(MlirType type) {
   return hlfir_kind_of(hlfir_type_inside(type)) == HLFIR_DESCRIPTOR;
 }
@@ -103,7 +92,7 @@ void lt_edit_reduced_sections(MlirOperation module) {
             construct,
             "flang 22 cannot apply `declare reduction` to an array, an allocatable or a pointer; "
             "reduce a plain scalar, or use an intrinsic operator");
-      else if (reduces_section(construct))
+      else if (hlfir_is_for_device(module))
         spare_untouched(declaration);
     }
   hlfir_list_free(&constructs);
