@@ -20,6 +20,7 @@ FLANG = {
     "privatising what an earlier region maps": "may not appear on both MAP and FIRSTPRIVATE clauses",
     "combined parallel loop": "expected OpenMP construct",
     "lastprivate on distribute": "not yet implemented: lastprivate clause in constructs other than simd...",
+    "lastprivate on target simd": "may not appear on both MAP and LASTPRIVATE clauses",
     "non-rectangular collapse": "Trip count must be computable and invariant",
 }
 

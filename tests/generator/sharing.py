@@ -100,6 +100,7 @@ class Sharing:
             return self.leaves[-1] != "loop" and self.leaves[-2:] not in (("simd",), ("target", "simd"))
         if clause == "lastprivate":
             return (bool(self.indices) and self.has_last_iteration and not self.has("loop")
+                    and (self.leaves != ("target", "simd") or self.outer.has("lastprivate on target simd"))
                     and (not self.has("distribute") or self.outer.has("lastprivate on distribute")))
         if clause == "reduction":
             return self.leaves[0] not in ("distribute", "target", "taskloop") or self.leaves[0] == "target" != self.leaves[-1]

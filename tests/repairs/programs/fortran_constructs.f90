@@ -103,6 +103,18 @@ contains
     call check(z == (-2, 1), 'complex')
   end subroutine
 
+  ! On AMD, the code of this reduction has a `switch` that LLVM miscompiles.
+  subroutine serial_reduction(is_parallel)
+    logical, value :: is_parallel
+    integer :: bits, i
+    bits = 0
+    !$omp target teams distribute parallel do if(parallel: is_parallel) reduction(ieor: bits)
+    do i = 1, 4
+      bits = ieor(bits, i)
+    end do
+    call check(bits == 4, 'if')
+  end subroutine
+
   subroutine reduced_section()
     real(8) :: wide(1000)
     integer :: i
@@ -122,6 +134,7 @@ program main
   call deferred_mapper(4)
   call blocks(10)
   call tasks()
+  call serial_reduction(command_argument_count() > 0)
   call complex_values()
   call task_loops()
   call reduced_section()

@@ -95,6 +95,8 @@ static inline uint64_t look_up(uint64_t a, uint64_t b, uint64_t c, uint64_t tabl
   return result;
 }
 
+static uint64_t at_least_zero(uint64_t s32) { return (int32_t)s32 < 0 ? 0 : s32; }
+
 static inline uint64_t add_halves(uint64_t a, uint64_t b) {
   return (uint16_t)(a + b) | ((a >> 16) + (b >> 16)) << 16;
 }
@@ -126,6 +128,8 @@ static inline uint64_t pick_halves(uint64_t a, uint64_t b, char kind, bool great
   X(rem, "rem", 2, a - divide(a, b, t) * b)                                                     \
   X(min, "min", 2, rank(a, t) < rank(b, t) ? a : b)                                             \
   X(max, "max", 2, rank(a, t) > rank(b, t) ? a : b)                                             \
+  X(min_relu, "min.relu", 2, at_least_zero(rank(a, t) < rank(b, t) ? a : b))                    \
+  X(max_relu, "max.relu", 2, at_least_zero(rank(a, t) > rank(b, t) ? a : b))                    \
   X(add_s16x2, "add.s16x2", 2, add_halves(a, b))                                                \
   X(add_u16x2, "add.u16x2", 2, add_halves(a, b))                                                \
   X(min_s16x2, "min.s16x2", 2, pick_halves(a, b, 's', false))                                   \
