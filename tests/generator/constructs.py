@@ -232,7 +232,7 @@ def nested(context: Context) -> Body:
     weights = {name: weight for name, weight in weights.items()
                if name.split()[0].replace("taskloop", "task") in context.constructs}
     if not context.has("mapped global in a task") and any(
-            place.variable.storage == "global" for place in (*context.readable, *context.writable)):
+            place.variable.storage == "global" for place in (*context.readable, *(each.place for each in context.accumulators))):
         weights = {name: weight for name, weight in weights.items() if "task" not in name} or weights
     leaves = chain(context, weights)
     return tasks(context) if leaves == ("task",) else construct(context.but(unlisted=frozenset()), leaves)

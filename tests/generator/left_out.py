@@ -5,6 +5,7 @@ Wrong results and crashes never belong here. The grammar asks with Context.has()
 
 CLANG = {
     "reduction on a loop directive inside teams": "'reduction' clause not allowed with 'loop bind(teams)'",
+    "reduction of a local reference": "must reference the same object in all threads",
     "member of a temporary": "expected addressable lvalue in 'map' clause",
     "reduction of a section of rows": "cannot generate code for reduction on array section",
     "mapped global in a task": "undefined symbol",

@@ -42,6 +42,9 @@ def can_reduce(context: Context, place: Place) -> bool:
     variable, type = place.variable, place.type
     if variable.storage == "associate" or len(scalars(type)) > 48:
         return False
+    is_alias = variable.storage == "reference" and variable.name.startswith("p")
+    if is_alias and not context.has("reduction of a local reference"):
+        return False
     if place.path and not (isinstance(place.path[0], Section) and context.has("reduction of a section")):
         return False
     if place.path and dimensions(type)[0].extent == 1 and not context.has("reduction of a section n:n"):

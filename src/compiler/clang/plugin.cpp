@@ -130,6 +130,14 @@ void dropAllocator(VarDecl *variable, bool is_in_parallel) {
   variable->dropAttr<OMPAllocateDeclAttr>();
 }
 
+// clang puts a team's private copy in memory that it has set aside for the original. For a
+// reference that has the size of a pointer, so the copy becomes an ordinary local.
+void unlinkCopyOfReference(VarDecl *copy) {
+  auto *link = copy->getAttr<OMPReferencedVarAttr>();
+  if (link && cast<DeclRefExpr>(link->getRef())->getDecl()->getType()->isReferenceType())
+    copy->dropAttr<OMPReferencedVarAttr>();
+}
+
 struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
   explicit Repairs(CompilerInstance &compiler)
       : is_device(compiler.getLangOpts().OpenMPIsTargetDevice),
@@ -171,8 +179,10 @@ struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
 
   // A clause's private copy is reached only through a reference to it.
   bool VisitDeclRefExpr(DeclRefExpr *reference) override {
-    if (auto *variable = dyn_cast<VarDecl>(reference->getDecl()); variable && is_gpu)
+    if (auto *variable = dyn_cast<VarDecl>(reference->getDecl()); variable && is_gpu) {
       dropAllocator(variable, is_in_parallel && !is_team_variable.contains(variable));
+      unlinkCopyOfReference(variable);
+    }
     return true;
   }
 

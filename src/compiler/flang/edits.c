@@ -23,6 +23,7 @@ static edit *const late[] = {
     /* Reductions */
     lt_edit_reduced_arrays,
     lt_edit_constructors,
+    lt_edit_team_reductions,
 
     /* Data */
     lt_edit_do_concurrent,

@@ -237,3 +237,7 @@ void hlfir_refuse(MlirOperation where, const char *format, ...) {
   va_end(arguments);
   fputc('\n', stderr);
 }
+
+bool hlfir_is_for_gpu(MlirOperation module) {
+  return hlfir_is_for(module, "nvptx") || hlfir_is_for(module, "amdgcn");
+}

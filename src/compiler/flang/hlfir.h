@@ -27,6 +27,7 @@ MlirBlock hlfir_body(MlirOperation operation);
 bool hlfir_is_inside(MlirValue value, MlirOperation operation);
 
 bool hlfir_is_for_device(MlirOperation module);
+bool hlfir_is_for_gpu(MlirOperation module);
 /* Whether the module's target triple starts with that. */
 bool hlfir_is_for(MlirOperation module, const char *architecture);
 

@@ -1,4 +1,5 @@
-// A reference to a scalar, which a region gets by value, has that value in the constructs inside.
+// A reference to a scalar, which a region gets by value, has that value in the constructs inside,
+// and the private copy of a reference has the size of what it refers to.
 // levels: -O0 -O2 -g
 #include "parts/expect.h"
 
@@ -24,7 +25,30 @@ static void use(const int &count, double &scale, int *&out, bool &flag) {
   }
 }
 
+struct Row {
+  double of[9];
+};
+
+static void keep_last(Row &last, int (&sums)[40]) {
+#pragma omp target teams distribute parallel for lastprivate(last) map(last)
+  for (int i = 0; i < 70; i++)
+    for (double &element : last.of)
+      element = i;
+#pragma omp target teams distribute num_teams(3) reduction(+ : sums)
+  for (int i = 0; i < 4; i++) {
+#pragma omp parallel for reduction(+ : sums)
+    for (int j = 0; j < 40; j++)
+      sums[j] += i;
+  }
+}
+
 int main() {
+  Row last = {};
+  int sums[40] = {};
+  keep_last(last, sums);
+  EXPECT(last.of[8], 69);
+  EXPECT(sums[0] + sums[39], 12);
+
   int results[6] = {}, *out = results;
   double scale = 20;
   bool flag = true;

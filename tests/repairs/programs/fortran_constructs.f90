@@ -81,7 +81,7 @@ contains
     do j = 1, 2
       pairs(:, j) = model(3:1:-1)
       !$omp taskloop default(shared)
-      do i = 1, 3
+      do i = 3, 1, -1
         pairs(i, j)%second = pairs(i, j)%first * j
       end do
     end do
@@ -115,6 +115,24 @@ contains
     call check(bits == 4, 'if')
   end subroutine
 
+  subroutine two_loops()
+    integer :: a(300), total, i, sweep
+    total = 0
+    !$omp target teams num_teams(3) reduction(+: total) map(from: a)
+    !$omp distribute parallel do
+    do i = 1, 300
+      a(i) = i
+    end do
+    do sweep = 1, 2
+      !$omp distribute parallel do reduction(+: total)
+      do i = 1, 300
+        total = total + i
+      end do
+    end do
+    !$omp end target teams
+    call check(total == 2 * sum(a), 'two loops')
+  end subroutine
+
   subroutine reduced_section()
     real(8) :: wide(1000)
     integer :: i
@@ -134,6 +152,7 @@ program main
   call deferred_mapper(4)
   call blocks(10)
   call tasks()
+  call two_loops()
   call serial_reduction(command_argument_count() > 0)
   call complex_values()
   call task_loops()

@@ -5,7 +5,27 @@ enum { TRIPS = 150 };
 
 static void count(int *runs) { ++*runs; }
 
+static int through_task(int value) {
+  int result = 0;
+#pragma omp task shared(result, value)
+  result = value + 1;
+#pragma omp taskwait
+  return result;
+}
+
+// Each thread's variables are its own, though the task that shares them is made in line.
+static void tasks_in_threads(void) {
+  int results[TRIPS], wrong = 0;
+#pragma omp target teams distribute parallel for map(from : results)
+  for (int i = 0; i < TRIPS; i++)
+    results[i] = through_task(i);
+  for (int i = 0; i < TRIPS; i++)
+    wrong += results[i] != i + 1;
+  EXPECT(wrong, 0);
+}
+
 int main(void) {
+  tasks_in_threads();
   int runs[TRIPS] = {0}, sum = 0, tasks = 0, wrong = 0;
 #pragma omp target map(runs)
 #pragma omp teams loop

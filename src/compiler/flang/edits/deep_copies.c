@@ -7,7 +7,7 @@
 #include "compiler/flang/source.h"
 
 void lt_edit_deep_copies(MlirOperation module) {
-  if (!hlfir_is_for(module, "nvptx") && !hlfir_is_for(module, "amdgcn"))
+  if (!hlfir_is_for_gpu(module))
     return;
   struct hlfir_list assignments = hlfir_find(module, "hlfir.assign");
   HLFIR_EACH (assignment, assignments) {

@@ -4,8 +4,8 @@
  * functions could not move one. The pass "lighter-reductions" replaces those functions, so
  * plugin.cpp tells flang that there is no GPU while it lowers such a reduction.
  *
- * The private copies would then come from `malloc`, whose heap is small and whose failure flang does
- * not check. Here they are allocated as clang's locals of run-time size are. */
+ * The private copies would then come from `malloc`, whose heap is small and whose failure flang
+ * does not check. Here they are allocated as clang's locals of run-time size are. */
 #include "compiler/flang/build.h"
 #include "compiler/flang/edits.h"
 
@@ -65,7 +65,7 @@ static void replace(MlirOperation declaration, MlirOperation operation) {
 }
 
 void lt_edit_reduced_arrays(MlirOperation module) {
-  if (!hlfir_is_for(module, "nvptx") && !hlfir_is_for(module, "amdgcn"))
+  if (!hlfir_is_for_gpu(module))
     return;
   struct hlfir_list declarations = hlfir_find(module, "omp.declare_reduction");
   HLFIR_EACH (declaration, declarations) {

@@ -1,4 +1,5 @@
-/* Runs a `task` or a `taskloop` in place on AMD, for which flang crashes as it outlines one.
+/* Runs a `task` or a `taskloop` in place on AMD, for which flang crashes as it outlines one. So
+ * does any `taskloop` that may count down, whose bounds flang gets wrong; any task may run at once.
  *
  * A GPU runs each task at once on the thread that makes it, so its dependences are always met. All
  * that is left is its private variables, which are made here by copies of flang's own recipes. A
@@ -61,13 +62,18 @@ static void run_in_place(MlirOperation module, MlirOperation task) {
   mlirOperationDestroy(task);
 }
 
+static bool may_count_down(MlirOperation task) {
+  enum { STEP = 2 };
+  MlirOperation loop = mlirBlockGetFirstOperation(hlfir_body(task));
+  int64_t step;
+  return hlfir_is(task, "omp.taskloop") && hlfir_is(loop, "omp.loop_nest") &&
+         !(hlfir_is_constant(mlirOperationGetOperand(loop, STEP), &step) && step > 0);
+}
+
 void lt_edit_tasks(MlirOperation module) {
-  if (!hlfir_is_for(module, "amdgcn"))
-    return;
   struct hlfir_list tasks = hlfir_find(module, "omp.task omp.taskloop");
   HLFIR_EACH (task, tasks)
-    if (hlfir_enclosing(task, "omp.target").ptr ||
-        hlfir_has(hlfir_enclosing(task, "func.func"), "omp.declare_target"))
+    if (hlfir_is_for(module, "amdgcn") || may_count_down(task))
       run_in_place(module, task);
   hlfir_list_free(&tasks);
 }

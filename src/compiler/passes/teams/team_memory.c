@@ -218,13 +218,15 @@ void move_to_heap(LLVMValueRef function, struct ir_list locals, bool in_team_cod
   IR_EACH (local, locals) {
     uint64_t size = local_size(local);
     unsigned alignment = LLVMGetAlignment(local);
-    LLVMValueRef arguments[] = {list, number(local, size), number(local, alignment), NULL};
+    LLVMValueRef arguments[] = {list, number(local, size), number(local, alignment),
+                                LLVMConstNull(pointer_type(local)), number(local, 0)};
     if (in_team_code_only)
       arguments[3] = ir_add_local(function, bytes_type(local, size), alignment);
-    ir_list_add(&pointers, ir_build_call(builder,
-                                         in_team_code_only ? "__lighter_push_team_local"
-                                                           : "__lighter_push_local",
-                                         pointer_type(local), arguments, 3 + in_team_code_only));
+    ir_list_add(&pointers,
+                ir_build_call(builder,
+                              in_team_code_only ? "__lighter_push_team_local"
+                                                : "__lighter_push_thread_local",
+                              pointer_type(local), arguments, in_team_code_only ? 4 : 5));
   }
   LLVMDisposeBuilder(builder);
   for (size_t i = 0; i < locals.count; i++)
