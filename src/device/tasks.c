@@ -130,9 +130,10 @@ static struct task *duplicate(struct task *pattern) {
 
 /* The bounds lie in the pattern, which never runs itself. */
 void __kmpc_taskloop_5(LT_CALLER, struct task *pattern, int32_t condition LT_UNUSED, int64_t *lower,
-                       int64_t *upper, int64_t step LT_UNUSED, int32_t no_group LT_UNUSED,
-                       int32_t division, uint64_t amount, int32_t is_strict, copy_function *copy) {
-  uint64_t trips = *upper < *lower ? 0 : (uint64_t)(*upper - *lower) + 1, tasks = 1;
+                       int64_t *upper, int64_t step, int32_t no_group LT_UNUSED, int32_t division,
+                       uint64_t amount, int32_t is_strict, copy_function *copy) {
+  /* clang's step is 1, and flang's is positive. */
+  uint64_t trips = *upper < *lower ? 0 : (uint64_t)((*upper - *lower) / step) + 1, tasks = 1;
   amount = LT_MAX(amount, 1);
   if (division == BY_TASK_COUNT)
     tasks = amount;
@@ -142,8 +143,8 @@ void __kmpc_taskloop_5(LT_CALLER, struct task *pattern, int32_t condition LT_UNU
     count = division == BY_GRAIN_SIZE && is_strict ? LT_MIN(amount, trips - first)
                                                    : lt_divide_up(trips - first, tasks);
     struct task *task = duplicate(pattern);
-    *(int64_t *)moved(lower, pattern, task) = *lower + (int64_t)first;
-    *(int64_t *)moved(upper, pattern, task) = *lower + (int64_t)(first + count - 1);
+    *(int64_t *)moved(lower, pattern, task) = *lower + (int64_t)first * step;
+    *(int64_t *)moved(upper, pattern, task) = *lower + (int64_t)(first + count - 1) * step;
     if (copy)
       copy(task, pattern, first + count == trips);
     submit(task);

@@ -56,7 +56,7 @@ def map_clause(context: Context, place: Place, is_written: bool) -> list[Clause]
 
 
 def target(context: Context, data: list[Variable], present: list[Variable], more: list[Clause],
-           is_second: bool = False) -> Body:
+           has_sibling: bool) -> Body:
     """`present` is what the device has already, so that the host's copy may be stale."""
     context.choices.fuel = context.pick((1, 2, 2, 3, 3, 4, 6))
     read_only = list(context.read_only)
@@ -74,7 +74,7 @@ def target(context: Context, data: list[Variable], present: list[Variable], more
                 for clause in map_clause(context, place, place in writable)] + more
 
     unlisted = data if more else present
-    if is_second and not context.has("privatising what an earlier region maps"):
+    if has_sibling and not context.has("privatising what another region maps"):
         unlisted = [place.variable for place in writable + read_only]
     inner = context.but(read_only=tuple(read_only), writable=tuple(writable), unlisted=frozenset(unlisted))
     return constructs.construct(inner, constructs.chain(context, TARGETS), target_clauses)
@@ -116,8 +116,9 @@ def regions(context: Context, data: list[Variable]) -> Body:
     order = Place(context.read_only[0].variable)
     more = [Clause("nowait"), Clause("depend(inout: $0)", (order,))] * is_deferred
     wait = (Construct(("taskwait",), is_essential=True),) * is_deferred
-    body = target(context, data, present, more)
-    if context.chance(0.3 if wants_data or is_deferred else 0.03):
+    is_pair = context.chance(0.3 if wants_data or is_deferred else 0.03)
+    body = target(context, data, present, more, is_pair)
+    if is_pair:
         if is_deferred:  # a scalar is copied when its task is made, so the second takes none
             data = [variable for variable in data if isinstance(variable.type, Array)]
         elif present:
@@ -125,7 +126,7 @@ def regions(context: Context, data: list[Variable]) -> Body:
             value = ex.operand(context, INT)
             body += (*move(context, changed, "from"), *statements.publish(context.writing(Place(changed)), value),
                      *move(context, changed, "to"))
-        body += target(context, data, present, more, is_second=True)
+        body += target(context, data, present, more, is_pair)
     body += wait
     for variable in present:
         body = keep_on_device(context, variable, body)

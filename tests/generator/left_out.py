@@ -18,7 +18,7 @@ FLANG = {
     "declare reduction of an array": "lighter: error: flang 22 cannot apply `declare reduction` to an array",
     "declare reduction with array members": "not yet implemented: declare reduction currently only supports...",
     "collapse on taskloop": "not yet implemented: Unhandled clause collapse in omp.loop_nest operation",
-    "privatising what an earlier region maps": "may not appear on both MAP and FIRSTPRIVATE clauses",
+    "privatising what another region maps": "may not appear on both MAP and FIRSTPRIVATE clauses",
     "combined parallel loop": "expected OpenMP construct",
     "lastprivate on distribute": "not yet implemented: lastprivate clause in constructs other than simd...",
     "lastprivate on target simd": "may not appear on both MAP and LASTPRIVATE clauses",

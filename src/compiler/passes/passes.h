@@ -24,6 +24,7 @@ void lt_give_exact_teams(LLVMModuleRef module);
 void lt_repair_team_tasks(LLVMModuleRef module);
 void lt_repair_teams_loop(LLVMModuleRef module);
 void lt_pin_else_values(LLVMModuleRef module);
+void lt_repair_team_barriers(LLVMModuleRef module);
 void lt_repair_false_if(LLVMModuleRef module);
 void lt_rename_critical_locks(LLVMModuleRef module);
 void lt_pass_loop_clauses(LLVMModuleRef module);

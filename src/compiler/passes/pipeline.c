@@ -19,6 +19,7 @@ static const struct lt_pass compile[] = {
     {"lighter-lone-thread-stride", lt_repair_lone_thread_stride, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-exact-teams", lt_give_exact_teams, IR_CPU_DEVICE, 0},
     {"lighter-team-tasks", lt_repair_team_tasks, IR_HOST | IR_CPU_DEVICE, 0},
+    {"lighter-team-barriers", lt_repair_team_barriers, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-teams-loop", lt_repair_teams_loop, IR_GPU, 0},
     {"lighter-last-iteration", lt_repair_last_iteration, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-false-if", lt_repair_false_if, IR_HOST, 0},

@@ -84,8 +84,12 @@ contains
       do i = 3, 1, -1
         pairs(i, j)%second = pairs(i, j)%first * j
       end do
+      !$omp taskloop default(shared) num_tasks(2)
+      do i = 1, 3, 2
+        pairs(i, j)%first = 0
+      end do
     end do
-    call check(all(pairs(:, 2)%second == [10, 6, 2]), 'taskloop')
+    call check(all(pairs(:, 2)%second == [10, 6, 2]) .and. sum(pairs%first) == 6, 'taskloop')
   end subroutine
 
   complex(8) function turned(z, factor)

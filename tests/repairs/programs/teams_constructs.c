@@ -24,8 +24,25 @@ static void tasks_in_threads(void) {
   EXPECT(wrong, 0);
 }
 
+static void reduce_after_tasks(void) {
+  for (int round = 0; round < 20; round++) {
+    int sum = 0;
+#pragma omp target parallel num_threads(7) map(sum)
+#pragma omp task shared(sum)
+#pragma omp atomic
+    sum++;
+    sum = 0;
+#pragma omp target teams num_teams(2) reduction(+ : sum)
+#pragma omp distribute parallel for reduction(+ : sum)
+    for (int i = 0; i < 2; i++)
+      sum += i + 1;
+    EXPECT(sum, 3);
+  }
+}
+
 int main(void) {
   tasks_in_threads();
+  reduce_after_tasks();
   int runs[TRIPS] = {0}, sum = 0, tasks = 0, wrong = 0;
 #pragma omp target map(runs)
 #pragma omp teams loop
