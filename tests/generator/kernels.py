@@ -42,8 +42,7 @@ def host_variables(context: Context) -> tuple[list[Variable], list[Variable]]:
 
 def is_scalar(place: Place) -> bool:
     """In OpenMP's sense, by which it is firstprivate without a clause."""
-    type = place.type
-    return isinstance(type, Scalar) and type.kind != "complex"
+    return isinstance(place.type, Scalar)
 
 
 def map_clause(context: Context, place: Place, is_written: bool) -> list[Clause]:

@@ -26,7 +26,9 @@ def operators(context: Context, place: Place) -> list[str]:
 
 
 def can_be_atomic(place: Place) -> bool:
-    return all(type.kind not in ("bool", "complex") for type in scalars(place.type))
+    """flang refuses an associate name, if that is for a part of an allocatable."""
+    return place.variable.storage != "associate" and all(
+        type.kind not in ("bool", "complex") for type in scalars(place.type))
 
 
 def can_reduce_struct(context: Context, place: Place) -> bool:
@@ -66,7 +68,7 @@ def can_privatise(context: Context, place: Place) -> bool:
 
 def reduction_clause(accumulator: Accumulator) -> Clause:
     type = innermost(accumulator.place.type)
-    name = "add" if isinstance(type, Struct) else accumulator.operator
+    name = f"add_{type.name}" if isinstance(type, Struct) else accumulator.operator
     return Clause(f"reduction({name}: $0)", (accumulator.place,))
 
 

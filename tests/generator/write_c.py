@@ -193,7 +193,7 @@ class CWriter(Writer):
                         if isinstance(type, Array) else f"a.{name} += b.{name};" for name, type in struct.members]
                 lines += [f"static {struct.name} add_{struct.name}({struct.name} a, {struct.name} b) {{",
                           *indent(sums), "  return a;", "}",
-                          f"#pragma omp declare reduction(add : {struct.name} : omp_out = add_{struct.name}"
+                          f"#pragma omp declare reduction(add_{struct.name} : {struct.name} : omp_out = add_{struct.name}"
                           "(omp_out, omp_in)) initializer(omp_priv = {0})"]
         return lines
 

@@ -155,7 +155,7 @@ class FortranWriter(Writer):
         for struct in reduced_structs(*body):
             sums = ", ".join(f"omp_out%{name} + omp_in%{name}" for name, _ in struct.members)
             zeros = ", ".join("0" for _ in struct.members)
-            lines.append(f"!$omp declare reduction(add : {struct.name} : omp_out = {struct.name}({sums})) "
+            lines.append(f"!$omp declare reduction(add_{struct.name} : {struct.name} : omp_out = {struct.name}({sums})) "
                          f"initializer(omp_priv = {struct.name}({zeros}))")
         return lines
 

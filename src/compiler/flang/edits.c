@@ -10,6 +10,7 @@ typedef void edit(MlirOperation module);
 // clang-format off
 static edit *const early[] = {
     lt_edit_strides,
+    lt_edit_reduction_names,
     lt_edit_constants,
     lt_edit_component_bounds,
     lt_edit_device_addresses,

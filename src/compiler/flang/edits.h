@@ -28,6 +28,7 @@ void lt_edit_constructors(MlirOperation module);
 void lt_edit_loop_reductions(MlirOperation module);
 void lt_edit_reduced_arrays(MlirOperation module);
 void lt_edit_reduced_sections(MlirOperation module);
+void lt_edit_reduction_names(MlirOperation module);
 void lt_edit_team_reductions(MlirOperation module);
 
 /* Data */

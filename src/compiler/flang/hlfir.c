@@ -227,15 +227,26 @@ static unsigned refusals;
 
 unsigned hlfir_refusals(void) { return refusals; }
 
-void hlfir_refuse(MlirOperation where, const char *format, ...) {
+__attribute__((format(printf, 2, 0))) static void refuse(struct hlfir_line line, const char *format,
+                                                         va_list arguments) {
   refusals++;
-  struct hlfir_line line = hlfir_line_of(where);
   fprintf(stderr, "lighter: error: %s:%d: ", line.file, line.number);
+  vfprintf(stderr, format, arguments);
+  fputc('\n', stderr);
+}
+
+void hlfir_refuse(MlirOperation where, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  vfprintf(stderr, format, arguments);
+  refuse(hlfir_line_of(where), format, arguments);
   va_end(arguments);
-  fputc('\n', stderr);
+}
+
+void hlfir_refuse_at(struct hlfir_line line, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  refuse(line, format, arguments);
+  va_end(arguments);
 }
 
 bool hlfir_is_for_gpu(MlirOperation module) {

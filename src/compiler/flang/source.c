@@ -25,16 +25,9 @@ struct hlfir_line hlfir_line_of(MlirOperation operation) {
   return line_at(mlirOperationGetLocation(operation));
 }
 
-struct directive {
-  struct directive *next;
-  struct hlfir_line line;
-  char text[];
-};
-
-/* Only `target` directives are ever asked for. */
-static struct directive *read_directives(void) {
-  static const char start[] = "!$omptarget";
-  struct directive *first = NULL;
+static struct hlfir_directive *read_directives(void) {
+  static const char start[] = "!$omp";
+  struct hlfir_directive *first = NULL;
   MlirStringRef source = hlfir_source_text();
   for (const char *at = source.data, *end = at + source.length, *stop; at < end; at = stop + 1) {
     stop = memchr(at, '\n', (size_t)(end - at));
@@ -42,7 +35,7 @@ static struct directive *read_directives(void) {
     const char *mark = memchr(at, '!', (size_t)(stop - at));
     if (!mark)
       continue;
-    struct directive *directive = hlfir_allocate(1, sizeof *directive + (size_t)(stop - at));
+    struct hlfir_directive *directive = hlfir_allocate(1, sizeof *directive + (size_t)(stop - at));
     for (char *text = directive->text; at < stop; at++)
       if (*at != ' ')
         *text++ = *at;
@@ -51,20 +44,25 @@ static struct directive *read_directives(void) {
       continue;
     }
     directive->line = hlfir_source_line(mark);
-    directive->next = first;
+    directive->earlier = first;
     first = directive;
   }
   return first;
 }
 
-const char *hlfir_directive_of(MlirOperation operation) {
-  static struct directive *directives;
+const struct hlfir_directive *hlfir_directives(void) {
+  static struct hlfir_directive *directives;
   static bool are_read;
   if (!are_read)
     directives = read_directives();
   are_read = true;
+  return directives;
+}
+
+const char *hlfir_directive_of(MlirOperation operation) {
   struct hlfir_line line = hlfir_line_of(operation);
-  for (const struct directive *directive = directives; directive; directive = directive->next)
+  for (const struct hlfir_directive *directive = hlfir_directives(); directive;
+       directive = directive->earlier)
     if (directive->line.number == line.number &&
         !strcmp(basename(directive->line.file), basename(line.file)))
       return directive->text;

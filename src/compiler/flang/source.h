@@ -16,6 +16,19 @@ struct hlfir_line hlfir_source_line(const char *character);
 /* Where an operation came from. */
 struct hlfir_line hlfir_line_of(MlirOperation operation);
 
+struct hlfir_directive {
+  struct hlfir_directive *earlier;
+  struct hlfir_line line;
+  char text[]; /* without blanks */
+};
+
+/* The file's last OpenMP directive, or null. */
+const struct hlfir_directive *hlfir_directives(void);
+
+/* As hlfir_refuse. */
+__attribute__((format(printf, 2, 3))) void hlfir_refuse_at(struct hlfir_line line,
+                                                           const char *format, ...);
+
 /* The directive that an operation was made from, without blanks. Empty if there is none. */
 const char *hlfir_directive_of(MlirOperation operation);
 
