@@ -90,7 +90,11 @@ def cut_down(plan: Plan, run: Run, rounds: int) -> Path:
     name = f"seed_{plan.seed}_kernel_{run.number}"
 
     def fail(candidates: list[Kernel]) -> list[bool]:
-        results = try_kernels(plan.lighter, candidates, setting)
+        try:
+            results = try_kernels(plan.lighter, candidates, setting)
+        except reference.GeneratorError:  # an edit has made one of them invalid
+            half = len(candidates) // 2
+            return fail(candidates[:half]) + fail(candidates[half:]) if half else [False]
         return [symptom(results[each.name, setting.devices[0]]) == symptom(run.outcome) for each in candidates]
 
     kernel = kernels.kernel(setting.language, plan.seed, run.number)

@@ -21,7 +21,7 @@ OPERATIONS: list[Row] = [
      ["($0 + $1)", "($0 - $1)"]),
     ("int real", lambda a, b: a * b, ["($0 * $1)"], [], ["($0 * $1)"]),
     ("int real", lambda a, b, c: a * b + c, ["($0 * $1 + $2)"], [], ["($0 * $1 + $2)"]),
-    ("int real", lambda a, b: max(a, b), ["MIN($0, $1)", "MAX($0, $1)"],
+    ("int real", lambda a, b: max(a, b), ["MIN(($0), ($1))", "MAX(($0), ($1))"],
      ["std::min<$T>($0, $1)", "std::max<$T>($0, $1)", "std::min<$T>($0, $1)", "std::max<$T>({$0, $1})",
       "std::get<1>(std::make_pair($0, $1))"], ["min($0, $1)", "max($0, $1)"]),
     ("int real", lambda a: a, ["(-$0)"], ["std::abs($0)", "std::clamp<$T>($0, -1, 40)"],
@@ -207,7 +207,7 @@ def through_pointer(context: Context, type: Scalar, depth: int) -> Expression | 
     one = context.pick(places)
     other = context.pick([place for place in places if place.type == one.type])
     template = "(*($0 ? &$1 : &$2))" if context.chance(0.5) else {
-        "c": "(*((const $T *[]){&$1, &$2})[$0])",
+        "c": "(*(const $T *[]){&$1, &$2}[$0])",
         "cpp": "(*std::array<const $T *, 2>{&$1, &$2}[$0])"}[context.language]
     bound = max(read(one).magnitude, read(other).magnitude)
     return form(template, read(one).type, bound, condition(context, 0), one, other)

@@ -30,6 +30,7 @@ static edit *const late[] = {
     lt_edit_do_concurrent,
     lt_edit_privates,
     lt_edit_characters,
+    lt_edit_local_maps,
     lt_edit_dependences,
     lt_edit_updates,
     lt_edit_sections,

@@ -1,4 +1,5 @@
-// A `teams loop` of its own runs every iteration, and a team can make tasks without `parallel`.
+// A `teams loop` of its own runs every iteration, tasks work in and before teams, and a parallel
+// region can share a struct that was passed by value.
 #include "parts/expect.h"
 
 enum { TRIPS = 150 };
@@ -40,7 +41,29 @@ static void reduce_after_tasks(void) {
   }
 }
 
+struct wide {
+  long of[40];
+};
+
+/* NOLINTNEXTLINE(misc-no-recursion): that keeps it a call */
+static long sum_by_value(struct wide wide, int depth) {
+  long sum = depth ? sum_by_value(wide, depth - 1) : 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i < 40; i++)
+    sum += wide.of[i];
+  return sum;
+}
+
+static void shared_parameter(void) {
+  struct wide wide = {{1, [39] = 2}};
+  long sum = 0;
+#pragma omp target map(sum)
+  sum = sum_by_value(wide, 1);
+  EXPECT(sum, 6);
+}
+
 int main(void) {
+  shared_parameter();
   tasks_in_threads();
   reduce_after_tasks();
   int runs[TRIPS] = {0}, sum = 0, tasks = 0, wrong = 0;

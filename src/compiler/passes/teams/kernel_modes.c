@@ -76,8 +76,10 @@ static void add_kernel(struct program *program, LLVMValueRef init) {
 static void place_locals(struct program *program) {
   const struct call_graph *graph = &program->graph;
   IR_EACH (function, program->team_code)
-    if (!is_region(function) && call_graph_traits(graph, function) & CALL_STARTS_REGION)
+    if (!is_region(function) && call_graph_traits(graph, function) & CALL_STARTS_REGION) {
+      copy_stack_parameters(function);
       move_dynamic_locals_to_heap(function, true);
+    }
   for (size_t i = 0; i < program->kernel_count; i++) {
     struct kernel *kernel = &program->kernels[i];
     move_dynamic_locals_to_heap(kernel->function, true);

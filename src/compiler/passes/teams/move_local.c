@@ -203,3 +203,26 @@ void widen_private_pointers(LLVMValueRef function) {
     LLVMInstructionEraseFromParent(cast);
   ir_list_free(&pending);
 }
+
+void copy_stack_parameters(LLVMValueRef function) {
+  enum { LARGEST_ALIGNMENT = 64 };
+  static const char *const kinds[] = {"byval", "byref"};
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++) {
+      LLVMAttributeRef passing = LLVMGetEnumAttributeAtIndex(
+          function, i + 1, LLVMGetEnumAttributeKindForName(kinds[k], strlen(kinds[k])));
+      if (!passing)
+        continue;
+      LLVMValueRef parameter = LLVMGetParam(function, i);
+      LLVMTypeRef type = LLVMGetTypeAttributeValue(passing);
+      LLVMBuilderRef builder = ir_builder_before(ir_first_instruction(function));
+      LLVMValueRef local = LLVMBuildAlloca(builder, type, "");
+      LLVMSetAlignment(local, LARGEST_ALIGNMENT);
+      LLVMReplaceAllUsesWith(parameter,
+                             LLVMBuildPointerCast(builder, local, LLVMTypeOf(parameter), ""));
+      LLVMTypeRef i64 = LLVMInt64TypeInContext(LLVMGetTypeContext(type));
+      LLVMBuildMemCpy(builder, local, 1, parameter, 1,
+                      LLVMConstInt(i64, LLVMABISizeOfType(ir_layout_of(function), type), false));
+      LLVMDisposeBuilder(builder);
+    }
+}

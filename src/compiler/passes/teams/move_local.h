@@ -13,3 +13,6 @@ void move_local(LLVMValueRef alloca, LLVMValueRef pointer);
 
 /* Call this once a function's locals have moved. It mends the uses that take a stack address. */
 void widen_private_pointers(LLVMValueRef function);
+
+/* Gives each struct that the function gets on the stack a local copy, which can then be moved. */
+void copy_stack_parameters(LLVMValueRef function);
