@@ -34,14 +34,14 @@ struct ir_place ir_place_of(LLVMValueRef where) {
   return (struct ir_place){file, (unsigned)length, ir_line_in_name(function_at(where))};
 }
 
-/* `function` is named where the line is unknown, unless it is null. */
+/* `function` is named too, unless it is null. */
 __attribute__((format(printf, 3, 0))) static void
 refuse(struct ir_place place, LLVMValueRef function, const char *format, va_list arguments) {
   refusals++;
   fprintf(stderr, "lighter: error: %.*s:", (int)place.file_length, place.file);
   if (place.line)
     fprintf(stderr, "%u:", place.line);
-  else if (function)
+  if (function)
     fprintf(stderr, " in %s:", ir_name(function));
   fputc(' ', stderr);
   vfprintf(stderr, format, arguments);
@@ -51,7 +51,7 @@ refuse(struct ir_place place, LLVMValueRef function, const char *format, va_list
 void ir_refuse(LLVMValueRef where, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  refuse(ir_place_of(where), function_at(where), format, arguments);
+  refuse(ir_place_of(where), LLVMGetDebugLocLine(where) ? NULL : function_at(where), format, arguments);
   va_end(arguments);
 }
 

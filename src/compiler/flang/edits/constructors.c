@@ -13,7 +13,8 @@ static bool is_needless(MlirOperation call) {
     source = hlfir_definition(mlirOperationGetOperand(source, 0));
   return hlfir_is(source, "hlfir.declare") &&
          hlfir_attribute_is(source, "uniq_name", "\"ctor.temp\"") &&
-         !hlfir_has_indirect_parts(hlfir_type_inside(mlirValueGetType(mlirOperationGetOperand(source, 0))));
+         !hlfir_has_indirect_parts(
+             hlfir_type_inside(mlirValueGetType(mlirOperationGetOperand(source, 0))));
 }
 
 void lt_edit_constructors(MlirOperation module) {
