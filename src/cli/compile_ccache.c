@@ -26,7 +26,8 @@ int compile_preprocess_for_ccache(const struct openmp_build *build) {
 
   struct words host = {0}, devices = {0};
   WORDS_ADD(&devices, build->compiler, "--offload-device-only");
-  for (const char *const *word = build->command.items; *word; word++) {
+  words_add(&host, build->command.items[0]);
+  for (const char *const *word = build->command.items + 1; *word; word++) {
     size_t length = compile_option_takes_value(*word) && word[1] ? 2 : 1;
     for (size_t i = 0; i < length && !word_starts(*word, "-o"); i++)
       words_add(&host, word[i]);

@@ -31,7 +31,7 @@ static bool names_gpu(const char *word) {
 }
 
 static bool take_targets(struct request *request, const char *word) {
-  if (is_arch_list(word))
+  if (is_arch_list(word) || (names_gpu(word) && request->has_triples))
     words_add(&request->arch_lists, value_of(word));
   else if (word_starts(word, "--no-offload-arch="))
     words_add(&request->removed_arch_lists, value_of(word));
@@ -39,8 +39,6 @@ static bool take_targets(struct request *request, const char *word) {
     exit(cli_fail(CLI_MISUSED, "write --offload-arch=LIST, as in --offload-arch=sm_90,cpu"));
   else if (is_triple_list(word))
     words_add_list(&request->triples, value_of(word));
-  else if (names_gpu(word) && request->has_triples)
-    words_add(&request->arch_lists, value_of(word));
   else
     return false;
   return true;

@@ -21,8 +21,8 @@ static size_t size_of(const struct words *words) {
 
 /* The response file is in memory, so it goes when the compiler ends. */
 static struct words with_response_file(const struct words *command) {
-  int number = memfd_create("arguments", 0);
-  FILE *file = number < 0 ? NULL : fdopen(dup(number), "w");
+  int number = memfd_create("arguments", 0), copy = number < 0 ? number : dup(number);
+  FILE *file = copy < 0 ? NULL : fdopen(copy, "w");
   for (size_t i = 1; file && i < command->count; i++) {
     fputc('"', file);
     for (const char *at = command->items[i]; *at; at++)
@@ -60,7 +60,8 @@ int compile_run_and_wait(const struct words *command) {
 static int gather_objects(const struct openmp_build *build, const char *folder, struct words *out) {
   enum { SHORTEST_ROW = 16 };
   const char *archiver = word_format("%s/llvm-ar", lt_path_above(build->compiler, 1).text);
-  for (const char *const *word = build->command.items; *word;) {
+  words_add(out, build->command.items[0]);
+  for (const char *const *word = build->command.items + 1; *word;) {
     struct words row = {0}, command = {0};
     while (*word && (*word)[0] != '-' && word_ends(*word, ".o"))
       words_add(&row, *word++);

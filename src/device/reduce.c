@@ -23,8 +23,9 @@ typedef uint32_t __attribute__((may_alias)) word;
 enum { SMALL_WORDS = 16 };
 
 /* Unrolled, so that a small record can stay in registers. */
-#define EACH_WORD(index, words) \
-  _Pragma("unroll") for (uint32_t index = 0; index < SMALL_WORDS; index++) if (index < (words))
+#define EACH_WORD(index, words)                                     \
+  _Pragma("unroll") for (uint32_t index = 0; (index) < SMALL_WORDS; \
+                         (index)++) if ((index) < (words))
 
 /* Each warp but the first passes words through a slot. A kernel has only the sizes that it uses. */
 enum { SLOTS = LT_MAX_THREADS / 32 - 1 };
@@ -269,10 +270,11 @@ LT_FLATTEN int32_t __lighter_reduce_teams_large(void *list, uint32_t size, opera
 LT_FLATTEN void __lighter_reduction_copy(void *to, const void *from, size_t size,
                                          size_t alignment) {
   size_t at = 0;
-  if (alignment >= sizeof(word))
+  if (alignment >= sizeof(word)) {
 #pragma nounroll
     for (; at + sizeof(word) <= size; at += sizeof(word))
       *(word *)((char *)to + at) = *(const word *)((const char *)from + at);
+  }
 #pragma nounroll
   for (; at < size; at++)
     ((char *)to)[at] = ((const char *)from)[at];

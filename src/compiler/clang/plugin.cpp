@@ -63,6 +63,7 @@ Expr *unfolded(ASTContext &context, Expr *index) {
   QualType type = index->getType();
   auto *literal = new (context) CompoundLiteralExpr({}, context.getTrivialTypeSourceInfo(type),
                                                     type, VK_LValue, index, false);
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the context owns it
   return converted(context, literal, type, CK_LValueToRValue);
 }
 
@@ -130,13 +131,9 @@ void dropAllocator(VarDecl *variable, bool is_in_parallel) {
   variable->dropAttr<OMPAllocateDeclAttr>();
 }
 
-// clang puts a team's private copy in memory that it has set aside for the original. For a
-// reference that has the size of a pointer, so the copy becomes an ordinary local.
-void unlinkCopyOfReference(VarDecl *copy) {
-  auto *link = copy->getAttr<OMPReferencedVarAttr>();
-  if (link && cast<DeclRefExpr>(link->getRef())->getDecl()->getType()->isReferenceType())
-    copy->dropAttr<OMPReferencedVarAttr>();
-}
+// On a GPU, clang puts a private copy in memory that it has set aside for the original, which may
+// be the original itself, or have only the size of a pointer. The copy becomes an ordinary local.
+void unlinkCopy(VarDecl *copy) { copy->dropAttr<OMPReferencedVarAttr>(); }
 
 struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
   explicit Repairs(CompilerInstance &compiler)
@@ -181,7 +178,7 @@ struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
   bool VisitDeclRefExpr(DeclRefExpr *reference) override {
     if (auto *variable = dyn_cast<VarDecl>(reference->getDecl()); variable && is_gpu) {
       dropAllocator(variable, is_in_parallel && !is_team_variable.contains(variable));
-      unlinkCopyOfReference(variable);
+      unlinkCopy(variable);
     }
     return true;
   }

@@ -187,8 +187,7 @@ static void resize(MlirOperation operation, int list, int index, MlirValue value
   intptr_t lists = mlirDenseArrayGetNumElements(hlfir_attribute(operation, SIZES));
   int32_t *sizes = hlfir_allocate((size_t)lists, sizeof *sizes);
   for (int i = 0; i < lists; i++)
-    sizes[i] = hlfir_count(operation, i);
-  sizes[list] += (int32_t)(kept - count);
+    sizes[i] = hlfir_count(operation, i) + (i == list ? (int32_t)(kept - count) : 0);
   mlirOperationSetOperands(operation, kept, operands);
   hlfir_set(operation, SIZES,
             mlirDenseI32ArrayGet(mlirOperationGetContext(operation), lists, sizes));

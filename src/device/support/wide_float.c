@@ -1,5 +1,7 @@
 /* Arithmetic on long double and __float128, for GPUs, which have none. It rounds to nearest as
  * IEEE 754 says, so its results are the host's, apart from the payloads of NaNs. */
+#include <stdbool.h>
+
 #include "device/support/formats.h"
 
 typedef unsigned __int128 u128;

@@ -1,6 +1,8 @@
 // A reference to a scalar, which a region gets by value, has that value in the constructs inside,
-// and the private copy of a reference has the size of what it refers to.
+// and a private copy has room of its own.
 // levels: -O0 -O2 -g
+#include <algorithm>
+
 #include "parts/expect.h"
 
 static void use(const int &count, double &scale, int *&out, bool &flag) {
@@ -42,7 +44,18 @@ static void keep_last(Row &last, int (&sums)[40]) {
   }
 }
 
+static void raise(float *values) {
+#pragma omp simd reduction(max : values[ : 3])
+  for (int i = 0; i < 3; i++)
+    values[i] = std::max(values[i], 3.0F);
+}
+
 int main() {
+  float values[3] = {1, 5, 2};
+#pragma omp target map(values)
+  raise(values);
+  EXPECT(values[0] + values[1], 8);
+
   Row last = {};
   int sums[40] = {};
   keep_last(last, sums);

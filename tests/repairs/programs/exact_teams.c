@@ -9,8 +9,8 @@ enum { TEAMS = 9, THREADS = 32, COUNT = TEAMS * THREADS };
 
 int main(int count, char **words) {
   (void)words;
-  int values[COUNT], teams = TEAMS * count, sum = 0, narrow = 0, alone = 0;
-#pragma omp target teams num_teams(teams) thread_limit(THREADS) map(from : values)
+  int values[COUNT], sum = 0, narrow = 0, alone = 0;
+#pragma omp target teams num_teams(TEAMS *count) thread_limit(THREADS) map(from : values)
   {
     int tile[THREADS];
 #pragma omp parallel
@@ -33,7 +33,7 @@ int main(int count, char **words) {
 #pragma omp parallel num_threads(3) reduction(+ : narrow)
     narrow++;
   }
-  EXPECT(sum, COUNT * (COUNT - 1) / 2);
+  EXPECT(2 * sum, COUNT * (COUNT - 1));
   EXPECT(narrow, 3 * TEAMS);
   EXPECT(alone, TEAMS);
   return failures;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 int main(int count, char **arguments) {
+  (void)arguments;
   long sum = 0;
 #pragma omp target map(from : sum)
   sum = abs(-count) + labs(-2L * count) + llabs(-3LL * count);

@@ -24,8 +24,10 @@ struct __attribute__((packed)) Packed {
   double sum;
   short count;
 };
+// NOLINTBEGIN(bugprone-narrowing-conversions): adding shorts
 #pragma omp declare reduction(+ : Packed : omp_out.sum += omp_in.sum, \
                                   omp_out.count += omp_in.count) initializer(omp_priv = {})
+// NOLINTEND(bugprone-narrowing-conversions)
 
 // Sizes that are no multiple of a word, and alignments below and above that of one.
 static void structs() {
@@ -163,13 +165,14 @@ static void tasks() {
 }
 
 static void flags() {
-  bool any[4] = {}, all[4] = {true, true, true, true}, *odd = new bool[4]();
+  bool any[4] = {}, all[4] = {true, true, true, true},
+       *odd = new bool[4]{false, false, false, false};
 #pragma omp target teams distribute parallel for reduction(|| : any) reduction(&& : all) \
     reduction(^ : odd[ : 4])
   for (int i = 0; i < 7; i++) {
     any[i % 4] = any[i % 4] || i == 6;
     all[i % 4] = all[i % 4] && i != 5;
-    odd[i % 4] ^= true;
+    odd[i % 4] = !odd[i % 4];
   }
   CHECK(!any[1] && any[2] && all[0] && !all[1] && !odd[2] && odd[3]);
   delete[] odd;

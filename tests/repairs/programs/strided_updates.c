@@ -20,7 +20,7 @@ static void expect_moved(int line, int *got, const int (*dims)[3]) {
       for (int k = 0; k < dims[2][1]; k++)
         want[(dims[0][0] + i * dims[0][2]) * 42 + (dims[1][0] + j * dims[1][2]) * 7 + dims[2][0] +
              k * dims[2][2]] = 1;
-  expect(line, "the difference", memcmp(got, want, sizeof want), 0);
+  expect(line, "the difference", memcmp(got, want, sizeof want) != 0, 0);
   memset(got, 0, sizeof want);
 }
 #define MOVED(array, ...) expect_moved(__LINE__, (int *)(array), (const int[][3]){__VA_ARGS__})
@@ -33,12 +33,14 @@ static void variable_rows(int columns, int v[][columns], int first) {
 
 int main(int argc, char **argv) {
   (void)argv;
+  // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): it does not see the directives read them
   int one = argc, two = argc + 1, *p = m[0];
 #pragma omp target enter data map(alloc : m, c, s, bytes)
 #pragma omp target
   for (int i = 0; i < ALL; i++) {
     m[i / 7][i % 7] = c[i / 42][i / 7 % 6][i % 7] = s.line[i] = s.grid[i / 7][i % 7] = 1;
-    s.before = bytes[i % 4][i % 3] = 1;
+    bytes[i % 4][i % 3] = 1;
+    s.before = 1;
   }
 #pragma omp target update from(m[1 : 3 : 2][0 : 7])
   MOVED(m, ONE, {1, 3, 2}, {0, 7, 1});

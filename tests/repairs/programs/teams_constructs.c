@@ -81,7 +81,7 @@ int main(void) {
   for (int i = 0; i < TRIPS; i++)
     wrong += runs[i] != 2;
   EXPECT(wrong, 0);
-  EXPECT(sum, TRIPS * (TRIPS - 1) / 2);
+  EXPECT(2 * sum, TRIPS * (TRIPS - 1));
 
   for (int on_device = 0; on_device < 2; on_device++) {
 #pragma omp target teams distribute if (on_device) num_teams(1) thread_limit(64) map(tasks)

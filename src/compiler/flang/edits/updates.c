@@ -55,7 +55,9 @@ static void update_each_run(MlirOperation update, MlirOperation map,
   MlirValue zero = hlfir_build_integer(place, "index", 0);
   MlirValue one = hlfir_build_integer(place, "index", 1);
   MlirValue start = runs->start, index;
-  for (int i = section->rank; i--;) {
+  for (int i = HLFIR_MOST_DIMENSIONS - 1; i >= 0; i--) {
+    if (i >= section->rank)
+      continue;
     place = hlfir_build_loop(place, zero,
                              hlfir_build_binary(place, "arith.subi", runs->counts[i], one), &index);
     start = hlfir_build_binary(

@@ -40,7 +40,8 @@ static struct kernel kernel_around(LLVMValueRef call) {
   struct kernel kernel = {0};
   for (unsigned depth = 0; call && depth < DEEPEST_OUTLINING; depth++) {
     LLVMValueRef function = ir_function_of(call);
-    if ((kernel.environment = environment_of(function)))
+    kernel.environment = environment_of(function);
+    if (kernel.environment)
       break;
     LLVMUseRef use = LLVMGetFirstUse(function);
     call = use ? LLVMIsACallInst(LLVMGetUser(use)) : NULL;

@@ -178,15 +178,15 @@ static LLVMValueRef build(LLVMBuilderRef builder, const struct operation *operat
   return result;
 }
 
-/* `results` has an entry for each member if the instruction gives a struct. Frees the list. */
-static void replace(struct ir_list instructions, const struct operation *results) {
+/* `results` has an entry for each member if the instructions give pairs. Frees the list. */
+static void replace(struct ir_list instructions, const struct operation *results, bool are_pairs) {
   IR_EACH (instruction, instructions) {
     if (!needs_repair(instruction))
       continue;
     LLVMBuilderRef builder = ir_builder_before(instruction);
     LLVMTypeRef type = LLVMTypeOf(instruction);
     LLVMValueRef value = LLVMGetPoison(type);
-    if (LLVMGetTypeKind(type) != LLVMStructTypeKind)
+    if (!are_pairs)
       value = build(builder, results, instruction, type);
     else
       for (unsigned i = 0; i < 2; i++)
@@ -212,10 +212,10 @@ void lt_lower_maths(LLVMModuleRef module) {
       continue;
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
       if ((target & operations[i].targets) && is_intrinsic(function, operations[i].name))
-        replace(ir_calls_of(function), &operations[i]);
+        replace(ir_calls_of(function), &operations[i], false);
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
       if (is_intrinsic(function, pairs[i].name))
-        replace(ir_calls_of(function), pairs[i].results);
+        replace(ir_calls_of(function), pairs[i].results, true);
   }
-  replace(remainders, &frem);
+  replace(remainders, &frem, false);
 }

@@ -50,8 +50,8 @@ static void visit(struct ir_construct *construct, void *state) {
         TGT_MAP_PARENT(item->type) >= 0)
       repair_reference(item);
     if (item->type & TGT_MAP_ATTACH && !LLVMIsAAllocaInst(LLVMGetOperand(item->base_store, 0)))
-      for (unsigned k = i; k-- && !(construct->items[k].type & TGT_MAP_ATTACH);)
-        construct->items[k].type &= ~(uint64_t)TGT_MAP_CLOSE;
+      for (unsigned k = i; k && !(construct->items[k - 1].type & TGT_MAP_ATTACH); k--)
+        construct->items[k - 1].type &= ~(uint64_t)TGT_MAP_CLOSE;
   }
 }
 

@@ -9,7 +9,7 @@ void count_key(int *counts, int key) { counts[key % 3]++; }
 
 void deposit(float *into, double amount) {
 #pragma omp atomic
-  *into += amount;
+  *into += amount; // NOLINT(bugprone-narrowing-conversions): the types differ on purpose
 }
 
 // Leaves 29 and 7.5, and returns 29 + 12.

@@ -2,6 +2,7 @@
 #include "team_helpers.h"
 
 void add_to(int *total, int amount) { *total += amount; }
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): as std::min does
 const int &smaller(const int &a, const int &b) { return b < a ? b : a; }
 void point_at(Handle *handle, int *target) { handle->target = target; }
 Triple make_triple(int first) { return {{first, first + 1, first + 2, 0, 0, 0, 0, 0, 0}}; }
