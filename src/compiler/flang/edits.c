@@ -40,6 +40,7 @@ static edit *const late[] = {
 
     /* Constructs and their clauses */
     lt_edit_schedules,
+    lt_edit_thread_limits,
     lt_edit_trip_counts,
     lt_edit_tasks,
     lt_edit_critical,

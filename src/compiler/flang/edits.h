@@ -52,4 +52,5 @@ void lt_edit_do_concurrent(MlirOperation module);
 void lt_edit_loop_variables(MlirOperation module);
 void lt_edit_schedules(MlirOperation module);
 void lt_edit_tasks(MlirOperation module);
+void lt_edit_thread_limits(MlirOperation module);
 void lt_edit_trip_counts(MlirOperation module);
