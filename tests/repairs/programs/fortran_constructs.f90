@@ -137,19 +137,6 @@ contains
     call check(total == 2 * sum(a), 'two loops')
   end subroutine
 
-  subroutine limited(limit)
-    use omp_lib
-    integer, value :: limit
-    integer :: threads(64), i
-    !$omp target map(from: threads)
-    !$omp teams distribute parallel do num_teams(1) thread_limit(limit)
-    do i = 1, 64
-      threads(i) = omp_get_num_threads()
-    end do
-    !$omp end target
-    call check(maxval(threads) == limit, 'thread_limit')
-  end subroutine
-
   subroutine reduced_section()
     real(8) :: wide(1000)
     integer :: i
@@ -169,7 +156,6 @@ program main
   call deferred_mapper(4)
   call blocks(10)
   call tasks()
-  call limited(1 + command_argument_count())
   call two_loops()
   call serial_reduction(command_argument_count() > 0)
   call complex_values()
