@@ -42,7 +42,9 @@ void lt_edit_local_maps(MlirOperation module);
 void lt_edit_privates(MlirOperation module);
 void lt_edit_sections(MlirOperation module);
 void lt_edit_shared_storage(MlirOperation module);
+void lt_edit_shifts(MlirOperation module);
 void lt_edit_strides(MlirOperation module);
+void lt_edit_team_bounds(MlirOperation module);
 void lt_edit_updates(MlirOperation module);
 
 /* Constructs and their clauses */

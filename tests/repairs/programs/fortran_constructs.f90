@@ -137,6 +137,33 @@ contains
     call check(total == 2 * sum(a), 'two loops')
   end subroutine
 
+  subroutine shifts(bounds)
+    type row
+      integer :: of(3:5)
+    end type
+    integer :: bounds(2), turned(3, 2), i
+    type(row) :: given
+    given%of = [1, 2, 3]
+    !$omp target teams distribute parallel do map(from: turned)
+    do i = bounds(1), bounds(2)
+      turned(:, i) = cshift(given%of, i) + 10 * eoshift(given%of, i)
+    end do
+    call check(all([turned] == [22, 33, 1, 33, 1, 2]), 'shifts')
+  end subroutine
+
+  subroutine lower_bounds(column)
+    integer, value :: column
+    integer :: grid(0:1, 3:5), turned(2, 3), picked
+    grid = reshape([1, 2, 3, 4, 5, 6], [2, 3])
+    !$omp target map(from: turned)
+    turned = cshift(grid, 1, 2)
+    !$omp end target
+    !$omp target teams num_teams(1) firstprivate(grid) map(from: picked)
+    picked = grid(1, column)
+    !$omp end target teams
+    call check(all([turned] == [3, 4, 5, 6, 1, 2]) .and. picked == 4, 'lower bounds')
+  end subroutine
+
   subroutine reduced_section()
     real(8) :: wide(1000)
     integer :: i
@@ -156,6 +183,8 @@ program main
   call deferred_mapper(4)
   call blocks(10)
   call tasks()
+  call lower_bounds(4)
+  call shifts([1, 2])
   call two_loops()
   call serial_reduction(command_argument_count() > 0)
   call complex_values()

@@ -27,25 +27,26 @@ static bool makes_private(MlirOperation module, MlirOperation construct, MlirVal
   return false;
 }
 
-/* Follows the variable through declarations, and into the descriptors that clauses take. */
-static bool is_only_privatised(MlirOperation module, MlirValue variable) {
+enum use { PRIVATISED = 1, USED = 2 };
+
+/* Follows the variable through declarations, and into the descriptors that clauses take. One that
+ * seems unused may be in a loop's bounds, which only a device's version of the region computes. */
+static unsigned uses_of(MlirOperation module, MlirValue variable) {
+  unsigned uses = 0;
   for (MlirOpOperand use = mlirValueGetFirstUse(variable); use.ptr;
        use = mlirOpOperandGetNextUse(use)) {
     MlirOperation user = mlirOpOperandGetOwner(use);
-    bool is_harmless = makes_private(module, user, variable);
-    if (hlfir_is(user, "hlfir.declare fir.embox")) {
-      is_harmless = true;
+    MlirValue slot =
+        hlfir_is(user, "fir.store") ? mlirOperationGetOperand(user, 1) : (MlirValue){0};
+    if (hlfir_is(user, "hlfir.declare fir.embox"))
       for (intptr_t i = 0; i < mlirOperationGetNumResults(user); i++)
-        is_harmless &= is_only_privatised(module, mlirOperationGetResult(user, i));
-    } else if (hlfir_is(user, "fir.store")) {
-      MlirValue slot = mlirOperationGetOperand(user, 1);
-      is_harmless = hlfir_is(hlfir_definition(slot), "fir.alloca") &&
-                    (slot.ptr == variable.ptr || is_only_privatised(module, slot));
-    }
-    if (!is_harmless)
-      return false;
+        uses |= uses_of(module, mlirOperationGetResult(user, i));
+    else if (slot.ptr && hlfir_is(hlfir_definition(slot), "fir.alloca"))
+      uses |= slot.ptr == variable.ptr ? 0 : uses_of(module, slot);
+    else
+      uses |= makes_private(module, user, variable) ? PRIVATISED : USED;
   }
-  return true;
+  return uses;
 }
 
 static bool may_not_last(MlirOperation map) {
@@ -64,10 +65,8 @@ void lt_edit_local_maps(MlirOperation module) {
       bool is_plain = !hlfir_is_by_copy(map) && !hlfir_count(map, MAP_MEMBERS) &&
                       !hlfir_count(map, MAP_POINTER_FIELD) && !hlfir_has(map, "mapper_id") &&
                       hlfir_residence_of(map) == HLFIR_MAPPED;
-      MlirOpOperand use = mlirValueGetFirstUse(argument);
-      if (is_plain && hlfir_map_flags(map) & HLFIR_MAP_IMPLICIT && use.ptr &&
-          hlfir_is(mlirOpOperandGetOwner(use), "hlfir.declare") &&
-          is_only_privatised(module, argument))
+      if (is_plain && hlfir_map_flags(map) & HLFIR_MAP_IMPLICIT &&
+          uses_of(module, argument) == PRIVATISED)
         hlfir_set_map_flags(map, HLFIR_MAP_PRIVATE);
       if (may_not_last(map))
         hlfir_unset(target, "nowait");
