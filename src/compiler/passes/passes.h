@@ -59,5 +59,6 @@ void lt_mark_convergent(LLVMModuleRef module);
 void lt_put_locals_on_stack(LLVMModuleRef module);
 void lt_make_regions_direct(LLVMModuleRef module);
 void lt_inline_team_code(LLVMModuleRef module);
+void lt_forget_inferred_attributes(LLVMModuleRef module);
 void lt_choose_kernel_modes(LLVMModuleRef module);
 void lt_inline_runtime(LLVMModuleRef module);

@@ -22,7 +22,7 @@ static const struct lt_pass compile[] = {
     {"lighter-team-barriers", lt_repair_team_barriers, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-teams-loop", lt_repair_teams_loop, IR_GPU, 0},
     {"lighter-last-iteration", lt_repair_last_iteration, IR_HOST | IR_CPU_DEVICE, 0},
-    {"lighter-false-if", lt_repair_false_if, IR_HOST, 0},
+    {"lighter-false-if", lt_repair_false_if, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-deferred-mappers", lt_repair_deferred_mappers, IR_HOST, 0},
     {"lighter-critical-names", lt_rename_critical_locks, IR_GPU, 0},
     {"lighter-call-lines", lt_give_calls_lines, IR_DEVICE, 0},
@@ -63,6 +63,7 @@ static const struct lt_pass link[] = {
     {"lighter-link-indirect-calls", lt_link_indirect_calls, IR_DEVICE, 0},
 
     /* Parallel regions and their variables */
+    {"lighter-inferred-attributes", lt_forget_inferred_attributes, IR_AMD, 0},
     {"lighter-stack-locals", lt_put_locals_on_stack, IR_GPU, 0}, /* for other compilers' objects */
     {"lighter-direct-regions", lt_make_regions_direct, IR_GPU, 0},
     {"lighter-inline-team-code", lt_inline_team_code, IR_GPU, 0},

@@ -96,7 +96,9 @@ TEST(clauses_set_the_shape_of_a_combined_loop) {
 /* A call through a pointer may start a parallel region, which keeps the kernel in generic mode. */
 #pragma omp begin declare target
 static void store(int *to, int value) {
+#if __clang_major__ >= 22 /* for earlier ones, any call through a pointer is enough */
 #pragma omp parallel num_threads(1)
+#endif
   *to = value;
 }
 void (*volatile opaque_store)(int *to, int value) = store;

@@ -62,7 +62,20 @@ static void shared_parameter(void) {
   EXPECT(sum, 6);
 }
 
+static void nested_in_serial(int is_parallel) {
+  int sum = 0;
+#pragma omp target teams distribute parallel for num_teams(1) if (parallel : is_parallel) map(sum)
+  for (int i = 0; i < 4; i++) {
+#pragma omp parallel for
+    for (int j = 0; j < 2; j++)
+#pragma omp atomic
+      sum++;
+  }
+  EXPECT(sum, 8);
+}
+
 int main(void) {
+  nested_in_serial(0);
   shared_parameter();
   tasks_in_threads();
   reduce_after_tasks();

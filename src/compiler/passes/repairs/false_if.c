@@ -1,8 +1,8 @@
-/* Runs the host's `parallel` region with a false `if`, inside `teams`, as a region of one thread.
+/* Runs a CPU's `parallel` region with a false `if`, inside `teams`, as a region of one thread.
  *
- * flang passes the condition to __kmpc_fork_call_if. libomp then makes no team for the region, and
- * `distribute parallel do` stops at an assertion. Here a false condition asks for one thread
- * instead, which is what it means, and the call is always told true. */
+ * Both compilers have libomp make no team for it, and libomp then stops at an assertion: in flang's
+ * `distribute parallel do`, or at the end of clang's region if that had another in it. Here a false
+ * condition asks for one thread instead, which is what it means. */
 #include "compiler/passes/ir.h"
 #include "compiler/passes/passes.h"
 
@@ -36,7 +36,58 @@ static void ask_for_one_thread(LLVMValueRef fork) {
   LLVMSetOperand(fork, CONDITION, one);
 }
 
+/* clang's `else` calls the region's body between two calls of libomp's. */
+static void fork_instead(LLVMValueRef begin) {
+  enum { THREAD = 1, THREAD_NUMBERS };
+  LLVMValueRef call = begin;
+  while (LLVMGetNextInstruction(call) &&
+         !ir_is_call_of(LLVMGetNextInstruction(call), "__kmpc_end_serialized_parallel"))
+    call = LLVMGetNextInstruction(call);
+  LLVMValueRef end = LLVMGetNextInstruction(call);
+  if (!end || !ir_callee(call) || call == begin)
+    return;
+  LLVMValueRef where = LLVMGetOperand(begin, WHERE), thread = LLVMGetOperand(begin, THREAD);
+  LLVMTypeRef integer = LLVMTypeOf(thread), nothing = LLVMTypeOf(begin);
+  LLVMTypeRef type = LLVMFunctionType(
+      nothing, (LLVMTypeRef[]){LLVMTypeOf(where), integer, LLVMTypeOf(where)}, 3, true);
+  LLVMModuleRef module = LLVMGetGlobalParent(ir_callee(call));
+  LLVMValueRef fork = LLVMGetNamedFunction(module, "__kmpc_fork_call");
+  struct ir_list arguments = {0};
+  ir_list_add(&arguments, where);
+  ir_list_add(&arguments,
+              LLVMConstInt(integer, LLVMGetNumArgOperands(call) - THREAD_NUMBERS, false));
+  ir_list_add(&arguments, ir_callee(call));
+  for (unsigned i = THREAD_NUMBERS; i < LLVMGetNumArgOperands(call); i++)
+    ir_list_add(&arguments, LLVMGetOperand(call, i));
+  LLVMBuilderRef builder = ir_builder_before(call);
+  ir_build_call(builder, "__kmpc_push_num_threads", nothing,
+                (LLVMValueRef[]){where, thread, LLVMConstInt(integer, 1, false)}, 3);
+  LLVMBuildCall2(builder, type, fork ? fork : LLVMAddFunction(module, "__kmpc_fork_call", type),
+                 arguments.items, (unsigned)arguments.count, "");
+  LLVMDisposeBuilder(builder);
+  ir_list_free(&arguments);
+  LLVMInstructionEraseFromParent(begin);
+  LLVMInstructionEraseFromParent(call);
+  LLVMInstructionEraseFromParent(end);
+}
+
+static void repair_team_code(LLVMValueRef fork) {
+  enum { BODY = 2 };
+  if (!LLVMIsAFunction(LLVMGetOperand(fork, BODY)))
+    return;
+  struct ir_list team_code = ir_functions_reached(LLVMGetOperand(fork, BODY), false), serial = {0};
+  IR_EACH (function, team_code)
+    IR_EACH_INSTRUCTION (call, function)
+      if (ir_is_call_of(call, "__kmpc_serialized_parallel"))
+        ir_list_add(&serial, call);
+  IR_EACH (begin, serial)
+    fork_instead(begin);
+  ir_list_free(&serial);
+  ir_list_free(&team_code);
+}
+
 void lt_repair_false_if(LLVMModuleRef module) {
+  ir_each_call_starting(module, "__kmpc_fork_teams", repair_team_code);
   struct ir_list forks = ir_calls_of(LLVMGetNamedFunction(module, "__kmpc_fork_call_if"));
   IR_EACH (fork, forks)
     if (is_body_of_teams(ir_function_of(fork)))
