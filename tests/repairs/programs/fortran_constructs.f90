@@ -153,13 +153,18 @@ contains
 
   subroutine lower_bounds(column)
     integer, value :: column
-    integer :: grid(0:1, 3:5), turned(2, 3), picked
+    integer :: grid(0:1, 3:5), turned(2, 3), picked, line(3:5), i
     grid = reshape([1, 2, 3, 4, 5, 6], [2, 3])
     !$omp target map(from: turned)
     turned = cshift(grid, 1, 2)
     !$omp end target
     !$omp target teams num_teams(1) firstprivate(grid) map(from: picked)
-    picked = grid(1, column)
+    !$omp distribute private(line)
+    do i = 1, 1
+      line = [grid(1, 3), grid(1, column), grid(1, 5)]
+      line = cshift(line, 1)
+      picked = line(column - 1)
+    end do
     !$omp end target teams
     call check(all([turned] == [3, 4, 5, 6, 1, 2]) .and. picked == 4, 'lower bounds')
   end subroutine

@@ -1,8 +1,8 @@
 /* Repairs `cshift` and `eoshift` of arrays whose lower bounds are not 1.
  *
  * When flang puts those in line, it counts from 1 in some places and from the lower bound in
- * others, for a component or an array of several dimensions. Bounds do not change the result, so
- * here they get the section `(:, :)`, or else the array's value. */
+ * others. Bounds do not change the result, so here they get the section `(:)`, or else the array's
+ * value. */
 #include <stdio.h>
 
 #include "compiler/flang/edits.h"
@@ -45,8 +45,6 @@ static void edit_shift(MlirOperation shift) {
     return;
   while (hlfir_kind_of(type) == HLFIR_DESCRIPTOR || hlfir_kind_of(type) == HLFIR_REFERENCE)
     type = hlfir_type_inside(type);
-  if (!is_part && hlfir_rank(type) < 2)
-    return;
   struct hlfir_place place = hlfir_before(shift);
   if (!is_part && hlfir_kind_of(hlfir_type_inside(type)) == HLFIR_OTHER)
     array = build_whole_section(place, array, type);
