@@ -20,7 +20,7 @@ static LT_OUTLINE void wait_for_part(uint32_t threads) {
     if ((uint8_t)before == warps - 1)
       LT_ATOMIC(WRKGRP, fetch_add, &arrivals, (1 << ARRIVAL_BITS) - warps);
     while (LT_ATOMIC(WRKGRP, load_n, &arrivals) >> ARRIVAL_BITS == before >> ARRIVAL_BITS)
-      __gpu_thread_suspend();
+      lt_pause();
   }
   __gpu_sync_lane(lanes);
   LT_TEAM_FENCE();

@@ -67,6 +67,7 @@ LT_INLINE void lt_block_barrier(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
+LT_INLINE void lt_pause(void) { __gpu_thread_suspend(); }
 LT_INLINE void lt_aligned_barrier(void) { lt_block_barrier(); }
 LT_INLINE bool lt_try_counted_barrier(uint32_t threads LT_UNUSED) { return false; }
 
@@ -92,6 +93,10 @@ LT_INLINE uint64_t lt_launch_number(void) {
   __asm__("mov.u64 %0, %%gridid;" : "=l"(number));
   return number;
 }
+
+/* For a thread that waits in a loop. clang's version asks for the architecture, and LLVM can crash
+ * as it folds the answer into such a loop. */
+LT_INLINE void lt_pause(void) { __asm__ volatile("nanosleep.u32 64;" ::: "memory"); }
 
 /* For all threads that have not ended, wherever each of them is in the code. */
 LT_INLINE void lt_block_barrier(void) { __nvvm_barrier_sync(0); }

@@ -75,7 +75,7 @@ void __lighter_pop_locals(struct lt_local **list, uint64_t kept) {
 
 /* A team that has a slot is running and needs no other, so the wait ends. */
 void *__lighter_claim_slot(const struct lt_team_pool *pool) {
-  for (uint32_t index = lt_block();; index++, __gpu_thread_suspend()) {
+  for (uint32_t index = lt_block();; index++, lt_pause()) {
     uint32_t none = 0;
     index %= (uint32_t)pool->slot_count;
     if (LT_SWAP_IF(DEVICE, &pool->is_taken[index], &none, 1)) {

@@ -46,7 +46,7 @@ static bool is_in_my_warp(uint32_t owner) {
  * kernel's thread can by chance have the same number, so one sighting proves nothing. */
 static void lock(uint32_t *word) {
   enum { PATIENCE = 1 << 12 };
-  for (uint32_t sightings = 0; !try_lock(word, self()); __gpu_thread_suspend()) {
+  for (uint32_t sightings = 0; !try_lock(word, self()); lt_pause()) {
     sightings = LT_LANES_IN_LOCKSTEP && is_in_my_warp(owner_of(word)) ? sightings + 1 : 0;
     if (sightings == PATIENCE)
       lt_fail("two threads of one wavefront want the same lock, which would never end; use "

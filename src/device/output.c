@@ -131,7 +131,7 @@ LT_OUTLINE void lt_end(enum lt_gpu_ending ending, int exit_status, const char *f
   if (LT_LANES_IN_LOCKSTEP)
     __gpu_sync_lane(__gpu_lane_mask());
   while (LT_ATOMIC(DEVICE, load_n, &claim) == LT_GPU_WRITING)
-    __gpu_thread_suspend();
+    lt_pause();
   __builtin_trap();
 }
 

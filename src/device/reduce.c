@@ -298,7 +298,7 @@ void __lighter_begin_team_turn(void) {
   struct group group = team();
   if (group.self == 0)
     while (LT_ATOMIC(DEVICE, exchange_n, &lt_launch->common.counters[1], 1))
-      __gpu_thread_suspend();
+      lt_pause();
   wait_for(group);
   LT_DEVICE_FENCE();
 }
