@@ -5,7 +5,7 @@ from harness import *
 ARCHIVE = Path(os.environ["TEST_KIT"])
 GPUS = {platform: os.environ[f"TEST_{platform.upper()}"].split(",")[-1] for platform in ("cuda", "hsa")}
 ON_ANY_DEVICE = {"probe", "ol.suite", "ol.kernels", "openmp.mapping", "openmp.routines", "fortran.loops",
-                 "fortran.data", "generated.c",
+                 "fortran.data", "generated.c", "generated.cpp", "generated.f90",
                  "diagnostics", "bench.baseline", "bench.openmp"}
 
 

@@ -7,6 +7,7 @@ Comment lines of these forms, at the start of a line, change that:
     flags: ...              more options for the compiler
     with: NAME...           more sources, from programs/parts, which are compiled first
     refused: TEXT           the build must fail with TEXT, naming just the lines that end in "refused"
+    stops: TEXT             the program must fail with TEXT
 """
 
 import os
@@ -59,7 +60,12 @@ class Program(harness.Case):
         for device in DEVICES:
             with self.subTest(device=device):
                 result = harness.run("./program", OMP_TARGET_OFFLOAD="mandatory",
-                                     LIGHTER_LOG="info", **machine(device))
+                                     LIGHTER_LOG="info", status=None if field("stops") else 0,
+                                     **machine(device))
+                if field("stops"):
+                    self.assertNotEqual(result.returncode, 0)
+                    self.assertIn(field("stops"), result.stderr)
+                    continue
                 self.assertRegex(result.stderr, r"on (cpu|cuda|hsa):0")
 
     def test_each_level(self):

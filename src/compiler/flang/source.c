@@ -12,6 +12,8 @@ static struct hlfir_line line_at(MlirLocation location) {
     return (struct hlfir_line){
         mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location)).data,
         mlirLocationFileLineColRangeGetStartLine(location)};
+  if (mlirLocationIsAName(location))
+    return line_at(mlirLocationNameGetChildLoc(location));
   if (!mlirLocationIsAFused(location) || !mlirLocationFusedGetNumLocations(location))
     return (struct hlfir_line){"", 0};
   MlirLocation *parts = hlfir_allocate(mlirLocationFusedGetNumLocations(location), sizeof *parts);

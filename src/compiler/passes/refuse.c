@@ -51,7 +51,8 @@ refuse(struct ir_place place, LLVMValueRef function, const char *format, va_list
 void ir_refuse(LLVMValueRef where, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  refuse(ir_place_of(where), LLVMGetDebugLocLine(where) ? NULL : function_at(where), format, arguments);
+  refuse(ir_place_of(where), LLVMGetDebugLocLine(where) ? NULL : function_at(where), format,
+         arguments);
   va_end(arguments);
 }
 

@@ -1,6 +1,6 @@
 // A reference to a scalar, which a region gets by value, has that value in the constructs inside,
 // and a private copy has room of its own.
-// levels: -O0 -O2 -g
+// levels: -g -O0 -O2
 #include <algorithm>
 
 #include "parts/expect.h"

@@ -1,6 +1,6 @@
 // Code with a team for each tile and a thread for each element gets the shape that it counts on,
 // however few cores there are.
-// levels: -O0 -O2 -g
+// levels: -g -O0 -O2
 #include <omp.h>
 
 #include "parts/expect.h"

@@ -13,8 +13,8 @@
 #include "compiler/flang/edits.h"
 #include "compiler/flang/maps.h"
 
-static void stop_if_gaps(MlirOperation map, const struct hlfir_section *section, MlirValue size) {
-  struct hlfir_place place = hlfir_before(map);
+static void stop_if_gaps(struct hlfir_place place, const struct hlfir_section *section,
+                         MlirValue size) {
   MlirValue used = section->element;
   for (int i = 0; i < section->rank; i++)
     used = hlfir_build_binary(place, "arith.muli", used, section->dimensions[i].count);
@@ -24,8 +24,10 @@ static void stop_if_gaps(MlirOperation map, const struct hlfir_section *section,
                    "map(tofrom:), or `target update from`");
 }
 
-static void map_range(MlirOperation map, const struct hlfir_section *section) {
+static void map_range(MlirOperation construct, MlirOperation map,
+                      const struct hlfir_section *section) {
   struct hlfir_place place = hlfir_before(map);
+  place.location = mlirOperationGetLocation(construct); /* the map's may be the declaration's */
   MlirValue zero = hlfir_build_integer(place, "index", 0);
   MlirValue one = hlfir_build_integer(place, "index", 1);
   MlirValue low = zero, high = section->element;
@@ -42,7 +44,7 @@ static void map_range(MlirOperation map, const struct hlfir_section *section) {
   }
   MlirValue size = hlfir_build_binary(place, "arith.subi", high, low);
   if (section->rank && (hlfir_map_flags(map) & (HLFIR_MAP_TO | HLFIR_MAP_FROM)) == HLFIR_MAP_FROM)
-    stop_if_gaps(map, section, size);
+    stop_if_gaps(place, section, size);
   enum hlfir_residence residence = section->rank ? hlfir_residence_of(map) : HLFIR_MAPPED;
   if (residence == HLFIR_LINKED && !hlfir_is_for_device(hlfir_enclosing(map, "builtin.module")))
     hlfir_build_stop(hlfir_build_if(place, hlfir_build_compare(place, low, HLFIR_UNEQUAL, zero)),
@@ -64,7 +66,7 @@ void lt_edit_sections(MlirOperation module) {
       MlirOperation map = hlfir_definition(hlfir_operand(construct, list, i));
       struct hlfir_section section;
       if (hlfir_build_section(map, &section))
-        map_range(map, &section);
+        map_range(construct, map, &section);
     }
   }
   hlfir_list_free(&constructs);
