@@ -1,12 +1,12 @@
 // Calls through the host's pointers to functions and to virtual tables run the device's code.
 // with: shapes.cpp
-// flags: -Wno-openmp-mapping
+// flags: -fopenmp-version=52 -Wno-openmp-mapping
 #include "parts/expect.h"
 #include "parts/shapes.h"
 
 static int times(int x) { return x * scale; }
 static int plus(int x) { return x + scale; }
-#pragma omp declare target to(times, plus) indirect
+#pragma omp declare target enter(times, plus) indirect
 
 #pragma omp begin declare target
 struct Base {
