@@ -61,6 +61,10 @@ void _FortranAAssignTemporary(struct lt_array *to, const struct lt_array *from, 
   _FortranAAssign(to, from, file, line);
 }
 
+int64_t _FortranASize(const struct lt_array *array, LT_SOURCE) {
+  return (int64_t)lt_array_count(array);
+}
+
 bool _FortranAIsContiguous(const struct lt_array *array) {
   ptrdiff_t stride = (ptrdiff_t)array->element_size;
   bool has_gaps = false;
