@@ -316,7 +316,8 @@ case_distributions() {
   says __stack_chk_fail nm -D c
   says __printf_chk echo "$said"
   says 'T exported' echo "$said" && did_not_say shifted && did_not_say ' offset'
-  silent lighter c++ "${all[@]}" "${flags[@]}" -static-libstdc++ -s hardened.cpp -o c++
+  silent lighter c++ "${all[@]}" "${flags[@]}" -static-libstdc++ -Wl,--exclude-libs,ALL -s \
+    hardened.cpp -o c++
   everywhere ./c++
   ends 1 "__n < this->size()' failed" on sm_90 ./c++ beyond
 

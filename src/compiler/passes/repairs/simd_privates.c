@@ -84,11 +84,17 @@ static void add_loads(struct ir_set *pointers, LLVMValueRef address) {
   }
 }
 
+/* flang outlines a device's loop after it has made the copies, and passes their addresses among the
+ * others, by loads of this name. */
+static bool is_outer_variable(LLVMValueRef instruction) {
+  return is_pointer(instruction) && ir_name_starts(instruction, "loadgep_");
+}
+
 /* What a private object points to counts as private too: it may be a container or a descriptor. */
 static struct ir_set private_pointers(LLVMValueRef function) {
   struct ir_set pointers = {0}, holders = {0};
   IR_EACH_INSTRUCTION (instruction, function)
-    if (is_private_memory(instruction))
+    if (is_private_memory(instruction) || is_outer_variable(instruction))
       ir_set_add(&pointers, instruction);
   IR_EACH (pointer, pointers.members)
     IR_EACH_USE (use, pointer) {
