@@ -26,8 +26,8 @@ OPERATIONS: list[Row] = [
       "std::get<1>(std::make_pair($0, $1))"], ["min($0, $1)", "max($0, $1)"]),
     ("int real", lambda a: a, ["(-$0)"], ["std::abs($0)", "std::clamp<$T>($0, -1, 40)"],
      ["(-$0)", "abs($0)"]),
-    # A lambda that captured by copy would read all of an array of which only a section is mapped.
-    ("int real", lambda a, b: a + b, [], ["[&]($T x) { return x - $1; }($0)",
+    # The lambda has no default capture: by copy, it would read all of a partly mapped array.
+    ("int real", lambda a, b: a + b, [], ["[y = ($T)$1]($T x) { return x - y; }($0)",
                                           "[y = $1](const auto &x) { return y + x; }($0)"],
      ["dim($0, $1)", "sum([$0, $1])"]),
     ("int", lambda a, b: a, ["($0 / (labs($1) > 9 ? 7 : 2))"], [], ["($0 / (abs($1) + 1))", "sign($0, $1)"]),

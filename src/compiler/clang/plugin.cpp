@@ -9,6 +9,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/ExprOpenMP.h>
 #include <clang/AST/StmtOpenMP.h>
+#include <clang/Analysis/Analyses/ExprMutationAnalyzer.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
@@ -135,6 +136,54 @@ void dropAllocator(VarDecl *variable, bool is_in_parallel) {
 // be the original itself, or have only the size of a pointer. The copy becomes an ordinary local.
 void unlinkCopy(VarDecl *copy) { copy->dropAttr<OMPReferencedVarAttr>(); }
 
+// Makes the region take the variable's address, if it took its value. Gives whether it did.
+bool captureByReference(CapturedStmt *region, const ValueDecl *variable) {
+  for (auto [capture, field, value] : llvm::zip(
+           region->captures(), region->getCapturedRecordDecl()->fields(), region->capture_inits()))
+    if (capture.capturesVariableByCopy() && capture.getCapturedVar() == variable) {
+      capture.VarAndKind.setInt(CapturedStmt::VCK_ByRef);
+      field->setType(field->getASTContext().getLValueReferenceType(field->getType()));
+      value = value->IgnoreImpCasts();
+      return true;
+    }
+  return false;
+}
+
+// A scalar without a clause is private to the `target` of a `target parallel`, and its threads
+// share it. clang gives each thread a copy, which shows if the region changes it.
+void shareChangedScalars(OMPExecutableDirective *directive, OMPFirstprivateClause *clause) {
+  auto *region = const_cast<CapturedStmt *>(directive->getCapturedStmt(llvm::omp::OMPD_parallel));
+  ExprMutationAnalyzer body(*region->getCapturedStmt(), region->getCapturedDecl()->getASTContext());
+  llvm::SmallVector<Expr *> items, copies, values;
+  for (auto [item, copy, value] :
+       llvm::zip(clause->varlist(), clause->private_copies(), clause->inits())) {
+    auto *name = dyn_cast<DeclRefExpr>(item);
+    if (name && body.isMutated(name->getDecl()) && captureByReference(region, name->getDecl()))
+      continue;
+    items.push_back(item);
+    copies.push_back(copy);
+    values.push_back(value);
+  }
+  clause->NumVars = static_cast<unsigned>(items.size());
+  clause->setVarRefs(items);
+  clause->setPrivateCopies(copies);
+  clause->setInits(values);
+}
+
+// If a reduction inside a combined `target` names a `declare target` scalar, clang passes the inner
+// regions its value, and combines into that.
+void shareResidentScalars(OMPExecutableDirective *directive) {
+  const CapturedStmt *target = directive->getCapturedStmt(llvm::omp::OMPD_target);
+  for (auto *region = const_cast<CapturedStmt *>(target);
+       region != directive->getInnermostCapturedStmt();) {
+    region = cast<CapturedStmt>(region->getCapturedStmt());
+    for (const CapturedStmt::Capture &capture : region->captures())
+      if (capture.capturesVariableByCopy() &&
+          OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(capture.getCapturedVar()))
+        captureByReference(region, capture.getCapturedVar());
+  }
+}
+
 struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
   explicit Repairs(CompilerInstance &compiler)
       : is_device(compiler.getLangOpts().OpenMPIsTargetDevice),
@@ -163,6 +212,13 @@ struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
       if (auto *reduction = dyn_cast_or_null<OMPReductionClause>(clause))
         if (repaired.insert(clause).second)
           repair(directive, reduction);
+    for (OMPClause *clause : directive->clauses())
+      if (auto *privates = dyn_cast_or_null<OMPFirstprivateClause>(clause))
+        if (isa<OMPTargetParallelDirective>(directive) && privates->isImplicit())
+          shareChangedScalars(directive, privates);
+    if (isOpenMPTargetExecutionDirective(directive->getDirectiveKind()) &&
+        directive->hasAssociatedStmt())
+      shareResidentScalars(directive);
     return true;
   }
 
