@@ -13,11 +13,11 @@ static edit *const early[] = {
     lt_edit_reduction_names,
     lt_edit_constants,
     lt_edit_shifts,
-    lt_edit_team_bounds,
     lt_edit_component_bounds,
     lt_edit_device_addresses,
     lt_edit_loop_variables,
     lt_edit_loop_reductions,
+    lt_edit_simd_reductions,
     lt_edit_reduced_sections,
     NULL,
 };

@@ -23,12 +23,16 @@ bool lt_edit_saw_errors(void);
 /* Whether flang is now lowering the reduction of an array of run-time shape. */
 bool lt_is_lowering_reduced_array(MlirOperation module);
 
+/* For each hlfir.declare, while flang is still lowering what follows it. */
+void lt_edit_private_bounds(MlirOperation declaration);
+
 /* Reductions */
 void lt_edit_constructors(MlirOperation module);
 void lt_edit_loop_reductions(MlirOperation module);
 void lt_edit_reduced_arrays(MlirOperation module);
 void lt_edit_reduced_sections(MlirOperation module);
 void lt_edit_reduction_names(MlirOperation module);
+void lt_edit_simd_reductions(MlirOperation module);
 void lt_edit_team_reductions(MlirOperation module);
 
 /* Data */
@@ -44,7 +48,6 @@ void lt_edit_sections(MlirOperation module);
 void lt_edit_shared_storage(MlirOperation module);
 void lt_edit_shifts(MlirOperation module);
 void lt_edit_strides(MlirOperation module);
-void lt_edit_team_bounds(MlirOperation module);
 void lt_edit_updates(MlirOperation module);
 
 /* Constructs and their clauses */

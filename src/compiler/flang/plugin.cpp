@@ -10,6 +10,10 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <mlir/IR/Builders.h>
+
+#include "compiler/flang/parse_tree.h"
 
 extern "C" {
 #include "compiler/flang/edits.h"
@@ -22,7 +26,7 @@ using namespace Fortran::frontend;
 namespace {
 
 CodeGenAction *running;
-bool is_lowered;
+bool is_parsed, is_lowered;
 
 // flang allows `real(10)` for AMD but not for NVIDIA, where it then cannot read `ieee_arithmetic`,
 // or any host code with that kind. So until the source is lowered, NVIDIA's triple keeps its text
@@ -134,6 +138,16 @@ __attribute__((visibility("default"))) ModuleOp ModuleOp::create(Location locati
   return reinterpret_cast<ModuleOp (*)(Location, std::optional<StringRef>)>(real)(location, name);
 }
 
+// flang makes each operation through this.
+__attribute__((visibility("default"))) Operation *OpBuilder::create(const OperationState &state) {
+  static void *real = dlsym(RTLD_NEXT, "_ZN4mlir9OpBuilder6createERKNS_14OperationStateE");
+  Operation *made =
+      reinterpret_cast<Operation *(*)(OpBuilder *, const OperationState &)>(real)(this, state);
+  if (running && !is_lowered && made->getBlock() && state.name.getStringRef() == "hlfir.declare")
+    lt_edit_private_bounds({made});
+  return made;
+}
+
 // See edits/reduced_arrays.c. An interface starts with its operation.
 namespace omp {
 struct OffloadModuleInterface {
@@ -150,8 +164,16 @@ bool OffloadModuleInterface::getIsGPU() {
 } // namespace omp
 } // namespace mlir
 
-// MLIR calls this at the end of its translation to LLVM IR, and gives up if it fails.
 namespace llvm {
+// flang has no hook between parsing a file and checking it either, but it calls this there.
+__attribute__((visibility("default"))) std::string sys::getDefaultTargetTriple() {
+  if (running && !is_parsed && running->instance)
+    is_parsed = lt_repair_parse_tree(*running->instance);
+  void *real = dlsym(RTLD_NEXT, "_ZN4llvm3sys22getDefaultTargetTripleB5cxx11Ev");
+  return reinterpret_cast<decltype(&getDefaultTargetTriple)>(real)();
+}
+
+// MLIR calls this at the end of its translation to LLVM IR, and gives up if it fails.
 __attribute__((visibility("default"))) bool verifyModule(const Module &module, raw_ostream *errors,
                                                          bool *has_bad_debug_information) {
   if (running && !running->llvmModule)

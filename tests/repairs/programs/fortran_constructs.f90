@@ -169,6 +169,78 @@ contains
     call check(all([turned] == [3, 4, 5, 6, 1, 2]) .and. picked == 4, 'lower bounds')
   end subroutine
 
+  ! Each copy is made from the one round it.
+  subroutine nested_lower_bounds()
+    integer :: grid(-2:-1, 3:5), seen(5), i
+    grid = reshape([1, 2, 3, 4, 5, 6], [2, 3])
+    !$omp target teams num_teams(1) firstprivate(grid) map(from: seen)
+    seen(1) = sum(grid(:, 4))
+    !$omp parallel num_threads(2)
+    !$omp do lastprivate(grid)
+    do i = 1, 9
+      grid = 0
+      grid(-2, 3) = i
+    end do
+    !$omp end parallel
+    seen(2) = sum(grid(-2, :))
+    !$omp end target teams
+    !$omp target parallel num_threads(2) map(seen)
+    !$omp do private(grid)
+    do i = 1, 1
+      !$omp parallel num_threads(1) private(grid)
+      grid = 1
+      !$omp single private(grid)
+      grid = 0
+      grid(-1, 5) = 8
+      seen(3:5) = [sum(grid(:, 5)), sum(grid(-1, :)), sum(grid)]
+      !$omp end single
+      !$omp end parallel
+    end do
+    !$omp end target parallel
+    call check(all(seen == [7, 9, 8, 8, 8]), 'nested lower bounds')
+  end subroutine
+
+  ! These assignments look like statement functions.
+  subroutine associate_names(i)
+    integer :: i, grid(2, 2), line(2)
+    class(*), allocatable :: boxed(:)
+    grid = 1
+    line = 2
+    !$omp target map(grid, line)
+    associate (column => grid(:, 2))
+      block
+        integer :: unused
+        line(i) = 3
+        column(i) = line(i) + 10
+        line(i) = column(i) + 100
+        line(2) = line(i) + 1
+      end block
+    end associate
+    !$omp end target
+    call check(all([grid, line] == [1, 1, 13, 1, 113, 114]), 'associate')
+    boxed = [1, 2]
+    select type (boxed)
+    type is (integer)
+      block
+        boxed(i) = 5
+      end block
+      call check(all(boxed == [5, 2]), 'select type')
+    end select
+  end subroutine
+
+  subroutine do_simd_reduction()
+    integer :: counts(3), total, i, kept
+    counts = 0
+    total = 0
+    !$omp target parallel do simd num_threads(40) lastprivate(kept) reduction(+: total, counts)
+    do i = 1, 120
+      counts(1 + mod(i, 3)) = counts(1 + mod(i, 3)) + 1
+      total = total + 2
+      kept = i
+    end do
+    call check(all([counts, total] == [40, 40, 40, 240]), 'do simd')
+  end subroutine
+
   subroutine reduced_section()
     real(8) :: wide(1000)
     integer :: i
@@ -195,4 +267,7 @@ program main
   call complex_values()
   call task_loops()
   call reduced_section()
+  call nested_lower_bounds()
+  call associate_names(1)
+  call do_simd_reduction()
 end program
