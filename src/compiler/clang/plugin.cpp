@@ -3,7 +3,6 @@
 //
 // clang's plugin interface is C++ only. It keeps some of what changes here private, so this is
 // built with -fno-access-control.
-#include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
@@ -13,6 +12,10 @@
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaConsumer.h>
+#include <clang/Sema/SemaOpenMP.h>
+#include <clang/Sema/TemplateInstCallback.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 using namespace clang;
@@ -184,10 +187,36 @@ void shareResidentScalars(OMPExecutableDirective *directive) {
   }
 }
 
-struct Repairs : ASTConsumer, DynamicRecursiveASTVisitor {
+// Between `declare target` directives, a lambda or a region may name only the device's globals.
+// clang holds any template that is first used there to the same rule, and refuses the constants of
+// the standard library. So such a template is instantiated as it would be outside the directives.
+struct OutsideDeclareTarget : TemplateInstantiationCallback {
+  void initialize(const Sema & /*sema*/) override {}
+  void finalize(const Sema & /*sema*/) override {}
+
+  void atTemplateBegin(const Sema &sema, const Sema::CodeSynthesisContext & /*what*/) override {
+    auto &state = const_cast<Sema &>(sema);
+    if (depth++ == 0 && (state.getCurLambda(true) || state.getCurCapturedRegion()))
+      state.OpenMP().DeclareTargetNesting.swap(directives);
+  }
+
+  void atTemplateEnd(const Sema &sema, const Sema::CodeSynthesisContext & /*what*/) override {
+    if (--depth == 0 && !directives.empty())
+      const_cast<Sema &>(sema).OpenMP().DeclareTargetNesting.swap(directives);
+  }
+
+  decltype(SemaOpenMP::DeclareTargetNesting) directives;
+  unsigned depth = 0;
+};
+
+struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
   explicit Repairs(CompilerInstance &compiler)
       : is_device(compiler.getLangOpts().OpenMPIsTargetDevice),
         is_gpu(compiler.getTarget().getTriple().isGPU()) {}
+
+  void InitializeSema(Sema &sema) override {
+    sema.TemplateInstCallbacks.push_back(std::make_unique<OutsideDeclareTarget>());
+  }
 
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl *declaration : group)

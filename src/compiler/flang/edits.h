@@ -48,6 +48,7 @@ void lt_edit_sections(MlirOperation module);
 void lt_edit_shared_storage(MlirOperation module);
 void lt_edit_shifts(MlirOperation module);
 void lt_edit_strides(MlirOperation module);
+void lt_edit_task_sharing(MlirOperation module);
 void lt_edit_updates(MlirOperation module);
 
 /* Constructs and their clauses */

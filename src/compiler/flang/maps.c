@@ -88,6 +88,11 @@ MlirValue hlfir_undeclared(MlirValue value) {
   return value;
 }
 
+bool hlfir_is_firstprivate(MlirOperation module, MlirAttribute recipe) {
+  return hlfir_attribute_is(hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(recipe)),
+                            "data_sharing_type", "#omp<data_sharing_type{type = firstprivate}>");
+}
+
 static bool may_write(MlirOperation user, unsigned operand) {
   if (hlfir_is(user, "fir.load fir.box_dims fir.box_elesize hlfir.as_expr hlfir.cmpchar "
                      "hlfir.concat hlfir.char_trim hlfir.index hlfir.set_length"))
@@ -129,13 +134,13 @@ MlirValue hlfir_build_get_address(struct hlfir_place place, MlirValue holder) {
       HLFIR_VALUES(hlfir_build_convert(place, hlfir_type(place, "!llvm.ptr"), holder)), NULL);
 }
 
-void hlfir_hide_mapped_address(MlirOperation map) {
-  struct hlfir_place place = hlfir_before(map);
-  MlirValue variable = hlfir_operand(map, MAP_VARIABLE, 0);
+void hlfir_hide_address(MlirOperation user, int list, int index) {
+  struct hlfir_place place = hlfir_before(user);
+  MlirValue variable = hlfir_operand(user, list, index);
   MlirValue slot = hlfir_build_local(place, hlfir_type(place, "i64"));
   hlfir_build_set_address(place, slot, variable);
   hlfir_set_operand(
-      map, MAP_VARIABLE, 0,
+      user, list, index,
       hlfir_build_convert(place, mlirValueGetType(variable), hlfir_build_get_address(place, slot)));
 }
 

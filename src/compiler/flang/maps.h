@@ -3,8 +3,8 @@
 #pragma once
 #include "compiler/flang/build.h"
 
-/* The lists of operands of omp.map.info, omp.target, omp.target_data, and the three directives
- * that move data. */
+/* The lists of operands of omp.map.info, omp.target, omp.target_data, the three directives that
+ * move data, and tasks. */
 enum { MAP_VARIABLE, MAP_POINTER_FIELD, MAP_MEMBERS, MAP_BOUNDS };
 enum {
   TARGET_DEVICE_ADDRESSES = 4,
@@ -18,6 +18,13 @@ enum {
 };
 enum { DATA_DEVICE, DATA_IF, DATA_MAPS, DATA_USE_ADDRESSES, DATA_USE_POINTERS };
 enum { MOTION_DEPENDENCES, MOTION_DEVICE, MOTION_IF, MOTION_MAPS };
+enum {
+  TASK_DEPENDENCES = 2,
+  TASK_IF = 4,
+  TASK_IN_REDUCTIONS,
+  TASK_PRIVATES = 7,
+  TASKLOOP_PRIVATES
+};
 
 #define HLFIR_MOTIONS "omp.target_update omp.target_enter_data omp.target_exit_data"
 
@@ -42,8 +49,9 @@ int hlfir_kernel_argument_index(MlirOperation target, int list, MlirValue argume
 /* Passes a scalar of at most 8 bytes to the region. Gives its value at `inside`. */
 MlirValue hlfir_pass_to_kernel(MlirOperation target, MlirValue value, struct hlfir_place inside);
 
-/* Passes the map's address through a local variable, so that flang cannot tell what it is of. */
-void hlfir_hide_mapped_address(MlirOperation map);
+/* Passes an operand through a local variable, so that flang cannot tell what it is the address of.
+ */
+void hlfir_hide_address(MlirOperation user, int list, int index);
 
 /* Whether the map is of a `declare target` variable, and of which kind. */
 enum hlfir_residence { HLFIR_MAPPED, HLFIR_ENTERED, HLFIR_LINKED };
@@ -51,6 +59,9 @@ enum hlfir_residence hlfir_residence_of(MlirOperation map);
 
 /* The variable that a value is a declaration of, through any number of them. */
 MlirValue hlfir_undeclared(MlirValue value);
+
+/* For an element of a construct's `private_syms`. */
+bool hlfir_is_firstprivate(MlirOperation module, MlirAttribute recipe);
 
 /* Whether a use of the variable could change it. */
 bool hlfir_may_be_written(MlirValue variable);

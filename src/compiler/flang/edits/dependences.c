@@ -8,8 +8,6 @@
 #include "compiler/flang/edits.h"
 #include "compiler/flang/maps.h"
 
-enum { TASK_DEPENDENCES = 2, TASK_IF = 4 };
-
 static bool uses_temporary(MlirOperation motion) {
   for (int i = 0; i < hlfir_count(motion, MOTION_MAPS); i++) {
     MlirOperation map = hlfir_definition(hlfir_operand(motion, MOTION_MAPS, i));

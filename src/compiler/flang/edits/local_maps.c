@@ -21,8 +21,7 @@ static bool makes_private(MlirOperation module, MlirOperation construct, MlirVal
   for (int i = 0; list >= 0 && i < hlfir_count(construct, list); i++)
     if (hlfir_operand(construct, list, i).ptr == variable.ptr) {
       MlirAttribute symbol = mlirArrayAttrGetElement(hlfir_attribute(construct, "private_syms"), i);
-      return hlfir_attribute_is(hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(symbol)),
-                                "data_sharing_type", "#omp<data_sharing_type{type = private}>");
+      return !hlfir_is_firstprivate(module, symbol);
     }
   return false;
 }

@@ -82,11 +82,9 @@ static void edit_target(MlirOperation module, MlirOperation target) {
   int64_t *kept_indices = hlfir_allocate((size_t)count, sizeof *kept_indices);
   for (int i = 0; i < count; i++) {
     MlirAttribute symbol = mlirArrayAttrGetElement(symbols, i);
-    struct item item = {
-        target, hlfir_kernel_argument(target, TARGET_PRIVATES, kept),
-        indices.ptr ? (int)mlirDenseI64ArrayGetElement(indices, i) : -1,
-        hlfir_attribute_is(hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(symbol)),
-                           "data_sharing_type", "#omp<data_sharing_type{type = firstprivate}>")};
+    struct item item = {target, hlfir_kernel_argument(target, TARGET_PRIVATES, kept),
+                        indices.ptr ? (int)mlirDenseI64ArrayGetElement(indices, i) : -1,
+                        hlfir_is_firstprivate(module, symbol)};
     MlirValue replacement = replace(&item);
     if (replacement.ptr) {
       mlirValueReplaceAllUsesOfWith(item.argument, replacement);

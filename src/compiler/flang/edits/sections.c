@@ -52,7 +52,7 @@ static void map_range(MlirOperation construct, MlirOperation map,
                      "at the first element");
   hlfir_map_units(map, section, low, size);
   if (residence == HLFIR_ENTERED)
-    hlfir_hide_mapped_address(map);
+    hlfir_hide_address(map, MAP_VARIABLE, 0);
 }
 
 void lt_edit_sections(MlirOperation module) {

@@ -24,7 +24,7 @@ void lt_edit_shared_storage(MlirOperation module) {
     for (int i = 0; i < hlfir_count(target, TARGET_MAPS); i++) {
       MlirOperation map = hlfir_definition(hlfir_operand(target, TARGET_MAPS, i));
       if (shares_storage(module, hlfir_operand(map, MAP_VARIABLE, 0)))
-        hlfir_hide_mapped_address(map);
+        hlfir_hide_address(map, MAP_VARIABLE, 0);
     }
   hlfir_list_free(&targets);
 }

@@ -1,14 +1,19 @@
-/* Runs a `task` or a `taskloop` in place on AMD, for which flang crashes as it outlines one. So
- * does any `taskloop` that may count down, whose bounds flang gets wrong; any task may run at once.
+/* Keeps flang from the tasks that it cannot outline. These run in place, as any task may:
+ *
+ * - each `task` and `taskloop` on AMD, on which flang crashes;
+ * - a `taskloop` that may count down, whose bounds it gets wrong;
+ * - a `taskloop` with a private allocatable or pointer after its first copy, on which it crashes.
  *
  * A GPU runs each task at once on the thread that makes it, so its dependences are always met. All
  * that is left is its private variables, which are made here by copies of flang's own recipes. A
  * `taskgroup` holds a task's body, since that may have several blocks, and a `simd` of one lane
- * holds a loop. */
-#include "compiler/flang/build.h"
+ * holds a loop.
+ *
+ * flang writes the dependences of any other task after it has outlined the `target` round it, with
+ * the host's addresses for mapped variables. So each address goes through a local of the region. */
 #include "compiler/flang/edits.h"
+#include "compiler/flang/maps.h"
 
-enum { TASK_PRIVATES = 7, TASKLOOP_PRIVATES };
 /* The regions of omp.private. */
 enum { INITIALISE, COPY, FREE };
 
@@ -70,10 +75,33 @@ static bool may_count_down(MlirOperation task) {
          !(hlfir_is_constant(mlirOperationGetOperand(loop, STEP), &step) && step > 0);
 }
 
+static bool has_branching_recipe(MlirOperation module, MlirOperation task) {
+  bool found = false;
+  for (int i = 1; hlfir_is(task, "omp.taskloop") && i < hlfir_count(task, TASKLOOP_PRIVATES); i++) {
+    MlirAttribute symbol = mlirArrayAttrGetElement(hlfir_attribute(task, "private_syms"), i);
+    MlirOperation recipe = hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(symbol));
+    struct hlfir_list branches = hlfir_find(recipe, "fir.if fir.do_loop");
+    HLFIR_EACH (branch, branches)
+      found |= mlirOperationGetBlock(branch).ptr == hlfir_body(recipe).ptr;
+    hlfir_list_free(&branches);
+  }
+  return found;
+}
+
+static void hide_dependences(MlirOperation task) {
+  for (int i = 0; i < hlfir_count(task, TASK_DEPENDENCES); i++)
+    if (hlfir_kind_of(mlirValueGetType(hlfir_operand(task, TASK_DEPENDENCES, i))) ==
+        HLFIR_REFERENCE)
+      hlfir_hide_address(task, TASK_DEPENDENCES, i);
+}
+
 void lt_edit_tasks(MlirOperation module) {
   struct hlfir_list tasks = hlfir_find(module, "omp.task omp.taskloop");
   HLFIR_EACH (task, tasks)
-    if (hlfir_is_for(module, "amdgcn") || may_count_down(task))
+    if (hlfir_is_for(module, "amdgcn") || may_count_down(task) ||
+        has_branching_recipe(module, task))
       run_in_place(module, task);
+    else if (hlfir_is(task, "omp.task") && hlfir_enclosing(task, "omp.target").ptr)
+      hide_dependences(task);
   hlfir_list_free(&tasks);
 }

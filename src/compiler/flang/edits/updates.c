@@ -86,7 +86,7 @@ void lt_edit_updates(MlirOperation module) {
                       hlfir_build_select(place, runs.is_single, runs.size,
                                          hlfir_build_integer(place, "index", 0)));
       if (section.rank && hlfir_residence_of(map) != HLFIR_MAPPED)
-        hlfir_hide_mapped_address(map);
+        hlfir_hide_address(map, MAP_VARIABLE, 0);
       if (section.rank)
         update_each_run(update, map, &section, &runs);
     }
