@@ -3,6 +3,7 @@
 //
 // clang's plugin interface is C++ only. It keeps some of what changes here private, so this is
 // built with -fno-access-control.
+#include <clang/AST/ASTLambda.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
@@ -187,6 +188,32 @@ void shareResidentScalars(OMPExecutableDirective *directive) {
   }
 }
 
+// clang forgets a lambda's captures while it writes a `taskloop` there, and crashes. A `taskgroup`
+// looks them up first, so the loop gets one round it. With `nogroup`, its tasks only end sooner.
+Stmt *groupedInLambda(Stmt *statement) {
+  auto *loop = dyn_cast_or_null<OMPLoopDirective>(statement);
+  if (!loop || !isOpenMPTaskLoopDirective(loop->getDirectiveKind()) ||
+      isOpenMPParallelDirective(loop->getDirectiveKind()))
+    return statement;
+  CapturedStmt *region = loop->getInnermostCapturedStmt();
+  DeclContext *function = region->getCapturedDecl()->getParent();
+  if (!isLambdaCallOperator(function))
+    return statement;
+  llvm::SmallVector<CapturedStmt::Capture> captures;
+  for (const LambdaCapture &capture : cast<CXXMethodDecl>(function)->getParent()->captures())
+    if (capture.capturesVariable() && isa<VarDecl>(capture.getCapturedVar()))
+      captures.emplace_back(capture.getLocation(), CapturedStmt::VCK_ByRef,
+                            cast<VarDecl>(capture.getCapturedVar()));
+  ASTContext &context = function->getParentASTContext();
+  CapturedDecl *declaration = CapturedDecl::Create(context, function, 0);
+  declaration->setBody(loop);
+  llvm::SmallVector<Expr *> no_values(captures.size());
+  Stmt *body = CapturedStmt::Create(context, loop, CR_OpenMP, captures, no_values, declaration,
+                                    const_cast<RecordDecl *>(region->getCapturedRecordDecl()));
+  return OMPTaskgroupDirective::Create(context, loop->getBeginLoc(), loop->getEndLoc(), {}, body,
+                                       nullptr);
+}
+
 // Between `declare target` directives, a lambda or a region may name only the device's globals.
 // clang holds any template that is first used there to the same rule, and refuses the constants of
 // the standard library. So such a template is instantiated as it would be outside the directives.
@@ -248,6 +275,13 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
     if (isOpenMPTargetExecutionDirective(directive->getDirectiveKind()) &&
         directive->hasAssociatedStmt())
       shareResidentScalars(directive);
+    return true;
+  }
+
+  bool VisitStmt(Stmt *statement) override {
+    if (!isa<Expr, DeclStmt>(statement))
+      for (Stmt *&part : statement->children())
+        part = groupedInLambda(part);
     return true;
   }
 

@@ -50,7 +50,29 @@ static void raise(float *values) {
     values[i] = std::max(values[i], 3.0F);
 }
 
+static void task_loop_in_lambda(int count, int grain) {
+  int squares[5] = {};
+#pragma omp target map(squares)
+  {
+    auto fill = [&](auto offset) {
+      if (count > 0)
+#pragma omp taskloop shared(squares) grainsize(grain)
+        for (int i = 0; i < count; i++)
+          squares[i] += i * i + offset;
+    };
+    fill(1);
+    [=, &squares] {
+#pragma omp taskloop simd shared(squares)
+      for (int i = 0; i < count; i++)
+        squares[i] += grain;
+    }();
+  }
+  EXPECT(squares[3], 12);
+  EXPECT(squares[4], 0);
+}
+
 int main() {
+  task_loop_in_lambda(4, 2);
   float values[3] = {1, 5, 2};
 #pragma omp target map(values)
   raise(values);
