@@ -16,6 +16,7 @@ static edit *const early[] = {
     lt_edit_component_bounds,
     lt_edit_device_addresses,
     lt_edit_task_sharing,
+    lt_edit_internal_calls,
     lt_edit_loop_variables,
     lt_edit_loop_reductions,
     lt_edit_simd_reductions,

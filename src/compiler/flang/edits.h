@@ -42,6 +42,7 @@ void lt_edit_component_bounds(MlirOperation module);
 void lt_edit_constants(MlirOperation module);
 void lt_edit_deep_copies(MlirOperation module);
 void lt_edit_device_addresses(MlirOperation module);
+void lt_edit_internal_calls(MlirOperation module);
 void lt_edit_local_maps(MlirOperation module);
 void lt_edit_privates(MlirOperation module);
 void lt_edit_sections(MlirOperation module);

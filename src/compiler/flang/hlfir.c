@@ -138,6 +138,13 @@ MlirStringRef hlfir_string(MlirOperation operation, const char *name) {
                                              : mlirSymbolRefAttrGetRootReference(attribute);
 }
 
+/* It is in lower case, and an E comes between it and the names of its scopes. */
+MlirStringRef hlfir_source_name(MlirOperation declaration) {
+  MlirStringRef name = hlfir_string(declaration, "uniq_name");
+  const char *mark = memrchr(name.data, 'E', name.length);
+  return mark ? mlirStringRefCreate(mark + 1, (size_t)(name.data + name.length - mark - 1)) : name;
+}
+
 void hlfir_set(MlirOperation operation, const char *name, MlirAttribute value) {
   mlirOperationSetAttributeByName(operation, ref(name), value);
 }

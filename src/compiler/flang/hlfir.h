@@ -64,6 +64,8 @@ bool hlfir_has(MlirOperation operation, const char *name);
 bool hlfir_attribute_is(MlirOperation operation, const char *name, const char *text);
 /* The text of a string or of a symbol's reference; empty if the operation lacks it. */
 MlirStringRef hlfir_string(MlirOperation operation, const char *name);
+/* The name that the source gives the variable of an hlfir.declare. */
+MlirStringRef hlfir_source_name(MlirOperation declaration);
 void hlfir_set(MlirOperation operation, const char *name, MlirAttribute value);
 void hlfir_set_text(MlirOperation operation, const char *name, const char *text);
 void hlfir_unset(MlirOperation operation, const char *name);

@@ -37,14 +37,9 @@ static MlirOperation declaration_of(MlirValue item) {
  * another name or by that of its common block. */
 static bool is_from_clause(MlirOperation module, const char *directive, MlirOperation declaration) {
   enum { STORAGE = 4 };
-  MlirStringRef name = hlfir_string(declaration, "uniq_name");
-  const char *start = memrchr(name.data, 'E', name.length);
-  if (!start || hlfir_symbol(module, name).ptr ||
-      (hlfir_count(declaration, STORAGE) && strchr(directive, '/')))
-    return true;
-  start++;
-  return hlfir_clause_has(directive, "firstprivate",
-                          mlirStringRefCreate(start, (size_t)(name.data + name.length - start)));
+  return hlfir_symbol(module, hlfir_string(declaration, "uniq_name")).ptr ||
+         (hlfir_count(declaration, STORAGE) && strchr(directive, '/')) ||
+         hlfir_clause_has(directive, "firstprivate", hlfir_source_name(declaration));
 }
 
 /* The task may outlive the stack of the thread that made it, so it gets a descriptor of its own. */

@@ -1,0 +1,16 @@
+! A device has no access to the variables round an internal procedure.
+! refused: uses `factor` of the procedure round it
+subroutine outer(factor, result)
+  integer :: factor, result
+  !$omp target map(result)
+  result = first(result) ! refused
+  !$omp end target
+contains
+  integer function first(n)
+    first = second(n) + 1
+  end function
+
+  integer function second(n)
+    second = n * factor
+  end function
+end subroutine
