@@ -214,6 +214,22 @@ Stmt *groupedInLambda(Stmt *statement) {
                                        nullptr);
 }
 
+// For a GPU, clang never makes an allocator that has traits, and crashes where the region names it.
+void refuseOwnAllocators(const OMPUsesAllocatorsClause *clause) {
+  for (unsigned i = 0; i < clause->getNumberOfAllocators(); i++) {
+    OMPUsesAllocatorsClause::Data item = clause->getAllocatorData(i);
+    if (!item.AllocatorTraits)
+      continue;
+    const ASTContext &context =
+        cast<DeclRefExpr>(item.Allocator->IgnoreImpCasts())->getDecl()->getASTContext();
+    PresumedLoc place = context.getSourceManager().getPresumedLoc(clause->getBeginLoc());
+    llvm::errs() << "lighter: error: " << place.getFilename() << ":" << place.getLine()
+                 << ": clang 22 cannot make an allocator with traits for a GPU; call "
+                    "omp_init_allocator inside the region\n";
+    exit(1);
+  }
+}
+
 // Between `declare target` directives, a lambda or a region may name only the device's globals.
 // clang holds any template that is first used there to the same rule, and refuses the constants of
 // the standard library. So such a template is instantiated as it would be outside the directives.
@@ -272,6 +288,8 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
       if (auto *privates = dyn_cast_or_null<OMPFirstprivateClause>(clause))
         if (isa<OMPTargetParallelDirective>(directive) && privates->isImplicit())
           shareChangedScalars(directive, privates);
+    if (is_gpu)
+      llvm::for_each(directive->getClausesOfKind<OMPUsesAllocatorsClause>(), refuseOwnAllocators);
     if (isOpenMPTargetExecutionDirective(directive->getDirectiveKind()) &&
         directive->hasAssociatedStmt())
       shareResidentScalars(directive);

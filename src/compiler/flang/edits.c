@@ -15,6 +15,7 @@ static edit *const early[] = {
     lt_edit_shifts,
     lt_edit_component_bounds,
     lt_edit_device_addresses,
+    lt_edit_optional_arguments,
     lt_edit_task_sharing,
     lt_edit_internal_calls,
     lt_edit_loop_variables,
@@ -31,6 +32,7 @@ static edit *const late[] = {
     lt_edit_team_reductions,
 
     /* Data */
+    lt_edit_absent_descriptors,
     lt_edit_do_concurrent,
     lt_edit_privates,
     lt_edit_characters,

@@ -36,6 +36,7 @@ void lt_edit_simd_reductions(MlirOperation module);
 void lt_edit_team_reductions(MlirOperation module);
 
 /* Data */
+void lt_edit_absent_descriptors(MlirOperation module);
 void lt_edit_characters(MlirOperation module);
 void lt_edit_complex_values(MlirOperation module);
 void lt_edit_component_bounds(MlirOperation module);
@@ -44,6 +45,7 @@ void lt_edit_deep_copies(MlirOperation module);
 void lt_edit_device_addresses(MlirOperation module);
 void lt_edit_internal_calls(MlirOperation module);
 void lt_edit_local_maps(MlirOperation module);
+void lt_edit_optional_arguments(MlirOperation module);
 void lt_edit_privates(MlirOperation module);
 void lt_edit_sections(MlirOperation module);
 void lt_edit_shared_storage(MlirOperation module);

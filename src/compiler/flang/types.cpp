@@ -54,9 +54,17 @@ bool hlfir_has_indirect_parts(MlirType type) {
 bool hlfir_is_allocatable(MlirType type) { return fir::isAllocatableType(unwrap(type)); }
 bool hlfir_is_polymorphic(MlirType type) { return fir::isPolymorphicType(unwrap(type)); }
 
-bool hlfir_is_intent_in(MlirOperation declaration) {
+static bool has_attribute(MlirOperation declaration, fir::FortranVariableFlagsEnum attribute) {
   auto flags = unwrap(declaration)->getAttrOfType<fir::FortranVariableFlagsAttr>("fortran_attrs");
-  return flags && bitEnumContainsAny(flags.getFlags(), fir::FortranVariableFlagsEnum::intent_in);
+  return flags && bitEnumContainsAny(flags.getFlags(), attribute);
+}
+
+bool hlfir_is_optional(MlirOperation declaration) {
+  return has_attribute(declaration, fir::FortranVariableFlagsEnum::optional);
+}
+
+bool hlfir_is_intent_in(MlirOperation declaration) {
+  return has_attribute(declaration, fir::FortranVariableFlagsEnum::intent_in);
 }
 
 unsigned hlfir_map_flags(MlirOperation map) {

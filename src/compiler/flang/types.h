@@ -34,7 +34,8 @@ bool hlfir_is_polymorphic(MlirType type);
 /* Whether it is allocatable, a pointer or polymorphic, or has an allocatable component. */
 bool hlfir_has_indirect_parts(MlirType type);
 
-/* This is for an hlfir.declare. */
+/* These two are for an hlfir.declare. */
+bool hlfir_is_optional(MlirOperation declaration);
 bool hlfir_is_intent_in(MlirOperation declaration);
 
 /* Bits of an omp.map.info's `map_type`. */
