@@ -1,12 +1,20 @@
-﻿!mod$ v1 sum:0814f09a302130e2
+﻿!mod$ v1 sum:ef5d61bf4893182c
 module m
 type::t
-integer(4)::k
+integer(4)::n
+integer(4),allocatable::v(:)
+end type
+type,extends(t)::e
+integer(4)::w(1_8:100_8)
 end type
 contains
-subroutine s(a,n,b)
-integer(4)::a(1_8:3_8)
-integer(4)::n
-integer(4),optional::b(0_8:)
+subroutine run(this)
+class(t)::this
+end
+subroutine run2(this)
+class(t)::this
+end
+subroutine run3(this)
+class(t),optional::this
 end
 end

@@ -146,7 +146,8 @@ lt_status lt_omp_items_read(struct omp_construct *construct, const struct tgt_ma
   for (int32_t i = 0; i < maps->count; i++) {
     const char *name = maps->names ? maps->names[i] : NULL;
     uint64_t type = (uint64_t)maps->types[i];
-    if (maps->mappers && maps->mappers[i] && role_of(type) == OMP_ROLE_DATA)
+    /* A mapper would read through a null pointer. */
+    if (maps->mappers && maps->mappers[i] && maps->begins[i] && role_of(type) == OMP_ROLE_DATA)
       LT_TRY(add_through_mapper(construct, maps, i, name));
     else
       LT_TRY(add(construct, i, maps->bases[i], maps->begins[i], maps->sizes[i], type, name));

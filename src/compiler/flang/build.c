@@ -98,6 +98,11 @@ MlirValue hlfir_build_load(struct hlfir_place place, MlirValue address) {
                            HLFIR_VALUES(address), NULL);
 }
 
+MlirValue hlfir_build_is_present(struct hlfir_place place, MlirValue argument) {
+  return hlfir_build_value(place, "fir.is_present", hlfir_type(place, "i1"), HLFIR_VALUES(argument),
+                           NULL);
+}
+
 void hlfir_build_store(struct hlfir_place place, MlirValue value, MlirValue address) {
   hlfir_build(place, "fir.store", HLFIR_NO_TYPE, HLFIR_VALUES(value, address), NULL);
 }

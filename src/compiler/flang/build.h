@@ -45,6 +45,7 @@ MlirOperation hlfir_build_copy(struct hlfir_place place, MlirOperation operation
 MlirValue hlfir_build_integer(struct hlfir_place place, const char *type, int64_t number);
 MlirValue hlfir_build_convert(struct hlfir_place place, MlirType type, MlirValue value);
 MlirValue hlfir_build_load(struct hlfir_place place, MlirValue address);
+MlirValue hlfir_build_is_present(struct hlfir_place place, MlirValue argument);
 void hlfir_build_store(struct hlfir_place place, MlirValue value, MlirValue address);
 
 /* An operation such as "arith.addi", whose result has its operands' type. */

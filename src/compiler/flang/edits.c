@@ -22,10 +22,15 @@ static edit *const early[] = {
     lt_edit_loop_reductions,
     lt_edit_simd_reductions,
     lt_edit_reduced_sections,
+    lt_edit_member_motion,
+    lt_edit_components,
+    lt_edit_mappers, /* last, as it hides what regions use */
     NULL,
 };
 
 static edit *const late[] = {
+    lt_edit_restore_mappers,
+
     /* Reductions */
     lt_edit_reduced_arrays,
     lt_edit_constructors,

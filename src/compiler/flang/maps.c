@@ -6,6 +6,12 @@
 #define BY_COPY "#omp<variable_capture_kind(ByCopy)>"
 #define BY_REFERENCE "#omp<variable_capture_kind(ByRef)>"
 
+MlirValue hlfir_mapped_variable(MlirOperation map) {
+  MlirValue variable = hlfir_operand(map, MAP_VARIABLE, 0);
+  MlirOperation source = hlfir_definition(variable);
+  return hlfir_is(source, "fir.box_addr") ? mlirOperationGetOperand(source, 0) : variable;
+}
+
 MlirType hlfir_mapped_type(MlirOperation map) {
   return mlirTypeAttrGetValue(hlfir_attribute(map, "var_type"));
 }
@@ -69,17 +75,29 @@ int hlfir_kernel_argument_index(MlirOperation target, int list, MlirValue argume
   return index >= 0 && index < hlfir_count(target, list) ? index : -1;
 }
 
+int hlfir_maps_of(MlirOperation construct) {
+  return hlfir_is(construct, "omp.target")        ? TARGET_MAPS
+         : hlfir_is(construct, "omp.target_data") ? DATA_MAPS
+                                                  : MOTION_MAPS;
+}
+
+void hlfir_add_map(MlirOperation construct, MlirOperation map) {
+  MlirValue result = mlirOperationGetResult(map, 0);
+  if (hlfir_is(construct, "omp.target"))
+    mlirBlockInsertArgument(hlfir_body(construct), first_argument(construct, TARGET_PRIVATES),
+                            mlirValueGetType(result), mlirOperationGetLocation(construct));
+  hlfir_append_operand(construct, hlfir_maps_of(construct), result);
+}
+
 MlirValue hlfir_pass_to_kernel(MlirOperation target, MlirValue value, struct hlfir_place inside) {
   struct hlfir_place place = hlfir_before(target);
   MlirValue slot = hlfir_build_local(place, mlirValueGetType(value));
   hlfir_build_store(place, value, slot);
   MlirOperation map = hlfir_build_map(place, slot, HLFIR_MAP_IMPLICIT);
   hlfir_set_text(map, "map_capture_type", BY_COPY);
-  MlirValue argument =
-      mlirBlockInsertArgument(hlfir_body(target), first_argument(target, TARGET_PRIVATES),
-                              mlirValueGetType(slot), place.location);
-  hlfir_append_operand(target, TARGET_MAPS, mlirOperationGetResult(map, 0));
-  return hlfir_build_load(inside, argument);
+  hlfir_add_map(target, map);
+  return hlfir_build_load(
+      inside, hlfir_kernel_argument(target, TARGET_MAPS, hlfir_count(target, TARGET_MAPS) - 1));
 }
 
 MlirValue hlfir_undeclared(MlirValue value) {

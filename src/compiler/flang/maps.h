@@ -28,6 +28,8 @@ enum {
 
 #define HLFIR_MOTIONS "omp.target_update omp.target_enter_data omp.target_exit_data"
 
+/* For a dummy argument with a descriptor, this is the descriptor, though the map has its data. */
+MlirValue hlfir_mapped_variable(MlirOperation map);
 MlirType hlfir_mapped_type(MlirOperation map);
 void hlfir_set_map_flags(MlirOperation map, unsigned flags);
 bool hlfir_is_by_copy(MlirOperation map);
@@ -45,6 +47,12 @@ void hlfir_remove_all(MlirOperation operation, int list);
 MlirValue hlfir_kernel_argument(MlirOperation target, int list, int index);
 /* The other way round: the item's place in the list, or -1. */
 int hlfir_kernel_argument_index(MlirOperation target, int list, MlirValue argument);
+
+/* Which list of a construct's operands has its maps. */
+int hlfir_maps_of(MlirOperation construct);
+
+/* Adds a last map to a construct. On an omp.target, it gets an argument. */
+void hlfir_add_map(MlirOperation construct, MlirOperation map);
 
 /* Passes a scalar of at most 8 bytes to the region. Gives its value at `inside`. */
 MlirValue hlfir_pass_to_kernel(MlirOperation target, MlirValue value, struct hlfir_place inside);

@@ -5,7 +5,8 @@
  * - The scratch value of an `atomic` may belong to the function round an outlined loop, which then
  *   seems to share it. The loop's body gets its own.
  * - Some locals of a fixed size are not in their function's first block, so they stay in memory and
- *   count as locals of run-time size. They move there: no Fortran has two of one alive at once. */
+ *   count as locals of run-time size. They move there: no Fortran has two of one alive at once. On
+ *   the host that matters in a mapper, whose stack would grow with each element of an array. */
 #include "compiler/flang/translation.h"
 
 #include <llvm-c/Core.h>
@@ -58,16 +59,16 @@ static void repair(LLVMBuilderRef builder, LLVMBasicBlockRef entry, LLVMValueRef
 
 void lt_repair_translation(LLVMModuleRef module) {
   const char *triple = LLVMGetTarget(module);
-  if (!strstr(triple, "amdgcn") && !strstr(triple, "nvptx"))
-    return;
+  bool is_gpu = strstr(triple, "amdgcn") || strstr(triple, "nvptx");
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
        function = LLVMGetNextFunction(function))
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-      for (LLVMValueRef at = LLVMGetFirstInstruction(block), next; at; at = next) {
-        next = LLVMGetNextInstruction(at);
-        repair(builder, LLVMGetEntryBasicBlock(function), at);
-      }
+    if (is_gpu || name_starts(function, ".omp_mapper."))
+      for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+           block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block), next; at; at = next) {
+          next = LLVMGetNextInstruction(at);
+          repair(builder, LLVMGetEntryBasicBlock(function), at);
+        }
   LLVMDisposeBuilder(builder);
 }

@@ -29,6 +29,16 @@ MlirType hlfir_type_inside(MlirType type) {
   return wrap(fir::isa_ref_type(it) ? fir::unwrapRefType(it) : fir::unwrapSequenceType(it));
 }
 
+MlirType hlfir_element_type(MlirType type) {
+  MlirType inside = hlfir_type_inside(type);
+  return inside.ptr == type.ptr ? type : hlfir_element_type(inside);
+}
+
+bool hlfir_is_scalar(MlirType type) {
+  MlirType inside = hlfir_type_inside(type);
+  return inside.ptr == type.ptr || (hlfir_kind_of(type) != HLFIR_ARRAY && hlfir_is_scalar(inside));
+}
+
 MlirType hlfir_reference_to(MlirType type) { return wrap(fir::ReferenceType::get(unwrap(type))); }
 MlirType hlfir_descriptor_of(MlirType type) { return wrap(fir::BoxType::get(unwrap(type))); }
 
@@ -43,6 +53,20 @@ int64_t hlfir_extent(MlirType array, int dimension) {
 
 int64_t hlfir_character_length(MlirType character) {
   return std::max<int64_t>(cast<fir::CharacterType>(unwrap(character)).getLen(), -1);
+}
+
+int hlfir_component_count(MlirType type) {
+  auto derived = mlir::dyn_cast<fir::RecordType>(unwrap(type));
+  return derived ? static_cast<int>(derived.getNumFields()) : 0;
+}
+
+MlirType hlfir_component_type(MlirType type, int index) {
+  return wrap(cast<fir::RecordType>(unwrap(type)).getType(index));
+}
+
+MlirStringRef hlfir_component_name(MlirType type, int index) {
+  std::string name = cast<fir::RecordType>(unwrap(type)).getTypeList()[index].first;
+  return wrap(mlir::StringAttr::get(unwrap(type).getContext(), name).getValue());
 }
 
 bool hlfir_has_indirect_parts(MlirType type) {

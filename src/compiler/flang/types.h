@@ -17,6 +17,10 @@ enum hlfir_kind hlfir_kind_of(MlirType type);
  * allocatable or a pointer holds a reference. */
 MlirType hlfir_type_inside(MlirType type);
 
+/* What is left inside all of those, and whether none of them was an array. */
+MlirType hlfir_element_type(MlirType type);
+bool hlfir_is_scalar(MlirType type);
+
 MlirType hlfir_reference_to(MlirType type);
 MlirType hlfir_descriptor_of(MlirType type);
 
@@ -26,6 +30,11 @@ int hlfir_rank(MlirType type);
 /* These give -1 for what is not a constant. */
 int64_t hlfir_extent(MlirType array, int dimension);
 int64_t hlfir_character_length(MlirType character);
+
+/* The components of a derived type, of which any other type has none. */
+int hlfir_component_count(MlirType type);
+MlirType hlfir_component_type(MlirType type, int index);
+MlirStringRef hlfir_component_name(MlirType type, int index);
 
 /* These two are for descriptors. */
 bool hlfir_is_allocatable(MlirType type);

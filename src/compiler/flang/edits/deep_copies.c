@@ -11,9 +11,7 @@ void lt_edit_deep_copies(MlirOperation module) {
     return;
   struct hlfir_list assignments = hlfir_find(module, "hlfir.assign");
   HLFIR_EACH (assignment, assignments) {
-    MlirType type = mlirValueGetType(mlirOperationGetOperand(assignment, 1));
-    while (hlfir_type_inside(type).ptr != type.ptr)
-      type = hlfir_type_inside(type);
+    MlirType type = hlfir_element_type(mlirValueGetType(mlirOperationGetOperand(assignment, 1)));
     if (hlfir_kind_of(type) != HLFIR_DERIVED || !hlfir_has_indirect_parts(type))
       continue;
     struct hlfir_place place = hlfir_before(assignment);

@@ -8,24 +8,15 @@
 #include "compiler/flang/edits.h"
 #include "compiler/flang/maps.h"
 
-/* The optional argument that the value is, or is the data of; or null. */
-static MlirValue argument_behind(MlirValue value) {
-  if (hlfir_is(hlfir_definition(value), "fir.box_addr"))
-    value = mlirOperationGetOperand(hlfir_definition(value), 0);
-  MlirOperation declaration = hlfir_definition(value);
-  return hlfir_is(declaration, "hlfir.declare") && hlfir_is_optional(declaration) ? value
-                                                                                  : (MlirValue){0};
-}
-
-static MlirValue build_is_present(struct hlfir_place place, MlirValue argument) {
-  return hlfir_build_value(place, "fir.is_present", hlfir_type(place, "i1"), HLFIR_VALUES(argument),
-                           NULL);
+static bool is_optional(MlirValue variable) {
+  MlirOperation declaration = hlfir_definition(variable);
+  return hlfir_is(declaration, "hlfir.declare") && hlfir_is_optional(declaration);
 }
 
 static void pass_presence(MlirOperation target, int index, MlirValue argument) {
   struct hlfir_place outside = hlfir_before(target), inside = hlfir_at_start(target);
-  MlirValue flag =
-      hlfir_build_convert(outside, hlfir_type(outside, "i32"), build_is_present(outside, argument));
+  MlirValue flag = hlfir_build_convert(outside, hlfir_type(outside, "i32"),
+                                       hlfir_build_is_present(outside, argument));
   flag = hlfir_build_convert(inside, hlfir_type(inside, "i1"),
                              hlfir_pass_to_kernel(target, flag, inside));
   MlirValue mapped = hlfir_kernel_argument(target, TARGET_MAPS, index);
@@ -39,8 +30,9 @@ static void pass_presence(MlirOperation target, int index, MlirValue argument) {
 static void read_only_if_present(MlirOperation map, MlirValue argument) {
   struct hlfir_place place = hlfir_before(map);
   MlirValue spare = hlfir_build_local(place, hlfir_type_inside(mlirValueGetType(argument)));
-  hlfir_set_operand(map, MAP_VARIABLE, 0,
-                    hlfir_build_select(place, build_is_present(place, argument), argument, spare));
+  hlfir_set_operand(
+      map, MAP_VARIABLE, 0,
+      hlfir_build_select(place, hlfir_build_is_present(place, argument), argument, spare));
 }
 
 static bool has_descriptor(MlirType type) {
@@ -53,8 +45,8 @@ void lt_edit_optional_arguments(MlirOperation module) {
   HLFIR_EACH (target, targets)
     for (int i = 0, count = hlfir_count(target, TARGET_MAPS); i < count; i++) {
       MlirOperation map = hlfir_definition(hlfir_operand(target, TARGET_MAPS, i));
-      MlirValue argument = argument_behind(hlfir_operand(map, MAP_VARIABLE, 0));
-      if (!argument.ptr)
+      MlirValue argument = hlfir_mapped_variable(map);
+      if (!is_optional(argument))
         continue;
       MlirType type = mlirValueGetType(argument);
       bool is_value = hlfir_is_by_copy(map) && hlfir_kind_of(type) == HLFIR_REFERENCE &&
@@ -77,7 +69,7 @@ void lt_edit_absent_descriptors(MlirOperation module) {
         !has_descriptor(mlirValueGetType(copy)) || hlfir_is_inside(copy, branch))
       continue;
     MlirOperation test = hlfir_definition(mlirOperationGetOperand(branch, 0));
-    if (hlfir_is(test, "fir.is_present") && argument_behind(mlirOperationGetOperand(test, 0)).ptr) {
+    if (hlfir_is(test, "fir.is_present") && is_optional(mlirOperationGetOperand(test, 0))) {
       struct hlfir_place place = hlfir_after(hlfir_definition(copy));
       hlfir_build_set_address(place, copy, hlfir_build_integer(place, "i64", 0));
     }

@@ -43,7 +43,8 @@ static void map_range(MlirOperation construct, MlirOperation map,
                               hlfir_build_binary(place, "arith.maxsi", first, last));
   }
   MlirValue size = hlfir_build_binary(place, "arith.subi", high, low);
-  if (section->rank && (hlfir_map_flags(map) & (HLFIR_MAP_TO | HLFIR_MAP_FROM)) == HLFIR_MAP_FROM)
+  if (section->rank && !hlfir_is(construct, "omp.declare_mapper.info") &&
+      (hlfir_map_flags(map) & (HLFIR_MAP_TO | HLFIR_MAP_FROM)) == HLFIR_MAP_FROM)
     stop_if_gaps(place, section, size);
   enum hlfir_residence residence = section->rank ? hlfir_residence_of(map) : HLFIR_MAPPED;
   if (residence == HLFIR_LINKED && !hlfir_is_for_device(hlfir_enclosing(map, "builtin.module")))
@@ -55,19 +56,22 @@ static void map_range(MlirOperation construct, MlirOperation map,
     hlfir_hide_address(map, MAP_VARIABLE, 0);
 }
 
+static void edit_map(MlirOperation construct, MlirValue item) {
+  struct hlfir_section section;
+  if (hlfir_build_section(hlfir_definition(item), &section))
+    map_range(construct, hlfir_definition(item), &section);
+}
+
 void lt_edit_sections(MlirOperation module) {
   struct hlfir_list constructs =
       hlfir_find(module, "omp.target omp.target_data omp.target_enter_data omp.target_exit_data");
-  HLFIR_EACH (construct, constructs) {
-    int list = hlfir_is(construct, "omp.target")        ? TARGET_MAPS
-               : hlfir_is(construct, "omp.target_data") ? DATA_MAPS
-                                                        : MOTION_MAPS;
-    for (int i = 0; i < hlfir_count(construct, list); i++) {
-      MlirOperation map = hlfir_definition(hlfir_operand(construct, list, i));
-      struct hlfir_section section;
-      if (hlfir_build_section(map, &section))
-        map_range(construct, map, &section);
-    }
-  }
+  HLFIR_EACH (construct, constructs)
+    for (int i = 0, list = hlfir_maps_of(construct); i < hlfir_count(construct, list); i++)
+      edit_map(construct, hlfir_operand(construct, list, i));
   hlfir_list_free(&constructs);
+  struct hlfir_list mappers = hlfir_find(module, "omp.declare_mapper.info");
+  HLFIR_EACH (mapper, mappers)
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(mapper); i++)
+      edit_map(mapper, mlirOperationGetOperand(mapper, i));
+  hlfir_list_free(&mappers);
 }

@@ -1,0 +1,178 @@
+/* Maps a derived type with the allocatable components that a region uses, where flang has no
+ * mapper.
+ *
+ * flang adds a map for each component that the region names directly, and then maps nothing else of
+ * the variable. It misses those that are reached through an array, another allocatable, a
+ * descriptor or a call. Here the variable's map gets a mapper of its own, which covers the whole
+ * variable and each allocatable that the region could reach. Others stay unmapped, as they may be
+ * large and for the host alone.
+ *
+ * A type that holds itself is followed only as far as the region names its levels. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "compiler/flang/edits.h"
+#include "compiler/flang/maps.h"
+
+/* What a region does with the objects of one derived type at one place in a variable. */
+struct uses {
+  struct hlfir_list components; /* the operations that name one */
+  bool is_whole;                /* any component may be used */
+  MlirType type;
+  const struct uses *outer;
+};
+
+/* A type can hold itself only through a descriptor, so this ends. */
+static bool holds_allocatable(MlirType type) {
+  if (hlfir_kind_of(type) == HLFIR_DESCRIPTOR)
+    return hlfir_is_allocatable(type);
+  type = hlfir_element_type(type);
+  for (int i = 0; i < hlfir_component_count(type); i++)
+    if (holds_allocatable(hlfir_component_type(type, i)))
+      return true;
+  return false;
+}
+
+static void find_uses(MlirValue value, struct uses *uses) {
+  struct hlfir_list users = hlfir_users(value);
+  HLFIR_EACH (user, users)
+    if (hlfir_is(user, "hlfir.designate") && hlfir_has(user, "component"))
+      hlfir_list_add(&uses->components, user);
+    else if (hlfir_is(user, "hlfir.declare hlfir.designate fir.load fir.box_addr fir.embox "
+                            "fir.rebox fir.convert arith.select"))
+      for (intptr_t i = 0; i < mlirOperationGetNumResults(user); i++)
+        find_uses(mlirOperationGetResult(user, i), uses);
+    else if (!hlfir_is(user, "fir.box_dims fir.box_elesize fir.is_present"))
+      uses->is_whole = true;
+  hlfir_list_free(&users);
+}
+
+/* Gives whether the component is used at all. */
+static bool find_uses_of_component(const struct uses *outer, int index, struct uses *uses) {
+  *uses = (struct uses){.is_whole = outer->is_whole,
+                        .type = hlfir_element_type(hlfir_component_type(outer->type, index)),
+                        .outer = outer};
+  bool is_used = outer->is_whole;
+  HLFIR_EACH (part, outer->components)
+    if (mlirStringRefEqual(hlfir_string(part, "component"),
+                           hlfir_component_name(outer->type, index))) {
+      find_uses(mlirOperationGetResult(part, 0), uses);
+      is_used = true;
+    }
+  return is_used;
+}
+
+static MlirOperation build_member(struct hlfir_place place, MlirValue object, int index) {
+  MlirType type = hlfir_component_type(hlfir_element_type(mlirValueGetType(object)), index);
+  char attributes[64];
+  snprintf(attributes, sizeof attributes, "{field_indices = array<i32: %d>}", index);
+  MlirOperation address = hlfir_build(place, "fir.coordinate_of", hlfir_reference_to(type),
+                                      HLFIR_VALUES(object), attributes);
+  hlfir_set(address, "baseType", mlirTypeAttrGet(mlirValueGetType(object)));
+  MlirValue variable = mlirOperationGetResult(address, 0);
+  MlirOperation map =
+      hlfir_build_map(place, variable, HLFIR_MAP_TO | HLFIR_MAP_FROM | HLFIR_MAP_IMPLICIT);
+  if (hlfir_kind_of(type) != HLFIR_DESCRIPTOR)
+    return map;
+  place = hlfir_before(map);
+  MlirValue descriptor = hlfir_build_load(place, variable);
+  for (int i = 0; i < hlfir_rank(hlfir_type_inside(hlfir_type_inside(type))); i++)
+    hlfir_add_bounds(map, hlfir_build_integer(place, "index", 0),
+                     hlfir_build_binary(place, "arith.subi",
+                                        hlfir_build_dimension(place, descriptor, i).extent,
+                                        hlfir_build_integer(place, "index", 1)));
+  return map;
+}
+
+/* Ends a mapper with the map of the whole object and those of its members. */
+static void finish_mapper(struct hlfir_place place, MlirValue object, struct hlfir_list members) {
+  MlirContext context = mlirLocationGetContext(place.location);
+  MlirOperation whole =
+      hlfir_build_map(place, object, HLFIR_MAP_TO | HLFIR_MAP_FROM | HLFIR_MAP_IMPLICIT);
+  MlirAttribute *paths = hlfir_allocate(members.count, sizeof *paths);
+  MlirValue *maps = hlfir_allocate(members.count + 1, sizeof *maps);
+  maps[0] = mlirOperationGetResult(whole, 0);
+  for (size_t i = 0; i < members.count; i++) {
+    MlirOperation address = hlfir_definition(hlfir_operand(members.items[i], MAP_VARIABLE, 0));
+    MlirAttribute index = mlirIntegerAttrGet(
+        hlfir_type(place, "i64"),
+        mlirDenseI32ArrayGetElement(hlfir_attribute(address, "field_indices"), 0));
+    paths[i] = mlirArrayAttrGet(context, 1, &index);
+    maps[i + 1] = mlirOperationGetResult(members.items[i], 0);
+    hlfir_append_operand(whole, MAP_MEMBERS, maps[i + 1]);
+  }
+  hlfir_set(whole, "members_index", mlirArrayAttrGet(context, (intptr_t)members.count, paths));
+  hlfir_build(place, "omp.declare_mapper.info", HLFIR_NO_TYPE,
+              (struct hlfir_values){maps, members.count + 1}, NULL);
+  free(maps);
+  free(paths);
+}
+
+/* Gives the map a new mapper, unless no allocatable is used. Returns whether it did. */
+static bool add_mapper(MlirOperation module, MlirOperation map, struct uses *uses) {
+  static unsigned count;
+  for (const struct uses *outer = uses->outer; outer; outer = outer->outer)
+    if (outer->is_whole && mlirTypeEqual(outer->type, uses->type))
+      return false;
+  char name[48];
+  snprintf(name, sizeof name, "lighter_components_%u", count++);
+  MlirContext context = mlirOperationGetContext(map);
+  struct hlfir_place place = hlfir_at_start(module);
+  place.location = mlirOperationGetLocation(map);
+  MlirOperation mapper = hlfir_build_nest(place, "omp.declare_mapper", HLFIR_NO_VALUES, NULL, 1);
+  hlfir_set(mapper, "sym_name", mlirStringAttrGet(context, mlirStringRefCreateFromCString(name)));
+  hlfir_set(mapper, "type", mlirTypeAttrGet(uses->type));
+  place = hlfir_at_start(mapper);
+  MlirValue object =
+      mlirBlockAddArgument(place.block, hlfir_reference_to(uses->type), place.location);
+
+  struct hlfir_list members = {0};
+  for (int i = 0; i < hlfir_component_count(uses->type); i++) {
+    MlirType type = hlfir_component_type(uses->type, i);
+    struct uses inner = {0};
+    if (holds_allocatable(type) && find_uses_of_component(uses, i, &inner)) {
+      MlirOperation member = build_member(place, object, i);
+      if ((holds_allocatable(inner.type) && !hlfir_is_polymorphic(type) &&
+           add_mapper(module, member, &inner)) ||
+          hlfir_kind_of(type) == HLFIR_DESCRIPTOR)
+        hlfir_list_add(&members, member);
+      else
+        mlirOperationDestroy(member);
+    }
+    hlfir_list_free(&inner.components);
+  }
+  bool is_needed = members.count;
+  if (is_needed) {
+    finish_mapper(place, object, members);
+    hlfir_set(map, "mapper_id",
+              mlirFlatSymbolRefAttrGet(context, mlirStringRefCreateFromCString(name)));
+  } else {
+    mlirOperationDestroy(mapper);
+  }
+  hlfir_list_free(&members);
+  return is_needed;
+}
+
+/* A mapper steps through an array by the size of the declared type. */
+static bool suits_mapper(MlirType type) {
+  return !hlfir_is_polymorphic(type) || hlfir_is_scalar(type);
+}
+
+void lt_edit_components(MlirOperation module) {
+  struct hlfir_list targets = hlfir_find(module, "omp.target");
+  HLFIR_EACH (target, targets)
+    for (int i = 0; i < hlfir_count(target, TARGET_MAPS); i++) {
+      MlirOperation map = hlfir_definition(hlfir_operand(target, TARGET_MAPS, i));
+      MlirValue argument = hlfir_kernel_argument(target, TARGET_MAPS, i);
+      struct uses uses = {.type = hlfir_element_type(mlirValueGetType(argument))};
+      if (!(hlfir_map_flags(map) & HLFIR_MAP_IMPLICIT || hlfir_count(map, MAP_MEMBERS)) ||
+          hlfir_has(map, "mapper_id") || hlfir_attribute_is(map, "partial_map", "true") ||
+          !holds_allocatable(uses.type) ||
+          !suits_mapper(mlirValueGetType(hlfir_mapped_variable(map))))
+        continue;
+      find_uses(argument, &uses);
+      add_mapper(module, map, &uses);
+      hlfir_list_free(&uses.components);
+    }
+  hlfir_list_free(&targets);
+}

@@ -1,0 +1,149 @@
+! A derived type is mapped with its allocatable components, and a directive that names one of them
+! moves nothing else.
+module work
+  implicit none
+  type field
+    integer :: scale = 2
+    integer, allocatable :: values(:), unused(:)
+    character(:), allocatable :: label
+    integer :: fixed(2) = 1
+  end type
+  type, extends(field) :: larger
+    integer :: padding(200)
+  end type
+  type model
+    integer :: step = 3
+    type(field) :: plain, row(2)
+    type(field), allocatable :: one, many(:)
+    integer, pointer :: outside(:) => null()
+  end type
+contains
+  subroutine check(is_right, what)
+    logical, intent(in) :: is_right
+    character(*), intent(in) :: what
+    if (.not. is_right) error stop what
+  end subroutine
+
+  impure elemental subroutine fill(x)
+    class(field), intent(inout) :: x
+    x%scale = 2
+    x%fixed = 1
+    x%values = [3, 4]
+    x%unused = [0]
+    x%label = 'abcd'
+  end subroutine
+
+  subroutine multiply(x)
+    type(field) :: x
+    !$omp declare target
+    x%values(2) = x%values(1) * x%scale
+  end subroutine
+
+  subroutine without_clauses()
+    type(field) :: x
+    call fill(x)
+    !$omp target
+    x%values(2) = x%values(1) * x%scale + iachar(x%label(4:4))
+    x%fixed(2) = 7
+    !$omp end target
+    call check(x%values(2) == 106 .and. x%fixed(2) == 7, 'beside plain components')
+    !$omp target
+    call multiply(x)
+    !$omp end target
+    call check(x%values(2) == 6, 'in a callee')
+  end subroutine
+
+  subroutine nested()
+    type(model) :: x
+    allocate (x%one, x%many(2))
+    allocate (x%outside(1), source=10)
+    call fill(x%plain)
+    call fill(x%row)
+    call fill(x%one)
+    call fill(x%many)
+    !$omp target
+    x%plain%values(2) = x%row(2)%values(1) + x%step
+    x%many(2)%values(1) = x%one%values(2) * x%one%scale
+    !$omp end target
+    call check(x%plain%values(2) == 6 .and. x%many(2)%values(1) == 8, 'nested')
+    !$omp target map(x)
+    x%plain%values(1) = x%step + iachar(x%plain%label(3:3))
+    !$omp end target
+    call check(x%plain%values(1) == 102, 'nested, with a clause')
+    !$omp target map(x, x%outside)
+    x%step = x%plain%values(2) + x%outside(1)
+    !$omp end target
+    call check(x%step == 16, 'with a member')
+    !$omp target enter data map(to: x)
+    !$omp target
+    x%one%values(1) = 50
+    !$omp end target
+    !$omp target update from(x%one%values)
+    !$omp target exit data map(release: x)
+    call check(x%one%values(1) == 50, 'update through an allocatable')
+  end subroutine
+
+  subroutine polymorphic(this, maybe)
+    class(field) :: this
+    class(field), optional :: maybe
+    call fill(this)
+    !$omp target
+    this%values(2) = this%values(1) * this%scale
+    if (present(maybe)) this%values(2) = maybe%values(1)
+    !$omp end target
+    call check(this%values(2) == 6, 'class')
+    !$omp target enter data map(to: this, this%values)
+    !$omp target
+    this%values(1) = 9
+    this%fixed(1) = 8
+    !$omp end target
+    this%scale = 5
+    !$omp target update from(this%values, this%fixed)
+    call check(all([this%scale, this%values(1), this%fixed(1)] == [5, 9, 8]), 'update of a class')
+    !$omp target exit data map(from: this%values)
+    call check(this%scale == 5, 'exit of a component')
+  end subroutine
+
+  subroutine assumed_shape(fields)
+    type(field) :: fields(:)
+    integer :: i
+    call fill(fields)
+    !$omp target teams distribute parallel do
+    do i = 1, 2
+      fields(i)%values(2) = fields(i)%scale * i
+    end do
+    call check(fields(2)%values(2) == 4, 'array')
+    !$omp target enter data map(to: fields)
+    fields(2)%values = 0
+    !$omp target update from(fields(2)%values)
+    !$omp target exit data map(release: fields)
+    call check(fields(2)%values(2) == 4, 'array, entered whole')
+    !$omp target enter data map(to: fields(2)%values)
+    fields(2)%values = 0
+    fields(2)%scale = 9
+    !$omp target exit data map(from: fields(2)%values)
+    call check(fields(2)%values(2) == 4 .and. fields(2)%scale == 9, 'one element')
+  end subroutine
+
+  ! More elements than the stack would have room for, if a mapper took some for each.
+  subroutine long_array()
+    type(field), allocatable :: fields(:)
+    allocate (fields(60000))
+    fields(60000)%values = [1]
+    !$omp target
+    fields(60000)%values(1) = 2
+    !$omp end target
+    call check(fields(60000)%values(1) == 2, 'long array')
+  end subroutine
+end module
+
+program main
+  use work
+  type(larger) :: extended
+  type(field) :: fields(2)
+  call without_clauses()
+  call nested()
+  call polymorphic(extended)
+  call assumed_shape(fields)
+  call long_array()
+end program
