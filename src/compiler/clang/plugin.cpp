@@ -23,6 +23,13 @@ using namespace clang;
 
 namespace {
 
+[[noreturn]] void refuse(const ASTContext &context, SourceLocation where, const char *message) {
+  PresumedLoc place = context.getSourceManager().getPresumedLoc(where);
+  llvm::errs() << "lighter: error: " << place.getFilename() << ":" << place.getLine() << ": "
+               << message << "\n";
+  exit(1);
+}
+
 // In a generic kernel, clang allocates a team's private copy before it has computed its length, and
 // crashes. It goes by the variable's first declaration there, so that becomes one of a byte. The
 // allocator for threads makes the real copy an ordinary local, as it is in any other kernel.
@@ -214,20 +221,40 @@ Stmt *groupedInLambda(Stmt *statement) {
                                        nullptr);
 }
 
+// clang adds a map for each member that has a mapper. If no clause names the struct, it takes the
+// reference to that from the region's body, where it is a capture, and crashes outside the region.
+void referFromOutside(const OMPExecutableDirective *directive, Expr *item) {
+  auto *member = dyn_cast<MemberExpr>(item);
+  if (!member)
+    return;
+  auto *holder = dyn_cast<OpaqueValueExpr>(member->getBase());
+  if (!holder) {
+    auto *inner = dyn_cast<MemberExpr>(member->getBase()->IgnoreImpCasts());
+    while (inner && !isa<OpaqueValueExpr>(inner->getBase()))
+      inner = dyn_cast<MemberExpr>(inner->getBase()->IgnoreImpCasts());
+    if (inner)
+      refuse(member->getMemberDecl()->getASTContext(), directive->getBeginLoc(),
+             "clang 22 loses part of a struct if a member of its member has a mapper; declare a "
+             "mapper for the struct too");
+    return;
+  }
+  auto *name = dyn_cast<DeclRefExpr>(holder->getSourceExpr());
+  auto *variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  const DeclContext *outside =
+      cast<CapturedStmt>(directive->getAssociatedStmt())->getCapturedDecl()->getParent();
+  if (variable && (!variable->hasLocalStorage() || variable->getDeclContext() == outside))
+    holder->SourceExpr = DeclRefExpr::Create(variable->getASTContext(), {}, {}, variable, false,
+                                             name->getLocation(), name->getType(), VK_LValue);
+}
+
 // For a GPU, clang never makes an allocator that has traits, and crashes where the region names it.
 void refuseOwnAllocators(const OMPUsesAllocatorsClause *clause) {
-  for (unsigned i = 0; i < clause->getNumberOfAllocators(); i++) {
-    OMPUsesAllocatorsClause::Data item = clause->getAllocatorData(i);
-    if (!item.AllocatorTraits)
-      continue;
-    const ASTContext &context =
-        cast<DeclRefExpr>(item.Allocator->IgnoreImpCasts())->getDecl()->getASTContext();
-    PresumedLoc place = context.getSourceManager().getPresumedLoc(clause->getBeginLoc());
-    llvm::errs() << "lighter: error: " << place.getFilename() << ":" << place.getLine()
-                 << ": clang 22 cannot make an allocator with traits for a GPU; call "
-                    "omp_init_allocator inside the region\n";
-    exit(1);
-  }
+  for (unsigned i = 0; i < clause->getNumberOfAllocators(); i++)
+    if (OMPUsesAllocatorsClause::Data item = clause->getAllocatorData(i); item.AllocatorTraits)
+      refuse(cast<DeclRefExpr>(item.Allocator->IgnoreImpCasts())->getDecl()->getASTContext(),
+             clause->getBeginLoc(),
+             "clang 22 cannot make an allocator with traits for a GPU; call omp_init_allocator "
+             "inside the region");
 }
 
 // Between `declare target` directives, a lambda or a region may name only the device's globals.
@@ -291,8 +318,13 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
     if (is_gpu)
       llvm::for_each(directive->getClausesOfKind<OMPUsesAllocatorsClause>(), refuseOwnAllocators);
     if (isOpenMPTargetExecutionDirective(directive->getDirectiveKind()) &&
-        directive->hasAssociatedStmt())
+        directive->hasAssociatedStmt()) {
       shareResidentScalars(directive);
+      for (const OMPMapClause *clause : directive->getClausesOfKind<OMPMapClause>())
+        for (const Expr *item : clause->varlist())
+          if (clause->isImplicit())
+            referFromOutside(directive, const_cast<Expr *>(item));
+    }
     return true;
   }
 

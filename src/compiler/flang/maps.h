@@ -79,6 +79,8 @@ MlirValue hlfir_build_get_address(struct hlfir_place place, MlirValue holder);
 void hlfir_build_set_address(struct hlfir_place place, MlirValue holder, MlirValue address);
 
 enum { HLFIR_MOST_DIMENSIONS = 15 };
+/* Derived types nest deeper than this only if one holds itself. */
+enum { HLFIR_DEEPEST_TYPE = 50 };
 
 /* The elements that a map names. All values are indices. Strides and the element's size count
  * objects of the type `unit`. */

@@ -81,6 +81,29 @@ contains
     !$omp target update from(x%one%values)
     !$omp target exit data map(release: x)
     call check(x%one%values(1) == 50, 'update through an allocatable')
+    !$omp target data map(alloc: x)
+    x%row(2)%values(1) = 6
+    !$omp target update to(x)
+    !$omp target
+    x%many(1)%values(2) = x%row(2)%values(1) * x%step
+    !$omp end target
+    !$omp target update from(x)
+    !$omp end target data
+    call check(x%many(1)%values(2) == 96, 'update of a whole variable')
+  end subroutine
+
+  subroutine pointer_component()
+    type(model), pointer :: x
+    allocate (x)
+    allocate (x%outside(1), source=10)
+    !$omp target enter data map(to: x)
+    !$omp target enter data map(to: x%outside)
+    !$omp target
+    x%outside(1) = x%step
+    !$omp end target
+    !$omp target exit data map(from: x%outside)
+    !$omp target exit data map(delete: x)
+    call check(x%outside(1) == 3, 'pointer')
   end subroutine
 
   subroutine polymorphic(this, maybe)
@@ -143,6 +166,7 @@ program main
   type(field) :: fields(2)
   call without_clauses()
   call nested()
+  call pointer_component()
   call polymorphic(extended)
   call assumed_shape(fields)
   call long_array()

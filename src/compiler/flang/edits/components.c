@@ -7,9 +7,14 @@
  * variable and each allocatable that the region could reach. Others stay unmapped, as they may be
  * large and for the host alone.
  *
+ * An update of a whole variable gets a mapper for all of them, since flang copies none. So does a
+ * data directive for which flang's own mapper would map what pointer components point to: a program
+ * that maps that itself would find it counted twice, and never get it back.
+ *
  * A type that holds itself is followed only as far as the region names its levels. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "compiler/flang/edits.h"
 #include "compiler/flang/maps.h"
@@ -22,15 +27,49 @@ struct uses {
   const struct uses *outer;
 };
 
-/* A type can hold itself only through a descriptor, so this ends. */
-static bool holds_allocatable(MlirType type) {
+/* The default mappers that the source declares. */
+static struct hlfir_list declared_mappers;
+
+/* flang gives the variable no name in a mapper of its own. */
+static bool is_generated(MlirOperation mapper) {
+  MlirOperation first = mlirBlockGetFirstOperation(hlfir_body(mapper));
+  return hlfir_is(first, "hlfir.declare") && !hlfir_string(first, "uniq_name").length;
+}
+
+static void find_declared_mappers(MlirOperation module) {
+  static const char suffix[] = "_omp_default_mapper";
+  struct hlfir_list mappers = hlfir_find(module, "omp.declare_mapper");
+  HLFIR_EACH (mapper, mappers) {
+    MlirStringRef name = hlfir_string(mapper, "sym_name");
+    if (memmem(name.data, name.length, suffix, strlen(suffix)) && !is_generated(mapper))
+      hlfir_list_add(&declared_mappers, mapper);
+  }
+  hlfir_list_free(&mappers);
+}
+
+static MlirOperation declared_mapper_of(MlirType type) {
+  HLFIR_EACH (mapper, declared_mappers)
+    if (mlirTypeEqual(mlirTypeAttrGetValue(hlfir_attribute(mapper, "type")), type))
+      return mapper;
+  return (MlirOperation){0};
+}
+
+/* Whether mapping it takes more than its own bytes. A type can hold itself only through a
+ * descriptor, so this ends. */
+static bool is_deep(MlirType type) {
   if (hlfir_kind_of(type) == HLFIR_DESCRIPTOR)
     return hlfir_is_allocatable(type);
   type = hlfir_element_type(type);
   for (int i = 0; i < hlfir_component_count(type); i++)
-    if (holds_allocatable(hlfir_component_type(type, i)))
+    if (is_deep(hlfir_component_type(type, i)))
       return true;
-  return false;
+  return declared_mapper_of(type).ptr;
+}
+
+static void set_mapper(MlirOperation map, MlirOperation mapper) {
+  hlfir_set(
+      map, "mapper_id",
+      mlirFlatSymbolRefAttrGet(mlirOperationGetContext(map), hlfir_string(mapper, "sym_name")));
 }
 
 static void find_uses(MlirValue value, struct uses *uses) {
@@ -111,6 +150,10 @@ static void finish_mapper(struct hlfir_place place, MlirValue object, struct hlf
 /* Gives the map a new mapper, unless no allocatable is used. Returns whether it did. */
 static bool add_mapper(MlirOperation module, MlirOperation map, struct uses *uses) {
   static unsigned count;
+  if (declared_mapper_of(uses->type).ptr) {
+    set_mapper(map, declared_mapper_of(uses->type));
+    return true;
+  }
   for (const struct uses *outer = uses->outer; outer; outer = outer->outer)
     if (outer->is_whole && mlirTypeEqual(outer->type, uses->type))
       return false;
@@ -130,9 +173,9 @@ static bool add_mapper(MlirOperation module, MlirOperation map, struct uses *use
   for (int i = 0; i < hlfir_component_count(uses->type); i++) {
     MlirType type = hlfir_component_type(uses->type, i);
     struct uses inner = {0};
-    if (holds_allocatable(type) && find_uses_of_component(uses, i, &inner)) {
+    if (is_deep(type) && find_uses_of_component(uses, i, &inner)) {
       MlirOperation member = build_member(place, object, i);
-      if ((holds_allocatable(inner.type) && !hlfir_is_polymorphic(type) &&
+      if ((is_deep(inner.type) && !hlfir_is_polymorphic(type) &&
            add_mapper(module, member, &inner)) ||
           hlfir_kind_of(type) == HLFIR_DESCRIPTOR)
         hlfir_list_add(&members, member);
@@ -144,8 +187,7 @@ static bool add_mapper(MlirOperation module, MlirOperation map, struct uses *use
   bool is_needed = members.count;
   if (is_needed) {
     finish_mapper(place, object, members);
-    hlfir_set(map, "mapper_id",
-              mlirFlatSymbolRefAttrGet(context, mlirStringRefCreateFromCString(name)));
+    set_mapper(map, mapper);
   } else {
     mlirOperationDestroy(mapper);
   }
@@ -154,25 +196,63 @@ static bool add_mapper(MlirOperation module, MlirOperation map, struct uses *use
 }
 
 /* A mapper steps through an array by the size of the declared type. */
-static bool suits_mapper(MlirType type) {
-  return !hlfir_is_polymorphic(type) || hlfir_is_scalar(type);
+static bool lacks_mapper(MlirOperation map) {
+  MlirType type = mlirValueGetType(hlfir_mapped_variable(map));
+  return !hlfir_has(map, "mapper_id") && !hlfir_attribute_is(map, "partial_map", "true") &&
+         is_deep(hlfir_element_type(type)) &&
+         (!hlfir_is_polymorphic(type) || hlfir_is_scalar(type));
+}
+
+static bool follows_pointers(MlirOperation module, MlirOperation map, int depth) {
+  if (!hlfir_has(map, "mapper_id") || depth > HLFIR_DEEPEST_TYPE)
+    return false;
+  MlirOperation mapper = hlfir_symbol(module, hlfir_string(map, "mapper_id"));
+  if (!is_generated(mapper))
+    return false;
+  bool found = false;
+  struct hlfir_list parts = hlfir_find(mapper, "omp.map.info");
+  HLFIR_EACH (part, parts)
+    found = found || follows_pointers(module, part, depth + 1) ||
+            (hlfir_kind_of(hlfir_mapped_type(part)) == HLFIR_DESCRIPTOR &&
+             !hlfir_is_allocatable(hlfir_mapped_type(part)));
+  hlfir_list_free(&parts);
+  return found;
+}
+
+/* `argument` is what a region has for the variable, or null on any other construct. */
+static void edit_map(MlirOperation module, MlirOperation map, MlirValue argument) {
+  if (!lacks_mapper(map))
+    return;
+  struct uses uses = {.type = hlfir_element_type(mlirValueGetType(hlfir_mapped_variable(map))),
+                      .is_whole = !argument.ptr};
+  if (argument.ptr)
+    find_uses(argument, &uses);
+  add_mapper(module, map, &uses);
+  hlfir_list_free(&uses.components);
+}
+
+static void leave_out_pointers(MlirOperation module, MlirOperation map) {
+  if (follows_pointers(module, map, 0)) {
+    hlfir_unset(map, "mapper_id");
+    edit_map(module, map, (MlirValue){0});
+  }
+  for (int i = 0; i < hlfir_count(map, MAP_MEMBERS); i++)
+    leave_out_pointers(module, hlfir_definition(hlfir_operand(map, MAP_MEMBERS, i)));
 }
 
 void lt_edit_components(MlirOperation module) {
-  struct hlfir_list targets = hlfir_find(module, "omp.target");
-  HLFIR_EACH (target, targets)
-    for (int i = 0; i < hlfir_count(target, TARGET_MAPS); i++) {
-      MlirOperation map = hlfir_definition(hlfir_operand(target, TARGET_MAPS, i));
-      MlirValue argument = hlfir_kernel_argument(target, TARGET_MAPS, i);
-      struct uses uses = {.type = hlfir_element_type(mlirValueGetType(argument))};
-      if (!(hlfir_map_flags(map) & HLFIR_MAP_IMPLICIT || hlfir_count(map, MAP_MEMBERS)) ||
-          hlfir_has(map, "mapper_id") || hlfir_attribute_is(map, "partial_map", "true") ||
-          !holds_allocatable(uses.type) ||
-          !suits_mapper(mlirValueGetType(hlfir_mapped_variable(map))))
-        continue;
-      find_uses(argument, &uses);
-      add_mapper(module, map, &uses);
-      hlfir_list_free(&uses.components);
+  find_declared_mappers(module);
+  struct hlfir_list constructs = hlfir_find(module, "omp.target omp.target_data " HLFIR_MOTIONS);
+  HLFIR_EACH (construct, constructs)
+    for (int i = 0, list = hlfir_maps_of(construct); i < hlfir_count(construct, list); i++) {
+      MlirOperation map = hlfir_definition(hlfir_operand(construct, list, i));
+      if (hlfir_is(construct, "omp.target"))
+        edit_map(module, map, hlfir_kernel_argument(construct, list, i));
+      else if (hlfir_is(construct, "omp.target_update"))
+        edit_map(module, map, (MlirValue){0});
+      else
+        leave_out_pointers(module, map);
     }
-  hlfir_list_free(&targets);
+  hlfir_list_free(&constructs);
+  hlfir_list_free(&declared_mappers);
 }

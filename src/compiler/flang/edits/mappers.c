@@ -3,7 +3,7 @@
  * - They add a member for each allocatable component that the region names. They then map nothing
  *   else of the variable, or call its mapper for the pieces in between. So until they are done, the
  *   region's code is cut off from the variable.
- * - They drop the mapper of an array of assumed shape on `enter data` and `exit data`. The
+ * - They drop the mapper of an array of assumed shape on a directive that moves data. The
  *   directive keeps a note of it.
  *
  * A mapper can take only whole objects of its own type. Where a clause also names members, or a
@@ -55,11 +55,11 @@ static void move_to_second_map(MlirOperation construct, MlirOperation map) {
   hlfir_add_map(construct, second);
 }
 
-/* flang crashes on a mapper that comes to call itself. No real types nest as deep as this. */
+/* flang crashes on a mapper that comes to call itself. */
 static bool never_ends(MlirOperation module, MlirOperation map, int depth) {
   if (!hlfir_has(map, "mapper_id"))
     return false;
-  bool found = depth > 50;
+  bool found = depth > HLFIR_DEEPEST_TYPE;
   struct hlfir_list parts =
       hlfir_find(hlfir_symbol(module, hlfir_string(map, "mapper_id")), "omp.map.info");
   HLFIR_EACH (part, parts)
@@ -106,7 +106,7 @@ void lt_edit_mappers(MlirOperation module) {
         cut_off(construct, i);
       if (hlfir_count(map, MAP_MEMBERS) || is_polymorphic_scalar(hlfir_mapped_variable(map)))
         move_to_second_map(construct, map);
-      else if (hlfir_is(construct, "omp.target_enter_data omp.target_exit_data"))
+      else if (hlfir_is(construct, HLFIR_MOTIONS))
         hlfir_set(construct, note_for(map).name, hlfir_attribute(map, "mapper_id"));
     }
   hlfir_list_free(&constructs);
