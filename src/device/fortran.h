@@ -28,7 +28,8 @@ enum {
   LT_DERIVED = 42,
 };
 
-enum { LT_ALLOCATABLE = 2 };
+enum { LT_POINTER = 1, LT_ALLOCATABLE };
+enum { LT_DESCRIPTOR_VERSION = 20240719 };
 
 /* The last two parameters of most of flang's functions. */
 #define LT_SOURCE const char *file LT_UNUSED, int line LT_UNUSED

@@ -22,6 +22,7 @@ static edit *const early[] = {
     lt_edit_loop_reductions,
     lt_edit_simd_reductions,
     lt_edit_reduced_sections,
+    lt_edit_recipes,
     lt_edit_member_motion,
     lt_edit_components,
     lt_edit_mappers, /* last, as it hides what regions use */

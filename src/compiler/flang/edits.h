@@ -50,6 +50,7 @@ void lt_edit_mappers(MlirOperation module);
 void lt_edit_member_motion(MlirOperation module);
 void lt_edit_optional_arguments(MlirOperation module);
 void lt_edit_privates(MlirOperation module);
+void lt_edit_recipes(MlirOperation module);
 void lt_edit_restore_mappers(MlirOperation module);
 void lt_edit_sections(MlirOperation module);
 void lt_edit_shared_storage(MlirOperation module);
