@@ -1,4 +1,5 @@
-/* Makes and ends objects of Fortran's derived types, from the tables that flang writes for each. */
+/* Makes, allocates and ends objects of Fortran's derived types, from the tables that flang writes
+ * for each. */
 #include "device/fortran.h"
 
 void *malloc(size_t size);
@@ -191,4 +192,51 @@ void _FortranAInitializeClone(const struct lt_array *array, const struct lt_arra
 void _FortranADestroy(const struct lt_array *array) {
   for (size_t i = 0, count = array->base ? lt_array_count(array) : 0; i < count; i++)
     destroy(lt_array_element(array, i), *type_in(array));
+}
+
+/* flang allocates and frees in line, unless the type is derived or the statement has `stat=`. */
+
+enum { NOT_ALLOCATED = 11, ALREADY_ALLOCATED, NO_MEMORY = 19 }; /* values of `stat=` */
+
+static int fail(int status, bool has_status, const char *text, const char *file, int line) {
+  if (!has_status)
+    lt_fail("%.500s:%d: %s", file, line, text);
+  return status;
+}
+
+void _FortranAAllocatableSetBounds(struct lt_array *array, int dimension, int64_t first,
+                                   int64_t last) {
+  if (array->base)
+    return;
+  array->dimensions[dimension].lower_bound = last < first ? 1 : first;
+  array->dimensions[dimension].extent = LT_MAX(last - first + 1, 0);
+}
+
+int _FortranAAllocatableAllocate(struct lt_array *array, void *stream LT_UNUSED, bool has_status,
+                                 void *message LT_UNUSED, const char *file, int line,
+                                 void *copier LT_UNUSED) {
+  if (array->base)
+    return fail(ALREADY_ALLOCATED, has_status, "the variable is already allocated", file, line);
+  size_t size = array->element_size;
+  for (unsigned i = 0; i < array->rank; i++) {
+    array->dimensions[i].stride = (ptrdiff_t)size;
+    size *= (size_t)array->dimensions[i].extent;
+  }
+  array->base = malloc(LT_MAX(size, 1));
+  if (!array->base)
+    return fail(NO_MEMORY, has_status, "the GPU's heap has no room for the variable", file, line);
+  if (array->type == LT_DERIVED)
+    _FortranAInitialize(array, file, line);
+  return 0;
+}
+
+int _FortranAAllocatableDeallocate(struct lt_array *array, bool has_status, void *message LT_UNUSED,
+                                   const char *file, int line) {
+  if (!array->base)
+    return fail(NOT_ALLOCATED, has_status, "the variable is not allocated", file, line);
+  if (array->type == LT_DERIVED)
+    _FortranADestroy(array);
+  free(array->base);
+  array->base = NULL;
+  return 0;
 }

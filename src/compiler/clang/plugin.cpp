@@ -235,7 +235,7 @@ void referFromOutside(const OMPExecutableDirective *directive, Expr *item) {
     if (inner)
       refuse(member->getMemberDecl()->getASTContext(), directive->getBeginLoc(),
              "clang 22 loses part of a struct if a member of its member has a mapper; declare a "
-             "mapper for the struct too");
+             "mapper for the struct in between too");
     return;
   }
   auto *name = dyn_cast<DeclRefExpr>(holder->getSourceExpr());

@@ -2,9 +2,9 @@
 ! live on the device.
 module resident
   implicit none
-  integer :: fixed(0:4)
+  integer :: fixed(0:4), seven(7)
   integer, allocatable :: grown(:)
-  !$omp declare target(fixed, grown)
+  !$omp declare target(fixed, seven, grown)
   type pair
     integer :: first, second
   end type
@@ -241,6 +241,17 @@ contains
     call check(all([counts, total] == [40, 40, 40, 240]), 'do simd')
   end subroutine
 
+  ! NVIDIA's back end reads these 28 bytes as 32.
+  subroutine widened_load()
+    integer :: total
+    seven = 3
+    !$omp target update to(seven)
+    !$omp target map(from: total)
+    total = sum(seven)
+    !$omp end target
+    call check(total == 21, 'widened load')
+  end subroutine
+
   subroutine reduced_section()
     real(8) :: wide(1000)
     integer :: i
@@ -267,6 +278,7 @@ program main
   call complex_values()
   call task_loops()
   call reduced_section()
+  call widened_load()
   call nested_lower_bounds()
   call associate_names(1)
   call do_simd_reduction()

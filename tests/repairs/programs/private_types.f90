@@ -30,10 +30,15 @@ contains
   integer function with_locals(n)
     integer, value :: n
     type(scratch) :: several(2)
+    type(scratch), allocatable :: more(:)
+    integer :: status
     !$omp declare target
     allocate (several(2)%row(n))
     several(2)%row = 1
     with_locals = sum(several(2)%row) + several(1)%points(2)%tag
+    allocate (more(0:n))
+    allocate (more(1), stat=status)
+    with_locals = with_locals + merge(more(n)%points(1)%tag, 0, status /= 0)
   end function
 end module
 
@@ -44,6 +49,7 @@ program main
   type(point) :: one, two(2)
   type(scratch) :: room
   type(pair) :: total
+  type(pair), allocatable :: pairs(:)
   integer :: seen(4), i, round
   one%tag = 0
   two%tag = 0
@@ -56,7 +62,7 @@ program main
   !$omp target map(from: i)
   i = with_locals(3)
   !$omp end target
-  if (i /= 8) error stop 'locals'
+  if (i /= 13) error stop 'locals'
 
   ! A GPU's heap could not hold the copies of all rounds.
   allocate (room%row(0:99999))
@@ -69,6 +75,12 @@ program main
     end do
   end do
   if (any(seen /= [6, 7, 8, 9])) error stop 'allocatable components'
+
+  pairs = [pair(1, 2), pair(3, 4)]
+  !$omp target teams num_teams(1) firstprivate(pairs) map(from: i)
+  i = pairs(2)%count
+  !$omp end target teams
+  if (i /= 4) error stop 'an allocatable of a derived type'
 
   total = pair(1, 0)
   !$omp target teams distribute parallel do num_teams(2) thread_limit(2) reduction(joined: total)

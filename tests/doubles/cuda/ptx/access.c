@@ -106,7 +106,10 @@ static inline void transfer(ptx_machine *machine, const ptx_instruction *instruc
 }
 
 void ptx_load(ptx_machine *machine, const ptx_instruction *instruction, uint32_t lanes) {
-  transfer(machine, instruction, lanes, false, instruction->elements);
+  unsigned size = (instruction->type.bits + 7u) / 8,
+           used = (instruction->used_bytes + size - 1) / size;
+  transfer(machine, instruction, lanes, false,
+           used && used < instruction->elements ? used : instruction->elements);
 }
 
 void ptx_store(ptx_machine *machine, const ptx_instruction *instruction, uint32_t lanes) {

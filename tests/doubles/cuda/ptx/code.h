@@ -154,6 +154,7 @@ struct ptx_instruction {
   ptx_operand address;
   uint64_t offset;
   unsigned elements;
+  unsigned used_bytes;     /* How many of a load's first bytes matter; 0 for all. */
   bool is_strong;          /* Atomic or volatile. */
   bool acquires, releases; /* Beyond its block. */
   bool is_aligned;         /* A barrier that all must reach at this very instruction. */

@@ -117,6 +117,8 @@ void ptx_parse_instruction(ptx_parser *parser) {
   ptx_instruction *instruction = &decoding.instruction;
   parser->scratch_used = 0;
   parser->is_unmodelled = false;
+  instruction->used_bytes = parser->used_bytes;
+  parser->used_bytes = 0;
   if (ptx_accept(parser, "@")) {
     instruction->is_guarded = true;
     instruction->guard_is_negated = ptx_accept(parser, "!");

@@ -1,6 +1,9 @@
 /* The outline of a PTX file: directives, functions, blocks and labels. */
 #include "parser.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static void parse_label(ptx_parser *parser) {
   ptx_token token = ptx_take_word(parser);
   ptx_expect(parser, ":");
@@ -19,12 +22,22 @@ static void parse_label(ptx_parser *parser) {
   }
 }
 
-/* Takes a directive that does not affect execution, or a variable, wherever it stands. */
+/* A compiler may widen a load beyond the end of a variable, and say which of its bytes it uses. */
+static void parse_pragma(ptx_parser *parser) {
+  static const char start[] = "\"used_bytes_mask ";
+  if (!strncmp(parser->token.text, start, strlen(start)))
+    for (unsigned long mask = strtoul(parser->token.text + strlen(start), NULL, 0); mask;
+         mask >>= 1)
+      parser->used_bytes++;
+  ptx_skip_past(parser, ";");
+}
+
+/* Takes a directive or a variable, wherever it stands. */
 static bool parse_common(ptx_parser *parser, ptx_linkage linkage) {
   if (ptx_token_is(parser->token, ".loc") || ptx_token_is(parser->token, ".file"))
     ptx_skip_line(parser);
   else if (ptx_accept(parser, ".pragma"))
-    ptx_skip_past(parser, ";");
+    parse_pragma(parser);
   else if (ptx_accept(parser, ".global") || ptx_accept(parser, ".const"))
     ptx_parse_variables(parser, PTX_GLOBAL, linkage);
   else if (ptx_accept(parser, ".shared"))

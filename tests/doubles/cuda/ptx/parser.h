@@ -53,6 +53,7 @@ typedef struct {
   /* Within an instruction. */
   uint32_t scratch_used;
   bool is_unmodelled;
+  unsigned used_bytes; /* Of the next instruction. */
 } ptx_parser;
 
 /* lexer.c */
