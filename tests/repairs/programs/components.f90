@@ -1,5 +1,6 @@
 ! A derived type is mapped with its allocatable components, and a directive that names one of them
 ! moves nothing else.
+! flags: -fdo-concurrent-to-openmp=device
 module work
   implicit none
   type field
@@ -41,6 +42,7 @@ contains
 
   subroutine without_clauses()
     type(field) :: x
+    integer :: i
     call fill(x)
     !$omp target
     x%values(2) = x%values(1) * x%scale + iachar(x%label(4:4))
@@ -51,6 +53,14 @@ contains
     call multiply(x)
     !$omp end target
     call check(x%values(2) == 6, 'in a callee')
+    !$omp target map(x%values)
+    x%values(2) = x%values(2) * x%scale
+    !$omp end target
+    call check(x%values(2) == 12, 'beside a member')
+    do concurrent(i = 1:2)
+      x%values(i) = x%values(i) + x%scale
+    end do
+    call check(x%values(2) == 14, 'do concurrent')
   end subroutine
 
   subroutine nested()
@@ -70,6 +80,10 @@ contains
     x%plain%values(1) = x%step + iachar(x%plain%label(3:3))
     !$omp end target
     call check(x%plain%values(1) == 102, 'nested, with a clause')
+    !$omp target map(x%plain)
+    x%plain%values(1) = x%plain%scale
+    !$omp end target
+    call check(x%plain%values(1) == 2, 'a member with components')
     !$omp target map(x, x%outside)
     x%step = x%plain%values(2) + x%outside(1)
     !$omp end target

@@ -34,6 +34,9 @@ contains
     total = 0
     !$omp target enter data map(to: grown)
     !$omp target data map(alloc: shaped)
+    !$omp target data map(to: shaped) use_device_addr(shaped)
+    if (present(shaped)) total = size(shaped)
+    !$omp end target data
     !$omp target update to(shaped, grown)
     !$omp target map(total) map(to: shaped, grown)
     if (present(shaped)) total = total + sum(shaped)
@@ -57,5 +60,5 @@ program main
   totals(3) = without_clauses(copied=7, grown=grown)
   totals(4) = with_clauses(plain, grown)
   totals(5) = with_clauses()
-  if (any(totals /= [2543, 0, 2007, 3300, 0])) error stop 'wrong'
+  if (any(totals /= [2543, 0, 2007, 3302, 0])) error stop 'wrong'
 end program

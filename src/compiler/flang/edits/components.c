@@ -231,6 +231,34 @@ static void edit_map(MlirOperation module, MlirOperation map, MlirValue argument
   hlfir_list_free(&uses.components);
 }
 
+static bool is_in_member(MlirOperation map, int component) {
+  MlirAttribute paths = hlfir_attribute(map, "members_index");
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(paths); i++)
+    if (mlirIntegerAttrGetValueInt(mlirArrayAttrGetElement(mlirArrayAttrGetElement(paths, i), 0)) ==
+        component)
+      return true;
+  return false;
+}
+
+/* With `map(x%values)`, flang maps nothing else of `x`. If the region also uses `x%count`, the rest
+ * is mapped as if no clause named it. */
+static void map_rest_if_used(MlirOperation map, MlirValue argument) {
+  MlirType type = hlfir_type_inside(mlirValueGetType(hlfir_mapped_variable(map)));
+  if (!hlfir_count(map, MAP_MEMBERS) || !hlfir_attribute_is(map, "partial_map", "true") ||
+      hlfir_kind_of(type) != HLFIR_DERIVED)
+    return;
+  struct uses uses = {.type = type};
+  find_uses(argument, &uses);
+  HLFIR_EACH (part, uses.components)
+    for (int i = 0; i < hlfir_component_count(type); i++)
+      if (mlirStringRefEqual(hlfir_string(part, "component"), hlfir_component_name(type, i)) &&
+          !is_deep(hlfir_component_type(type, i)) && !is_in_member(map, i)) {
+        hlfir_set_text(map, "partial_map", "false");
+        hlfir_set_map_flags(map, HLFIR_MAP_TO | HLFIR_MAP_FROM | HLFIR_MAP_IMPLICIT);
+      }
+  hlfir_list_free(&uses.components);
+}
+
 static void leave_out_pointers(MlirOperation module, MlirOperation map) {
   if (follows_pointers(module, map, 0)) {
     hlfir_unset(map, "mapper_id");
@@ -246,12 +274,14 @@ void lt_edit_components(MlirOperation module) {
   HLFIR_EACH (construct, constructs)
     for (int i = 0, list = hlfir_maps_of(construct); i < hlfir_count(construct, list); i++) {
       MlirOperation map = hlfir_definition(hlfir_operand(construct, list, i));
-      if (hlfir_is(construct, "omp.target"))
+      if (hlfir_is(construct, "omp.target")) {
+        map_rest_if_used(map, hlfir_kernel_argument(construct, list, i));
         edit_map(module, map, hlfir_kernel_argument(construct, list, i));
-      else if (hlfir_is(construct, "omp.target_update"))
+      } else if (hlfir_is(construct, "omp.target_update")) {
         edit_map(module, map, (MlirValue){0});
-      else
+      } else {
         leave_out_pointers(module, map);
+      }
     }
   hlfir_list_free(&constructs);
   hlfir_list_free(&declared_mappers);

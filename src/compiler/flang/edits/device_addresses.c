@@ -17,12 +17,6 @@ struct item {
   struct hlfir_place place;
 };
 
-static MlirValue variable_of(MlirOperation map) {
-  MlirValue address = hlfir_operand(map, MAP_VARIABLE, 0);
-  MlirOperation definition = hlfir_definition(address);
-  return hlfir_is(definition, "fir.box_addr") ? mlirOperationGetOperand(definition, 0) : address;
-}
-
 /* The map whose bounds say which part of the array is on the device: the construct's own map of
  * the same variable, unless the item is a section itself. */
 static MlirOperation bounding_map(const struct item *item) {
@@ -31,7 +25,7 @@ static MlirOperation bounding_map(const struct item *item) {
     return item->map;
   for (int i = 0; i < hlfir_count(item->construct, DATA_MAPS); i++) {
     MlirOperation map = hlfir_definition(hlfir_operand(item->construct, DATA_MAPS, i));
-    if (variable_of(map).ptr == variable_of(item->map).ptr)
+    if (hlfir_mapped_variable(map).ptr == hlfir_mapped_variable(item->map).ptr)
       return map;
   }
   return item->map;
@@ -79,8 +73,7 @@ static MlirValue build_translated_copy(struct item item, MlirValue variable) {
   MlirType type = mlirValueGetType(variable);
   bool is_value = hlfir_kind_of(type) == HLFIR_DESCRIPTOR;
   MlirValue copy = hlfir_build_local(place, is_value ? type : hlfir_type_inside(type));
-  MlirValue is_present = hlfir_build_value(place, "fir.is_present", hlfir_type(place, "i1"),
-                                           HLFIR_VALUES(variable), NULL);
+  MlirValue is_present = hlfir_build_is_present(place, variable);
   item.place = hlfir_build_if(place, is_present);
   MlirValue value = is_value ? variable : hlfir_build_load(item.place, variable);
   hlfir_build_store(item.place, value, copy);
@@ -106,7 +99,7 @@ static MlirValue describe(struct hlfir_place place, MlirValue variable) {
 }
 
 static MlirValue build_translated(struct item item, MlirType type, bool is_c_pointer) {
-  MlirValue variable = variable_of(item.map);
+  MlirValue variable = hlfir_mapped_variable(item.map);
   if (is_c_pointer || hlfir_kind_of(type) == HLFIR_DESCRIPTOR ||
       hlfir_kind_of(hlfir_type_inside(type)) == HLFIR_DESCRIPTOR)
     return build_translated_copy(item, variable);
@@ -120,7 +113,7 @@ static void keep_from_mapping(MlirOperation target, MlirValue variable) {
   for (int i = hlfir_count(target, TARGET_MAPS); i--;) {
     MlirValue item = hlfir_operand(target, TARGET_MAPS, i);
     MlirOperation map = hlfir_definition(item);
-    if (hlfir_undeclared(variable_of(map)).ptr != variable.ptr ||
+    if (hlfir_undeclared(hlfir_mapped_variable(map)).ptr != variable.ptr ||
         !(hlfir_map_flags(map) & HLFIR_MAP_IMPLICIT))
       continue;
     MlirValue old = hlfir_kernel_argument(target, TARGET_MAPS, i);

@@ -4,7 +4,9 @@
  * iteration stores in a flag, and the CPU device's threads share what each iteration uses as a
  * temporary. Here a reduction's variable is mapped `tofrom`. Any other that the loop changes gets a
  * copy in each iteration. Fortran defines its value after the loop only if one iteration alone has
- * set it, so stores reach the original too unless every iteration makes one. */
+ * set it, so stores reach the original too unless every iteration makes one.
+ *
+ * Of a derived type with allocatable components, flang maps only those. Here it is mapped whole. */
 #include <string.h>
 
 #include "compiler/flang/edits.h"
@@ -66,6 +68,8 @@ void lt_edit_do_concurrent(MlirOperation module) {
     for (int i = 0; target.ptr && i < hlfir_count(target, TARGET_MAPS); i++) {
       MlirOperation map = hlfir_definition(hlfir_operand(target, TARGET_MAPS, i));
       MlirOpOperand use = mlirValueGetFirstUse(hlfir_kernel_argument(target, TARGET_MAPS, i));
+      if (is_from_do_concurrent(map))
+        hlfir_set_text(map, "partial_map", "false");
       if (is_from_do_concurrent(map) && hlfir_is_by_copy(map) && use.ptr &&
           hlfir_kind_of(hlfir_mapped_type(map)) == HLFIR_OTHER &&
           hlfir_is(mlirOpOperandGetOwner(use), "hlfir.declare"))

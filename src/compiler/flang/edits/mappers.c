@@ -77,6 +77,17 @@ static void cut_off(MlirOperation target, int index) {
                                                             HLFIR_NO_VALUES, attributes));
 }
 
+/* flang's passes look for the argument of each map that has allocatable components, and crash if it
+ * is a member, which gets its argument later. */
+static void give_members_arguments(MlirOperation target, MlirOperation map) {
+  for (int i = 0; i < hlfir_count(map, MAP_MEMBERS); i++) {
+    MlirOperation member = hlfir_definition(hlfir_operand(map, MAP_MEMBERS, i));
+    MlirType type = hlfir_mapped_type(member);
+    if (hlfir_kind_of(type) == HLFIR_DERIVED && hlfir_has_indirect_parts(type))
+      hlfir_add_map(target, member);
+  }
+}
+
 struct note {
   char name[256];
 };
@@ -97,6 +108,8 @@ void lt_edit_mappers(MlirOperation module) {
       MlirOperation map = hlfir_definition(hlfir_operand(construct, list, i));
       if (hlfir_count(map, MAP_MEMBERS)) /* flang may have put it before them */
         mlirOperationMoveBefore(map, construct);
+      if (hlfir_is(construct, "omp.target"))
+        give_members_arguments(construct, map);
       if (!hlfir_has(map, "mapper_id"))
         continue;
       if (never_ends(module, map, 0))
