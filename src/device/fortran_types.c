@@ -1,5 +1,7 @@
 /* Makes, allocates and ends objects of Fortran's derived types, from the tables that flang writes
  * for each. */
+#include <gpuintrin.h>
+
 #include "device/fortran.h"
 
 void *malloc(size_t size);
@@ -51,9 +53,10 @@ struct procedure {
 
 enum { EXTENT = 1, FIRST_FINAL_BIT = 7 };
 
-#define EACH_COMPONENT(part, of)                              \
-  for (const struct component *part = (of)->components.items; \
-       part && part < (of)->components.items + (of)->components.dimensions[EXTENT]; part++)
+static const struct component *end_of_components(const struct type *type) {
+  return type->components.items ? type->components.items + type->components.dimensions[EXTENT]
+                                : NULL;
+}
 
 /* It follows the dimensions of a descriptor that has a derived type. */
 static const struct type **type_in(const struct lt_array *array) {
@@ -118,7 +121,8 @@ static size_t descriptor_size(const struct component *part) {
 }
 
 static void initialise(char *object, const struct type *type) {
-  EACH_COMPONENT(part, type) {
+  for (const struct component *part = type->components.items; part != end_of_components(type);
+       part++) {
     char *at = object + part->offset;
     if (part->genre != DATA)
       describe_nothing((struct lt_array *)at, part);
@@ -137,7 +141,8 @@ static void initialise(char *object, const struct type *type) {
 
 /* Allocates each component of a new object that its model has, with the same shape. */
 static void allocate_like(char *object, const char *model, const struct type *type) {
-  EACH_COMPONENT(part, type) {
+  for (const struct component *part = type->components.items; part != end_of_components(type);
+       part++) {
     char *own = object + part->offset;
     const char *other = model + part->offset;
     size_t count = part->genre == DATA ? element_count(part) : 0;
@@ -162,7 +167,8 @@ static void allocate_like(char *object, const char *model, const struct type *ty
 static void destroy(char *object, const struct type *type) {
   if (type->specials >> FIRST_FINAL_BIT)
     lt_fail("on a GPU, a derived type cannot have a `final` procedure");
-  EACH_COMPONENT(part, type) {
+  for (const struct component *part = type->components.items; part != end_of_components(type);
+       part++) {
     struct lt_array *array =
         part->genre == ALLOCATABLE ? (struct lt_array *)(object + part->offset) : NULL;
     if (part->genre == POINTER || (array && !array->base))

@@ -13,9 +13,11 @@ struct Single {
 };
 
 static void exchange(Pair *pairs, Single *singles) {
+#ifndef __clang_analyzer__ // clang-tidy has the fault too, and no plugin
 #pragma omp parallel num_threads(1)
   std::swap(pairs[0], pairs[1]);
   [=] { std::swap(singles[0], singles[1]); }();
+#endif
 }
 
 static int after_them = 5;
