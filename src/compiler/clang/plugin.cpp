@@ -19,16 +19,11 @@
 #include <clang/Sema/TemplateInstCallback.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-using namespace clang;
+#include "compiler/clang/tree.h"
+
+using namespace lighter;
 
 namespace {
-
-[[noreturn]] void refuse(const ASTContext &context, SourceLocation where, const char *message) {
-  PresumedLoc place = context.getSourceManager().getPresumedLoc(where);
-  llvm::errs() << "lighter: error: " << place.getFilename() << ":" << place.getLine() << ": "
-               << message << "\n";
-  exit(1);
-}
 
 // In a generic kernel, clang allocates a team's private copy before it has computed its length, and
 // crashes. It goes by the variable's first declaration there, so that becomes one of a byte. The
@@ -42,13 +37,6 @@ void keepLocal(VarDecl *copy) {
                                                     nullptr, nullptr));
 }
 
-// The variable, if the expression names a global one.
-VarDecl *globalOf(Stmt *expression) {
-  auto *reference = dyn_cast_or_null<DeclRefExpr>(expression);
-  auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
-  return variable && variable->hasGlobalStorage() ? variable : nullptr;
-}
-
 // In a section on a combined `target` construct, clang takes a global to be the device's own, which
 // does not exist. The kernel has it as a parameter, as the construct's body does.
 void useCaptures(Stmt *part, const CapturedStmt *body) {
@@ -60,23 +48,6 @@ void useCaptures(Stmt *part, const CapturedStmt *body) {
   if (variable && !OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(variable) &&
       body->capturesVariable(variable))
     part->DeclRefExprBits.RefersToEnclosingVariableOrCapture = true;
-}
-
-Expr *converted(ASTContext &context, Expr *from, QualType to, CastKind how,
-                ExprValueKind kind = VK_PRValue) {
-  return ImplicitCastExpr::Create(context, to, how, from, nullptr, kind, FPOptionsOverride());
-}
-
-// (T){index}, which clang does not fold. A missing index is 0.
-Expr *unfolded(ASTContext &context, Expr *index) {
-  if (!index)
-    index = IntegerLiteral::Create(context, llvm::APInt(context.getIntWidth(context.IntTy), 0),
-                                   context.IntTy, {});
-  QualType type = index->getType();
-  auto *literal = new (context) CompoundLiteralExpr({}, context.getTrivialTypeSourceInfo(type),
-                                                    type, VK_LValue, index, false);
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the context owns it
-  return converted(context, literal, type, CK_LValueToRValue);
 }
 
 // For a GPU, clang writes the combiner in terms of the original and then replaces that address,
@@ -298,8 +269,13 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
 
   // Templates stay as they are. Each instance arrives as a declaration of its own.
   bool TraverseDecl(Decl *declaration) override {
-    return !declaration || declaration->isTemplated() ||
-           DynamicRecursiveASTVisitor::TraverseDecl(declaration);
+    if (!declaration || declaration->isTemplated())
+      return true;
+    unsigned before = linked_uses;
+    DynamicRecursiveASTVisitor::TraverseDecl(declaration);
+    if (linked_uses != before && isa<FunctionDecl>(declaration))
+      keepAddressesUnfolded(declaration->getBody());
+    return true;
   }
 
   bool TraverseLambdaExpr(LambdaExpr *lambda) override {
@@ -337,6 +313,9 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
 
   bool TraverseStmt(Stmt *statement) override {
     auto *directive = dyn_cast_or_null<OMPExecutableDirective>(statement);
+    if (directive && !is_in_directive)
+      keepAddressesUnfolded(directive);
+    llvm::SaveAndRestore outer_directive(is_in_directive, is_in_directive || directive);
     llvm::SaveAndRestore outer(
         is_in_parallel,
         is_in_parallel || (directive && isOpenMPParallelDirective(directive->getDirectiveKind())));
@@ -345,7 +324,9 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
 
   // A clause's private copy is reached only through a reference to it.
   bool VisitDeclRefExpr(DeclRefExpr *reference) override {
-    if (auto *variable = dyn_cast<VarDecl>(reference->getDecl()); variable && is_gpu) {
+    auto *variable = dyn_cast<VarDecl>(reference->getDecl());
+    linked_uses += variable && isLinked(variable);
+    if (variable && is_gpu) {
       dropAllocator(variable, is_in_parallel && !is_team_variable.contains(variable));
       unlinkCopy(variable);
     }
@@ -382,7 +363,8 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
     }
   }
 
-  bool is_device, is_gpu, is_in_parallel = false;
+  bool is_device, is_gpu, is_in_directive = false, is_in_parallel = false;
+  unsigned linked_uses = 0;
   llvm::SmallPtrSet<VarDecl *, 1> is_team_variable;
   llvm::SmallPtrSet<OMPClause *, 1> repaired;
 };

@@ -19,6 +19,7 @@ void lt_give_calls_lines(LLVMModuleRef module);
 void lt_repair_lone_thread_stride(LLVMModuleRef module);
 void lt_repair_last_iteration(LLVMModuleRef module);
 void lt_repair_captured_references(LLVMModuleRef module);
+void lt_repair_dependence_lists(LLVMModuleRef module);
 void lt_repair_deferred_mappers(LLVMModuleRef module);
 void lt_give_exact_teams(LLVMModuleRef module);
 void lt_repair_team_tasks(LLVMModuleRef module);

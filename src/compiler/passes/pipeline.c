@@ -23,6 +23,7 @@ static const struct lt_pass compile[] = {
     {"lighter-teams-loop", lt_repair_teams_loop, IR_GPU, 0},
     {"lighter-last-iteration", lt_repair_last_iteration, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-false-if", lt_repair_false_if, IR_HOST | IR_CPU_DEVICE, 0},
+    {"lighter-dependence-lists", lt_repair_dependence_lists, IR_HOST | IR_DEVICE, 0},
     {"lighter-deferred-mappers", lt_repair_deferred_mappers, IR_HOST, 0},
     {"lighter-critical-names", lt_rename_critical_locks, IR_GPU, 0},
     {"lighter-call-lines", lt_give_calls_lines, IR_DEVICE, 0},

@@ -29,19 +29,33 @@ static char *host_module_path(void) {
   return path;
 }
 
-void lt_follow_host_module(LLVMModuleRef module) {
-  char *path = host_module_path(), *message = NULL;
+/* Null if the file cannot be read. */
+static LLVMModuleRef open_module(const char *path, LLVMContextRef context) {
+  char *message = NULL;
   LLVMMemoryBufferRef bytes;
-  if (path && !LLVMCreateMemoryBufferWithContentsOfFile(path, &bytes, &message)) {
-    LLVMContextRef context = LLVMContextCreate();
-    LLVMModuleRef host;
-    if (!LLVMGetBitcodeModuleInContext2(context, bytes, &host)) {
-      lt_check_regions(module, host);
-      lt_copy_virtual_tables(module, host);
-      lt_reach_host_variables(module, host);
-    }
-    LLVMContextDispose(context);
-  }
+  LLVMModuleRef module = NULL;
+  if (!LLVMCreateMemoryBufferWithContentsOfFile(path, &bytes, &message))
+    LLVMGetBitcodeModuleInContext2(context, bytes, &module);
   LLVMDisposeMessage(message);
+  return module;
+}
+
+void lt_follow_host_module(LLVMModuleRef module) {
+  char *path = host_module_path();
+  if (!path)
+    return;
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMModuleRef host = open_module(path, context);
+  if (host) {
+    lt_check_regions(module, host);
+    lt_copy_virtual_tables(module, host);
+    lt_reach_host_variables(module, host);
+  }
+  if (host && lt_lacks_constants(module, host) &&
+      (host = open_module(path, LLVMGetModuleContext(module)))) {
+    lt_copy_constants(module, host);
+    LLVMDisposeModule(host);
+  }
+  LLVMContextDispose(context);
   free(path);
 }

@@ -2,7 +2,12 @@
  * and its functions have no bodies. */
 #pragma once
 #include <llvm-c/Types.h>
+#include <stdbool.h>
 
 void lt_check_regions(LLVMModuleRef device, LLVMModuleRef host);
 void lt_copy_virtual_tables(LLVMModuleRef device, LLVMModuleRef host);
 void lt_reach_host_variables(LLVMModuleRef device, LLVMModuleRef host);
+bool lt_lacks_constants(LLVMModuleRef device, LLVMModuleRef host);
+
+/* Needs a module in the device's own context, and spoils it. */
+void lt_copy_constants(LLVMModuleRef device, LLVMModuleRef host);

@@ -3,11 +3,13 @@
  * clang refuses these types in a user's code for NVIDIA, but not in system headers such as
  * <random>, and not for AMD. The values keep the host's format, so that mapped data needs no
  * conversion, and each operation becomes a call of src/device/support/wide_float.c. Functions that
- * it lacks are refused. NVIDIA's back end cannot even move an x86_fp80, so those become integers.
- */
+ * it lacks are refused. NVIDIA's back end cannot even move an x86_fp80, so those become integers,
+ * in variables too. Nor can it convert between __int128 and any floating-point type. */
 #include <float.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "compiler/passes/ir.h"
 #include "compiler/passes/passes.h"
@@ -30,11 +32,23 @@ static enum lt_number_format format_of(LLVMTypeRef type) {
 
 static bool is_wide(LLVMValueRef value) { return format_of(LLVMTypeOf(value)) >= LT_FORMAT_X87; }
 
+static bool is_int128(LLVMValueRef value) {
+  return LLVMTypeOf(value) == LLVMInt128TypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)));
+}
+
+static bool converts_int128(LLVMValueRef instruction) {
+  if (LLVMIsASIToFPInst(instruction) || LLVMIsAUIToFPInst(instruction))
+    return is_int128(LLVMGetOperand(instruction, 0));
+  return is_int128(instruction) &&
+         (LLVMIsAFPToSIInst(instruction) || LLVMIsAFPToUIInst(instruction) ||
+          (ir_callee(instruction) && ir_name_starts(ir_callee(instruction), "llvm.fptosi.sat.")));
+}
+
 static bool involves_wide(LLVMValueRef instruction) {
   for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
     if (is_wide(LLVMGetOperand(instruction, (unsigned)i)))
       return true;
-  return is_wide(instruction);
+  return is_wide(instruction) || converts_int128(instruction);
 }
 
 static LLVMTypeRef integer_like(LLVMTypeRef type) {
@@ -135,6 +149,8 @@ static LLVMValueRef build_function(LLVMBuilderRef builder, LLVMValueRef call) {
   LLVMValueRef callee = ir_callee(call), x = LLVMGetOperand(call, 0);
   if (!callee || !LLVMIsDeclaration(callee))
     return NULL;
+  if (converts_int128(call))
+    return convert(builder, call);
   if (ir_name_starts(callee, "llvm.fmuladd."))
     return compute(builder, "__lighter_wide_add",
                    compute(builder, "__lighter_wide_multiply", x, LLVMGetOperand(call, 1)),
@@ -273,7 +289,65 @@ static void inline_wide_calls(LLVMModuleRef module, const struct ir_list *instru
   LLVMDisposePassBuilderOptions(options);
 }
 
+static bool holds_x87(LLVMTypeRef type) {
+  if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+    return holds_x87(LLVMGetElementType(type));
+  if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+    for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++)
+      if (holds_x87(LLVMStructGetTypeAtIndex(type, i)))
+        return true;
+  return format_of(type) == LT_FORMAT_X87;
+}
+
+/* The same bytes, with an integer for each x86_fp80. Both take 16 bytes, aligned alike. */
+static LLVMValueRef without_x87(LLVMBuilderRef builder, LLVMValueRef constant) {
+  LLVMTypeRef type = LLVMTypeOf(constant);
+  if (format_of(type) == LT_FORMAT_X87)
+    return to_bits(builder, constant, false);
+  if (!holds_x87(type) || LLVMIsNull(constant) || LLVMIsUndef(constant))
+    return constant;
+  struct ir_list parts = {0};
+  for (int i = 0; i < LLVMGetNumOperands(constant); i++)
+    ir_list_add(&parts, without_x87(builder, LLVMGetOperand(constant, (unsigned)i)));
+  bool is_packed = LLVMGetTypeKind(type) == LLVMStructTypeKind && LLVMIsPackedStruct(type);
+  constant = LLVMConstStructInContext(LLVMGetTypeContext(type), parts.items, (unsigned)parts.count,
+                                      is_packed);
+  ir_list_free(&parts);
+  return constant;
+}
+
+/* The C API cannot change a variable's type, so a new variable takes its place. */
+static void replace_variable(LLVMValueRef old, LLVMValueRef value) {
+  LLVMValueRef own = LLVMAddGlobalInAddressSpace(LLVMGetGlobalParent(old), LLVMTypeOf(value), "",
+                                                 LLVMGetPointerAddressSpace(LLVMTypeOf(old)));
+  LLVMSetInitializer(own, value);
+  LLVMSetLinkage(own, LLVMGetLinkage(old));
+  LLVMSetVisibility(own, LLVMGetVisibility(old));
+  LLVMSetAlignment(own, LLVMGetAlignment(old));
+  LLVMSetGlobalConstant(own, LLVMIsGlobalConstant(old));
+  LLVMSetExternallyInitialized(own, LLVMIsExternallyInitialized(old));
+  LLVMReplaceAllUsesWith(old, own);
+  char *name = strdup(ir_name(old));
+  LLVMDeleteGlobal(old);
+  LLVMSetValueName2(own, name, strlen(name));
+  free(name);
+}
+
+static void rewrite_variables(LLVMModuleRef module) {
+  struct ir_list variables = {0};
+  IR_EACH_GLOBAL (variable, module)
+    if (LLVMGetInitializer(variable) && holds_x87(LLVMGlobalGetValueType(variable)))
+      ir_list_add(&variables, variable);
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  IR_EACH (variable, variables)
+    replace_variable(variable, without_x87(builder, LLVMGetInitializer(variable)));
+  LLVMDisposeBuilder(builder);
+  ir_list_free(&variables);
+}
+
 void lt_lower_long_double(LLVMModuleRef module) {
+  if (ir_target_of(module) == IR_NVIDIA)
+    rewrite_variables(module);
   struct ir_list instructions = wide_instructions(module);
   if (!instructions.count)
     return;

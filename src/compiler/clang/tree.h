@@ -1,0 +1,53 @@
+// What the repairs of clang's syntax tree share.
+#pragma once
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtOpenMP.h>
+#include <clang/Basic/SourceManager.h>
+
+namespace lighter {
+
+using namespace clang;
+
+[[noreturn]] inline void refuse(const ASTContext &context, SourceLocation where,
+                                const llvm::Twine &message) {
+  PresumedLoc place = context.getSourceManager().getPresumedLoc(where);
+  llvm::errs() << "lighter: error: " << place.getFilename() << ":" << place.getLine() << ": "
+               << message << "\n";
+  exit(1);
+}
+
+// The variable, if the expression names a global one.
+inline VarDecl *globalOf(Stmt *expression) {
+  auto *reference = dyn_cast_or_null<DeclRefExpr>(expression);
+  auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
+  return variable && variable->hasGlobalStorage() ? variable : nullptr;
+}
+
+inline Expr *converted(ASTContext &context, Expr *from, QualType to, CastKind how,
+                       ExprValueKind kind = VK_PRValue) {
+  return ImplicitCastExpr::Create(context, to, how, from, nullptr, kind, FPOptionsOverride());
+}
+
+// (T){value}, which clang does not fold. A missing value is 0.
+inline Expr *unfolded(ASTContext &context, Expr *value) {
+  if (!value)
+    value = IntegerLiteral::Create(context, llvm::APInt(context.getIntWidth(context.IntTy), 0),
+                                   context.IntTy, {});
+  QualType type = value->getType();
+  auto *literal = new (context) CompoundLiteralExpr({}, context.getTrivialTypeSourceInfo(type),
+                                                    type, VK_LValue, value, false);
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the context owns it
+  return converted(context, literal, type, CK_LValueToRValue);
+}
+
+// global_addresses.cpp
+
+// Whether the variable is `declare target link`.
+bool isLinked(const VarDecl *variable);
+
+// Takes a function's body, or a directive that is inside no other.
+void keepAddressesUnfolded(Stmt *code);
+
+} // namespace lighter
