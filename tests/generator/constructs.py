@@ -77,7 +77,8 @@ def construct(context: Context, leaves: tuple[str, ...],
     nest, indices, is_rectangular = loop_nest(context, leaves) if leaves[-1] in LOOP_LEAVES else ([], [], True)
     sharing = Sharing(context, leaves, indices, is_rectangular)
     inner = body_context(sharing)
-    body = sharing.first_values(inner)
+    is_region = not nest and leaves != ("target",)  # where other threads may be writing already
+    body = sharing.first_values(inner.but(writable=()) if is_region else inner)
     if nest:
         body += statements.block(inner.writing(*sharing.private))
         for place in sharing.private:

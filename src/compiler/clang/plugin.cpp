@@ -10,7 +10,9 @@
 #include <clang/AST/ExprOpenMP.h>
 #include <clang/AST/StmtOpenMP.h>
 #include <clang/Analysis/Analyses/ExprMutationAnalyzer.h>
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/TargetInfo.h>
+#include <clang/Frontend/ChainedDiagnosticConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Sema/Sema.h>
@@ -250,6 +252,32 @@ struct OutsideDeclareTarget : TemplateInstantiationCallback {
   unsigned depth = 0;
 };
 
+// clang knows some clauses of OpenMP 6.0 by name alone. It reports one without moving past it, and
+// so never ends.
+struct StuckParser : DiagnosticConsumer {
+  explicit StuckParser(const ASTContext &tree) : context(tree) {}
+
+  void HandleDiagnostic(DiagnosticsEngine::Level /*level*/, const Diagnostic &report) override {
+    if (report.getID() != diag::err_omp_unexpected_clause)
+      return;
+    if (report.getLocation() == last)
+      refuse(context, last, "clang 22 does not implement this clause; write the code without it");
+    last = report.getLocation();
+  }
+
+  const ASTContext &context;
+  SourceLocation last;
+};
+
+void watchParser(CompilerInstance &compiler) {
+  DiagnosticsEngine &reports = compiler.getDiagnostics();
+  DiagnosticConsumer *printer = reports.getClient();
+  auto watcher = std::make_unique<StuckParser>(compiler.getASTContext());
+  reports.setClient(reports.ownsClient()
+                        ? new ChainedDiagnosticConsumer(reports.takeClient(), std::move(watcher))
+                        : new ChainedDiagnosticConsumer(printer, std::move(watcher)));
+}
+
 struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
   explicit Repairs(CompilerInstance &compiler)
       : is_device(compiler.getLangOpts().OpenMPIsTargetDevice),
@@ -380,6 +408,7 @@ struct Action : PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef /*file*/) override {
     compiler.getTarget().VLASupported = true; // clang denies it of NVIDIA, whose back end has them
+    watchParser(compiler);
     return std::make_unique<Repairs>(compiler);
   }
 };

@@ -5,6 +5,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtOpenMP.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/Support/Signals.h>
 
 namespace lighter {
 
@@ -15,6 +16,7 @@ using namespace clang;
   PresumedLoc place = context.getSourceManager().getPresumedLoc(where);
   llvm::errs() << "lighter: error: " << place.getFilename() << ":" << place.getLine() << ": "
                << message << "\n";
+  llvm::sys::RunInterruptHandlers(); // which remove the unfinished output
   exit(1);
 }
 
