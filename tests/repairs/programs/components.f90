@@ -1,7 +1,9 @@
 ! A derived type is mapped with its allocatable components, and a directive that names one of them
 ! moves nothing else.
 ! flags: -fdo-concurrent-to-openmp=device
+! with: expect.f90
 module work
+  use expectations
   implicit none
   type field
     integer :: scale = 2
@@ -19,12 +21,6 @@ module work
     integer, pointer :: outside(:) => null()
   end type
 contains
-  subroutine check(is_right, what)
-    logical, intent(in) :: is_right
-    character(*), intent(in) :: what
-    if (.not. is_right) error stop what
-  end subroutine
-
   impure elemental subroutine fill(x)
     class(field), intent(inout) :: x
     x%scale = 2
@@ -48,19 +44,19 @@ contains
     x%values(2) = x%values(1) * x%scale + iachar(x%label(4:4))
     x%fixed(2) = 7
     !$omp end target
-    call check(x%values(2) == 106 .and. x%fixed(2) == 7, 'beside plain components')
+    call expect(x%values(2) == 106 .and. x%fixed(2) == 7, 'beside plain components')
     !$omp target
     call multiply(x)
     !$omp end target
-    call check(x%values(2) == 6, 'in a callee')
+    call expect(x%values(2) == 6, 'in a callee')
     !$omp target map(x%values)
     x%values(2) = x%values(2) * x%scale
     !$omp end target
-    call check(x%values(2) == 12, 'beside a member')
+    call expect(x%values(2) == 12, 'beside a member')
     do concurrent(i = 1:2)
       x%values(i) = x%values(i) + x%scale
     end do
-    call check(x%values(2) == 14, 'do concurrent')
+    call expect(x%values(2) == 14, 'do concurrent')
   end subroutine
 
   subroutine nested()
@@ -75,26 +71,26 @@ contains
     x%plain%values(2) = x%row(2)%values(1) + x%step
     x%many(2)%values(1) = x%one%values(2) * x%one%scale
     !$omp end target
-    call check(x%plain%values(2) == 6 .and. x%many(2)%values(1) == 8, 'nested')
+    call expect(x%plain%values(2) == 6 .and. x%many(2)%values(1) == 8, 'nested')
     !$omp target map(x)
     x%plain%values(1) = x%step + iachar(x%plain%label(3:3))
     !$omp end target
-    call check(x%plain%values(1) == 102, 'nested, with a clause')
+    call expect(x%plain%values(1) == 102, 'nested, with a clause')
     !$omp target map(x%plain)
     x%plain%values(1) = x%plain%scale
     !$omp end target
-    call check(x%plain%values(1) == 2, 'a member with components')
+    call expect(x%plain%values(1) == 2, 'a member with components')
     !$omp target map(x, x%outside)
     x%step = x%plain%values(2) + x%outside(1)
     !$omp end target
-    call check(x%step == 16, 'with a member')
+    call expect(x%step == 16, 'with a member')
     !$omp target enter data map(to: x)
     !$omp target
     x%one%values(1) = 50
     !$omp end target
     !$omp target update from(x%one%values)
     !$omp target exit data map(release: x)
-    call check(x%one%values(1) == 50, 'update through an allocatable')
+    call expect(x%one%values(1) == 50, 'update through an allocatable')
     !$omp target data map(alloc: x)
     x%row(2)%values(1) = 6
     !$omp target update to(x)
@@ -103,7 +99,7 @@ contains
     !$omp end target
     !$omp target update from(x)
     !$omp end target data
-    call check(x%many(1)%values(2) == 96, 'update of a whole variable')
+    call expect(x%many(1)%values(2) == 96, 'update of a whole variable')
   end subroutine
 
   subroutine pointer_component()
@@ -117,7 +113,7 @@ contains
     !$omp end target
     !$omp target exit data map(from: x%outside)
     !$omp target exit data map(delete: x)
-    call check(x%outside(1) == 3, 'pointer')
+    call expect(x%outside(1) == 3, 'pointer')
   end subroutine
 
   subroutine polymorphic(this, maybe)
@@ -128,7 +124,7 @@ contains
     this%values(2) = this%values(1) * this%scale
     if (present(maybe)) this%values(2) = maybe%values(1)
     !$omp end target
-    call check(this%values(2) == 6, 'class')
+    call expect(this%values(2) == 6, 'class')
     !$omp target enter data map(to: this, this%values)
     !$omp target
     this%values(1) = 9
@@ -136,9 +132,9 @@ contains
     !$omp end target
     this%scale = 5
     !$omp target update from(this%values, this%fixed)
-    call check(all([this%scale, this%values(1), this%fixed(1)] == [5, 9, 8]), 'update of a class')
+    call expect(all([this%scale, this%values(1), this%fixed(1)] == [5, 9, 8]), 'update of a class')
     !$omp target exit data map(from: this%values)
-    call check(this%scale == 5, 'exit of a component')
+    call expect(this%scale == 5, 'exit of a component')
   end subroutine
 
   subroutine assumed_shape(fields)
@@ -149,17 +145,17 @@ contains
     do i = 1, 2
       fields(i)%values(2) = fields(i)%scale * i
     end do
-    call check(fields(2)%values(2) == 4, 'array')
+    call expect(fields(2)%values(2) == 4, 'array')
     !$omp target enter data map(to: fields)
     fields(2)%values = 0
     !$omp target update from(fields(2)%values)
     !$omp target exit data map(release: fields)
-    call check(fields(2)%values(2) == 4, 'array, entered whole')
+    call expect(fields(2)%values(2) == 4, 'array, entered whole')
     !$omp target enter data map(to: fields(2)%values)
     fields(2)%values = 0
     fields(2)%scale = 9
     !$omp target exit data map(from: fields(2)%values)
-    call check(fields(2)%values(2) == 4 .and. fields(2)%scale == 9, 'one element')
+    call expect(fields(2)%values(2) == 4 .and. fields(2)%scale == 9, 'one element')
   end subroutine
 
   ! More elements than the stack would have room for, if a mapper took some for each.
@@ -170,7 +166,7 @@ contains
     !$omp target
     fields(60000)%values(1) = 2
     !$omp end target
-    call check(fields(60000)%values(1) == 2, 'long array')
+    call expect(fields(60000)%values(1) == 2, 'long array')
   end subroutine
 end module
 
@@ -184,4 +180,5 @@ program main
   call polymorphic(extended)
   call assumed_shape(fields)
   call long_array()
+  call finish()
 end program

@@ -1,6 +1,8 @@
 ! Constructs that flang's own translation crashes on or gets wrong, and sections of variables that
 ! live on the device.
+! with: expect.f90
 module resident
+  use expectations
   implicit none
   integer :: fixed(0:4), seven(7)
   integer, allocatable :: grown(:)
@@ -9,12 +11,6 @@ module resident
     integer :: first, second
   end type
 contains
-  subroutine check(is_right, what)
-    logical, intent(in) :: is_right
-    character(*), intent(in) :: what
-    if (.not. is_right) error stop what
-  end subroutine
-
   subroutine resident_sections()
     fixed = [1, 2, 3, 4, 5]
     grown = fixed * 10
@@ -23,11 +19,11 @@ contains
     fixed = 0
     grown = 0
     !$omp target update from(fixed(1:2), grown(3:4))
-    call check(all(fixed == [0, 2, 3, 0, 0]) .and. all(grown == [0, 0, 30, 40, 0]), 'update')
+    call expect(all(fixed == [0, 2, 3, 0, 0]) .and. all(grown == [0, 0, 30, 40, 0]), 'update')
     !$omp target map(always, from: fixed(3:4))
     fixed(4) = fixed(0) + 6
     !$omp end target
-    call check(all(fixed == [0, 2, 3, 4, 7]), 'always')
+    call expect(all(fixed == [0, 2, 3, 4, 7]), 'always')
   end subroutine
 
   subroutine deferred_mapper(n)
@@ -38,7 +34,7 @@ contains
     pairs(2)%second = 7
     !$omp end target
     !$omp taskwait
-    call check(sum(pairs%second) == 2 * n + 5, 'nowait')
+    call expect(sum(pairs%second) == 2 * n + 5, 'nowait')
   end subroutine
 
   subroutine blocks(n)
@@ -56,7 +52,7 @@ contains
       end do
     end block
     !$omp end target teams
-    call check(sum(a) == 3 * n, 'block')
+    call expect(sum(a) == 3 * n, 'block')
   end subroutine
 
   subroutine tasks()
@@ -70,7 +66,7 @@ contains
       a(i) = seed(1)
       !$omp end task
     end do
-    call check(all(a == [11, 17, 23, 29]), 'task')
+    call expect(all(a == [11, 17, 23, 29]), 'task')
   end subroutine
 
   subroutine task_loops()
@@ -89,7 +85,7 @@ contains
         pairs(i, j)%first = 0
       end do
     end do
-    call check(all(pairs(:, 2)%second == [10, 6, 2]) .and. sum(pairs%first) == 6, 'taskloop')
+    call expect(all(pairs(:, 2)%second == [10, 6, 2]) .and. sum(pairs%first) == 6, 'taskloop')
   end subroutine
 
   complex(8) function turned(z, factor)
@@ -104,7 +100,7 @@ contains
     !$omp target map(from: z)
     z = turned((1.0, 2.0), (0d0, 1d0))
     !$omp end target
-    call check(z == (-2, 1), 'complex')
+    call expect(z == (-2, 1), 'complex')
   end subroutine
 
   ! On AMD, the code of this reduction has a `switch` that LLVM miscompiles.
@@ -116,7 +112,7 @@ contains
     do i = 1, 4
       bits = ieor(bits, i)
     end do
-    call check(bits == 4, 'if')
+    call expect(bits == 4, 'if')
   end subroutine
 
   subroutine two_loops()
@@ -134,7 +130,7 @@ contains
       end do
     end do
     !$omp end target teams
-    call check(total == 2 * sum(a), 'two loops')
+    call expect(total == 2 * sum(a), 'two loops')
   end subroutine
 
   subroutine shifts(bounds)
@@ -148,7 +144,7 @@ contains
     do i = bounds(1), bounds(2)
       turned(:, i) = cshift(given%of, i) + 10 * eoshift(given%of, i)
     end do
-    call check(all([turned] == [22, 33, 1, 33, 1, 2]), 'shifts')
+    call expect(all([turned] == [22, 33, 1, 33, 1, 2]), 'shifts')
   end subroutine
 
   subroutine lower_bounds(column)
@@ -166,7 +162,7 @@ contains
       picked = line(column - 1)
     end do
     !$omp end target teams
-    call check(all([turned] == [3, 4, 5, 6, 1, 2]) .and. picked == 4, 'lower bounds')
+    call expect(all([turned] == [3, 4, 5, 6, 1, 2]) .and. picked == 4, 'lower bounds')
   end subroutine
 
   ! Each copy is made from the one round it.
@@ -197,7 +193,7 @@ contains
       !$omp end parallel
     end do
     !$omp end target parallel
-    call check(all(seen == [7, 9, 8, 8, 8]), 'nested lower bounds')
+    call expect(all(seen == [7, 9, 8, 8, 8]), 'nested lower bounds')
   end subroutine
 
   ! These assignments look like statement functions.
@@ -217,14 +213,14 @@ contains
       end block
     end associate
     !$omp end target
-    call check(all([grid, line] == [1, 1, 13, 1, 113, 114]), 'associate')
+    call expect(all([grid, line] == [1, 1, 13, 1, 113, 114]), 'associate')
     boxed = [1, 2]
     select type (boxed)
     type is (integer)
       block
         boxed(i) = 5
       end block
-      call check(all(boxed == [5, 2]), 'select type')
+      call expect(all(boxed == [5, 2]), 'select type')
     end select
   end subroutine
 
@@ -238,7 +234,7 @@ contains
       total = total + 2
       kept = i
     end do
-    call check(all([counts, total] == [40, 40, 40, 240]), 'do simd')
+    call expect(all([counts, total] == [40, 40, 40, 240]), 'do simd')
   end subroutine
 
   ! NVIDIA's back end reads these 28 bytes as 32.
@@ -249,7 +245,7 @@ contains
     !$omp target map(from: total)
     total = sum(seven)
     !$omp end target
-    call check(total == 21, 'widened load')
+    call expect(total == 21, 'widened load')
   end subroutine
 
   subroutine reduced_section()
@@ -261,7 +257,7 @@ contains
     do i = 1, 10
       wide(501 + mod(i, 2)) = wide(501 + mod(i, 2)) + i
     end do
-    call check(all(wide(500:503) == [1, 31, 26, 1]), 'section')
+    call expect(all(wide(500:503) == [1, 31, 26, 1]), 'section')
   end subroutine
 end module
 
@@ -282,4 +278,5 @@ program main
   call nested_lower_bounds()
   call associate_names(1)
   call do_simd_reduction()
+  call finish()
 end program

@@ -1,13 +1,9 @@
 ! A task shares what its threads share, and may depend on what is mapped.
+! with: expect.f90
 module work
+  use expectations
   implicit none
 contains
-  subroutine check(is_right, what)
-    logical, intent(in) :: is_right
-    character(*), intent(in) :: what
-    if (.not. is_right) error stop what
-  end subroutine
-
   subroutine without_clauses(shaped, grown)
     integer :: shaped(:), fixed(0:3), scalar, own, named, i
     integer, allocatable :: grown(:)
@@ -37,7 +33,7 @@ contains
     end do
     !$omp end single
     !$omp end target parallel
-    call check(all([sum(shaped), sum(grown), sum(fixed), scalar, named] == [8, 10, 6, 7, 5]) .and. &
+    call expect(all([sum(shaped), sum(grown), sum(fixed), scalar, named] == [8, 10, 6, 7, 5]) .and. &
                text == 'ok', 'target parallel')
     !$omp target teams distribute parallel do num_teams(2) map(fixed)
     do i = 0, 3
@@ -45,7 +41,7 @@ contains
       fixed(i) = 2 * i
       !$omp end task
     end do
-    call check(all(fixed == [0, 2, 4, 6]), 'distribute parallel do')
+    call expect(all(fixed == [0, 2, 4, 6]), 'distribute parallel do')
   end subroutine
 
   subroutine private_allocatable(shaped, grown)
@@ -62,7 +58,7 @@ contains
     end do
     !$omp end single
     !$omp end target parallel
-    call check(all([sums, shaped] == [11, 22, 33, 44, 1, 2, 3, 4]), 'taskloop')
+    call expect(all([sums, shaped] == [11, 22, 33, 44, 1, 2, 3, 4]), 'taskloop')
   end subroutine
 
   subroutine mapped_dependences(shaped)
@@ -78,7 +74,7 @@ contains
     !$omp end task
     !$omp end single
     !$omp end target parallel
-    call check(value == 30, 'depend')
+    call expect(value == 30, 'depend')
   end subroutine
 end module
 
@@ -90,4 +86,5 @@ program main
   call without_clauses(plain, grown)
   call private_allocatable(plain, grown)
   call mapped_dependences(plain)
+  call finish()
 end program

@@ -51,10 +51,12 @@ void lt_follow_host_module(LLVMModuleRef module) {
     lt_copy_virtual_tables(module, host);
     lt_reach_host_variables(module, host);
   }
-  if (host && lt_lacks_constants(module, host) &&
-      (host = open_module(path, LLVMGetModuleContext(module)))) {
-    lt_copy_constants(module, host);
-    LLVMDisposeModule(host);
+  LLVMModuleRef source = host && lt_lacks_constants(module, host)
+                             ? open_module(path, LLVMGetModuleContext(module))
+                             : NULL;
+  if (source) {
+    lt_copy_constants(module, source);
+    LLVMDisposeModule(source);
   }
   LLVMContextDispose(context);
   free(path);
