@@ -8,7 +8,7 @@ CLANG = {
     "reduction of a local reference": "must reference the same object in all threads",
     "member of a temporary": "expected addressable lvalue in 'map' clause",
     "reduction of a section of rows": "cannot generate code for reduction on array section",
-    "mapped global in a task": "undefined symbol",
+    "mapped global in a task": "lighter: error: clang 22 does not give this task the region's ...",
     "mapped global in a generic lambda": "reference to local variable declared in enclosing context",
 }
 

@@ -250,6 +250,13 @@ LLVMValueRef ir_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMVa
   return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, count, "");
 }
 
+LLVMValueRef ir_build_opaque(LLVMBuilderRef builder, LLVMValueRef value, const char *constraints) {
+  LLVMTypeRef kind = LLVMTypeOf(value), type = LLVMFunctionType(kind, &kind, 1, false);
+  LLVMValueRef code = LLVMGetInlineAsm(type, "", 0, constraints, strlen(constraints), false, false,
+                                       LLVMInlineAsmDialectATT, false);
+  return LLVMBuildCall2(builder, type, code, &value, 1, "");
+}
+
 LLVMValueRef ir_add_local(LLVMValueRef function, LLVMTypeRef type, unsigned alignment) {
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context_of(function));
   LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);

@@ -115,6 +115,10 @@ LLVMValueRef ir_build_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef
 LLVMValueRef ir_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments,
                                 unsigned count);
 
+/* The value, passed through empty assembly, so that the back end knows nothing of it. The
+ * constraints name its kind of register, as "=s,0" does. */
+LLVMValueRef ir_build_opaque(LLVMBuilderRef builder, LLVMValueRef value, const char *constraints);
+
 /* A stack slot at the start of the function, as a generic pointer. */
 LLVMValueRef ir_add_local(LLVMValueRef function, LLVMTypeRef type, unsigned alignment);
 

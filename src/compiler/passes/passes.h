@@ -24,6 +24,7 @@ void lt_repair_deferred_mappers(LLVMModuleRef module);
 void lt_give_exact_teams(LLVMModuleRef module);
 void lt_repair_team_tasks(LLVMModuleRef module);
 void lt_repair_teams_loop(LLVMModuleRef module);
+void lt_hide_absolute_differences(LLVMModuleRef module);
 void lt_pin_else_values(LLVMModuleRef module);
 void lt_repair_team_barriers(LLVMModuleRef module);
 void lt_repair_false_if(LLVMModuleRef module);

@@ -4,8 +4,6 @@
  * LLVM 22 adds a constant to a local's generic address in two halves. It then folds the local's
  * place in the frame into the lower half's constant, which loses the carry if that was negative. So
  * a negative constant goes through empty assembly here, where the back end cannot see it. */
-#include <stddef.h>
-
 #include "compiler/passes/ir.h"
 #include "compiler/passes/passes.h"
 
@@ -21,18 +19,12 @@ static bool is_in_local(LLVMValueRef at) {
 }
 
 void lt_hide_negative_stack_offsets(LLVMModuleRef module) {
-  static const char constraints[] = "=s,0";
   IR_EACH_FUNCTION (function, module)
     IR_EACH_INSTRUCTION (at, function) {
       if (!is_in_local(at) || !is_negative(LLVMGetOperand(at, 1)))
         continue;
-      LLVMValueRef offset = LLVMGetOperand(at, 1);
-      LLVMTypeRef integer = LLVMTypeOf(offset);
-      LLVMTypeRef type = LLVMFunctionType(integer, &integer, 1, false);
-      LLVMValueRef hide = LLVMGetInlineAsm(type, "", 0, constraints, sizeof constraints - 1, false,
-                                           false, LLVMInlineAsmDialectATT, false);
       LLVMBuilderRef builder = ir_builder_before(at);
-      LLVMSetOperand(at, 1, LLVMBuildCall2(builder, type, hide, &offset, 1, ""));
+      LLVMSetOperand(at, 1, ir_build_opaque(builder, LLVMGetOperand(at, 1), "=s,0"));
       LLVMDisposeBuilder(builder);
     }
 }
