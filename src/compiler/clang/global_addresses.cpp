@@ -158,7 +158,7 @@ struct Walk {
   Stmt *scope = nullptr; // The `target` or lambda round this code. It captures no constant.
   bool is_in_target = false;
   bool is_in_task = false;      // In a task that is in a `target`
-  bool is_in_aggregate = false; // In the first value of an array or a struct
+  bool is_in_aggregate = false; // In the initialiser of an array or a struct
   // The locals that were set from a moved global or from each other, with their scopes.
   llvm::DenseMap<const VarDecl *, Stmt *> moved;
   unsigned moved_uses = 0;

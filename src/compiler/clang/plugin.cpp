@@ -52,6 +52,18 @@ void useCaptures(Stmt *part, const CapturedStmt *body) {
     part->DeclRefExprBits.RefersToEnclosingVariableOrCapture = true;
 }
 
+// (T){index}, which clang does not fold. A missing index is 0.
+Expr *unfolded(ASTContext &context, Expr *index) {
+  if (!index)
+    index = IntegerLiteral::Create(context, llvm::APInt(context.getIntWidth(context.IntTy), 0),
+                                   context.IntTy, {});
+  QualType type = index->getType();
+  auto *literal = new (context) CompoundLiteralExpr({}, context.getTrivialTypeSourceInfo(type),
+                                                    type, VK_LValue, index, false);
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the context owns it
+  return converted(context, literal, type, CK_LValueToRValue);
+}
+
 // For a GPU, clang writes the combiner in terms of the original and then replaces that address,
 // which crashes or misses some uses if it is a constant. So a global gets an index that is not one.
 // A whole variable becomes the first element of an array of one.
@@ -319,6 +331,8 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
       if (auto *privates = dyn_cast_or_null<OMPFirstprivateClause>(clause))
         if (isa<OMPTargetParallelDirective>(directive) && privates->isImplicit())
           shareChangedScalars(directive, privates);
+    if (auto *loop = dyn_cast<OMPLoopDirective>(directive))
+      skipEmptyNest(loop);
     if (is_gpu)
       llvm::for_each(directive->getClausesOfKind<OMPUsesAllocatorsClause>(), refuseOwnAllocators);
     if (isOpenMPTargetExecutionDirective(directive->getDirectiveKind()) &&

@@ -32,17 +32,9 @@ inline Expr *converted(ASTContext &context, Expr *from, QualType to, CastKind ho
   return ImplicitCastExpr::Create(context, to, how, from, nullptr, kind, FPOptionsOverride());
 }
 
-// (T){value}, which clang does not fold. A missing value is 0.
-inline Expr *unfolded(ASTContext &context, Expr *value) {
-  if (!value)
-    value = IntegerLiteral::Create(context, llvm::APInt(context.getIntWidth(context.IntTy), 0),
-                                   context.IntTy, {});
-  QualType type = value->getType();
-  auto *literal = new (context) CompoundLiteralExpr({}, context.getTrivialTypeSourceInfo(type),
-                                                    type, VK_LValue, value, false);
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the context owns it
-  return converted(context, literal, type, CK_LValueToRValue);
-}
+// empty_nests.cpp
+
+void skipEmptyNest(OMPLoopDirective *loop);
 
 // global_addresses.cpp
 

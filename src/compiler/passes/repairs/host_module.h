@@ -9,5 +9,5 @@ void lt_copy_virtual_tables(LLVMModuleRef device, LLVMModuleRef host);
 void lt_reach_host_variables(LLVMModuleRef device, LLVMModuleRef host);
 bool lt_lacks_constants(LLVMModuleRef device, LLVMModuleRef host);
 
-/* Needs a module in the device's own context, and spoils it. */
+/* `host` must be in the device's own context. Afterwards it is fit only to be disposed of. */
 void lt_copy_constants(LLVMModuleRef device, LLVMModuleRef host);
