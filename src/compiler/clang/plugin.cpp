@@ -90,6 +90,17 @@ Expr *withoutConstantAddress(Expr *item) {
                                           OK_Ordinary, item->getEndLoc());
 }
 
+// Whether the item is a global that a lambda has captured from a region. In a loop that is not
+// outlined, clang forgets that, and reduces into the original. It does not for an array's element.
+bool isLambdasGlobal(OMPExecutableDirective *directive, Expr *item) {
+  if (!globalOf(item) || !cast<DeclRefExpr>(item)->refersToEnclosingVariableOrCapture())
+    return false;
+  DeclContext *function = directive->getInnermostCapturedStmt()->getCapturedDecl();
+  while (isa<CapturedDecl>(function))
+    function = function->getParent();
+  return isLambdaCallOperator(function);
+}
+
 // On a CPU, clang offers libomp a way to combine with atomics. For more than a word that calls
 // libatomic, which clang does not link, and for an array of `bool` it is not valid IR. If the
 // combiner is anything but a plain assignment, clang takes a lock instead.
@@ -399,7 +410,8 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
         combineUnderLock(variable, combiner);
       if (is_gpu && isOpenMPTeamsDirective(kind) && variable->getType()->isVariablyModifiedType())
         keepLocal(variable);
-      if (is_gpu && clause->getModifier() != OMPC_REDUCTION_inscan &&
+      if ((is_gpu || isLambdasGlobal(directive, item)) &&
+          clause->getModifier() != OMPC_REDUCTION_inscan &&
           clause->getModifier() != OMPC_REDUCTION_task && !isOpenMPTaskLoopDirective(kind))
         item = withoutConstantAddress(item);
     }

@@ -91,6 +91,20 @@ void private_on_host() {
   EXPECT(row[0], 3);
 }
 
+void reduced_in_lambda() {
+  scalar = 0, row[0] = 0, row[1] = 0;
+#pragma omp target parallel for num_threads(2) map(scalar, row) reduction(+ : scalar, row)
+  for (int i = 0; i < 4; i++)
+    [&] {
+#pragma omp simd reduction(+ : scalar, row)
+      for (int k = 0; k < 3; k++)
+        scalar++, row[i % 2] += i;
+    }();
+  EXPECT(scalar, 12);
+  EXPECT(row[0], 6);
+  EXPECT(row[1], 12);
+}
+
 void shared_by_task() {
   static int count;
   count = 2;
@@ -110,6 +124,7 @@ int main() {
   pointers();
   loop_bound();
   private_on_host();
+  reduced_in_lambda();
   shared_by_task();
   return failures;
 }
