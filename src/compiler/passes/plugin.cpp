@@ -5,6 +5,7 @@
 
 extern "C" {
 #include "compiler/passes/pipeline.h"
+#include "compiler/passes/repairs/loop_headers.h"
 }
 
 using namespace llvm;
@@ -48,11 +49,25 @@ bool addByName(StringRef name, ModulePassManager &passes,
   return entry;
 }
 
+// Keeps LLVM's own passes from their faults.
+void restrainPasses(PassInstrumentationCallbacks &callbacks) {
+  callbacks.registerShouldRunOptionalPassCallback([](StringRef pass, const Any & /*code*/) {
+    return !isDeviceCode || !lt_miscompiles_device_code(pass.str().c_str());
+  });
+  callbacks.registerBeforeNonSkippedPassCallback([](StringRef pass, const Any &code) {
+    if (isDeviceCode && pass == "SimplifyCFGPass")
+      lt_pin_loop_headers(wrap(any_cast<const Function *>(code)));
+  });
+  callbacks.registerAfterPassCallback(
+      [](StringRef pass, const Any &code, const PreservedAnalyses & /*kept*/) {
+        if (isDeviceCode && pass == "SimplifyCFGPass")
+          lt_unpin_loop_headers(wrap(any_cast<const Function *>(code)));
+      });
+}
+
 void registerPasses(PassBuilder &builder) {
   if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
-    callbacks->registerShouldRunOptionalPassCallback([](StringRef pass, const Any & /*code*/) {
-      return !isDeviceCode || !lt_miscompiles_device_code(pass.str().c_str());
-    });
+    restrainPasses(*callbacks);
   builder.registerPipelineParsingCallback(addByName);
   builder.registerPipelineStartEPCallback([&](ModulePassManager &passes, OptimizationLevel level) {
     addStage(builder, passes, LT_STAGE_COMPILE, level);
