@@ -132,7 +132,8 @@ def read_while_alive(process: subprocess.Popen[bytes], patience: float) -> tuple
 
 def first_error(messages: str) -> str:
     """The line that says most about a failure."""
-    lines = [line.strip() for line in messages.splitlines() if line.strip() and "warning" not in line.lower()]
+    lines = [line.strip() for line in messages.splitlines()
+             if line.strip() and not re.search("(?i)warning|OMP: Hint", line)]
     frames = [line.split(None, 2)[-1] for line in lines
               if re.match(r"#\d+ .* (\S+ )?(llvm|clang|Fortran|mlir|fir)::", line) and "::sys::" not in line]
     errors = [line for line in lines if re.search("error|ERROR|[Aa]ssertion|double:", line)

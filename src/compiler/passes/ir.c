@@ -100,6 +100,15 @@ struct ir_list ir_functions_reached(LLVMValueRef start, bool into_regions) {
   return functions;
 }
 
+bool ir_calls_unseen_code(LLVMValueRef instruction) {
+  if (!LLVMIsACallInst(instruction) && !LLVMIsAInvokeInst(instruction))
+    return false;
+  LLVMValueRef callee = ir_callee(instruction);
+  return !callee || (LLVMIsDeclaration(callee) && ir_call_may_write(instruction) &&
+                     !LLVMGetIntrinsicID(callee) && !ir_name_starts(callee, "__kmpc_") &&
+                     !ir_name_starts(callee, "omp_"));
+}
+
 bool ir_list_has_name(struct ir_list values, const char *name) {
   IR_EACH (value, values)
     if (!strcmp(ir_name(value), name))

@@ -79,6 +79,9 @@ bool ir_name_starts(LLVMValueRef value, const char *prefix);
 LLVMValueRef ir_callee(LLVMValueRef instruction);
 bool ir_is_call_of(LLVMValueRef instruction, const char *name);
 
+/* Whether it may run code of the user's that is not in the module, or is called by its address. */
+bool ir_calls_unseen_code(LLVMValueRef instruction);
+
 LLVMValueRef ir_function_of(LLVMValueRef instruction);
 bool ir_is_kernel(LLVMValueRef function);
 

@@ -34,20 +34,14 @@ static bool counts_on_shape(LLVMValueRef body) {
 /* Whether the instruction may be `distribute`, or start a region that the pass cannot rewrite. */
 static bool needs_libomp_teams(LLVMValueRef at) {
   enum { SCHEDULE = 2, DISTRIBUTE_CHUNKS = 91, DISTRIBUTE = 92 };
-  if (!LLVMIsACallInst(at) && !LLVMIsAInvokeInst(at))
-    return false;
-  LLVMValueRef callee = ir_callee(at);
-  if (!callee)
-    return true;
-  if (ir_name_starts(callee, "__kmpc_for_static_init")) {
+  if (ir_callee(at) && ir_name_starts(ir_callee(at), "__kmpc_for_static_init")) {
     LLVMValueRef schedule = LLVMIsAConstantInt(LLVMGetOperand(at, SCHEDULE));
     uint64_t kind = schedule ? LLVMConstIntGetZExtValue(schedule) : DISTRIBUTE;
     return kind == DISTRIBUTE || kind == DISTRIBUTE_CHUNKS;
   }
   if (ir_is_call_of(at, "__kmpc_fork_call")) /* another file's copy of the function may be used */
     return LLVMGetLinkage(ir_function_of(at)) != LLVMInternalLinkage;
-  return LLVMIsDeclaration(callee) && ir_call_may_write(at) && !LLVMGetIntrinsicID(callee) &&
-         !ir_name_starts(callee, "__kmpc_") && !ir_name_starts(callee, "omp_");
+  return ir_calls_unseen_code(at);
 }
 
 static bool is_rewritable(struct ir_list team_code) {

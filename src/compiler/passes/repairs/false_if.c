@@ -2,18 +2,12 @@
  *
  * Both compilers have libomp make no team for it, and libomp then stops at an assertion: in flang's
  * `distribute parallel do`, or at the end of clang's region if that had another in it. Here a false
- * condition asks for one thread instead, which is what it means. */
+ * condition asks for one thread instead, which is what it means. That goes for every region,
+ * since a team in another file may call its function. */
 #include "compiler/passes/ir.h"
 #include "compiler/passes/passes.h"
 
 enum { WHERE = 0, CONDITION = 3 };
-
-static bool is_body_of_teams(LLVMValueRef function) {
-  IR_EACH_USE (use, function)
-    if (ir_is_call_of(LLVMGetUser(use), "__kmpc_fork_teams"))
-      return true;
-  return false;
-}
 
 static void ask_for_one_thread(LLVMValueRef fork) {
   LLVMValueRef condition = LLVMGetOperand(fork, CONDITION), where = LLVMGetOperand(fork, WHERE);
@@ -71,26 +65,7 @@ static void fork_instead(LLVMValueRef begin) {
   LLVMInstructionEraseFromParent(end);
 }
 
-static void repair_team_code(LLVMValueRef fork) {
-  enum { BODY = 2 };
-  if (!LLVMIsAFunction(LLVMGetOperand(fork, BODY)))
-    return;
-  struct ir_list team_code = ir_functions_reached(LLVMGetOperand(fork, BODY), false), serial = {0};
-  IR_EACH (function, team_code)
-    IR_EACH_INSTRUCTION (call, function)
-      if (ir_is_call_of(call, "__kmpc_serialized_parallel"))
-        ir_list_add(&serial, call);
-  IR_EACH (begin, serial)
-    fork_instead(begin);
-  ir_list_free(&serial);
-  ir_list_free(&team_code);
-}
-
 void lt_repair_false_if(LLVMModuleRef module) {
-  ir_each_call_starting(module, "__kmpc_fork_teams", repair_team_code);
-  struct ir_list forks = ir_calls_of(LLVMGetNamedFunction(module, "__kmpc_fork_call_if"));
-  IR_EACH (fork, forks)
-    if (is_body_of_teams(ir_function_of(fork)))
-      ask_for_one_thread(fork);
-  ir_list_free(&forks);
+  ir_each_call_starting(module, "__kmpc_serialized_parallel", fork_instead);
+  ir_each_call_starting(module, "__kmpc_fork_call_if", ask_for_one_thread);
 }
