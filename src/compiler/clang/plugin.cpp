@@ -21,6 +21,7 @@
 #include <clang/Sema/TemplateInstCallback.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "compiler/clang/mappers.h"
 #include "compiler/clang/tree.h"
 
 using namespace lighter;
@@ -217,32 +218,6 @@ Stmt *groupedInLambda(Stmt *statement) {
                                        nullptr);
 }
 
-// clang adds a map for each member that has a mapper. If no clause names the struct, it takes the
-// reference to that from the region's body, where it is a capture, and crashes outside the region.
-void referFromOutside(const OMPExecutableDirective *directive, Expr *item) {
-  auto *member = dyn_cast<MemberExpr>(item);
-  if (!member)
-    return;
-  auto *holder = dyn_cast<OpaqueValueExpr>(member->getBase());
-  if (!holder) {
-    auto *inner = dyn_cast<MemberExpr>(member->getBase()->IgnoreImpCasts());
-    while (inner && !isa<OpaqueValueExpr>(inner->getBase()))
-      inner = dyn_cast<MemberExpr>(inner->getBase()->IgnoreImpCasts());
-    if (inner)
-      refuse(member->getMemberDecl()->getASTContext(), directive->getBeginLoc(),
-             "clang 22 loses part of a struct if a member of its member has a mapper; declare a "
-             "mapper for the struct in between too");
-    return;
-  }
-  auto *name = dyn_cast<DeclRefExpr>(holder->getSourceExpr());
-  auto *variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-  const DeclContext *outside =
-      cast<CapturedStmt>(directive->getAssociatedStmt())->getCapturedDecl()->getParent();
-  if (variable && (!variable->hasLocalStorage() || variable->getDeclContext() == outside))
-    holder->SourceExpr = DeclRefExpr::Create(variable->getASTContext(), {}, {}, variable, false,
-                                             name->getLocation(), name->getType(), VK_LValue);
-}
-
 // For a GPU, clang never makes an allocator that has traits, and crashes where the region names it.
 void refuseOwnAllocators(const OMPUsesAllocatorsClause *clause) {
   for (unsigned i = 0; i < clause->getNumberOfAllocators(); i++)
@@ -323,6 +298,7 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
     if (!declaration || declaration->isTemplated())
       return true;
     unsigned before = linked_uses;
+    llvm::SaveAndRestore outer(place, declaration->getDeclContext());
     DynamicRecursiveASTVisitor::TraverseDecl(declaration);
     if (linked_uses != before && isa<FunctionDecl>(declaration))
       keepAddressesUnfolded(declaration->getBody());
@@ -347,13 +323,33 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
     if (is_gpu)
       llvm::for_each(directive->getClausesOfKind<OMPUsesAllocatorsClause>(), refuseOwnAllocators);
     if (isOpenMPTargetExecutionDirective(directive->getDirectiveKind()) &&
-        directive->hasAssociatedStmt()) {
+        directive->hasAssociatedStmt())
       shareResidentScalars(directive);
-      for (const OMPMapClause *clause : directive->getClausesOfKind<OMPMapClause>())
-        for (const Expr *item : clause->varlist())
-          if (clause->isImplicit())
-            referFromOutside(directive, const_cast<Expr *>(item));
-    }
+    if (!is_device && directive->Data)
+      mappers.apply(directive->Data, place);
+    return true;
+  }
+
+  // An instance of a class template arrives only here.
+  void HandleTagDeclDefinition(TagDecl *type) override {
+    for (Decl *member : type->decls())
+      if (auto *mapper = dyn_cast<OMPDeclareMapperDecl>(member))
+        TraverseDecl(mapper);
+  }
+
+  bool VisitOMPDeclareMapperDecl(OMPDeclareMapperDecl *mapper) override {
+    mappers.declare(mapper);
+    if (is_device)
+      dropClauses(mapper);
+    else
+      mappers.apply(mapper->Data, place);
+    return true;
+  }
+
+  bool TraverseCompoundStmt(CompoundStmt *block) override {
+    size_t before = mappers.defaults.size();
+    DynamicRecursiveASTVisitor::TraverseCompoundStmt(block);
+    mappers.leaveBlock(before);
     return true;
   }
 
@@ -419,6 +415,8 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
 
   bool is_device, is_gpu, is_in_directive = false, is_in_parallel = false;
   unsigned linked_uses = 0;
+  DeclContext *place = nullptr; // of the innermost declaration that is being visited
+  Mappers mappers;
   llvm::SmallPtrSet<VarDecl *, 1> is_team_variable;
   llvm::SmallPtrSet<OMPClause *, 1> repaired;
 };
