@@ -17,7 +17,7 @@ enum { WHERE = 0, THREAD };                    /* arguments of most calls of lib
 enum { BODY = 2 };                             /* of __kmpc_fork_teams */
 enum { FLAGS = 2 };                            /* of __kmpc_omp_task_alloc */
 enum { TASK = 2, CONDITION, DEPENDENCES = 3 }; /* of the calls that submit a task */
-enum { IS_TIED = 0x1, IS_DETACHED = 0x40 };
+enum { IS_TIED = 0x1 };
 
 static LLVMValueRef build_query(LLVMBuilderRef builder, LLVMValueRef call, const char *name) {
   return ir_build_call(builder, name, LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(call))),
@@ -90,8 +90,10 @@ static void build_undeferred(LLVMBuilderRef builder, LLVMValueRef submit) {
 static bool brings_a_queue(LLVMValueRef task) {
   if (!ir_is_call_of(task, "__kmpc_omp_task_alloc"))
     return ir_callee(task);
-  LLVMValueRef flags = LLVMIsAConstantInt(LLVMGetOperand(task, FLAGS));
-  return flags && LLVMConstIntGetZExtValue(flags) & IS_DETACHED;
+  IR_EACH_USE (use, task)
+    if (ir_is_call_of(LLVMGetUser(use), "__kmpc_task_allow_completion_event"))
+      return true;
+  return false;
 }
 
 static void repair_task(LLVMValueRef submit) {
