@@ -56,6 +56,7 @@ static edit *const late[] = {
     lt_edit_trip_counts,
     lt_edit_tasks,
     lt_edit_critical,
+    lt_edit_copyprivate,
     NULL,
 };
 // clang-format on

@@ -2,24 +2,29 @@
  *
  * flang does not look in them for what a device calls. It then removes those procedures, and the
  * calls with them, so a copy of a derived type is never initialised and a combiner does nothing.
- * Here each is marked `declare target`.
+ * Here each is marked `declare target`. So is the procedure that copies a variable for
+ * `copyprivate`, with which the whole `single` would go.
  *
  * Nor does flang free the allocatable components of a private copy. A call that does is added. */
 #include "compiler/flang/build.h"
 #include "compiler/flang/edits.h"
 
 #define FOR_DEVICE "omp.declare_target"
+#define ON_ANY_DEVICE \
+  "#omp.declaretarget<device_type = (any), capture_clause = (to), automap = false>"
 #define MARKED "lighter.on_device"
 
 enum { FREE = 2 }; /* a region of omp.private */
 
-static void mark_recipes(MlirOperation module, MlirOperation construct, const char *list) {
+/* Gives an attribute to each thing that the construct names in a list of symbols. */
+static void mark_symbols(MlirOperation module, MlirOperation construct, const char *list,
+                         const char *name, const char *value) {
   MlirAttribute symbols = hlfir_attribute(construct, list);
   for (intptr_t i = 0; symbols.ptr && i < mlirArrayAttrGetNumElements(symbols); i++) {
     MlirOperation recipe = hlfir_symbol(
         module, mlirSymbolRefAttrGetRootReference(mlirArrayAttrGetElement(symbols, i)));
     if (recipe.ptr)
-      hlfir_set_text(recipe, MARKED, "unit");
+      hlfir_set_text(recipe, name, value);
   }
 }
 
@@ -31,9 +36,7 @@ static void keep_callees(MlirOperation module, MlirOperation recipe) {
     MlirOperation callee = hlfir_symbol(module, hlfir_string(call, "callee"));
     if (callee.ptr && !hlfir_has(callee, FOR_DEVICE) &&
         (hlfir_has(recipe, MARKED) || hlfir_has(callee, "fir.runtime")))
-      hlfir_set_text(
-          callee, FOR_DEVICE,
-          "#omp.declaretarget<device_type = (any), capture_clause = (to), automap = false>");
+      hlfir_set_text(callee, FOR_DEVICE, ON_ANY_DEVICE);
   }
   hlfir_list_free(&calls);
 }
@@ -74,10 +77,14 @@ void lt_edit_recipes(MlirOperation module) {
   HLFIR_EACH (construct, constructs)
     if (hlfir_is(construct, "omp.target") || hlfir_enclosing(construct, "omp.target").ptr ||
         hlfir_has(hlfir_enclosing(construct, "func.func"), FOR_DEVICE)) {
-      mark_recipes(module, construct, "private_syms");
-      mark_recipes(module, construct, "reduction_syms");
+      mark_symbols(module, construct, "private_syms", MARKED, "unit");
+      mark_symbols(module, construct, "reduction_syms", MARKED, "unit");
     }
   hlfir_list_free(&constructs);
+  struct hlfir_list singles = hlfir_find(module, "omp.single");
+  HLFIR_EACH (single, singles)
+    mark_symbols(module, single, "copyprivate_syms", FOR_DEVICE, ON_ANY_DEVICE);
+  hlfir_list_free(&singles);
   struct hlfir_list recipes = hlfir_find(module, "omp.private omp.declare_reduction");
   HLFIR_EACH (recipe, recipes) {
     if (hlfir_is(recipe, "omp.private"))
