@@ -63,25 +63,28 @@ QualType elementTypeOf(const ASTContext &context, const Expr *item) {
   return context.getBaseElementType(type.getNonReferenceType());
 }
 
-// clang crashes on `*this` and `(*this).member`, but not on `this[0]` and `this->member`. An item's
-// components go from the whole of it to its base.
-void avoidDereferencedThis(const ASTContext &context, Components &item) {
-  if (item.size() < 2 || !isa<CXXThisExpr>(item.back().getAssociatedExpression()) ||
-      !isa<UnaryOperator>(item.end()[-2].getAssociatedExpression()))
+// clang gets `(*pointer).member` wrong, and crashes on `*this`, but not on `pointer->member` and
+// `this[0]`. An item's components go from the whole of it to its base.
+void avoidDereferences(const ASTContext &context, Components &item) {
+  for (size_t i = 1; i < item.size(); i++) {
+    auto *member = dyn_cast<MemberExpr>(item[i - 1].getAssociatedExpression());
+    auto *object = dyn_cast<UnaryOperator>(item[i].getAssociatedExpression());
+    if (!member || !object || member->getBase()->IgnoreParens() != object)
+      continue;
+    member->setBase(object->getSubExpr());
+    member->setArrow(true);
+    item.erase(&item[i]);
+  }
+  if (item.size() < 2 || !isa<CXXThisExpr>(item.back().getAssociatedExpression()))
     return;
   Expr *pointer = item.pop_back_val().getAssociatedExpression();
-  Expr *object = item.pop_back_val().getAssociatedExpression();
-  if (!item.empty()) {
-    auto *member = cast<MemberExpr>(item.back().getAssociatedExpression());
-    member->setBase(pointer);
-    member->setArrow(true);
+  auto *object = dyn_cast<UnaryOperator>(item.back().getAssociatedExpression());
+  if (!object)
     return;
-  }
   Expr *zero = IntegerLiteral::Create(context, llvm::APInt(context.getIntWidth(context.IntTy), 0),
                                       context.IntTy, {});
-  item.emplace_back(new (context) ArraySubscriptExpr(pointer, zero, object->getType(), VK_LValue,
-                                                     OK_Ordinary, object->getEndLoc()),
-                    nullptr, false);
+  item.back().AssociatedExpressionNonContiguousPr.setPointer(new (context) ArraySubscriptExpr(
+      pointer, zero, object->getType(), VK_LValue, OK_Ordinary, object->getEndLoc()));
 }
 
 // The components come last in a clause's memory, so there may be fewer than it was made with.
@@ -91,7 +94,7 @@ template <class Clause> void rewriteItems(const ASTContext &context, Clause *cla
   unsigned count = 0;
   for (const auto &list : clause->component_lists()) {
     variables.push_back(const_cast<ValueDecl *>(std::get<0>(list)));
-    avoidDereferencedThis(context, items.emplace_back(std::get<1>(list)));
+    avoidDereferences(context, items.emplace_back(std::get<1>(list)));
     count += static_cast<unsigned>(items.back().size());
   }
   if (count == clause->NumComponents)

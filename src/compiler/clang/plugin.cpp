@@ -157,6 +157,32 @@ bool captureByReference(CapturedStmt *region, const ValueDecl *variable) {
   return false;
 }
 
+// For map(pointer[i].member), clang passes the kernel the pointer's value, but has the kernel take
+// its address. The region now takes the value, unless a map names the pointer itself.
+void captureIndexedPointers(OMPExecutableDirective *directive) {
+  auto *region = const_cast<CapturedStmt *>(directive->getCapturedStmt(llvm::omp::OMPD_target));
+  for (auto [capture, field, value] :
+       llvm::zip(region->captures(), region->getCapturedRecordDecl()->fields(),
+                 region->capture_inits())) {
+    VarDecl *variable = capture.capturesVariable() ? capture.getCapturedVar() : nullptr;
+    if (!variable || !value->getType()->isPointerType() ||
+        OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(variable))
+      continue;
+    bool is_indexed = false, is_mapped = false;
+    for (const OMPMapClause *clause : directive->getClausesOfKind<OMPMapClause>())
+      for (const auto &item : clause->decl_component_lists(variable)) {
+        is_mapped |= std::get<1>(item).size() == 1;
+        is_indexed |= isa<MemberExpr>(std::get<1>(item).front().getAssociatedExpression());
+      }
+    if (!is_indexed || is_mapped)
+      continue;
+    QualType type = value->getType().getUnqualifiedType();
+    capture.VarAndKind.setInt(CapturedStmt::VCK_ByCopy);
+    field->setType(type);
+    value = converted(variable->getASTContext(), value, type, CK_LValueToRValue);
+  }
+}
+
 // A scalar without a clause is private to the `target` of a `target parallel`, and its threads
 // share it. clang gives each thread a copy, which shows if the region changes it.
 void shareChangedScalars(OMPExecutableDirective *directive, OMPFirstprivateClause *clause) {
@@ -323,8 +349,10 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
     if (is_gpu)
       llvm::for_each(directive->getClausesOfKind<OMPUsesAllocatorsClause>(), refuseOwnAllocators);
     if (isOpenMPTargetExecutionDirective(directive->getDirectiveKind()) &&
-        directive->hasAssociatedStmt())
+        directive->hasAssociatedStmt()) {
       shareResidentScalars(directive);
+      captureIndexedPointers(directive);
+    }
     if (!is_device && directive->Data)
       mappers.apply(directive->Data, place);
     return true;
