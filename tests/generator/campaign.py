@@ -73,7 +73,8 @@ def save(plan: Plan, name: str, batch: Sequence[Kernel], setting: Setting, headi
     with tempfile.TemporaryDirectory(prefix="lighter-generator-") as folder:
         hashes = reference.expected_hashes(language, batch, Path(folder))
     program = reference.write(language, batch, hashes, setting.is_split)
-    lines = [heading, f"on: {setting.devices[0]}", f"levels: {setting.level}", f"flags: {' '.join(flags(language))}"]
+    level, *options = setting.level.split()
+    lines = [heading, f"on: {setting.devices[0]}", f"levels: {level}", f"flags: {' '.join(options + flags(language))}"]
     path = plan.findings / f"{name}.{language}"
     plan.findings.mkdir(parents=True, exist_ok=True)
     if program.part:

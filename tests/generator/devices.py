@@ -45,7 +45,7 @@ class Lighter:
         seconds = 10 + (program.main + program.part).count("\n") // 100  # several times what is usual
         lines = ["-Xcuda-ptxas", "-lineinfo"] * any(device.startswith("sm_") for device in devices)
         process = subprocess.Popen(
-            [self.build / "bin/lighter", COMMAND[language], f"--offload-arch={','.join(devices)}", level,
+            [self.build / "bin/lighter", COMMAND[language], f"--offload-arch={','.join(devices)}", *level.split(),
              *lines, *flags(language), *(name for name in sources if sources[name]), "-o", "program"],
             cwd=folder, env={**self.environment(), "TMPDIR": str(folder)}, stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT, text=True, errors="replace", start_new_session=True,

@@ -21,7 +21,7 @@ import reference
 from batch import Setting
 from devices import DEVICES, Lighter
 
-LEVELS = ("2", "0", "3", "1")
+LEVELS = ("2", "0", "3", "1", "2g")
 
 
 def emit(options: argparse.Namespace) -> int:
@@ -45,8 +45,8 @@ def make_plan(options: argparse.Namespace) -> campaign.Plan:
         if is_needed and not (build / part).exists():
             raise reference.GeneratorError(f"{build / part} does not exist; `make generate` builds it")
     return campaign.Plan(Lighter(build, options.patience), options.seed, options.languages,
-                         [f"-O{level}" for level in options.levels], tuple(options.devices), options.batch,
-                         options.findings or build / "tests/generator/findings")
+                         ["-O" + level.replace("g", " -g") for level in options.levels], tuple(options.devices),
+                         options.batch, options.findings or build / "tests/generator/findings")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -103,7 +103,7 @@ def parser() -> argparse.ArgumentParser:
     for command in (many, again):
         command.add_argument("--build", type=Path, default=Path("build"))
         command.add_argument("--languages", nargs="+", choices=reference.LANGUAGES, default=reference.LANGUAGES)
-        command.add_argument("--levels", nargs="+", choices=LEVELS, default=LEVELS, help="as in -O2")
+        command.add_argument("--levels", nargs="+", choices=LEVELS, default=LEVELS, help="as in -O2; g adds -g")
         command.add_argument("--devices", nargs="+", default=DEVICES, help=f"default: {' '.join(DEVICES)}")
         command.add_argument("--batch", type=positive, default=30, help="kernels in a program; default 30")
         command.add_argument("--patience", type=float, default=30, help="seconds until a kernel has hung; default 30")

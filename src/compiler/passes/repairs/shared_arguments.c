@@ -1,12 +1,16 @@
-/* Lets other threads and tasks change a Fortran dummy argument.
+/* Lets other threads and tasks change what a function's arguments point to.
  *
- * flang promises the optimiser that nothing else reaches an argument during the call (`noalias`),
- * and that the procedure keeps no pointer to it (`captures`). With OpenMP neither holds. The
- * optimiser then keeps a shared variable in a register across a barrier or between two `critical`
- * constructs, and misses what a task writes after the call that made it has returned.
+ * `noalias` promises the optimiser that nothing else reaches an argument during the call, and
+ * `captures` that the function keeps no pointer to it. With OpenMP neither need hold. The optimiser
+ * then keeps a shared variable in a register across a barrier or between two `critical` constructs,
+ * or misses what a task writes after the call that made it has returned.
  *
- * The promises go from each procedure that may synchronise. Its alias tags still keep its arguments
- * apart from each other. A GPU's tasks run at once, so there the second promise is true. */
+ * - flang makes both promises for every dummy argument. They go from each procedure that may
+ *   synchronise, whose alias tags still keep its arguments apart. A GPU's tasks run at once, so
+ *   there the second promise is true.
+ * - With -g, clang makes the first for every variable that a GPU's region shares. It goes.
+ * - `restrict` makes it too, and is all that C has to keep arguments apart. So it goes only from a
+ *   function that is seen to synchronise. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,26 +31,32 @@ static bool is_from_flang(LLVMModuleRef module) {
   return memmem(name, length, "flang", strlen("flang"));
 }
 
+static bool is_openmp_synchronisation(LLVMValueRef function) {
+  static const char *const words[] = {"barrier",  "critical",  "ordered",     "doacross", "flush",
+                                      "taskwait", "taskgroup", "copyprivate", "reduce",   "_lock"};
+  if (!ir_name_starts(function, "__kmpc_") && !ir_name_starts(function, "omp_"))
+    return false;
+  for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+    if (strstr(ir_name(function), words[i]))
+      return true;
+  return false;
+}
+
 /* Whether a function of another file or library is known to leave other threads alone. */
 static bool never_synchronises(LLVMValueRef function) {
   const char *name = ir_name(function);
-  if (ir_name_starts(function, "omp_"))
-    return !strstr(name, "_lock");
   return LLVMGetIntrinsicID(function) || !ir_call_may_write(function) ||
-         ir_name_starts(function, "_Fortran") || !strcmp(name, "malloc") || !strcmp(name, "free");
+         ir_name_starts(function, "omp_") || ir_name_starts(function, "_Fortran") ||
+         !strcmp(name, "malloc") || !strcmp(name, "free");
 }
 
-static bool synchronises(LLVMValueRef instruction) {
-  if (LLVMIsACallInst(instruction))
-    return !ir_callee(instruction);
-  return LLVMIsAtomic(instruction) && LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic;
-}
-
-static bool may_synchronise_itself(LLVMValueRef function) {
+static bool synchronises_itself(LLVMValueRef function, bool distrusts_unseen_code) {
   if (LLVMIsDeclaration(function))
-    return !never_synchronises(function);
-  IR_EACH_INSTRUCTION (instruction, function)
-    if (synchronises(instruction))
+    return is_openmp_synchronisation(function) ||
+           (distrusts_unseen_code && !never_synchronises(function));
+  IR_EACH_INSTRUCTION (at, function)
+    if (LLVMIsACallInst(at) ? distrusts_unseen_code && !ir_callee(at)
+                            : LLVMIsAtomic(at) && LLVMGetOrdering(at) > LLVMAtomicOrderingMonotonic)
       return true;
   return false;
 }
@@ -58,18 +68,20 @@ static void remove_from_arguments(LLVMValueRef function, const char *attribute) 
 }
 
 void lt_share_arguments(LLVMModuleRef module) {
-  if (!is_from_flang(module))
-    return;
+  bool is_fortran = is_from_flang(module), is_gpu = ir_target_of(module) & IR_GPU;
   struct ir_list functions = {0};
   struct ir_map is_listed = {0};
-  IR_EACH_FUNCTION (function, module)
-    if (may_synchronise_itself(function)) {
+  IR_EACH_FUNCTION (function, module) {
+    if (is_gpu && strstr(ir_name(function), "_debug__"))
+      remove_from_arguments(function, "noalias");
+    if (synchronises_itself(function, is_fortran)) {
       ir_map_set(&is_listed, function, true);
       ir_list_add(&functions, function);
     }
+  }
   IR_EACH (function, functions) {
     remove_from_arguments(function, "noalias");
-    if (!(ir_target_of(module) & IR_GPU))
+    if (is_fortran && !is_gpu)
       remove_from_arguments(function, "captures");
     struct ir_list calls = ir_calls_of(function);
     IR_EACH (call, calls)
