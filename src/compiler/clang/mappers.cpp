@@ -83,8 +83,10 @@ void avoidDereferences(const ASTContext &context, Components &item) {
     return;
   Expr *zero = IntegerLiteral::Create(context, llvm::APInt(context.getIntWidth(context.IntTy), 0),
                                       context.IntTy, {});
-  item.back().AssociatedExpressionNonContiguousPr.setPointer(new (context) ArraySubscriptExpr(
-      pointer, zero, object->getType(), VK_LValue, OK_Ordinary, object->getEndLoc()));
+  item.back() = Components::value_type(
+      new (context) ArraySubscriptExpr(pointer, zero, object->getType(), VK_LValue, OK_Ordinary,
+                                       object->getEndLoc()),
+      nullptr, false);
 }
 
 // The components come last in a clause's memory, so there may be fewer than it was made with.

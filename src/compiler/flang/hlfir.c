@@ -71,6 +71,17 @@ bool hlfir_is_for(MlirOperation module, const char *architecture) {
          !memcmp(triple.data, architecture, strlen(architecture));
 }
 
+bool hlfir_is_declare_target(MlirOperation symbol) {
+  return hlfir_has(symbol, "omp.declare_target");
+}
+
+void hlfir_declare_target(MlirOperation symbol) {
+  if (!hlfir_is_declare_target(symbol))
+    hlfir_set_text(
+        symbol, "omp.declare_target",
+        "#omp.declaretarget<device_type = (any), capture_clause = (to), automap = false>");
+}
+
 MlirOperation hlfir_symbol(MlirOperation module, MlirStringRef name) {
   MlirOperation symbol = mlirBlockGetFirstOperation(hlfir_body(module));
   while (symbol.ptr && !mlirStringRefEqual(hlfir_string(symbol, "sym_name"), name))

@@ -31,6 +31,10 @@ bool hlfir_is_for_gpu(MlirOperation module);
 /* Whether the module's target triple starts with that. */
 bool hlfir_is_for(MlirOperation module, const char *architecture);
 
+/* Of a function or a global. Marking leaves alone what is marked already. */
+bool hlfir_is_declare_target(MlirOperation symbol);
+void hlfir_declare_target(MlirOperation symbol);
+
 /* The global or function of that name, or null. */
 MlirOperation hlfir_symbol(MlirOperation module, MlirStringRef name);
 

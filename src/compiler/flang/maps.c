@@ -172,7 +172,7 @@ enum hlfir_residence hlfir_residence_of(MlirOperation map) {
     return HLFIR_MAPPED;
   MlirOperation global =
       hlfir_symbol(hlfir_enclosing(map, "builtin.module"), hlfir_string(address, "symbol"));
-  if (!hlfir_has(global, "omp.declare_target"))
+  if (!hlfir_is_declare_target(global))
     return HLFIR_MAPPED;
   bool is_link = false;
   mlirAttributePrint(hlfir_attribute(global, "omp.declare_target"), note_link, &is_link);

@@ -22,6 +22,19 @@ enum ir_target ir_target_of(LLVMModuleRef module) {
   return ir_is_openmp_device(module) ? IR_CPU_DEVICE : IR_HOST;
 }
 
+/* The first compiler that a module names is its own. Any others wrote libraries. */
+bool ir_is_from_flang(LLVMModuleRef module) {
+  unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.ident"), length;
+  if (!count)
+    return false;
+  LLVMValueRef *compilers = (LLVMValueRef *)ir_allocate(count, sizeof(LLVMValueRef)), text;
+  LLVMGetNamedMetadataOperands(module, "llvm.ident", compilers);
+  LLVMGetMDNodeOperands(compilers[0], &text);
+  free((void *)compilers);
+  const char *name = LLVMGetMDString(text, &length);
+  return memmem(name, length, "flang", strlen("flang"));
+}
+
 static LLVMValueRef first_from(LLVMBasicBlockRef block) {
   while (block && !LLVMGetFirstInstruction(block))
     block = LLVMGetNextBasicBlock(block);

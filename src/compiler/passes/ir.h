@@ -17,6 +17,7 @@ enum ir_target {
 
 enum ir_target ir_target_of(LLVMModuleRef module);
 bool ir_is_openmp_device(LLVMModuleRef module);
+bool ir_is_from_flang(LLVMModuleRef module);
 
 /* Both vendors number them alike. On NVIDIA an alloca is generic, and on AMD private. */
 enum { IR_GENERIC_SPACE = 0, IR_GLOBAL_SPACE = 1, IR_SHARED_SPACE = 3, IR_PRIVATE_SPACE = 5 };

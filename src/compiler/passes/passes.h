@@ -29,6 +29,7 @@ void lt_hide_absolute_differences(LLVMModuleRef module);
 void lt_pin_else_values(LLVMModuleRef module);
 void lt_repair_team_barriers(LLVMModuleRef module);
 void lt_repair_false_if(LLVMModuleRef module);
+void lt_repair_complex_atomics(LLVMModuleRef module);
 void lt_rename_critical_locks(LLVMModuleRef module);
 void lt_pass_loop_clauses(LLVMModuleRef module);
 void lt_untag_captured_scalars(LLVMModuleRef module);

@@ -26,6 +26,7 @@ static const struct lt_pass compile[] = {
     {"lighter-false-if", lt_repair_false_if, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-dependence-lists", lt_repair_dependence_lists, IR_HOST | IR_DEVICE, 0},
     {"lighter-deferred-mappers", lt_repair_deferred_mappers, IR_HOST, 0},
+    {"lighter-complex-atomics", lt_repair_complex_atomics, IR_HOST | IR_DEVICE, 0},
     {"lighter-critical-names", lt_rename_critical_locks, IR_GPU, 0},
     {"lighter-call-lines", lt_give_calls_lines, IR_DEVICE, 0},
     {"lighter-captured-scalars", lt_untag_captured_scalars, IR_HOST | IR_DEVICE, 0},

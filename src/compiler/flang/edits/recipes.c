@@ -9,22 +9,21 @@
 #include "compiler/flang/build.h"
 #include "compiler/flang/edits.h"
 
-#define FOR_DEVICE "omp.declare_target"
-#define ON_ANY_DEVICE \
-  "#omp.declaretarget<device_type = (any), capture_clause = (to), automap = false>"
 #define MARKED "lighter.on_device"
 
 enum { FREE = 2 }; /* a region of omp.private */
 
-/* Gives an attribute to each thing that the construct names in a list of symbols. */
-static void mark_symbols(MlirOperation module, MlirOperation construct, const char *list,
-                         const char *name, const char *value) {
+static void mark_recipe(MlirOperation recipe) { hlfir_set_text(recipe, MARKED, "unit"); }
+
+/* Visits each thing that the construct names in a list of symbols. */
+static void each_symbol(MlirOperation module, MlirOperation construct, const char *list,
+                        void (*visit)(MlirOperation symbol)) {
   MlirAttribute symbols = hlfir_attribute(construct, list);
   for (intptr_t i = 0; symbols.ptr && i < mlirArrayAttrGetNumElements(symbols); i++) {
-    MlirOperation recipe = hlfir_symbol(
+    MlirOperation symbol = hlfir_symbol(
         module, mlirSymbolRefAttrGetRootReference(mlirArrayAttrGetElement(symbols, i)));
-    if (recipe.ptr)
-      hlfir_set_text(recipe, name, value);
+    if (symbol.ptr)
+      visit(symbol);
   }
 }
 
@@ -34,9 +33,8 @@ static void keep_callees(MlirOperation module, MlirOperation recipe) {
   struct hlfir_list calls = hlfir_find(recipe, "fir.call");
   HLFIR_EACH (call, calls) {
     MlirOperation callee = hlfir_symbol(module, hlfir_string(call, "callee"));
-    if (callee.ptr && !hlfir_has(callee, FOR_DEVICE) &&
-        (hlfir_has(recipe, MARKED) || hlfir_has(callee, "fir.runtime")))
-      hlfir_set_text(callee, FOR_DEVICE, ON_ANY_DEVICE);
+    if (callee.ptr && (hlfir_has(recipe, MARKED) || hlfir_has(callee, "fir.runtime")))
+      hlfir_declare_target(callee);
   }
   hlfir_list_free(&calls);
 }
@@ -76,14 +74,14 @@ void lt_edit_recipes(MlirOperation module) {
                          "omp.loop omp.sections omp.task omp.taskloop");
   HLFIR_EACH (construct, constructs)
     if (hlfir_is(construct, "omp.target") || hlfir_enclosing(construct, "omp.target").ptr ||
-        hlfir_has(hlfir_enclosing(construct, "func.func"), FOR_DEVICE)) {
-      mark_symbols(module, construct, "private_syms", MARKED, "unit");
-      mark_symbols(module, construct, "reduction_syms", MARKED, "unit");
+        hlfir_is_declare_target(hlfir_enclosing(construct, "func.func"))) {
+      each_symbol(module, construct, "private_syms", mark_recipe);
+      each_symbol(module, construct, "reduction_syms", mark_recipe);
     }
   hlfir_list_free(&constructs);
   struct hlfir_list singles = hlfir_find(module, "omp.single");
   HLFIR_EACH (single, singles)
-    mark_symbols(module, single, "copyprivate_syms", FOR_DEVICE, ON_ANY_DEVICE);
+    each_symbol(module, single, "copyprivate_syms", hlfir_declare_target);
   hlfir_list_free(&singles);
   struct hlfir_list recipes = hlfir_find(module, "omp.private omp.declare_reduction");
   HLFIR_EACH (recipe, recipes) {

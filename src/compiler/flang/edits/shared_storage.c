@@ -15,7 +15,7 @@ static bool shares_storage(MlirOperation module, MlirValue variable) {
     return false;
   MlirOperation storage = hlfir_definition(hlfir_operand(declaration, DECLARED_STORAGE, 0));
   return !hlfir_is(storage, "fir.address_of") ||
-         !hlfir_has(hlfir_symbol(module, hlfir_string(storage, "symbol")), "omp.declare_target");
+         !hlfir_is_declare_target(hlfir_symbol(module, hlfir_string(storage, "symbol")));
 }
 
 void lt_edit_shared_storage(MlirOperation module) {

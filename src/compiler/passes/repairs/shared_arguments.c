@@ -11,25 +11,11 @@
  * - With -g, clang makes the first for every variable that a GPU's region shares. It goes.
  * - `restrict` makes it too, and is all that C has to keep arguments apart. So it goes only from a
  *   function that is seen to synchronise. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/passes/ir.h"
 #include "compiler/passes/map.h"
 #include "compiler/passes/passes.h"
-
-/* The first compiler that a module names is its own. Any others wrote libraries. */
-static bool is_from_flang(LLVMModuleRef module) {
-  unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.ident"), length;
-  if (!count)
-    return false;
-  LLVMValueRef *compilers = (LLVMValueRef *)ir_allocate(count, sizeof(LLVMValueRef)), text;
-  LLVMGetNamedMetadataOperands(module, "llvm.ident", compilers);
-  LLVMGetMDNodeOperands(compilers[0], &text);
-  free((void *)compilers);
-  const char *name = LLVMGetMDString(text, &length);
-  return memmem(name, length, "flang", strlen("flang"));
-}
 
 static bool is_openmp_synchronisation(LLVMValueRef function) {
   static const char *const words[] = {"barrier",  "critical",  "ordered",     "doacross", "flush",
@@ -68,7 +54,7 @@ static void remove_from_arguments(LLVMValueRef function, const char *attribute) 
 }
 
 void lt_share_arguments(LLVMModuleRef module) {
-  bool is_fortran = is_from_flang(module), is_gpu = ir_target_of(module) & IR_GPU;
+  bool is_fortran = ir_is_from_flang(module), is_gpu = ir_target_of(module) & IR_GPU;
   struct ir_list functions = {0};
   struct ir_map is_listed = {0};
   IR_EACH_FUNCTION (function, module) {
