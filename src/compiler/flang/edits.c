@@ -57,6 +57,7 @@ static edit *const late[] = {
     lt_edit_thread_limits,
     lt_edit_trip_counts,
     lt_edit_tasks,
+    lt_edit_cancellation,
     lt_edit_critical,
     lt_edit_copyprivate,
     NULL,

@@ -61,6 +61,7 @@ void lt_edit_task_sharing(MlirOperation module);
 void lt_edit_updates(MlirOperation module);
 
 /* Constructs and their clauses */
+void lt_edit_cancellation(MlirOperation module);
 void lt_edit_copyprivate(MlirOperation module);
 void lt_edit_critical(MlirOperation module);
 void lt_edit_dependences(MlirOperation module);

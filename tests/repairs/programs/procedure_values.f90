@@ -7,6 +7,9 @@ module functions
       integer, intent(in) :: x
     end function
   end interface
+  type strategy
+    procedure(transform), pointer, nopass :: step => successor
+  end type
 contains
   integer function successor(x)
     integer, intent(in) :: x
@@ -27,8 +30,9 @@ contains
   integer function twice_successor(x)
     integer, intent(in) :: x
     procedure(transform), pointer :: chosen
+    type(strategy) :: usual
     chosen => twice
-    twice_successor = chosen(apply(successor, x))
+    twice_successor = chosen(usual%step(x))
   end function
 end module
 

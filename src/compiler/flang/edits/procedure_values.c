@@ -8,24 +8,24 @@
 
 #define VISITED "lighter.visited"
 
-static void add_once(struct hlfir_list *code, MlirOperation function) {
-  if (hlfir_has(function, VISITED))
+static void add_once(struct hlfir_list *code, MlirOperation symbol) {
+  if (hlfir_has(symbol, VISITED))
     return;
-  hlfir_set_text(function, VISITED, "unit");
-  hlfir_list_add(code, function);
+  hlfir_set_text(symbol, VISITED, "unit");
+  hlfir_list_add(code, symbol);
 }
 
 static void follow_references(MlirOperation module, MlirOperation within, struct hlfir_list *code) {
   struct hlfir_list references = hlfir_find(within, "fir.call fir.address_of");
   HLFIR_EACH (reference, references) {
     bool is_call = hlfir_is(reference, "fir.call");
-    MlirOperation function =
+    MlirOperation symbol =
         hlfir_symbol(module, hlfir_string(reference, is_call ? "callee" : "symbol"));
-    if (!function.ptr || !hlfir_is(function, "func.func"))
+    if (!symbol.ptr)
       continue;
-    if (!is_call)
-      hlfir_declare_target(function);
-    add_once(code, function);
+    if (!is_call && hlfir_is(symbol, "func.func"))
+      hlfir_declare_target(symbol);
+    add_once(code, symbol); /* a global's first value may point to a procedure too */
   }
   hlfir_list_free(&references);
 }
@@ -40,8 +40,8 @@ void lt_edit_procedure_values(MlirOperation module) {
       add_once(&code, function);
   HLFIR_EACH (part, code)
     follow_references(module, part, &code);
-  HLFIR_EACH (function, functions)
-    hlfir_unset(function, VISITED);
+  HLFIR_EACH (part, code)
+    hlfir_unset(part, VISITED);
   hlfir_list_free(&functions);
   hlfir_list_free(&code);
 }
