@@ -2,6 +2,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Support/CommandLine.h>
 
 extern "C" {
 #include "compiler/passes/pipeline.h"
@@ -65,7 +66,17 @@ void restrainPasses(PassInstrumentationCallbacks &callbacks) {
       });
 }
 
+// AMD's back end folds the taking of a byte or a half into the instruction that uses it. For a
+// select from a word that all threads share, the result is illegal. The back end makes such selects
+// itself, to index a small array, so no pass here could find them.
+void turnOffSdwaPeephole() {
+  cl::Option *option = cl::getRegisteredOptions().lookup("amdgpu-sdwa-peephole");
+  if (option && !option->getNumOccurrences())
+    option->addOccurrence(0, option->ArgStr, "false");
+}
+
 void registerPasses(PassBuilder &builder) {
+  turnOffSdwaPeephole();
   if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
     restrainPasses(*callbacks);
   builder.registerPipelineParsingCallback(addByName);
