@@ -9,7 +9,6 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/ExprOpenMP.h>
 #include <clang/AST/StmtOpenMP.h>
-#include <clang/Analysis/Analyses/ExprMutationAnalyzer.h>
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/ChainedDiagnosticConsumer.h>
@@ -115,16 +114,6 @@ void combineUnderLock(VarDecl *copy, Expr *&combiner) {
     combiner = new (context) ParenExpr({}, {}, combiner);
 }
 
-// With -g, clang passes the byte behind a `bool &` to a function that takes a bit, which is not
-// valid IR. The region gets a byte instead.
-void captureFlagsAsBytes(const CapturedStmt *region) {
-  for (auto [capture, field] :
-       llvm::zip(region->captures(), region->getCapturedRecordDecl()->fields()))
-    if (capture.capturesVariableByCopy() && field->getType()->isBooleanType() &&
-        capture.getCapturedVar()->getType()->isReferenceType())
-      field->setType(field->getASTContext().UnsignedCharTy);
-}
-
 // On a GPU, clang makes a local that has an allocator into one variable for all threads. Without
 // the allocator it is an ordinary local. Outside `parallel`, the team's allocator keeps its
 // meaning, since that is how code asks for shared memory.
@@ -143,80 +132,6 @@ void dropAllocator(VarDecl *variable, bool is_in_parallel) {
 // On a GPU, clang puts a private copy in memory that it has set aside for the original, which may
 // be the original itself, or have only the size of a pointer. The copy becomes an ordinary local.
 void unlinkCopy(VarDecl *copy) { copy->dropAttr<OMPReferencedVarAttr>(); }
-
-// Makes the region take the variable's address, if it took its value. Gives whether it did.
-bool captureByReference(CapturedStmt *region, const ValueDecl *variable) {
-  for (auto [capture, field, value] : llvm::zip(
-           region->captures(), region->getCapturedRecordDecl()->fields(), region->capture_inits()))
-    if (capture.capturesVariableByCopy() && capture.getCapturedVar() == variable) {
-      capture.VarAndKind.setInt(CapturedStmt::VCK_ByRef);
-      field->setType(field->getASTContext().getLValueReferenceType(field->getType()));
-      value = value->IgnoreImpCasts();
-      return true;
-    }
-  return false;
-}
-
-// For map(pointer[i].member), clang passes the kernel the pointer's value, but has the kernel take
-// its address. The region now takes the value, unless a map names the pointer itself.
-void captureIndexedPointers(OMPExecutableDirective *directive) {
-  auto *region = const_cast<CapturedStmt *>(directive->getCapturedStmt(llvm::omp::OMPD_target));
-  for (auto [capture, field, value] :
-       llvm::zip(region->captures(), region->getCapturedRecordDecl()->fields(),
-                 region->capture_inits())) {
-    VarDecl *variable = capture.capturesVariable() ? capture.getCapturedVar() : nullptr;
-    if (!variable || !value->getType()->isPointerType() ||
-        OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(variable))
-      continue;
-    bool is_indexed = false, is_mapped = false;
-    for (const OMPMapClause *clause : directive->getClausesOfKind<OMPMapClause>())
-      for (const auto &item : clause->decl_component_lists(variable)) {
-        is_mapped |= std::get<1>(item).size() == 1;
-        is_indexed |= isa<MemberExpr>(std::get<1>(item).front().getAssociatedExpression());
-      }
-    if (!is_indexed || is_mapped)
-      continue;
-    QualType type = value->getType().getUnqualifiedType();
-    capture.VarAndKind.setInt(CapturedStmt::VCK_ByCopy);
-    field->setType(type);
-    value = converted(variable->getASTContext(), value, type, CK_LValueToRValue);
-  }
-}
-
-// A scalar without a clause is private to the `target` of a `target parallel`, and its threads
-// share it. clang gives each thread a copy, which shows if the region changes it.
-void shareChangedScalars(OMPExecutableDirective *directive, OMPFirstprivateClause *clause) {
-  auto *region = const_cast<CapturedStmt *>(directive->getCapturedStmt(llvm::omp::OMPD_parallel));
-  ExprMutationAnalyzer body(*region->getCapturedStmt(), region->getCapturedDecl()->getASTContext());
-  llvm::SmallVector<Expr *> items, copies, values;
-  for (auto [item, copy, value] :
-       llvm::zip(clause->varlist(), clause->private_copies(), clause->inits())) {
-    auto *name = dyn_cast<DeclRefExpr>(item);
-    if (name && body.isMutated(name->getDecl()) && captureByReference(region, name->getDecl()))
-      continue;
-    items.push_back(item);
-    copies.push_back(copy);
-    values.push_back(value);
-  }
-  clause->NumVars = static_cast<unsigned>(items.size());
-  clause->setVarRefs(items);
-  clause->setPrivateCopies(copies);
-  clause->setInits(values);
-}
-
-// If a reduction inside a combined `target` names a `declare target` scalar, clang passes the inner
-// regions its value, and combines into that.
-void shareResidentScalars(OMPExecutableDirective *directive) {
-  const CapturedStmt *target = directive->getCapturedStmt(llvm::omp::OMPD_target);
-  for (auto *region = const_cast<CapturedStmt *>(target);
-       region != directive->getInnermostCapturedStmt();) {
-    region = cast<CapturedStmt>(region->getCapturedStmt());
-    for (const CapturedStmt::Capture &capture : region->captures())
-      if (capture.capturesVariableByCopy() &&
-          OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(capture.getCapturedVar()))
-        captureByReference(region, capture.getCapturedVar());
-  }
-}
 
 // clang forgets a lambda's captures while it writes a `taskloop` there, and crashes. A `taskgroup`
 // looks them up first, so the loop gets one round it. With `nogroup`, its tasks only end sooner.
@@ -340,19 +255,15 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
       if (auto *reduction = dyn_cast_or_null<OMPReductionClause>(clause))
         if (repaired.insert(clause).second)
           repair(directive, reduction);
-    for (OMPClause *clause : directive->clauses())
-      if (auto *privates = dyn_cast_or_null<OMPFirstprivateClause>(clause))
-        if (isa<OMPTargetParallelDirective>(directive) && privates->isImplicit())
-          shareChangedScalars(directive, privates);
-    if (auto *loop = dyn_cast<OMPLoopDirective>(directive))
+    if (auto *loop = dyn_cast<OMPLoopDirective>(directive)) {
       skipEmptyNest(loop);
+      refuseLostSteps(loop);
+    }
     if (is_gpu)
       llvm::for_each(directive->getClausesOfKind<OMPUsesAllocatorsClause>(), refuseOwnAllocators);
     if (isOpenMPTargetExecutionDirective(directive->getDirectiveKind()) &&
-        directive->hasAssociatedStmt()) {
-      shareResidentScalars(directive);
-      captureIndexedPointers(directive);
-    }
+        directive->hasAssociatedStmt())
+      repairCaptures(directive);
     if (!is_device && directive->Data)
       mappers.apply(directive->Data, place);
     return true;

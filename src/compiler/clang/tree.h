@@ -32,6 +32,16 @@ inline Expr *converted(ASTContext &context, Expr *from, QualType to, CastKind ho
   return ImplicitCastExpr::Create(context, to, how, from, nullptr, kind, FPOptionsOverride());
 }
 
+// captures.cpp
+
+// Takes a construct that launches a kernel.
+void repairCaptures(OMPExecutableDirective *target);
+
+// On a combined construct, clang does not capture the variables in a `linear` clause's step.
+void refuseLostSteps(const OMPLoopDirective *loop);
+
+void captureFlagsAsBytes(const CapturedStmt *region);
+
 // empty_nests.cpp
 
 void skipEmptyNest(OMPLoopDirective *loop);
