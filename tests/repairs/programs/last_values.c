@@ -12,6 +12,7 @@ int main(void) {
     last = values[k] = k;
 #pragma omp taskwait
   EXPECT(last, TRIPS - 1);
+// NOLINTNEXTLINE(readability-redundant-parentheses): the compiler's own
 #pragma omp target parallel for linear(position : 2) linear(global)
   for (int k = 0; k < TRIPS; k++) {
     position += 2;
