@@ -21,7 +21,7 @@ import reference
 from batch import Setting
 from devices import DEVICES, Lighter
 
-LEVELS = ("2", "0", "3", "1", "2g")
+LEVELS = ("2", "0", "3", "1", "2g", "0g")
 
 
 def emit(options: argparse.Namespace) -> int:

@@ -51,6 +51,7 @@ static edit *const late[] = {
     lt_edit_shared_storage,
     lt_edit_deep_copies,
     lt_edit_complex_values,
+    lt_edit_associate_names,
 
     /* Constructs and their clauses */
     lt_edit_schedules,

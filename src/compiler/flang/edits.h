@@ -37,6 +37,7 @@ void lt_edit_team_reductions(MlirOperation module);
 
 /* Data */
 void lt_edit_absent_descriptors(MlirOperation module);
+void lt_edit_associate_names(MlirOperation module);
 void lt_edit_characters(MlirOperation module);
 void lt_edit_complex_values(MlirOperation module);
 void lt_edit_component_bounds(MlirOperation module);

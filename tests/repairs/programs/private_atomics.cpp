@@ -1,5 +1,6 @@
 // `omp atomic` updates a thread's own variables, also where only the run tells whose a variable is.
 // with: callees.cpp
+// flags: -g
 #include "parts/callees.h"
 #include "parts/expect.h"
 

@@ -49,6 +49,7 @@ static void take_turns_among_threads(const struct reduction *reduction) {
   LLVMBasicBlockRef done = ir_split_block(rest, &after);
 
   LLVMBuilderRef builder = ir_builder_before(reduction->call);
+  LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, reduction->call);
   LLVMValueRef turn = LLVMBuildPhi(builder, integer, "turn");
   LLVMReplaceAllUsesWith(reduction->call,
                          ir_build_call(builder, "__lighter_is_thread_turn", integer, &turn, 1));

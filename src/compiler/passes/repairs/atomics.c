@@ -26,7 +26,7 @@ void ir_add_alternative(LLVMValueRef instruction, LLVMValueRef condition,
   results[1] = build(builder, instruction);
   LLVMBuildBr(builder, tail);
   if (LLVMGetFirstUse(instruction)) {
-    LLVMPositionBuilder(builder, tail, next);
+    LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, next);
     LLVMValueRef result = LLVMBuildPhi(builder, type, "");
     LLVMReplaceAllUsesWith(instruction, result);
     LLVMAddIncoming(result, results, blocks, 2);
