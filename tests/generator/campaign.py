@@ -50,7 +50,7 @@ def batches(plan: Plan) -> Iterator[tuple[range, Setting]]:
         turn, language = divmod(number, len(plan.languages))
         level = plan.levels[(turn + language) % len(plan.levels)]
         yield (range(number * plan.batch, (number + 1) * plan.batch),
-               Setting(plan.languages[language], level, plan.devices, is_split=turn % 3 != 2,
+               Setting(plan.languages[language], level, plan.devices, is_split=turn % 7 not in (2, 5),
                        stress=0 if turn % 5 == 1 else number + 1))
 
 

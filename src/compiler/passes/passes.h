@@ -18,6 +18,7 @@ void lt_link_vendor_libm(LLVMModuleRef module);
 void lt_give_calls_lines(LLVMModuleRef module);
 void lt_repair_lone_thread_stride(LLVMModuleRef module);
 void lt_repair_last_iteration(LLVMModuleRef module);
+void lt_repair_captured_complex(LLVMModuleRef module);
 void lt_repair_captured_references(LLVMModuleRef module);
 void lt_repair_dependence_lists(LLVMModuleRef module);
 void lt_repair_deferred_mappers(LLVMModuleRef module);

@@ -32,6 +32,7 @@ static const struct lt_pass compile[] = {
     {"lighter-captured-scalars", lt_untag_captured_scalars, IR_HOST | IR_DEVICE, 0},
     {"lighter-shared-arguments", lt_share_arguments, IR_HOST | IR_DEVICE, 0},
     {"lighter-captured-references", lt_repair_captured_references, IR_GPU, 0},
+    {"lighter-captured-complex", lt_repair_captured_complex, IR_NVIDIA, 0},
     {"lighter-simd-privates", lt_ungroup_private_accesses, IR_HOST | IR_DEVICE, 0},
     {"lighter-weaken-tables", lt_weaken_virtual_tables, IR_HOST | IR_DEVICE, 0},
     {"lighter-lost-clauses", lt_refuse_lost_clauses, IR_HOST, 0},
