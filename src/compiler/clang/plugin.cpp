@@ -257,6 +257,7 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
           repair(directive, reduction);
     if (auto *loop = dyn_cast<OMPLoopDirective>(directive)) {
       skipEmptyNest(loop);
+      recountDependentLoops(loop);
       refuseLostSteps(loop);
     }
     if (is_gpu)

@@ -46,6 +46,10 @@ void captureFlagsAsBytes(const CapturedStmt *region);
 
 void skipEmptyNest(OMPLoopDirective *loop);
 
+// last_counters.cpp
+
+void recountDependentLoops(OMPLoopDirective *nest);
+
 // global_addresses.cpp
 
 // Whether the variable is `declare target link`.

@@ -25,5 +25,12 @@ int main(void) {
   for (i = 0; i < TRIPS; i++)
     values[i] = i;
   EXPECT(i, TRIPS);
+  int row = 0, column = 0, grid[5][9];
+#pragma omp target teams distribute parallel for collapse(2) lastprivate(row, column)
+  for (row = 0; row < 5; row++)
+    for (column = row; column < 9; column += 2)
+      grid[row][column] = 1;
+  EXPECT(row, 5);
+  EXPECT(column, 10);
   return failures;
 }
