@@ -64,6 +64,10 @@ MlirType hlfir_component_type(MlirType type, int index) {
   return wrap(cast<fir::RecordType>(unwrap(type)).getType(index));
 }
 
+MlirStringRef hlfir_derived_name(MlirType type) {
+  return wrap(cast<fir::RecordType>(unwrap(type)).getName());
+}
+
 MlirStringRef hlfir_component_name(MlirType type, int index) {
   std::string name = cast<fir::RecordType>(unwrap(type)).getTypeList()[index].first;
   return wrap(mlir::StringAttr::get(unwrap(type).getContext(), name).getValue());

@@ -31,6 +31,9 @@ int hlfir_rank(MlirType type);
 int64_t hlfir_extent(MlirType array, int dimension);
 int64_t hlfir_character_length(MlirType character);
 
+/* The name of a derived type, as flang mangles it: _QMshapesTcircle. */
+MlirStringRef hlfir_derived_name(MlirType type);
+
 /* The components of a derived type, of which any other type has none. */
 int hlfir_component_count(MlirType type);
 MlirType hlfir_component_type(MlirType type, int index);
