@@ -251,6 +251,8 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
   }
 
   bool VisitOMPExecutableDirective(OMPExecutableDirective *directive) override {
+    if (privatised.insert(directive).second)
+      passOnPrivateGlobals(directive);
     for (OMPClause *clause : directive->clauses())
       if (auto *reduction = dyn_cast_or_null<OMPReductionClause>(clause))
         if (repaired.insert(clause).second)
@@ -359,6 +361,7 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
   Mappers mappers;
   llvm::SmallPtrSet<VarDecl *, 1> is_team_variable;
   llvm::SmallPtrSet<OMPClause *, 1> repaired;
+  llvm::SmallPtrSet<OMPExecutableDirective *, 1> privatised;
 };
 
 struct Action : PluginASTAction {

@@ -50,6 +50,10 @@ void skipEmptyNest(OMPLoopDirective *loop);
 
 void recountDependentLoops(OMPLoopDirective *nest);
 
+// private_globals.cpp
+
+void passOnPrivateGlobals(OMPExecutableDirective *directive);
+
 // global_addresses.cpp
 
 // Whether the variable is `declare target link`.
