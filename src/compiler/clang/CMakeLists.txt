@@ -9,7 +9,8 @@ if(NOT LLVM_22_HEADERS OR NOT EXISTS "${LLVM_22_HEADERS}/clang/Frontend/Frontend
 endif()
 enable_language(CXX)
 
-add_library(lighter_clang_plugin MODULE plugin.cpp captures.cpp empty_nests.cpp
+add_library(lighter_clang_plugin MODULE plugin.cpp captures.cpp dereferences.cpp
+  empty_nests.cpp
   global_addresses.cpp last_counters.cpp mappers.cpp private_globals.cpp)
 target_include_directories(lighter_clang_plugin SYSTEM PRIVATE "${LLVM_22_HEADERS}")
 set_target_properties(lighter_clang_plugin PROPERTIES PREFIX "" OUTPUT_NAME lighter-clang

@@ -5,8 +5,7 @@
 //
 //     declare mapper(struct state whole) map(whole, whole.vectors, whole.inner)
 //
-// Each member that it names has a mapper in turn: the user's, or another of these. On the way,
-// items that begin with `*this` get a form that clang can build.
+// Each member that it names has a mapper in turn: the user's, or another of these.
 #include "compiler/clang/mappers.h"
 
 #include <clang/AST/DeclCXX.h>
@@ -61,48 +60,6 @@ QualType elementTypeOf(const ASTContext &context, const Expr *item) {
   if (isa<ArraySectionExpr>(item))
     type = ArraySectionExpr::getBaseOriginalType(item);
   return context.getBaseElementType(type.getNonReferenceType());
-}
-
-// clang gets `(*pointer).member` wrong, and crashes on `*this`, but not on `pointer->member` and
-// `this[0]`. An item's components go from the whole of it to its base.
-void avoidDereferences(const ASTContext &context, Components &item) {
-  for (size_t i = 1; i < item.size(); i++) {
-    auto *member = dyn_cast<MemberExpr>(item[i - 1].getAssociatedExpression());
-    auto *object = dyn_cast<UnaryOperator>(item[i].getAssociatedExpression());
-    if (!member || !object || member->getBase()->IgnoreParens() != object)
-      continue;
-    member->setBase(object->getSubExpr());
-    member->setArrow(true);
-    item.erase(&item[i]);
-  }
-  if (item.size() < 2 || !isa<CXXThisExpr>(item.back().getAssociatedExpression()))
-    return;
-  Expr *pointer = item.pop_back_val().getAssociatedExpression();
-  auto *object = dyn_cast<UnaryOperator>(item.back().getAssociatedExpression());
-  if (!object)
-    return;
-  Expr *zero = IntegerLiteral::Create(context, llvm::APInt(context.getIntWidth(context.IntTy), 0),
-                                      context.IntTy, {});
-  item.back() = Components::value_type(
-      new (context) ArraySubscriptExpr(pointer, zero, object->getType(), VK_LValue, OK_Ordinary,
-                                       object->getEndLoc()),
-      nullptr, false);
-}
-
-// The components come last in a clause's memory, so there may be fewer than it was made with.
-template <class Clause> void rewriteItems(const ASTContext &context, Clause *clause) {
-  llvm::SmallVector<ValueDecl *> variables;
-  llvm::SmallVector<Components> items;
-  unsigned count = 0;
-  for (const auto &list : clause->component_lists()) {
-    variables.push_back(const_cast<ValueDecl *>(std::get<0>(list)));
-    avoidDereferences(context, items.emplace_back(std::get<1>(list)));
-    count += static_cast<unsigned>(items.back().size());
-  }
-  if (count == clause->NumComponents)
-    return;
-  clause->NumComponents = count;
-  clause->setClauseInfo(variables, items);
 }
 
 // Finds or makes the mappers for the clauses of one directive.
@@ -193,7 +150,6 @@ struct Search {
     }
     mappers.resize(clause->varlist_size());
     clause->setUDMapperRefs(mappers);
-    rewriteItems(context, clause);
   }
 
   ASTContext &context;
@@ -231,6 +187,7 @@ void Mappers::apply(OMPChildren *directive, const DeclContext *place) {
       search.repair(to);
     else if (auto *from = dyn_cast_or_null<OMPFromClause>(clause))
       search.repair(from);
+  respellDereferences(context, directive->getClauses()); // last, as mappers are found by the items
 }
 
 void lighter::dropClauses(OMPDeclareMapperDecl *mapper) {

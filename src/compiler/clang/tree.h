@@ -42,6 +42,10 @@ void refuseLostSteps(const OMPLoopDirective *loop);
 
 void captureFlagsAsBytes(const CapturedStmt *region);
 
+// dereferences.cpp
+
+void respellDereferences(const ASTContext &context, llvm::ArrayRef<OMPClause *> clauses);
+
 // empty_nests.cpp
 
 void skipEmptyNest(OMPLoopDirective *loop);

@@ -1,7 +1,7 @@
 /* Removes `cancel` and `cancellation point` from device code, where flang crashes on them.
  *
- * Cancellation is off
- * unless OMP_CANCELLATION turns it on, and always on a GPU, so these do nothing. */
+ * They do nothing while cancellation is off: always on a GPU, and by default on the CPU device.
+ * There OMP_CANCELLATION=true then has no effect. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir.h"
 

@@ -1,8 +1,8 @@
 /* Repairs tasks that a team makes outside any parallel region, on a CPU.
  *
  * libomp has nowhere to queue such a task unless the team can have only one thread, and crashes.
- * Any task may be one, since a team in another file may call its function. So each gets the effect
- * of
+ * Any task may be one, since a team in another file may call its function. So each acts as if
+ * it had the clause
  *
  *     if (omp_in_parallel() || omp_get_num_threads() == 1)
  *
