@@ -32,6 +32,24 @@ struct Pass : PassInfoMixin<Pass> {
   const lt_pass *entry;
 };
 
+// A user's own -mllvm stands.
+void setOption(StringRef name, StringRef value) {
+  cl::Option *option = cl::getRegisteredOptions().lookup(name);
+  if (option && !option->getNumOccurrences())
+    option->addOccurrence(0, option->ArgStr, value);
+}
+
+// Keeps AMD's back end from the faults that no pass here could see coming.
+void restrainAmdBackEnd() {
+  // This folds the taking of a byte or a half into the instruction that uses it. For a select from
+  // a word that all threads share, as the back end makes to index a small array, that is illegal.
+  setOption("amdgpu-sdwa-peephole", "false");
+  // Spilled scalars live in the lanes of vector registers. If a loop is the first to use such a
+  // register, the allocator may lose it at each iteration, and with it the loop's masks of
+  // lanes. Registers that are allocated beforehand stay in place.
+  setOption("amdgpu-prealloc-sgpr-spill-vgprs", "true");
+}
+
 void addStage(PassBuilder &builder, ModulePassManager &passes, lt_stage stage,
               OptimizationLevel level) {
   for (const lt_pass *entry = lt_pipeline(stage); entry->name; entry++)
@@ -66,17 +84,8 @@ void restrainPasses(PassInstrumentationCallbacks &callbacks) {
       });
 }
 
-// AMD's back end folds the taking of a byte or a half into the instruction that uses it. For a
-// select from a word that all threads share, the result is illegal. The back end makes such selects
-// itself, to index a small array, so no pass here could find them.
-void turnOffSdwaPeephole() {
-  cl::Option *option = cl::getRegisteredOptions().lookup("amdgpu-sdwa-peephole");
-  if (option && !option->getNumOccurrences())
-    option->addOccurrence(0, option->ArgStr, "false");
-}
-
 void registerPasses(PassBuilder &builder) {
-  turnOffSdwaPeephole();
+  restrainAmdBackEnd();
   if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
     restrainPasses(*callbacks);
   builder.registerPipelineParsingCallback(addByName);
