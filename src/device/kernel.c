@@ -11,16 +11,16 @@ LT_EXPORT struct lt_gpu_services __lighter_services;
 
 /* The link drops what nothing calls before the passes run. They empty this table afterwards. */
 __attribute__((used)) void *const __lighter_kept_for_passes[] = {
-    (void *)__lighter_start_alone,      (void *)__lighter_start_spmd,
-    (void *)__lighter_start_generic,    (void *)__lighter_thread,
-    (void *)__lighter_team_barrier,     (void *)__lighter_assume_team_code,
-    (void *)__lighter_idle_workers,     (void *)__lighter_run_on_workers,
-    (void *)__lighter_parallel_begin,   (void *)__lighter_parallel_end,
-    (void *)__lighter_allocate_local,   (void *)__lighter_free_local,
-    (void *)__lighter_push_local,       (void *)__lighter_push_team_local,
-    (void *)__lighter_count_locals,     (void *)__lighter_pop_locals,
-    (void *)__lighter_claim_slot,       (void *)__lighter_release_slot,
-    (void *)__lighter_push_thread_local};
+    (void *)__lighter_start_alone,       (void *)__lighter_start_spmd,
+    (void *)__lighter_start_generic,     (void *)__lighter_thread,
+    (void *)__lighter_team_barrier,      (void *)__lighter_assume_team_code,
+    (void *)__lighter_idle_workers,      (void *)__lighter_run_on_workers,
+    (void *)__lighter_parallel_begin,    (void *)__lighter_parallel_end,
+    (void *)__lighter_allocate_local,    (void *)__lighter_free_local,
+    (void *)__lighter_push_local,        (void *)__lighter_push_team_local,
+    (void *)__lighter_count_locals,      (void *)__lighter_pop_locals,
+    (void *)__lighter_claim_slot,        (void *)__lighter_release_slot,
+    (void *)__lighter_push_thread_local, (void *)__lighter_check_lanes};
 
 LT_TEAM uint8_t lt_states[LT_MAX_THREADS];
 LT_TEAM uint16_t lt_levels[LT_MAX_THREADS];
@@ -73,6 +73,12 @@ LT_FLATTEN int32_t __lighter_start_spmd(LT_ENVIRONMENTS) {
 
 LT_FLATTEN uint32_t __lighter_thread(void) { return lt_thread(); }
 LT_FLATTEN void __lighter_team_barrier(void) { lt_aligned_barrier(); }
+
+void __lighter_check_lanes(void) {
+  if (lt_has_company() && __gpu_lane_mask() != lt_lanes_among(lt_num_threads()))
+    lt_fail("the threads of one wavefront came to a barrier in different calls of a function that "
+            "is recursive or called through a pointer; let all threads make the same calls");
+}
 LT_FLATTEN void __lighter_assume_team_code(void) { lt_set_state(LT_ALL_AS_MAIN); }
 
 LT_FLATTEN int32_t __lighter_start_generic(LT_ENVIRONMENTS, void (*run)(uint32_t region)) {

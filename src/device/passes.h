@@ -20,6 +20,9 @@ uint32_t __lighter_thread(void);
 void __lighter_team_barrier(void);
 void __lighter_assume_team_code(void);
 
+/* Stops the kernel unless all of the region's threads in the caller's wavefront call it at once. */
+void __lighter_check_lanes(void);
+
 /* 0 unless the caller is a generic kernel's main thread, outside parallel regions. */
 uint32_t __lighter_idle_workers(void);
 /* Has them run the region with that number, which is not 0, and waits for them. */

@@ -177,7 +177,14 @@ static size_t length_of(const void *object) {
   return (size_t)((const struct dependence *)object)[-1].address;
 }
 
-bool lt_libomp_spawn(void (*work)(void *), const void *data, size_t size, int count,
+/* In a team's own code, libomp counts the threads that wait for a region, and has no task queue. */
+static bool can_defer(void) {
+  BIND(team_size, "omp_get_num_threads", int, void);
+  BIND(in_parallel, "omp_in_parallel", int, void);
+  return !team_size || !in_parallel || team_size() == 1 || in_parallel();
+}
+
+bool lt_libomp_spawn(void (*work)(void *), void *data, size_t size, int count,
                      void *const *objects) {
   BIND(allocate, "__kmpc_omp_target_task_alloc", struct task *, const void *, int, int, size_t,
        size_t, int (*)(int, struct task *), int64_t);
@@ -194,6 +201,12 @@ bool lt_libomp_spawn(void (*work)(void *), const void *data, size_t size, int co
   for (int i = 0; i < count; i++)
     next = mempcpy(next, objects[i], length_of(objects[i]) * sizeof *all);
 
+  if (!can_defer()) {
+    lt_libomp_await(NULL, (int)total, all);
+    free(all);
+    work(data);
+    return true;
+  }
   int thread = this_thread();
   struct task *task =
       allocate(&lt_libomp_nowhere, thread, 1, sizeof *task, size, run_task, TGT_DEFAULT_DEVICE);

@@ -25,9 +25,9 @@ void *lt_libomp_find(const char *name);
 /* Waits for the tasks that the dependences (libomp's array) order before the caller. */
 void lt_libomp_await(const struct tgt_ident *where, int count, void *dependences);
 
-/* Runs `work` on a copy of `data` as a target task that depends on the omp_depend_t `objects`.
- * False if that cannot be arranged. */
-bool lt_libomp_spawn(void (*work)(void *data), const void *data, size_t size, int count,
+/* Runs `work` on a copy of `data` as a target task that depends on the omp_depend_t `objects`,
+ * or at once where libomp has no queue for tasks. False if that cannot be arranged. */
+bool lt_libomp_spawn(void (*work)(void *data), void *data, size_t size, int count,
                      void *const *objects);
 
 /* Runs a kernel of the CPU device on a borrowed queue, and so on this thread. One that makes no

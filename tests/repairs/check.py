@@ -56,7 +56,7 @@ class Program(harness.Case):
         self.assertEqual(set(named), lines, messages)
 
     def check_runs(self, level):
-        build(level, status=0)
+        self.assertNotIn("ld.lld: warning", build(level, status=0).stderr)
         for device in DEVICES:
             with self.subTest(device=device):
                 result = harness.run("./program", OMP_TARGET_OFFLOAD="mandatory",

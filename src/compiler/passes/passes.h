@@ -9,6 +9,7 @@ void lt_filter_link_diagnostics(LLVMModuleRef module);
 void lt_drop_host_flags(LLVMModuleRef module);
 void lt_retain_entries(LLVMModuleRef module);
 void lt_hide_symbols(LLVMModuleRef module);
+void lt_hide_procedures(LLVMModuleRef module);
 
 /* Code that no link follows: see standalone/options.h */
 void lt_change_processor(LLVMModuleRef module);
@@ -24,6 +25,7 @@ void lt_repair_dependence_lists(LLVMModuleRef module);
 void lt_repair_deferred_mappers(LLVMModuleRef module);
 void lt_give_exact_teams(LLVMModuleRef module);
 void lt_repair_detached_tasks(LLVMModuleRef module);
+void lt_narrow_teams(LLVMModuleRef module);
 void lt_repair_team_tasks(LLVMModuleRef module);
 void lt_repair_teams_loop(LLVMModuleRef module);
 void lt_hide_absolute_differences(LLVMModuleRef module);
@@ -67,4 +69,5 @@ void lt_make_regions_direct(LLVMModuleRef module);
 void lt_inline_team_code(LLVMModuleRef module);
 void lt_forget_inferred_attributes(LLVMModuleRef module);
 void lt_choose_kernel_modes(LLVMModuleRef module);
+void lt_reconverge_at_barriers(LLVMModuleRef module);
 void lt_inline_runtime(LLVMModuleRef module);

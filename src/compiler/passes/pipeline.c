@@ -13,13 +13,14 @@ static const struct lt_pass compile[] = {
     {"lighter-diagnostics", lt_filter_diagnostics, IR_DEVICE, 0},
     {"lighter-host-flags", lt_drop_host_flags, IR_GPU, 0},
     {"lighter-hide-symbols", lt_hide_symbols, IR_HOST, 0},
+    {"lighter-hide-procedures", lt_hide_procedures, IR_GPU, 0},
 
     /* Repairs of what the front ends wrote */
     {"lighter-loop-clauses", lt_pass_loop_clauses, IR_DEVICE, 0},
     {"lighter-lone-thread-stride", lt_repair_lone_thread_stride, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-exact-teams", lt_give_exact_teams, IR_CPU_DEVICE, 0},
     {"lighter-detached-tasks", lt_repair_detached_tasks, IR_HOST | IR_CPU_DEVICE, 0},
-    {"lighter-team-tasks", lt_repair_team_tasks, IR_HOST | IR_CPU_DEVICE, 0},
+    {"lighter-narrow-teams", lt_narrow_teams, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-team-barriers", lt_repair_team_barriers, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-teams-loop", lt_repair_teams_loop, IR_GPU, 0},
     {"lighter-last-iteration", lt_repair_last_iteration, IR_HOST | IR_CPU_DEVICE, 0},
@@ -38,6 +39,8 @@ static const struct lt_pass compile[] = {
     {"lighter-lost-clauses", lt_refuse_lost_clauses, IR_HOST, 0},
     {"lighter-strided-updates", lt_repair_strided_updates, IR_HOST, 0},
     {"lighter-member-maps", lt_repair_member_maps, IR_HOST, 0},
+    /* This follows the passes that read a target construct's task. */
+    {"lighter-team-tasks", lt_repair_team_tasks, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-follow-host", lt_follow_host_module, IR_DEVICE, 0},
     {"lighter-forget-locations", lt_forget_locations, IR_HOST | IR_DEVICE, 0},
     {"lighter-export-statics", lt_export_static_variables, IR_DEVICE, 0},
@@ -74,6 +77,7 @@ static const struct lt_pass link[] = {
     {"lighter-inline-team-code", lt_inline_team_code, IR_GPU, 0},
     {"globaldce", NULL, 0, 0},
     {"lighter-kernel-modes", lt_choose_kernel_modes, IR_GPU, 0},
+    {"lighter-reconverge", lt_reconverge_at_barriers, IR_AMD, 0},
     {"lighter-inline-runtime", lt_inline_runtime, IR_GPU, 0},
     /* This may inline, so it follows the passes that look for calls of the runtime. */
     {"lighter-long-double", lt_lower_long_double, IR_GPU, 0},

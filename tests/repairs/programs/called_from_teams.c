@@ -5,19 +5,6 @@
 #include "parts/expect.h"
 #include "parts/team_callees.h"
 
-static void with_detached_task(int *counter) {
-  int value = 0;
-  omp_event_handle_t event;
-#pragma omp task detach(event) shared(value) depend(out : value)
-  value = 2;
-  omp_fulfill_event(event);
-#pragma omp task shared(value) depend(inout : value)
-  value *= 2;
-#pragma omp taskwait
-#pragma omp atomic
-  *counter += value;
-}
-
 static int count_in_teams(int on_device) {
   int counter = 0;
 #pragma omp target teams distribute if (on_device) num_teams(1) thread_limit(64) map(counter)
@@ -27,22 +14,29 @@ static int count_in_teams(int on_device) {
     with_false_if(&counter);
     with_tasks(&counter);
   }
-#pragma omp target teams distribute if (on_device) num_teams(1) thread_limit(64) map(counter)
+  return counter;
+}
+
+static int count_deferred_targets(void) {
+  int counter = 0;
+#pragma omp teams distribute num_teams(1) thread_limit(64)
   for (int i = 0; i < 3; i++) {
-    with_detached_task(&counter);
+    with_deferred_target(&counter);
     with_false_if(&counter);
+    with_async_copy(&counter);
   }
   return counter;
 }
 
 int main(void) {
+  EXPECT(count_deferred_targets(), 3 * 3 * 4);
   for (int on_device = 0; on_device < 2; on_device++) {
     omp_set_max_active_levels(1);
-    EXPECT(count_in_teams(on_device), 3 * 6 * 4);
+    EXPECT(count_in_teams(on_device), 3 * 4 * 4);
     omp_set_max_active_levels(3);
 #pragma omp parallel num_threads(2)
 #pragma omp masked
-    EXPECT(count_in_teams(on_device), 3 * 6 * 4);
+    EXPECT(count_in_teams(on_device), 3 * 4 * 4);
   }
   return failures;
 }

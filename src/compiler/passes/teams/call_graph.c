@@ -76,7 +76,8 @@ static unsigned own_traits(LLVMValueRef function) {
   if (runtime_changes_state(function))
     return CALL_CHANGES_STATE;
   if (runtime_is_entry_point(function))
-    return runtime_is_uniform(function) ? 0 : CALL_VARIES;
+    return (runtime_is_uniform(function) ? 0 : CALL_VARIES) |
+           (runtime_is_collective(function) ? CALL_WAITS : 0);
   bool varies = ir_has_attribute(function, "convergent") ||
                 ir_name_starts(function, "llvm.nvvm.read.ptx.sreg.") ||
                 ir_name_starts(function, "llvm.amdgcn.workitem.") ||

@@ -2,10 +2,9 @@
  * with large locals, for which a team has more room than a thread.
  *
  * kernel_modes.c can then see a team's code and variables in one function. What cannot be inlined,
- * as with recursion, stays a call, and that kernel is left generic. Nothing else is inlined here,
- * since the later passes know the runtime's functions by name. */
+ * as with recursion, stays a call, and that kernel is left generic. */
 #include "compiler/passes/passes.h"
-#include "compiler/passes/teams/call_graph.h"
+#include "compiler/passes/teams/inline_calls.h"
 
 /* On AMD a class is passed and returned through a pointer that can only address the stack, from
  * which a team's variable may be about to move. A copy would not do for one that points into
@@ -20,9 +19,6 @@ static bool needs_object_in_place(LLVMValueRef call) {
 
 static bool is_wanted(const struct call_graph *graph, LLVMValueRef call) {
   LLVMValueRef callee = ir_callee(call);
-  if (!callee || LLVMIsDeclaration(callee) || is_region(callee) ||
-      call_graph_is_recursive(graph, callee))
-    return false;
   if (runtime_is_entry_point(callee) && !runtime_is_loop(callee))
     return false;
   return call_graph_traits_of_call(graph, call) &
@@ -30,48 +26,19 @@ static bool is_wanted(const struct call_graph *graph, LLVMValueRef call) {
          needs_object_in_place(call);
 }
 
-/* Gives whether there is more to inline. A call that is marked already could not be inlined. */
-static bool mark_calls(const struct call_graph *graph, LLVMValueRef kernel) {
-  bool has_marked = false;
-  IR_EACH_INSTRUCTION (call, kernel) {
-    if (!LLVMIsACallInst(call) || ir_has_attribute(call, "lighter-inlined") ||
-        !is_wanted(graph, call))
-      continue;
-    ir_remove_attribute(call, "noinline");
-    ir_add_attribute(call, "alwaysinline");
-    ir_add_attribute(call, "lighter-inlined");
-    has_marked = true;
-  }
-  return has_marked;
-}
-
 void lt_inline_team_code(LLVMModuleRef module) {
   if (!LLVMGetNamedFunction(module, "__lighter_start_spmd"))
     return;
-  struct ir_list held_back = {0};
+  struct ir_list kernels = {0};
   IR_EACH_FUNCTION (function, module)
-    if (ir_has_attribute(function, "alwaysinline")) {
-      ir_remove_attribute(function, "alwaysinline");
-      ir_list_add(&held_back, function);
-    }
-
+    if (ir_is_kernel(function))
+      ir_list_add(&kernels, function);
   struct call_graph graph = call_graph_of(module);
-  for (bool goes_on = true; goes_on;) {
-    goes_on = false;
-    IR_EACH_FUNCTION (function, module)
-      if (ir_is_kernel(function))
-        goes_on |= mark_calls(&graph, function);
-    if (goes_on)
-      ir_run_llvm_passes(module, "always-inline");
-  }
+  inline_calls(module, &graph, kernels, is_wanted);
   call_graph_free(&graph);
 
   /* This dissolves the structs in which flang passed variables to what is now inlined. */
-  IR_EACH_FUNCTION (function, module)
-    if (ir_is_kernel(function))
-      ir_run_llvm_passes_on(function, "sroa");
-
-  IR_EACH (function, held_back)
-    ir_add_attribute(function, "alwaysinline");
-  ir_list_free(&held_back);
+  IR_EACH (kernel, kernels)
+    ir_run_llvm_passes_on(kernel, "sroa");
+  ir_list_free(&kernels);
 }

@@ -35,6 +35,22 @@ bool runtime_is_uniform(LLVMValueRef function) {
                          "__kmpc_reduction_get_fixed_buffer");
 }
 
+bool runtime_is_uniform_in_region(LLVMValueRef function) {
+  return STARTS_WITH_ANY(function, "__kmpc_cancel", "__lighter_end_thread_turn") ||
+         (runtime_is_uniform(function) &&
+          !STARTS_WITH_ANY(function, "omp_get_thread_num", "__kmpc_global_thread_num"));
+}
+
+/* The link tells the reductions' own functions apart by a dot and a number. */
+bool runtime_is_collective(LLVMValueRef function) {
+  return STARTS_WITH_ANY(function, "__kmpc_barrier", "__kmpc_cancel_barrier", "__kmpc_copyprivate",
+                         "__kmpc_dispatch_init_", "__kmpc_dispatch_next_",
+                         "__kmpc_for_static_loop_", "__kmpc_distribute_for_static_loop_",
+                         "__lighter_reduce_", "__lighter_reduction.",
+                         "__lighter_end_thread_turn") ||
+         (function && !strcmp(ir_name(function), "__lighter_reduction"));
+}
+
 bool runtime_changes_state(LLVMValueRef function) {
   return STARTS_WITH_ANY(function, "omp_set_num_threads", "omp_set_schedule",
                          "omp_set_max_active_levels", "omp_set_default_allocator",

@@ -23,6 +23,10 @@ bool runtime_is_entry_point(LLVMValueRef function);
 
 /* In team code it gives each thread the same answer, and writes only through its arguments. */
 bool runtime_is_uniform(LLVMValueRef function);
+/* In a parallel region it gives each thread the same answer. */
+bool runtime_is_uniform_in_region(LLVMValueRef function);
+/* All of a region's threads call it, and may wait in it for each other. */
+bool runtime_is_collective(LLVMValueRef function);
 /* It changes what the calling thread's later parallel regions and queries see. */
 bool runtime_changes_state(LLVMValueRef function);
 bool runtime_is_teams_reduction(LLVMValueRef function);

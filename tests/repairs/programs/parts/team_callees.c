@@ -1,6 +1,8 @@
 // What called_from_teams.c calls. Each function adds 4 to its counter.
 #include "team_callees.h"
 
+#include <omp.h>
+
 void with_tasks(int *counter) {
   int value = 0;
 #pragma omp task shared(value) depend(out : value)
@@ -35,4 +37,21 @@ void with_false_if(int *counter) {
   for (int i = 0; i < 4; i++)
 #pragma omp atomic
     ++*counter;
+}
+
+void with_deferred_target(int *counter) {
+  int value = 1;
+#pragma omp target nowait map(value) depend(inout : value)
+  value++;
+#pragma omp target nowait map(value) depend(inout : value)
+  value *= 2;
+#pragma omp taskwait
+  *counter += value;
+}
+
+void with_async_copy(int *counter) {
+  int four = 4, value = 0, host = omp_get_initial_device();
+  omp_target_memcpy_async(&value, &four, sizeof value, 0, 0, host, host, 0, NULL);
+#pragma omp taskwait
+  *counter += value;
 }

@@ -1,0 +1,15 @@
+/* Barriers on AMD, where the lanes of a wavefront run in lockstep. reconverge.c is the pass.
+ *
+ * A "collective" is a call of the runtime that all of a region's threads make together, such as a
+ * barrier or a reduction. A call "waits" if it is one, or is of a function that may make one. */
+#pragma once
+#include "compiler/passes/teams/call_graph.h"
+
+/* divergence.c. Takes any instruction. */
+bool barrier_call_waits(const struct call_graph *graph, LLVMValueRef instruction);
+
+/* Whether lanes that enter the region together might come to one of its collectives apart. */
+bool barrier_may_diverge(const struct call_graph *graph, LLVMValueRef region);
+
+/* meeting.c. Makes the function's lanes come together before each of its calls that wait. */
+void barrier_add_meeting(const struct call_graph *graph, LLVMValueRef function);
