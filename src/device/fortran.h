@@ -1,18 +1,7 @@
-/* flang's array descriptor, which is Fortran's CFI_cdesc_t. */
+/* What the functions for flang's code share. */
 #pragma once
+#include "device/fortran_descriptor.h"
 #include "device/services.h"
-
-struct lt_array {
-  char *base;
-  size_t element_size;
-  int version;
-  uint8_t rank;
-  int8_t type;
-  uint8_t attribute, extra;
-  struct {
-    ptrdiff_t lower_bound, extent, stride;
-  } dimensions[];
-};
 
 enum {
   LT_INTEGER_1 = 7,

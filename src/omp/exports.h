@@ -141,13 +141,14 @@ struct omp_dim3 {
   R(const char *, omp_, get_interop_rec_desc, (const struct omp_interop *object, int outcome), (object, outcome)) /* as libomp spells it */ \
   R(int, omp_, get_num_interop_properties, (const struct omp_interop *object), (object))
 
-/* LLVM's library has none of these. flang's images for the CPU device need them, and loops.c. */
+/* LLVM's library has none of these. Fortran programs need them, and loops.c. */
 #define OMP_FORTRAN_EXPORTS(R, V) \
   R(int, __kmpc_, target_init, (const void *kernel, const void *launch), (kernel, launch)) \
   V(__kmpc_, target_deinit, (void), ()) \
   V(__kmpc_, parallel_60, (const struct tgt_ident *where, int thread, int is_parallel, int threads, int binding, void (*code)(const int *, const int *, void *), void *wrapper, void **values, int64_t count, int is_strict), (where, thread, is_parallel, threads, binding, code, wrapper, values, count, is_strict)) \
   R(struct omp_share, __lighter_, loop_begin, (uint64_t trips, int among), (trips, among)) \
-  V(__lighter_, loop_end, (const struct tgt_ident *where, int among), (where, among))
+  V(__lighter_, loop_end, (const struct tgt_ident *where, int among), (where, among)) \
+  V(__lighter_, map_elements, (void *handle, void *base, void *begin, int64_t size, int64_t type, const char *name, tgt_mapper mapper, int64_t type_size), (handle, base, begin, size, type, name, mapper, type_size))
 /* clang-format on */
 
 #define OMP_EXPORTS(R, V)     \

@@ -25,8 +25,11 @@ static edit *const early[] = {
     lt_edit_reduced_sections,
     lt_edit_procedure_values,
     lt_edit_recipes,
+    lt_edit_element_addresses,
     lt_edit_member_motion,
     lt_edit_components,
+    lt_edit_recursive_mappers,
+    lt_edit_element_mappers,
     lt_edit_mappers, /* last, as it hides what regions use */
     NULL,
 };

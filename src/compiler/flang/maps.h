@@ -41,6 +41,19 @@ MlirOperation hlfir_build_map(struct hlfir_place place, MlirValue address, unsig
 
 /* Makes `first` and `last`, which count from 0, the bounds of the map's next dimension. */
 void hlfir_add_bounds(MlirOperation map, MlirValue first, MlirValue last);
+void hlfir_set_mapper(MlirOperation map, MlirStringRef name);
+
+/* Whether flang made it for a type with allocatable components, with no `declare mapper`. */
+bool hlfir_is_flangs_mapper(MlirOperation mapper);
+
+/* An empty mapper in the map's module. The argument of its block is the object. */
+MlirOperation hlfir_build_mapper(MlirOperation map, const char *name, MlirType type);
+
+/* Gives the map one of the mappers of placeholders.h. flang writes out only the mappers that
+ * something calls, which `calls_it` sees to. */
+void hlfir_use_placeholder(MlirOperation map, const char *prefix, MlirStringRef mapper,
+                           bool calls_it);
+
 void hlfir_remove_all(MlirOperation operation, int list);
 
 /* The argument of an omp.target's region for an item of one of its lists. */

@@ -28,37 +28,49 @@ static struct ir_loop loop_between(LLVMBasicBlockRef header, LLVMBasicBlockRef l
   return loop;
 }
 
-/* A depth-first search. An edge to a block that is still on the path closes a loop. */
-void ir_each_loop(LLVMValueRef function, void (*visit)(const struct ir_loop *loop, void *context),
-                  void *context) {
-  enum { UNSEEN, ON_PATH, DONE };
+struct ir_list ir_blocks_in_postorder(LLVMValueRef function) {
   struct step {
     LLVMBasicBlockRef block;
     unsigned successors_taken;
   } *path = ir_allocate(LLVMCountBasicBlocks(function), sizeof *path);
-  struct ir_map states = {0};
+  struct ir_map is_seen = {0};
+  struct ir_list blocks = {0};
   path[0].block = LLVMGetEntryBasicBlock(function);
   for (size_t length = 1; length;) {
     struct step *last = &path[length - 1];
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(last->block);
     if (last->successors_taken == LLVMGetNumSuccessors(branch)) {
-      ir_map_set(&states, last->block, DONE);
+      ir_list_add(&blocks, LLVMBasicBlockAsValue(last->block));
       length--;
       continue;
     }
     LLVMBasicBlockRef next = LLVMGetSuccessor(branch, last->successors_taken++);
-    size_t state = ir_map_get(&states, next);
-    if (state == UNSEEN) {
-      ir_map_set(&states, next, ON_PATH);
+    if (!ir_map_get(&is_seen, next))
       path[length++] = (struct step){next, 0};
-    } else if (state == ON_PATH) {
-      struct ir_loop loop = loop_between(next, last->block);
-      visit(&loop, context);
-      ir_list_free(&loop.blocks);
-    }
+    ir_map_set(&is_seen, next, true);
   }
-  ir_map_free(&states);
+  ir_map_free(&is_seen);
   free(path);
+  return blocks;
+}
+
+void ir_each_loop(LLVMValueRef function, void (*visit)(const struct ir_loop *loop, void *context),
+                  void *context) {
+  struct ir_list blocks = ir_blocks_in_postorder(function);
+  struct ir_map is_passed = {0};
+  IR_EACH (item, blocks) {
+    LLVMBasicBlockRef block = LLVMValueAsBasicBlock(item);
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
+      if (!ir_map_get(&is_passed, LLVMGetSuccessor(branch, i))) {
+        struct ir_loop loop = loop_between(LLVMGetSuccessor(branch, i), block);
+        visit(&loop, context);
+        ir_list_free(&loop.blocks);
+      }
+    ir_map_set(&is_passed, block, true);
+  }
+  ir_map_free(&is_passed);
+  ir_list_free(&blocks);
 }
 
 void ir_measure_distances_to_return(LLVMValueRef function, struct ir_map *distances) {

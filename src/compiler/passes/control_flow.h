@@ -18,6 +18,10 @@ struct ir_loop {
 void ir_each_loop(LLVMValueRef function, void (*visit)(const struct ir_loop *loop, void *context),
                   void *context);
 
+/* The blocks that can be reached, each after those that it leads to, except by closing a loop. The
+ * caller frees the list. */
+struct ir_list ir_blocks_in_postorder(LLVMValueRef function);
+
 /* Numbers each block that can come to a return, with the count of blocks on its shortest way. */
 void ir_measure_distances_to_return(LLVMValueRef function, struct ir_map *distances);
 

@@ -26,6 +26,7 @@ static const struct lt_pass compile[] = {
     {"lighter-last-iteration", lt_repair_last_iteration, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-false-if", lt_repair_false_if, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-dependence-lists", lt_repair_dependence_lists, IR_HOST | IR_DEVICE, 0},
+    {"lighter-complete-mappers", lt_complete_mappers, IR_HOST, 0},
     {"lighter-deferred-mappers", lt_repair_deferred_mappers, IR_HOST, 0},
     {"lighter-complex-atomics", lt_repair_complex_atomics, IR_HOST | IR_DEVICE, 0},
     {"lighter-critical-names", lt_rename_critical_locks, IR_GPU, 0},
@@ -100,6 +101,7 @@ static const struct lt_pass standalone[] = {
 static const struct lt_pass emit[] = {
     {"lighter-stack-offsets", lt_hide_negative_stack_offsets, IR_AMD, 0},
     {"lighter-private-atomics", lt_lower_private_atomics, IR_NVIDIA, 0},
+    {"lighter-circular-constants", lt_open_circular_constants, IR_NVIDIA, 0},
     {"lighter-host-atomics", lt_guard_host_atomics, IR_AMD, 0},
     {"lighter-absolute-differences", lt_hide_absolute_differences, IR_AMD, 0},
     {"lighter-else-values", lt_pin_else_values, IR_AMD, 0},

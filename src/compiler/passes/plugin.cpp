@@ -16,12 +16,35 @@ namespace {
 // Whether the module that this thread is optimising is a device's. Each stage's passes set it.
 thread_local bool isDeviceCode;
 
+// A user's own -mllvm stands.
+void setOption(StringRef name, StringRef value) {
+  cl::Option *option = cl::getRegisteredOptions().lookup(name);
+  if (option && !option->getNumOccurrences())
+    option->addOccurrence(0, option->ArgStr, value);
+}
+
+// Keeps AMD's back end from the faults that no pass here could see coming. The options hold
+// for the whole process, which builds for one target.
+void restrainAmdBackEnd() {
+  // This folds the taking of a byte or a half into the instruction that uses it. For a select from
+  // a word that all threads share, as the back end makes to index a small array, that is illegal.
+  setOption("amdgpu-sdwa-peephole", "false");
+  // Spilled scalars live in the lanes of vector registers. If a loop is the first to use such a
+  // register, the allocator of -O0 loses it at each iteration, and with it the loop's masks of
+  // lanes.
+  setOption("optimize-regalloc", "true");
+  // This reuses a comparison from a loop's last iteration, which lacks the lanes that left before.
+  setOption("disable-machine-cse", "true");
+}
+
 struct Pass : PassInfoMixin<Pass> {
   explicit Pass(const lt_pass *row) : entry(row) {}
   static bool isRequired() { return true; } // at -O0 too
 
   PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
     isDeviceCode = lt_is_device_code(wrap(&module));
+    if (module.getTargetTriple().isAMDGCN())
+      restrainAmdBackEnd();
     if (!lt_pass_applies(entry, wrap(&module)))
       return PreservedAnalyses::all();
     if (!lt_pass_run(entry, wrap(&module)))
@@ -31,24 +54,6 @@ struct Pass : PassInfoMixin<Pass> {
 
   const lt_pass *entry;
 };
-
-// A user's own -mllvm stands.
-void setOption(StringRef name, StringRef value) {
-  cl::Option *option = cl::getRegisteredOptions().lookup(name);
-  if (option && !option->getNumOccurrences())
-    option->addOccurrence(0, option->ArgStr, value);
-}
-
-// Keeps AMD's back end from the faults that no pass here could see coming.
-void restrainAmdBackEnd() {
-  // This folds the taking of a byte or a half into the instruction that uses it. For a select from
-  // a word that all threads share, as the back end makes to index a small array, that is illegal.
-  setOption("amdgpu-sdwa-peephole", "false");
-  // Spilled scalars live in the lanes of vector registers. If a loop is the first to use such a
-  // register, the allocator may lose it at each iteration, and with it the loop's masks of
-  // lanes. Registers that are allocated beforehand stay in place.
-  setOption("amdgpu-prealloc-sgpr-spill-vgprs", "true");
-}
 
 void addStage(PassBuilder &builder, ModulePassManager &passes, lt_stage stage,
               OptimizationLevel level) {
@@ -85,7 +90,6 @@ void restrainPasses(PassInstrumentationCallbacks &callbacks) {
 }
 
 void registerPasses(PassBuilder &builder) {
-  restrainAmdBackEnd();
   if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
     restrainPasses(*callbacks);
   builder.registerPipelineParsingCallback(addByName);

@@ -91,16 +91,32 @@ static void in_calls_of_different_lengths(Ring &ring, int rounds) {
   pass_rounds(ring, middle, rounds);
 }
 
-static void through_recursion(Ring &ring, int rounds) {
+static void in_recursion(Ring &ring, int rounds) {
   if (rounds > 1)
-    through_recursion(ring, rounds - 1);
-  pass_round(ring, rounds - 1);
-}
-
-static void into_recursion(Ring &ring, int rounds) {
+    in_recursion(ring, rounds - 1);
   for (int i = 0; i < 3 * rounds; i++)
     if (i == self() % 3)
-      through_recursion(ring, rounds);
+      pass_round(ring, rounds - 1);
+}
+
+// Only the calls that all threads make come to a barrier.
+static void pass_if(Ring &ring, int round) {
+  if (round >= 0)
+    pass_round(ring, round);
+}
+
+static void beside_calls_by_pointer(Ring &ring, int rounds) {
+  void (*volatile pass)(Ring &, int) = pass_if;
+  for (int round = 0; round < rounds; round++) {
+#pragma omp for schedule(dynamic) nowait
+    for (int i = 0; i < THREADS + 9; i++)
+      pass(ring, -1);
+    pass(ring, round);
+    if (self() % 5 == 0) {
+#pragma omp critical
+      pass(ring, -1);
+    }
+  }
 }
 
 // Constructs other than `barrier` that all threads take part in.
@@ -158,7 +174,8 @@ int main(int argc, char **) {
   EXPECT(wrong_numbers<after_goto>(rounds), 0);
   EXPECT(wrong_numbers<from_different_callers>(rounds), 0);
   EXPECT(wrong_numbers<in_calls_of_different_lengths>(rounds), 0);
-  EXPECT(wrong_numbers<into_recursion>(rounds), 0);
+  EXPECT(wrong_numbers<in_recursion>(rounds), 0);
+  EXPECT(wrong_numbers<beside_calls_by_pointer>(rounds), 0);
   EXPECT(wrong_numbers<with_worksharing>(rounds), 0);
   return failures;
 }

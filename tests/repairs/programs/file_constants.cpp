@@ -13,12 +13,19 @@ const int TABLE[] = {10, 20, 30};
 const int *const POINTERS[] = {&TABLE[2], &LIMIT, TABLE};
 const char *const NAMES[] = {"a", "bc", "d"};
 
+struct Link {
+  int value;
+  const Link *next;
+};
+const Link RING[] = {{1, RING + 1}, {2, RING}};
+
 template <class Number> struct Stencil {
   static constexpr Number COEFFICIENTS[] = {1, -2, 4};
 };
 
 int look_up(int i) {
-  return TABLE[i] + *POINTERS[i] + NAMES[i][0] + static_cast<int>(2 * HALVES[i]);
+  return RING[i % 2].next->next->next->value + TABLE[i] + *POINTERS[i] + NAMES[i][0] +
+         static_cast<int>(2 * HALVES[i]);
 }
 
 } // namespace

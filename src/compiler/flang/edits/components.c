@@ -9,9 +9,8 @@
  *
  * An update of a whole variable gets a mapper for all of them, since flang copies none. So does a
  * data directive for which flang's own mapper would map what pointer components point to: a program
- * that maps that itself would find it counted twice, and never get it back.
- *
- * A type that holds itself is followed only as far as the region names its levels. */
+ * that maps that itself would find it counted twice, and never get it back. So does each
+ * component that a `declare mapper` names. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,24 +23,19 @@ struct uses {
   struct hlfir_list components; /* the operations that name one */
   bool is_whole;                /* any component may be used */
   MlirType type;
+  MlirStringRef mapper; /* that is being made for them */
   const struct uses *outer;
 };
 
 /* The default mappers that the source declares. */
 static struct hlfir_list declared_mappers;
 
-/* flang gives the variable no name in a mapper of its own. */
-static bool is_generated(MlirOperation mapper) {
-  MlirOperation first = mlirBlockGetFirstOperation(hlfir_body(mapper));
-  return hlfir_is(first, "hlfir.declare") && !hlfir_string(first, "uniq_name").length;
-}
-
 static void find_declared_mappers(MlirOperation module) {
   static const char suffix[] = "_omp_default_mapper";
   struct hlfir_list mappers = hlfir_find(module, "omp.declare_mapper");
   HLFIR_EACH (mapper, mappers) {
     MlirStringRef name = hlfir_string(mapper, "sym_name");
-    if (memmem(name.data, name.length, suffix, strlen(suffix)) && !is_generated(mapper))
+    if (memmem(name.data, name.length, suffix, strlen(suffix)) && !hlfir_is_flangs_mapper(mapper))
       hlfir_list_add(&declared_mappers, mapper);
   }
   hlfir_list_free(&mappers);
@@ -64,12 +58,6 @@ static bool is_deep(MlirType type) {
     if (is_deep(hlfir_component_type(type, i)))
       return true;
   return declared_mapper_of(type).ptr;
-}
-
-static void set_mapper(MlirOperation map, MlirOperation mapper) {
-  hlfir_set(
-      map, "mapper_id",
-      mlirFlatSymbolRefAttrGet(mlirOperationGetContext(map), hlfir_string(mapper, "sym_name")));
 }
 
 static void find_uses(MlirValue value, struct uses *uses) {
@@ -148,26 +136,23 @@ static void finish_mapper(struct hlfir_place place, MlirValue object, struct hlf
 }
 
 /* Gives the map a new mapper, unless no allocatable is used. Returns whether it did. */
-static bool add_mapper(MlirOperation module, MlirOperation map, struct uses *uses) {
+static bool add_mapper(MlirOperation map, struct uses *uses) {
   static unsigned count;
   if (declared_mapper_of(uses->type).ptr) {
-    set_mapper(map, declared_mapper_of(uses->type));
+    hlfir_set_mapper(map, hlfir_string(declared_mapper_of(uses->type), "sym_name"));
     return true;
   }
   for (const struct uses *outer = uses->outer; outer; outer = outer->outer)
-    if (outer->is_whole && mlirTypeEqual(outer->type, uses->type))
-      return false;
+    if (outer->is_whole && mlirTypeEqual(outer->type, uses->type)) {
+      hlfir_set_mapper(map, outer->mapper);
+      return true;
+    }
   char name[48];
   snprintf(name, sizeof name, "lighter_components_%u", count++);
-  MlirContext context = mlirOperationGetContext(map);
-  struct hlfir_place place = hlfir_at_start(module);
-  place.location = mlirOperationGetLocation(map);
-  MlirOperation mapper = hlfir_build_nest(place, "omp.declare_mapper", HLFIR_NO_VALUES, NULL, 1);
-  hlfir_set(mapper, "sym_name", mlirStringAttrGet(context, mlirStringRefCreateFromCString(name)));
-  hlfir_set(mapper, "type", mlirTypeAttrGet(uses->type));
-  place = hlfir_at_start(mapper);
-  MlirValue object =
-      mlirBlockAddArgument(place.block, hlfir_reference_to(uses->type), place.location);
+  MlirOperation mapper = hlfir_build_mapper(map, name, uses->type);
+  uses->mapper = hlfir_string(mapper, "sym_name");
+  struct hlfir_place place = hlfir_at_start(mapper);
+  MlirValue object = mlirBlockGetArgument(place.block, 0);
 
   struct hlfir_list members = {0};
   for (int i = 0; i < hlfir_component_count(uses->type); i++) {
@@ -175,8 +160,7 @@ static bool add_mapper(MlirOperation module, MlirOperation map, struct uses *use
     struct uses inner = {0};
     if (is_deep(type) && find_uses_of_component(uses, i, &inner)) {
       MlirOperation member = build_member(place, object, i);
-      if ((is_deep(inner.type) && !hlfir_is_polymorphic(type) &&
-           add_mapper(module, member, &inner)) ||
+      if ((is_deep(inner.type) && add_mapper(member, &inner)) ||
           hlfir_kind_of(type) == HLFIR_DESCRIPTOR)
         hlfir_list_add(&members, member);
       else
@@ -187,7 +171,7 @@ static bool add_mapper(MlirOperation module, MlirOperation map, struct uses *use
   bool is_needed = members.count;
   if (is_needed) {
     finish_mapper(place, object, members);
-    set_mapper(map, mapper);
+    hlfir_set_mapper(map, uses->mapper);
   } else {
     mlirOperationDestroy(mapper);
   }
@@ -195,19 +179,17 @@ static bool add_mapper(MlirOperation module, MlirOperation map, struct uses *use
   return is_needed;
 }
 
-/* A mapper steps through an array by the size of the declared type. */
 static bool lacks_mapper(MlirOperation map) {
   MlirType type = mlirValueGetType(hlfir_mapped_variable(map));
   return !hlfir_has(map, "mapper_id") && !hlfir_attribute_is(map, "partial_map", "true") &&
-         is_deep(hlfir_element_type(type)) &&
-         (!hlfir_is_polymorphic(type) || hlfir_is_scalar(type));
+         is_deep(hlfir_element_type(type));
 }
 
 static bool follows_pointers(MlirOperation module, MlirOperation map, int depth) {
   if (!hlfir_has(map, "mapper_id") || depth > HLFIR_DEEPEST_TYPE)
     return false;
   MlirOperation mapper = hlfir_symbol(module, hlfir_string(map, "mapper_id"));
-  if (!is_generated(mapper))
+  if (!hlfir_is_flangs_mapper(mapper))
     return false;
   bool found = false;
   struct hlfir_list parts = hlfir_find(mapper, "omp.map.info");
@@ -220,14 +202,14 @@ static bool follows_pointers(MlirOperation module, MlirOperation map, int depth)
 }
 
 /* `argument` is what a region has for the variable, or null on any other construct. */
-static void edit_map(MlirOperation module, MlirOperation map, MlirValue argument) {
+static void edit_map(MlirOperation map, MlirValue argument) {
   if (!lacks_mapper(map))
     return;
   struct uses uses = {.type = hlfir_element_type(mlirValueGetType(hlfir_mapped_variable(map))),
                       .is_whole = !argument.ptr};
   if (argument.ptr)
     find_uses(argument, &uses);
-  add_mapper(module, map, &uses);
+  add_mapper(map, &uses);
   hlfir_list_free(&uses.components);
 }
 
@@ -241,44 +223,61 @@ static bool is_in_member(MlirOperation map, int component) {
 }
 
 /* With `map(x%values)`, flang maps nothing else of `x`. If the region also uses `x%count`, the rest
- * is mapped as if no clause named it. */
-static void map_rest_if_used(MlirOperation map, MlirValue argument) {
+ * is mapped as if no clause named it. If it passes `x` on, that is the rest of its own bytes. */
+static void edit_partial_map(MlirOperation map, MlirValue argument) {
   MlirType type = hlfir_type_inside(mlirValueGetType(hlfir_mapped_variable(map)));
-  if (!hlfir_count(map, MAP_MEMBERS) || !hlfir_attribute_is(map, "partial_map", "true") ||
-      hlfir_kind_of(type) != HLFIR_DERIVED)
+  if (hlfir_kind_of(type) != HLFIR_DERIVED)
     return;
   struct uses uses = {.type = type};
   find_uses(argument, &uses);
+  bool names_rest = false;
   HLFIR_EACH (part, uses.components)
     for (int i = 0; i < hlfir_component_count(type); i++)
-      if (mlirStringRefEqual(hlfir_string(part, "component"), hlfir_component_name(type, i)) &&
-          !is_deep(hlfir_component_type(type, i)) && !is_in_member(map, i)) {
-        hlfir_set_text(map, "partial_map", "false");
-        hlfir_set_map_flags(map, HLFIR_MAP_TO | HLFIR_MAP_FROM | HLFIR_MAP_IMPLICIT);
-      }
+      if (mlirStringRefEqual(hlfir_string(part, "component"), hlfir_component_name(type, i)))
+        names_rest |= !is_deep(hlfir_component_type(type, i)) && !is_in_member(map, i);
+  if (names_rest || uses.is_whole) {
+    hlfir_set_text(map, "partial_map", "false");
+    hlfir_set_map_flags(map, HLFIR_MAP_TO | HLFIR_MAP_FROM | HLFIR_MAP_IMPLICIT);
+  }
+  if (names_rest)
+    edit_map(map, argument);
   hlfir_list_free(&uses.components);
 }
 
 static void leave_out_pointers(MlirOperation module, MlirOperation map) {
   if (follows_pointers(module, map, 0)) {
     hlfir_unset(map, "mapper_id");
-    edit_map(module, map, (MlirValue){0});
+    edit_map(map, (MlirValue){0});
   }
   for (int i = 0; i < hlfir_count(map, MAP_MEMBERS); i++)
     leave_out_pointers(module, hlfir_definition(hlfir_operand(map, MAP_MEMBERS, i)));
 }
 
+static void edit_mappers_members(MlirOperation module) {
+  struct hlfir_list maps = hlfir_find(module, "omp.map.info");
+  HLFIR_EACH (map, maps) {
+    MlirOperation mapper = hlfir_enclosing(map, "omp.declare_mapper");
+    if (!mapper.ptr || hlfir_is_flangs_mapper(mapper))
+      continue;
+    for (int i = 0; i < hlfir_count(map, MAP_MEMBERS); i++)
+      edit_map(hlfir_definition(hlfir_operand(map, MAP_MEMBERS, i)), (MlirValue){0});
+  }
+  hlfir_list_free(&maps);
+}
+
 void lt_edit_components(MlirOperation module) {
   find_declared_mappers(module);
+  edit_mappers_members(module);
   struct hlfir_list constructs = hlfir_find(module, "omp.target omp.target_data " HLFIR_MOTIONS);
   HLFIR_EACH (construct, constructs)
     for (int i = 0, list = hlfir_maps_of(construct); i < hlfir_count(construct, list); i++) {
       MlirOperation map = hlfir_definition(hlfir_operand(construct, list, i));
       if (hlfir_is(construct, "omp.target")) {
-        map_rest_if_used(map, hlfir_kernel_argument(construct, list, i));
-        edit_map(module, map, hlfir_kernel_argument(construct, list, i));
+        bool is_partial =
+            hlfir_count(map, MAP_MEMBERS) && hlfir_attribute_is(map, "partial_map", "true");
+        (is_partial ? edit_partial_map : edit_map)(map, hlfir_kernel_argument(construct, list, i));
       } else if (hlfir_is(construct, "omp.target_update")) {
-        edit_map(module, map, (MlirValue){0});
+        edit_map(map, (MlirValue){0});
       } else {
         leave_out_pointers(module, map);
       }

@@ -6,9 +6,8 @@
  * - They drop the mapper of an array of assumed shape on a directive that moves data. The
  *   directive keeps a note of it.
  *
- * A mapper can take only whole objects of its own type. Where a clause also names members, or a
- * polymorphic scalar may be larger, the mapper moves to a second map of the same variable. A
- * construct counts the two as one. */
+ * A mapper can take only whole objects of its own type. Where a clause also names members, the
+ * mapper moves to a second map of the same variable. A construct counts the two as one. */
 #include <stdio.h>
 
 #include "compiler/flang/edits.h"
@@ -16,56 +15,12 @@
 
 #define STANDS_FOR "lighter.argument"
 
-static bool is_polymorphic_scalar(MlirValue variable) {
-  return hlfir_is_polymorphic(mlirValueGetType(variable)) &&
-         hlfir_is_scalar(mlirValueGetType(variable));
-}
-
-/* As an object of its declared type; null if it is absent. The address goes through a local, since
- * flang would otherwise find the descriptor behind it. */
-static MlirValue build_address(struct hlfir_place place, MlirValue variable) {
-  MlirValue slot = hlfir_build_local(place, hlfir_type(place, "i64"));
-  hlfir_build_set_address(place, slot, hlfir_build_integer(place, "i64", 0));
-  struct hlfir_place present = hlfir_build_if(place, hlfir_build_is_present(place, variable));
-  if (hlfir_kind_of(mlirValueGetType(variable)) == HLFIR_REFERENCE)
-    variable = hlfir_build_load(present, variable);
-  MlirType data = hlfir_type_inside(mlirValueGetType(variable));
-  if (hlfir_kind_of(data) != HLFIR_REFERENCE)
-    data = hlfir_reference_to(data);
-  hlfir_build_set_address(
-      present, slot,
-      hlfir_build_value(present, "fir.box_addr", data, HLFIR_VALUES(variable), NULL));
-  return hlfir_build_convert(place, hlfir_reference_to(hlfir_element_type(data)),
-                             hlfir_build_get_address(place, slot));
-}
-
 static void move_to_second_map(MlirOperation construct, MlirOperation map) {
-  struct hlfir_place place = hlfir_before(construct);
-  MlirValue variable = hlfir_mapped_variable(map);
-  MlirOperation second;
-  if (is_polymorphic_scalar(variable)) {
-    second = hlfir_build_map(place, build_address(place, variable), hlfir_map_flags(map));
-    hlfir_set(second, "mapper_id", hlfir_attribute(map, "mapper_id"));
-  } else {
-    second = hlfir_build_copy(place, map);
-    hlfir_remove_all(second, MAP_MEMBERS);
-    hlfir_unset(second, "members_index");
-  }
+  MlirOperation second = hlfir_build_copy(hlfir_before(construct), map);
+  hlfir_remove_all(second, MAP_MEMBERS);
+  hlfir_unset(second, "members_index");
   hlfir_unset(map, "mapper_id");
   hlfir_add_map(construct, second);
-}
-
-/* flang crashes on a mapper that comes to call itself. */
-static bool never_ends(MlirOperation module, MlirOperation map, int depth) {
-  if (!hlfir_has(map, "mapper_id"))
-    return false;
-  bool found = depth > HLFIR_DEEPEST_TYPE;
-  struct hlfir_list parts =
-      hlfir_find(hlfir_symbol(module, hlfir_string(map, "mapper_id")), "omp.map.info");
-  HLFIR_EACH (part, parts)
-    found = found || never_ends(module, part, depth + 1);
-  hlfir_list_free(&parts);
-  return found;
 }
 
 static void cut_off(MlirOperation target, int index) {
@@ -112,12 +67,9 @@ void lt_edit_mappers(MlirOperation module) {
         give_members_arguments(construct, map);
       if (!hlfir_has(map, "mapper_id"))
         continue;
-      if (never_ends(module, map, 0))
-        hlfir_refuse(construct,
-                     "flang 22 cannot map all of a type that holds itself; map the components");
       if (hlfir_is(construct, "omp.target"))
         cut_off(construct, i);
-      if (hlfir_count(map, MAP_MEMBERS) || is_polymorphic_scalar(hlfir_mapped_variable(map)))
+      if (hlfir_count(map, MAP_MEMBERS))
         move_to_second_map(construct, map);
       else if (hlfir_is(construct, HLFIR_MOTIONS))
         hlfir_set(construct, note_for(map).name, hlfir_attribute(map, "mapper_id"));

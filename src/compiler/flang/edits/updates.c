@@ -35,8 +35,11 @@ static struct runs find_runs(struct hlfir_place place, const struct hlfir_sectio
   return runs;
 }
 
-/* A map of the same data that belongs to no descriptor or derived type. */
+/* A map of the same data that belongs to no derived type, nor to a descriptor unless a mapper needs
+ * that to find the elements. */
 static MlirOperation build_lone_map(struct hlfir_place place, MlirOperation map) {
+  if (hlfir_has(map, "mapper_id"))
+    return hlfir_build_copy(place, map);
   MlirValue field = hlfir_operand(map, MAP_POINTER_FIELD, 0);
   MlirValue data = field.ptr ? hlfir_build_load(place, field) : hlfir_operand(map, MAP_VARIABLE, 0);
   MlirOperation lone = hlfir_build_map(place, data, hlfir_map_flags(map));

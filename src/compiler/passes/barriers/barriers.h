@@ -8,8 +8,13 @@
 /* divergence.c. Takes any instruction. */
 bool barrier_call_waits(const struct call_graph *graph, LLVMValueRef instruction);
 
+/* Whether it asks for a loop's next chunk. Threads do so different numbers of times, some while
+ * others stand at the loop's end. Only in an ordered loop do they wait, and that keeps them in
+ * step. */
+bool barrier_is_early(LLVMValueRef instruction);
+
 /* Whether lanes that enter the region together might come to one of its collectives apart. */
 bool barrier_may_diverge(const struct call_graph *graph, LLVMValueRef region);
 
-/* meeting.c. Makes the function's lanes come together before each of its calls that wait. */
-void barrier_add_meeting(const struct call_graph *graph, LLVMValueRef function);
+/* meeting.c. Makes the function's lanes come together before each of its collectives. */
+void barrier_add_meeting(LLVMValueRef function);

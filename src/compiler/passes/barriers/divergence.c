@@ -24,6 +24,16 @@ bool barrier_call_waits(const struct call_graph *graph, LLVMValueRef instruction
   return call_graph_traits_of_call(graph, instruction) & CALL_WAITS;
 }
 
+bool barrier_is_early(LLVMValueRef instruction) {
+  return ir_callee(instruction) && ir_name_starts(ir_callee(instruction), "__kmpc_dispatch_next_");
+}
+
+/* For an instruction that lanes may come to apart. */
+static void check_call(struct search *search, LLVMValueRef instruction) {
+  if (barrier_call_waits(search->graph, instruction) && !barrier_is_early(instruction))
+    search->has_found = true;
+}
+
 static void mark(struct search *search, LLVMValueRef value) {
   if (ir_map_get(&search->is_divergent, value))
     return;
@@ -82,7 +92,7 @@ static void spread_over_branch(struct search *search, LLVMBasicBlockRef fork,
     ir_map_set(&search->is_divergent, block, true);
     for (LLVMValueRef at = LLVMGetFirstInstruction(LLVMValueAsBasicBlock(block)); at;
          at = LLVMGetNextInstruction(at)) {
-      search->has_found = search->has_found || barrier_call_waits(search->graph, at);
+      check_call(search, at);
       mark(search, at);
     }
   }
@@ -100,7 +110,7 @@ static void check_loop(const struct ir_loop *loop, void *context) {
   IR_EACH (block, loop->blocks)
     for (LLVMValueRef at = LLVMGetFirstInstruction(LLVMValueAsBasicBlock(block)); at;
          at = LLVMGetNextInstruction(at))
-      search->has_found = search->has_found || barrier_call_waits(search->graph, at);
+      check_call(search, at);
 }
 
 bool barrier_may_diverge(const struct call_graph *graph, LLVMValueRef region) {

@@ -1,4 +1,4 @@
-/* Turns a function into one loop, in which each lane runs on to its next call that waits:
+/* Turns a function into one loop, in which each lane runs on to its next collective:
  *
  *     segment 0
  *     for (;;) {
@@ -18,12 +18,9 @@
 
 #include "compiler/passes/barriers/barriers.h"
 #include "compiler/passes/barriers/segments.h"
+#include "compiler/passes/control_flow.h"
 
 enum { NO_CALL };
-
-/* Calls are numbered in this order. Some lanes may make one of the first two kinds while others
- * stand at a barrier: the user's call need not wait at all, and a loop's chunks are uneven. */
-enum rank { USERS_CALL, NEXT_CHUNK, COLLECTIVE };
 
 struct meeting {
   LLVMValueRef function;
@@ -31,7 +28,7 @@ struct meeting {
   LLVMTypeRef integer;
   LLVMBasicBlockRef served;   /* follows the calls */
   struct ir_list call_blocks; /* call `i + 1` is in block `i` */
-  size_t early_calls;         /* those that rank before COLLECTIVE */
+  size_t early_calls;         /* which come first */
   struct ir_list arguments;   /* the variables that all calls share */
   struct ir_list cuts;
   struct ir_map call_at_cut;
@@ -64,15 +61,9 @@ static void begin_pinned(const struct meeting *meeting, LLVMBasicBlockRef block)
                 LLVMVoidTypeInContext(LLVMGetTypeContext(meeting->integer)), NULL, 0);
 }
 
-static enum rank rank_of(LLVMValueRef call) {
-  if (!runtime_is_collective(call_target(call)))
-    return USERS_CALL;
-  return ir_name_starts(call_target(call), "__kmpc_dispatch_next_") ? NEXT_CHUNK : COLLECTIVE;
-}
-
 /* The functions that the runtime is given tell one construct from another. */
 static bool are_copies(LLVMValueRef call, LLVMValueRef other) {
-  if (!runtime_is_collective(call_target(call)) || call_target(call) != call_target(other) ||
+  if (ir_callee(call) != ir_callee(other) ||
       LLVMGetCalledFunctionType(call) != LLVMGetCalledFunctionType(other))
     return false;
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
@@ -146,11 +137,11 @@ static void move_copies(struct meeting *meeting, struct ir_list copies) {
     cut_at(meeting, copy, result);
 }
 
-/* Takes the calls of that rank off the list. */
-static void move_calls(struct meeting *meeting, struct ir_list calls, enum rank rank) {
+/* Takes the early calls, or the others, off the list. */
+static void move_calls(struct meeting *meeting, struct ir_list calls, bool early) {
   for (size_t first = 0; first < calls.count; first++) {
     LLVMValueRef model = calls.items[first];
-    if (!model || rank_of(model) != rank)
+    if (!model || barrier_is_early(model) != early)
       continue;
     struct ir_list copies = {0};
     ir_list_add(&copies, model);
@@ -166,14 +157,16 @@ static void move_calls(struct meeting *meeting, struct ir_list calls, enum rank 
 }
 
 /* Builds the tests for the segments, from `test` on, and gives the empty block after the last.
- * `ends` gets the block that follows each segment. Their order is the code's, so that a lane
- * mostly finds its next segment later in the same iteration. */
+ * `ends` gets the block that follows each segment. They are in the code's order, so that lanes
+ * which part at an `if` join again in the same iteration. */
 static LLVMBasicBlockRef build_tests(const struct meeting *meeting, LLVMBasicBlockRef test,
                                      LLVMBasicBlockRef *ends) {
   ends[0] = test;
-  IR_EACH_BLOCK (block, meeting->function) {
+  struct ir_list blocks = ir_blocks_in_postorder(meeting->function);
+  for (size_t i = blocks.count; i--;) {
+    LLVMBasicBlockRef block = LLVMValueAsBasicBlock(blocks.items[i]);
     size_t segment = segments_number_of(&meeting->segments, block);
-    if (segment == SIZE_MAX || block != meeting->segments.items[segment].entrance)
+    if (block != meeting->segments.items[segment].entrance)
       continue;
     begin_pinned(meeting, test);
     test = ends[segment] = add_block(meeting, "test");
@@ -182,6 +175,7 @@ static LLVMBasicBlockRef build_tests(const struct meeting *meeting, LLVMBasicBlo
                                   number(meeting, segment), ""),
                     block, test);
   }
+  ir_list_free(&blocks);
   return test;
 }
 
@@ -200,7 +194,7 @@ static void divert_arrivals(const struct meeting *meeting, const LLVMBasicBlockR
   }
 }
 
-/* Collectives need no order among themselves, since all lanes come to the same one. */
+/* Calls that are not early need no order among themselves, since all lanes come to the same one. */
 static LLVMValueRef build_has_turn(const struct meeting *meeting, LLVMValueRef state) {
   LLVMBuilderRef builder = meeting->builder;
   LLVMContextRef context = LLVMGetTypeContext(meeting->integer);
@@ -244,12 +238,12 @@ static void build_loop(struct meeting *meeting, LLVMValueRef back_edge) {
   free((void *)ends);
 }
 
-void barrier_add_meeting(const struct call_graph *graph, LLVMValueRef function) {
+void barrier_add_meeting(LLVMValueRef function) {
   ir_remove_attribute(function, "optnone"); /* or LLVM's passes would skip it */
   ir_run_llvm_passes_on(function, "unreachableblockelim");
   struct ir_list calls = {0};
   IR_EACH_INSTRUCTION (at, function)
-    if (barrier_call_waits(graph, at))
+    if (runtime_is_collective(ir_callee(at)))
       ir_list_add(&calls, at);
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
   struct meeting meeting = {.function = function,
@@ -258,10 +252,9 @@ void barrier_add_meeting(const struct call_graph *graph, LLVMValueRef function) 
   meeting.served = add_block(&meeting, "served");
   begin_pinned(&meeting, meeting.served);
   LLVMValueRef back_edge = LLVMBuildBr(meeting.builder, meeting.served); /* until there is a loop */
-  move_calls(&meeting, calls, USERS_CALL);
-  move_calls(&meeting, calls, NEXT_CHUNK);
+  move_calls(&meeting, calls, true);
   meeting.early_calls = meeting.call_blocks.count;
-  move_calls(&meeting, calls, COLLECTIVE);
+  move_calls(&meeting, calls, false);
   meeting.segments = segments_cut(function, meeting.cuts);
   build_loop(&meeting, back_edge);
 

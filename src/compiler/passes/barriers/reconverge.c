@@ -18,34 +18,41 @@ static bool is_wanted(const struct call_graph *graph, LLVMValueRef call) {
 static void check_lanes(LLVMValueRef function) {
   LLVMTypeRef nothing = LLVMVoidTypeInContext(LLVMGetTypeContext(LLVMTypeOf(function)));
   IR_EACH_INSTRUCTION (call, function)
-    if (runtime_is_collective(ir_callee(call)) &&
-        !ir_name_starts(ir_callee(call), "__kmpc_dispatch_next_")) {
+    if (runtime_is_collective(ir_callee(call)) && !barrier_is_early(call)) {
       LLVMBuilderRef builder = ir_builder_before(call);
       ir_build_call(builder, "__lighter_check_lanes", nothing, NULL, 0);
       LLVMDisposeBuilder(builder);
     }
 }
 
-static void add_meetings(LLVMModuleRef module, struct ir_list regions) {
-  struct call_graph graph = call_graph_of(module);
+/* The functions that wait, and that the regions still call. */
+static struct ir_list find_callees(const struct call_graph *graph, struct ir_list regions) {
   struct ir_list callees = {0};
   struct ir_map is_listed = {0};
   IR_EACH (region, regions) {
-    struct ir_list reached = call_graph_reach(&graph, region, false);
+    struct ir_list reached = call_graph_reach(graph, region, false);
     IR_EACH (function, reached)
-      if (call_graph_traits(&graph, function) & CALL_WAITS && !runtime_is_entry_point(function) &&
+      if (call_graph_traits(graph, function) & CALL_WAITS && !runtime_is_entry_point(function) &&
           !ir_map_get(&is_listed, function)) {
         ir_map_set(&is_listed, function, true);
         ir_list_add(&callees, function);
       }
     ir_list_free(&reached);
-    barrier_add_meeting(&graph, region);
-  }
-  IR_EACH (function, callees) {
-    barrier_add_meeting(&graph, function);
-    check_lanes(function);
   }
   ir_map_free(&is_listed);
+  return callees;
+}
+
+static void add_meetings(LLVMModuleRef module, struct ir_list regions) {
+  struct call_graph graph = call_graph_of(module);
+  struct ir_list callees = find_callees(&graph, regions);
+  inline_calls(module, &graph, callees, is_wanted);
+  IR_EACH (region, regions)
+    barrier_add_meeting(region);
+  IR_EACH (function, callees) {
+    barrier_add_meeting(function);
+    check_lanes(function);
+  }
   ir_list_free(&callees);
   call_graph_free(&graph);
 }

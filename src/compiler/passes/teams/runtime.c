@@ -44,7 +44,7 @@ bool runtime_is_uniform_in_region(LLVMValueRef function) {
 /* The link tells the reductions' own functions apart by a dot and a number. */
 bool runtime_is_collective(LLVMValueRef function) {
   return STARTS_WITH_ANY(function, "__kmpc_barrier", "__kmpc_cancel_barrier", "__kmpc_copyprivate",
-                         "__kmpc_dispatch_init_", "__kmpc_dispatch_next_",
+                         "__kmpc_dispatch_init_", "__kmpc_dispatch_next_", "__kmpc_dispatch_deinit",
                          "__kmpc_for_static_loop_", "__kmpc_distribute_for_static_loop_",
                          "__lighter_reduce_", "__lighter_reduction.",
                          "__lighter_end_thread_turn") ||

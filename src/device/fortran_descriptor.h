@@ -1,0 +1,17 @@
+/* flang's descriptor of an array or a scalar, which is Fortran's CFI_cdesc_t. The host uses it too.
+ */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+struct lt_array {
+  char *base;
+  size_t element_size;
+  int version;
+  uint8_t rank;
+  int8_t type;
+  uint8_t attribute, extra;
+  struct {
+    ptrdiff_t lower_bound, extent, stride;
+  } dimensions[];
+};
