@@ -40,6 +40,7 @@ void lt_untag_captured_scalars(LLVMModuleRef module);
 void lt_share_arguments(LLVMModuleRef module);
 void lt_ungroup_private_accesses(LLVMModuleRef module);
 void lt_mark_indirect_calls(LLVMModuleRef module);
+void lt_repair_type_tests(LLVMModuleRef module);
 void lt_register_virtual_tables(LLVMModuleRef module);
 void lt_link_indirect_calls(LLVMModuleRef module);
 void lt_lower_long_double(LLVMModuleRef module);

@@ -46,6 +46,7 @@ static const struct lt_pass compile[] = {
     {"lighter-forget-locations", lt_forget_locations, IR_HOST | IR_DEVICE, 0},
     {"lighter-export-statics", lt_export_static_variables, IR_DEVICE, 0},
     {"lighter-mark-indirect-calls", lt_mark_indirect_calls, IR_DEVICE, 0},
+    {"lighter-type-tests", lt_repair_type_tests, IR_DEVICE, 0},
     {"lighter-register-statics", lt_register_static_variables, IR_HOST, 0},
     {"lighter-host-variables", lt_register_host_variables, IR_HOST, 0},
     {"lighter-virtual-tables", lt_register_virtual_tables, IR_HOST, 0},

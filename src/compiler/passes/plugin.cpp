@@ -35,6 +35,8 @@ void restrainAmdBackEnd() {
   setOption("optimize-regalloc", "true");
   // This reuses a comparison from a loop's last iteration, which lacks the lanes that left before.
   setOption("disable-machine-cse", "true");
+  // Without that pass, this one meets copies of 64-bit constants, and cuts those to 32 bits.
+  setOption("disable-peephole", "true");
 }
 
 struct Pass : PassInfoMixin<Pass> {

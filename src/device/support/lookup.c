@@ -8,10 +8,12 @@ extern /* the device runtime has it */
     __attribute__((
         visibility("protected"))) struct tgt_device_environment __omp_rtl_device_environment;
 
+struct pair {
+  void *host, *device;
+};
+
 void *__llvm_omp_indirect_call_lookup(void *address) {
-  const struct {
-    void *host, *device;
-  } *pairs = __omp_rtl_device_environment.indirect_table;
+  const struct pair *pairs = __omp_rtl_device_environment.indirect_table;
   for (uint64_t low = 0, high = __omp_rtl_device_environment.indirect_count; low < high;) {
     uint64_t middle = (low + high) / 2;
     if (pairs[middle].host == address)
@@ -21,5 +23,14 @@ void *__llvm_omp_indirect_call_lookup(void *address) {
     else
       high = middle;
   }
+  return address;
+}
+
+/* The other way round. */
+void *__lighter_host_address(void *address) {
+  const struct pair *pairs = __omp_rtl_device_environment.indirect_table;
+  for (uint64_t i = 0; i < __omp_rtl_device_environment.indirect_count; i++)
+    if (pairs[i].device == address)
+      return pairs[i].host;
   return address;
 }

@@ -16,18 +16,18 @@
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/entries.h"
 #include "compiler/passes/repairs/library.h"
+#include "compiler/passes/repairs/lookup.h"
 #include "omp/abi.h"
 
-static const char lookup[] = "__llvm_omp_indirect_call_lookup";
 static const char call_mark[] = "lighter-may-call-host-address";
 static const char prefix[] = "__lighter_vtable_"; /* of a pointer to a table */
 
-static LLVMValueRef build_lookup(LLVMValueRef user, LLVMValueRef address) {
+LLVMValueRef lookup_build_call(LLVMValueRef user, LLVMValueRef address) {
   LLVMBuilderRef builder = ir_builder_before(user);
   LLVMTypeRef type = LLVMTypeOf(address);
   LLVMTypeRef generic = LLVMPointerTypeInContext(LLVMGetTypeContext(type), IR_GENERIC_SPACE);
   address = LLVMBuildPointerCast(builder, address, generic, "");
-  address = ir_build_call(builder, lookup, generic, &address, 1);
+  address = ir_build_call(builder, LOOKUP_FUNCTION, generic, &address, 1);
   LLVMValueRef function = ir_callee(address);
   ir_remove_attribute(function, "convergent");
   ir_add_attribute(function, "memory"); /* none: the table never changes while code runs */
@@ -47,7 +47,7 @@ static LLVMValueRef slot_offset(LLVMValueRef value) {
 }
 
 static void look_up_slot(LLVMValueRef load) {
-  LLVMSetOperand(load, 0, build_lookup(load, LLVMGetOperand(load, 0)));
+  LLVMSetOperand(load, 0, lookup_build_call(load, LLVMGetOperand(load, 0)));
 }
 
 /* Offsets to virtual bases, and those that thunks add, lie before the functions. */
@@ -74,7 +74,7 @@ static void mark_call(LLVMValueRef call) {
       look_up_slot(ir_strip_casts(LLVMGetIncomingValue(callee, i)));
 }
 
-static void export_table(LLVMModuleRef module, LLVMValueRef table) {
+void lookup_export_table(LLVMModuleRef module, LLVMValueRef table) {
   char *name = ir_export_name(prefix, table);
   if (!LLVMGetNamedGlobal(module, name))
     ir_export_pointer(module, name, table);
@@ -91,7 +91,7 @@ void lt_mark_indirect_calls(LLVMModuleRef module) {
   IR_EACH_GLOBAL (table, module)
     if (ir_name_starts(table, "_ZTV") && !LLVMIsDeclaration(table) &&
         LLVMGetLinkage(table) != LLVMAvailableExternallyLinkage)
-      export_table(module, table);
+      lookup_export_table(module, table);
 }
 
 static void register_table(LLVMModuleRef module, const struct ir_export *export) {
@@ -105,7 +105,7 @@ void lt_register_virtual_tables(LLVMModuleRef module) {
 
 /* Returns whether any is left. An address in the device's own table needs none. */
 static bool remove_needless_lookups(LLVMModuleRef module, bool has_tables) {
-  struct ir_list calls = ir_calls_of(LLVMGetNamedFunction(module, lookup));
+  struct ir_list calls = ir_calls_of(LLVMGetNamedFunction(module, LOOKUP_FUNCTION));
   bool is_any_left = false;
   IR_EACH (call, calls) {
     LLVMValueRef address = LLVMGetOperand(call, 0);
@@ -127,7 +127,7 @@ static bool look_up_callees(LLVMModuleRef module) {
       if ((LLVMIsACallInst(call) || LLVMIsAInvokeInst(call)) && !ir_callee(call) &&
           ir_has_attribute(call, call_mark)) {
         LLVMSetOperand(call, (unsigned)LLVMGetNumOperands(call) - 1,
-                       build_lookup(call, LLVMGetCalledValue(call)));
+                       lookup_build_call(call, LLVMGetCalledValue(call)));
         ir_remove_attribute(call, call_mark);
         has_any = true;
       }
