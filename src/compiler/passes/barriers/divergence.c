@@ -118,6 +118,7 @@ bool barrier_may_diverge(const struct call_graph *graph, LLVMValueRef region) {
   struct ir_map distances = {0};
   ir_list_add(&search.functions, region);
   IR_EACH (function, search.functions) {
+    search.has_found = search.has_found || ir_has_attribute(function, POLLS_ATTRIBUTE);
     ir_measure_distances_to_return(function, &distances);
     IR_EACH_INSTRUCTION (at, function) {
       if (is_source(graph, at))

@@ -13,7 +13,7 @@
  * The code is cut into segments at those calls. Each ends by setting the lane's state: which call
  * to make, if any, and which segment to run after it. Whichever way a lane takes, all come to the
  * calls in one iteration. Copies of a construct, as inlining and unrolling leave them, share one
- * call. */
+ * call. A loop that polls is cut too, so that the other lanes run between its iterations. */
 #include <stdlib.h>
 
 #include "compiler/passes/barriers/barriers.h"
@@ -104,13 +104,17 @@ static LLVMValueRef pass_operand(struct meeting *meeting, struct ir_list copies,
   return load(meeting, variable);
 }
 
-/* `result` is the variable that has what the call gives, or null. */
-static void cut_at(struct meeting *meeting, LLVMValueRef call, LLVMValueRef result) {
-  LLVMBasicBlockRef before, after = ir_split_block(call, &before);
+static void cut_before(struct meeting *meeting, LLVMValueRef instruction, size_t call) {
+  LLVMBasicBlockRef before, after = ir_split_block(instruction, &before);
   begin(meeting, before);
   LLVMValueRef cut = LLVMBuildBr(meeting->builder, after);
   ir_list_add(&meeting->cuts, cut);
-  ir_map_set(&meeting->call_at_cut, cut, meeting->call_blocks.count);
+  ir_map_set(&meeting->call_at_cut, cut, call);
+}
+
+/* `result` is the variable that has what the call gives, or null. */
+static void cut_at(struct meeting *meeting, LLVMValueRef call, LLVMValueRef result) {
+  cut_before(meeting, call, meeting->call_blocks.count);
   if (result) {
     LLVMPositionBuilderBefore(meeting->builder, call);
     LLVMReplaceAllUsesWith(call, load(meeting, result));
@@ -238,6 +242,21 @@ static void build_loop(struct meeting *meeting, LLVMValueRef back_edge) {
   free((void *)ends);
 }
 
+/* What leads only to a return lies outside the loop, and would run once no lane polls any more. So
+ * lanes meet before they return, at a call that does nothing. */
+static void cut_at_polls(struct meeting *meeting, struct ir_list *calls) {
+  struct ir_list polls = barrier_find_polls(meeting->function);
+  IR_EACH (poll, polls)
+    cut_before(meeting, poll, NO_CALL);
+  IR_EACH_INSTRUCTION (at, meeting->function)
+    if (polls.count && LLVMIsAReturnInst(at)) {
+      LLVMPositionBuilderBefore(meeting->builder, at);
+      ir_list_add(calls,
+                  ir_build_call(meeting->builder, "llvm.donothing", LLVMTypeOf(at), NULL, 0));
+    }
+  ir_list_free(&polls);
+}
+
 void barrier_add_meeting(LLVMValueRef function) {
   ir_remove_attribute(function, "optnone"); /* or LLVM's passes would skip it */
   ir_run_llvm_passes_on(function, "unreachableblockelim");
@@ -249,6 +268,7 @@ void barrier_add_meeting(LLVMValueRef function) {
   struct meeting meeting = {.function = function,
                             .builder = LLVMCreateBuilderInContext(context),
                             .integer = LLVMInt32TypeInContext(context)};
+  cut_at_polls(&meeting, &calls);
   meeting.served = add_block(&meeting, "served");
   begin_pinned(&meeting, meeting.served);
   LLVMValueRef back_edge = LLVMBuildBr(meeting.builder, meeting.served); /* until there is a loop */

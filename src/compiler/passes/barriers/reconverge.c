@@ -2,7 +2,8 @@
  *
  * OpenMP asks only that all threads meet the same barriers in the same order. AMD's barrier counts
  * wavefronts, so it also needs a wavefront's lanes to arrive at once. They do not if they call the
- * barrier's function from different places, or reach it in different iterations of a loop.
+ * barrier's function from different places, or reach it in different iterations of a loop. And a
+ * lane that waits in a loop for its neighbour keeps that from running.
  *
  * Where divergence.c cannot rule that out, the functions that wait are inlined into the region, and
  * meeting.c brings its lanes together. Other regions stay as they are. What cannot be inlined gets
@@ -58,6 +59,12 @@ static void add_meetings(LLVMModuleRef module, struct ir_list regions) {
 }
 
 void lt_reconverge_at_barriers(LLVMModuleRef module) {
+  IR_EACH_FUNCTION (function, module) {
+    struct ir_list polls = barrier_find_polls(function);
+    if (polls.count)
+      ir_add_attribute(function, POLLS_ATTRIBUTE);
+    ir_list_free(&polls);
+  }
   struct call_graph graph = call_graph_of(module);
   struct ir_list regions = {0};
   IR_EACH_FUNCTION (function, module)

@@ -78,6 +78,8 @@ static unsigned own_traits(LLVMValueRef function) {
   if (runtime_is_entry_point(function))
     return (runtime_is_uniform(function) ? 0 : CALL_VARIES) |
            (runtime_is_collective(function) ? CALL_WAITS : 0);
+  if (ir_has_attribute(function, POLLS_ATTRIBUTE))
+    return CALL_WAITS;
   bool varies = ir_has_attribute(function, "convergent") ||
                 ir_name_starts(function, "llvm.nvvm.read.ptx.sreg.") ||
                 ir_name_starts(function, "llvm.amdgcn.workitem.") ||

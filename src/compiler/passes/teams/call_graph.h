@@ -10,7 +10,7 @@ enum call_trait {
   CALL_CHANGES_STATE = 4,    /* as runtime_changes_state says, outside parallel regions */
   CALL_VARIES = 8,           /* its result or effect depends on which thread makes it */
   CALL_HAS_LARGE_LOCAL = 16, /* outside parallel regions, of several KiB */
-  CALL_WAITS = 32,           /* as runtime_is_collective says, outside further parallel regions */
+  CALL_WAITS = 32,           /* in a collective or by polling, outside further parallel regions */
 };
 
 struct call_graph {
