@@ -111,22 +111,22 @@ bool lt_print(const char *format, ...) {
 }
 
 /* A trap ends all threads, so the others let the writer finish first. */
-LT_OUTLINE void lt_end(enum lt_gpu_ending ending, int exit_status, const char *format, ...) {
-  struct lt_gpu_last_words *words = LT_SERVICE(last_words);
+LT_OUTLINE void lt_end(enum lt_gpu_abort_state state, int exit_status, const char *format, ...) {
+  struct lt_gpu_abort_record *record = LT_SERVICE(abort_record);
   static uint32_t claim; /* not every bus can do atomics on the host's memory */
   uint32_t expected = LT_GPU_RUNNING;
-  if (words && LT_SWAP_IF(DEVICE, &claim, &expected, LT_GPU_WRITING)) {
+  if (record && LT_SWAP_IF(DEVICE, &claim, &expected, LT_GPU_WRITING)) {
     va_list values;
     va_start(values, format);
-    words->size = lt_encode(words->piece, sizeof words->piece, format, values);
+    record->size = lt_encode(record->piece, sizeof record->piece, format, values);
     va_end(values);
-    words->exit_status = exit_status;
-    words->team = lt_block();
-    words->thread = lt_thread();
+    record->exit_status = exit_status;
+    record->team = lt_block();
+    record->thread = lt_thread();
     LT_SYSTEM_FENCE();
-    LT_ATOMIC(SYSTEM, store_n, &words->ending, ending);
+    LT_ATOMIC(SYSTEM, store_n, &record->state, state);
     LT_SYSTEM_FENCE();
-    LT_ATOMIC(DEVICE, store_n, &claim, ending);
+    LT_ATOMIC(DEVICE, store_n, &claim, state);
   }
   if (LT_LANES_IN_LOCKSTEP)
     __gpu_sync_lane(__gpu_lane_mask());

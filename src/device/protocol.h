@@ -67,27 +67,32 @@ struct lt_gpu_output {
   uint64_t capacity;
 };
 
-enum lt_gpu_ending { LT_GPU_RUNNING, LT_GPU_WRITING, LT_GPU_FAILED, LT_GPU_STOPPED };
+enum lt_gpu_abort_state { LT_GPU_RUNNING, LT_GPU_WRITING, LT_GPU_FAILED, LT_GPU_STOPPED };
 
-/* In host memory, which can still be read after the trap that follows. `ending` is written last. */
-struct lt_gpu_last_words {
-  uint32_t ending;
+/* Why a kernel is about to trap: a failed assertion, say, or Fortran's STOP. It lies in host
+ * memory, which can still be read after the trap. `state` is written last. */
+struct lt_gpu_abort_record {
+  uint32_t state;      /* an lt_gpu_abort_state */
   int32_t exit_status; /* of a Fortran STOP */
   uint32_t team, thread;
   uint64_t size;
   char piece[2024];
 };
 
-/* Code that uses a service refers to this string, so the optimiser removes both together. Unlike a
- * symbol that could be removed so, it survives stripping. */
-#define LT_GPU_NEEDS(member) "__lighter_needs_" #member
+/* Code that uses a service refers to its marker string, so the optimiser removes both together, and
+ * the host finds the services that an image needs by searching it. Unlike a symbol, a string
+ * survives stripping. The strings are part of the protocol. */
+#define LT_GPU_NEEDS(service) LT_GPU_NEEDS_##service
+#define LT_GPU_NEEDS_heap "__lighter_needs_heap"
+#define LT_GPU_NEEDS_output "__lighter_needs_output"
+#define LT_GPU_NEEDS_abort_record "__lighter_needs_last_words"
 
 /* __lighter_services. The host fills in those that the image needs. */
 struct lt_gpu_services {
   uint64_t *heap;
   uint64_t heap_words;
   struct lt_gpu_output *output;
-  struct lt_gpu_last_words *last_words;
+  struct lt_gpu_abort_record *abort_record;
 };
 
 /* One conversion of a printf format. */

@@ -35,6 +35,6 @@ bool lt_print_list(const char *format, va_list values);
 bool lt_print(const char *format, ...);
 
 /* Ends the kernel, and so the program, with a message. */
-_Noreturn __attribute__((cold)) void lt_end(enum lt_gpu_ending ending, int exit_status,
+_Noreturn __attribute__((cold)) void lt_end(enum lt_gpu_abort_state state, int exit_status,
                                             const char *format, ...);
 #define lt_fail(...) lt_end(LT_GPU_FAILED, 1, __VA_ARGS__)

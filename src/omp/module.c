@@ -224,7 +224,7 @@ static lt_status construct(struct omp_module *module) {
   int exit_status = 0;
   if (!error)
     return NULL;
-  error = lt_omp_last_words(module->services, error, &exit_status);
+  error = lt_omp_abort_record(module->services, error, &exit_status);
   return error ? error
                : lt_fail(LT_ERR_UNKNOWN, "a device constructor exited with status %d", exit_status);
 }

@@ -142,7 +142,7 @@ void lt_omp_run_data(enum omp_construct_kind kind, bool is_deferred, const struc
 LT_COLD static lt_status explain_failure(struct omp_device *device, const struct omp_module *module,
                                          const struct omp_kernel *kernel, lt_status error) {
   int exit_status = 0;
-  error = lt_omp_last_words(module->services, error, &exit_status);
+  error = lt_omp_abort_record(module->services, error, &exit_status);
   if (error)
     return lt_error_wrap(error, "the kernel \"%s\" failed", kernel->symbol->name);
   static atomic_flag is_exiting = ATOMIC_FLAG_INIT;

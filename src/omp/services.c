@@ -14,7 +14,7 @@
 struct omp_services {
   struct omp_services *next;
   struct lt_device *core;
-  struct lt_once has_heap, has_output, has_last_words;
+  struct lt_once has_heap, has_output, has_abort_record;
   struct lt_gpu_services layout;
 
   struct lt_lock lock;
@@ -88,11 +88,11 @@ static lt_status make_output(void *argument) {
   return NULL;
 }
 
-static lt_status make_last_words(void *argument) {
+static lt_status make_abort_record(void *argument) {
   struct omp_services *services = argument;
   void *memory;
-  LT_TRY(zeroed_host_memory(services->core, sizeof(struct lt_gpu_last_words), &memory));
-  services->layout.last_words = memory;
+  LT_TRY(zeroed_host_memory(services->core, sizeof(struct lt_gpu_abort_record), &memory));
+  services->layout.abort_record = memory;
   return NULL;
 }
 
@@ -115,8 +115,8 @@ lt_status lt_omp_services_provide(const struct lt_program *program, struct lt_gp
 
   bool needs_heap = mentions(&program->image, LT_GPU_NEEDS(heap));
   bool needs_output = mentions(&program->image, LT_GPU_NEEDS(output));
-  bool needs_last_words = mentions(&program->image, LT_GPU_NEEDS(last_words));
-  if (!needs_heap && !needs_output && !needs_last_words)
+  bool needs_abort_record = mentions(&program->image, LT_GPU_NEEDS(abort_record));
+  if (!needs_heap && !needs_output && !needs_abort_record)
     return NULL;
   struct omp_services *services = services_of(program->device);
   if (!services)
@@ -130,9 +130,9 @@ lt_status lt_omp_services_provide(const struct lt_program *program, struct lt_gp
     LT_TRY(lt_once(&services->has_output, make_output, services));
     layout->output = services->layout.output;
   }
-  if (needs_last_words) {
-    LT_TRY(lt_once(&services->has_last_words, make_last_words, services));
-    layout->last_words = services->layout.last_words;
+  if (needs_abort_record) {
+    LT_TRY(lt_once(&services->has_abort_record, make_abort_record, services));
+    layout->abort_record = services->layout.abort_record;
   }
   *out = services;
   return NULL;
@@ -211,24 +211,25 @@ void lt_omp_output_flush(struct omp_services *services) {
   lt_omp_output_end(services, NULL);
 }
 
-lt_status lt_omp_last_words(struct omp_services *services, lt_status error, int *exit_status) {
-  const struct lt_gpu_last_words *words = services ? services->layout.last_words : NULL;
-  if (!words || error->code == LT_ERR_UNINITIALIZED ||
-      (words->ending != LT_GPU_FAILED && words->ending != LT_GPU_STOPPED))
+lt_status lt_omp_abort_record(struct omp_services *services, lt_status error, int *exit_status) {
+  const struct lt_gpu_abort_record *record = services ? services->layout.abort_record : NULL;
+  if (!record || error->code == LT_ERR_UNINITIALIZED ||
+      (record->state != LT_GPU_FAILED && record->state != LT_GPU_STOPPED))
     return error;
   char *text = NULL;
   size_t length;
   FILE *stream = open_memstream(&text, &length);
   if (!stream)
     return error;
-  if (words->size > sizeof words->piece || !lt_omp_format_pieces(stream, words->piece, words->size))
+  if (record->size > sizeof record->piece ||
+      !lt_omp_format_pieces(stream, record->piece, record->size))
     fputs("(its message was too long)", stream);
-  if (fclose(stream) == 0 && words->ending == LT_GPU_STOPPED) {
+  if (fclose(stream) == 0 && record->state == LT_GPU_STOPPED) {
     fputs(text, stderr);
-    *exit_status = words->exit_status;
+    *exit_status = record->exit_status;
     error = NULL;
   } else if (text) {
-    error = lt_fail(error->code, "team %u, thread %u: %s", words->team, words->thread, text);
+    error = lt_fail(error->code, "team %u, thread %u: %s", record->team, record->thread, text);
   }
   free(text);
   return error;
