@@ -16,7 +16,8 @@ from pathlib import Path
 
 import harness
 
-PROGRAM = Path(__file__).parent / "programs" / os.environ["TEST_PROGRAM"]
+PROGRAMS = Path(__file__).parent / "programs"
+PROGRAM = PROGRAMS / os.environ["TEST_PROGRAM"]
 TEXT = PROGRAM.read_text()
 COMMAND = {".c": "cc", ".cpp": "c++", ".f90": "fortran", ".F90": "fortran"}[PROGRAM.suffix]
 
@@ -31,7 +32,7 @@ DEVICES = field("on", "cpu sm_90 gfx90a").split()
 
 def build(level, status):
     harness.need("flang-22" if COMMAND == "fortran" else "clang-22", harness.NVCC)
-    parts = [PROGRAM.parent / "parts" / name for name in field("with").split()]
+    parts = [PROGRAMS / "parts" / name for name in field("with").split()]
     return harness.lighter(COMMAND, f"--offload-arch={','.join(DEVICES)}", level, "-Xcuda-ptxas",
                            "-lineinfo", *parts, PROGRAM, *field("flags").split(), "-o", "program",
                            status=status)

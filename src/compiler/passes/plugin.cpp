@@ -5,8 +5,8 @@
 #include <llvm/Support/CommandLine.h>
 
 extern "C" {
+#include "compiler/passes/barriers/loop_headers.h"
 #include "compiler/passes/pipeline.h"
-#include "compiler/passes/repairs/loop_headers.h"
 }
 
 using namespace llvm;

@@ -4,7 +4,7 @@
  * branch and its join. Anything in a thread's own memory is divergent. A plain load from an address
  * that all share is not, or the program would have a race. */
 #include "compiler/passes/barriers/barriers.h"
-#include "compiler/passes/control_flow.h"
+#include "compiler/passes/common/control_flow.h"
 
 struct search {
   const struct call_graph *graph;

@@ -18,7 +18,7 @@
 
 #include "compiler/passes/barriers/barriers.h"
 #include "compiler/passes/barriers/segments.h"
-#include "compiler/passes/control_flow.h"
+#include "compiler/passes/common/control_flow.h"
 
 enum { NO_CALL };
 

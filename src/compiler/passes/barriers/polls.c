@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "compiler/passes/barriers/barriers.h"
-#include "compiler/passes/control_flow.h"
+#include "compiler/passes/common/control_flow.h"
 
 static bool is_poll(LLVMValueRef instruction) {
   return ir_is_call_of(instruction, "__kmpc_flush") ||

@@ -1,7 +1,7 @@
 /* A function's code, cut into segments that each have one way in and so can run in any order. */
 #pragma once
-#include "compiler/passes/ir.h"
-#include "compiler/passes/map.h"
+#include "compiler/passes/common/hash_map.h"
+#include "compiler/passes/common/ir.h"
 
 struct segment {
   LLVMBasicBlockRef entrance;

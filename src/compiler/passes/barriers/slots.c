@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "compiler/passes/barriers/segments.h"
-#include "compiler/passes/control_flow.h"
+#include "compiler/passes/common/control_flow.h"
 
 struct slots {
   struct ir_list variables;

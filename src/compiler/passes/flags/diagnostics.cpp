@@ -11,7 +11,7 @@
 #include <llvm/Support/Signals.h>
 
 extern "C" {
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 }
 

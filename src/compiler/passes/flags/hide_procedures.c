@@ -2,7 +2,7 @@
  *
  * flang exports them. The link then keeps each, even once no kernel calls it, and AMD's warns that
  * such a procedure has no team whose memory it could use. */
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
 void lt_hide_procedures(LLVMModuleRef module) {

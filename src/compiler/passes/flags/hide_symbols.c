@@ -6,7 +6,7 @@
  * address and name, and needs no exported symbol on the host. */
 #include <stdlib.h>
 
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
 static void hide_all(LLVMValueRef symbol, LLVMValueRef (*next)(LLVMValueRef)) {

@@ -3,7 +3,7 @@
  * clang gives -fstack-protector, -pg, -finstrument-functions and the like to the GPUs' compilers
  * too. They become attributes of functions, or calls of hooks, that need the host's C library or
  * its kind of stack. They only watch the program, so it computes the same without them. */
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
 static const char *const attributes[] = {

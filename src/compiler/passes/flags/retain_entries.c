@@ -5,7 +5,7 @@
  * Listed in llvm.used, an entry gets SHF_GNU_RETAIN. That keeps what GNU's linkers keep anyway. */
 #include <string.h>
 
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
 static bool is_entry(LLVMValueRef value) {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 
 struct reduction_item {
   /* If there is one, the list points to a descriptor of this type, whose first member points to

@@ -7,7 +7,7 @@
  * For `parallel for`, the buffer is shared and one thread sums it. For a `for` of its own, each
  * thread has a buffer, and after a barrier sums values that the others never stored there. Nothing
  * in the IR says which locals those buffers are, so a device's build stops. */
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
 static bool is_operation(LLVMValueRef value, LLVMOpcode opcode) {

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
 /* Null unless this process is clang's compiler for a device. The caller frees it. */

@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/standalone/options.h"
 

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
+#include "compiler/passes/common/library.h"
 #include "compiler/passes/passes.h"
-#include "compiler/passes/repairs/library.h"
 #include "compiler/passes/standalone/options.h"
 
 static const char *const nvidia_files[] = {"nvvm/libdevice/libdevice.10.bc",

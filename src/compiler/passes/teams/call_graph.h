@@ -1,7 +1,7 @@
 /* What each function of a linked program may come to call. The runtime's entry points are leaves,
  * apart from the functions that they are given. */
 #pragma once
-#include "compiler/passes/map.h"
+#include "compiler/passes/common/hash_map.h"
 #include "compiler/passes/teams/runtime.h"
 
 enum call_trait {

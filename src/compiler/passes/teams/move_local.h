@@ -1,6 +1,6 @@
 /* Measures a local variable, and moves it off the stack. */
 #pragma once
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 
 /* Whether the alloca runs once in each call of its function, and has a fixed size. */
 bool local_is_static(LLVMValueRef alloca);

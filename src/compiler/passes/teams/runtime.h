@@ -4,7 +4,7 @@
  * A kernel's "team code" is what it runs outside parallel regions. OpenMP has one thread of each
  * team run that. */
 #pragma once
-#include "compiler/passes/ir.h"
+#include "compiler/passes/common/ir.h"
 
 /* On a function that runs one parallel region. Each of the region's threads calls it. */
 #define REGION_ATTRIBUTE "lighter-region"

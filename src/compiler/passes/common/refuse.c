@@ -1,0 +1,64 @@
+/* Errors in the user's code, and where in the source they are. */
+#include "compiler/passes/common/ir.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static _Thread_local unsigned refusals;
+
+unsigned ir_refusals(void) { return refusals; }
+
+unsigned ir_line_in_name(LLVMValueRef function) {
+  unsigned line = 0;
+  if (ir_name_starts(function, "__omp_offloading_"))
+    for (const char *at = ir_name(function); (at = strstr(at, "_l")); at++)
+      if (at[2] >= '0' && at[2] <= '9')
+        line = (unsigned)strtoul(at + 2, NULL, 10);
+  return line;
+}
+
+static LLVMValueRef function_at(LLVMValueRef where) {
+  return LLVMIsAFunction(where) ? where : ir_function_of(where);
+}
+
+struct ir_place ir_place_of(LLVMValueRef where) {
+  struct ir_place place = {.line = LLVMGetDebugLocLine(where)};
+  if (place.line)
+    place.file = LLVMGetDebugLocFilename(where, &place.file_length);
+  if (place.file_length)
+    return place;
+  size_t length;
+  const char *file = LLVMGetSourceFileName(LLVMGetGlobalParent(function_at(where)), &length);
+  return (struct ir_place){file, (unsigned)length, ir_line_in_name(function_at(where))};
+}
+
+/* `function` is named too, unless it is null. */
+__attribute__((format(printf, 3, 0))) static void
+refuse(struct ir_place place, LLVMValueRef function, const char *format, va_list arguments) {
+  refusals++;
+  fprintf(stderr, "lighter: error: %.*s:", (int)place.file_length, place.file);
+  if (place.line)
+    fprintf(stderr, "%u:", place.line);
+  if (function)
+    fprintf(stderr, " in %s:", ir_name(function));
+  fputc(' ', stderr);
+  vfprintf(stderr, format, arguments);
+  fputc('\n', stderr);
+}
+
+void ir_refuse(LLVMValueRef where, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  refuse(ir_place_of(where), LLVMGetDebugLocLine(where) ? NULL : function_at(where), format,
+         arguments);
+  va_end(arguments);
+}
+
+void ir_refuse_at(struct ir_place place, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  refuse(place, NULL, format, arguments);
+  va_end(arguments);
+}

@@ -1,0 +1,67 @@
+/* Repairs two kinds of map of a struct's member.
+ *
+ * A reference is mapped as a pointer and what it points to, whose base must be the pointer's
+ * address. clang 22 gives the struct's instead, which is right only for the first member. The pass
+ * takes the address from the load of the reference.
+ *
+ * Under unified_shared_memory, map(close: s.p[0:n]) copies the array to the device while kernels
+ * still follow the host's s.p, so the copy back undoes their work. `close` is only a hint, and the
+ * pass drops it wherever the pointer is not a local variable, which a kernel gets translated. */
+#include "compiler/passes/common/ir.h"
+#include "compiler/passes/passes.h"
+#include "compiler/passes/repairs/maps/map_arrays.h"
+#include "omp/abi.h"
+
+enum { PUSH_BASE = 1, PUSH_BEGIN = 2 }; /* arguments of __tgt_push_mapper_component */
+
+/* The address of the reference, if `begin` is loaded from one. Pointers lack this metadata. */
+static LLVMValueRef reference_behind(LLVMValueRef begin) {
+  if (!LLVMIsALoadInst(begin))
+    return NULL;
+  LLVMModuleRef module = LLVMGetGlobalParent(ir_function_of(begin));
+  return LLVMGetMetadata(begin, ir_metadata_kind(module, "nonnull")) ? LLVMGetOperand(begin, 0)
+                                                                     : NULL;
+}
+
+/* For a.b.r, where b is a reference too, the base is the address of b and none is given for r. */
+static bool is_behind_another(LLVMValueRef reference, LLVMValueRef base) {
+  LLVMValueRef outer = reference_behind(ir_underlying_object(reference));
+  return outer && LLVMIsAGetElementPtrInst(outer) && LLVMIsAGetElementPtrInst(base) &&
+         LLVMGetGEPSourceElementType(outer) == LLVMGetGEPSourceElementType(base);
+}
+
+static void repair_reference(const struct ir_map_item *item) {
+  LLVMValueRef reference = reference_behind(LLVMGetOperand(item->begin_store, 0));
+  if (!reference)
+    return;
+  if (is_behind_another(reference, LLVMGetOperand(item->base_store, 0)))
+    ir_refuse(item->base_store, "clang 22 cannot map a reference member through another; bind a "
+                                "local reference to the inner struct, and use that");
+  LLVMSetOperand(item->base_store, 0, reference);
+}
+
+static void visit(struct ir_construct *construct, void *state) {
+  (void)state;
+  for (unsigned i = 0; i < construct->count; i++) {
+    struct ir_map_item *item = &construct->items[i];
+    if (!item->base_store || !item->begin_store)
+      continue;
+    if ((item->type & (TGT_MAP_POINTEE | TGT_MAP_LITERAL)) == TGT_MAP_POINTEE &&
+        TGT_MAP_PARENT(item->type) >= 0)
+      repair_reference(item);
+    if (item->type & TGT_MAP_ATTACH && !LLVMIsAAllocaInst(LLVMGetOperand(item->base_store, 0)))
+      for (unsigned k = i; k && !(construct->items[k - 1].type & TGT_MAP_ATTACH); k--)
+        construct->items[k - 1].type &= ~(uint64_t)TGT_MAP_CLOSE;
+  }
+}
+
+void lt_repair_member_maps(LLVMModuleRef module) {
+  ir_each_construct(module, visit, NULL);
+  struct ir_list pushes = ir_calls_of(LLVMGetNamedFunction(module, "__tgt_push_mapper_component"));
+  IR_EACH (push, pushes) {
+    LLVMValueRef reference = reference_behind(LLVMGetOperand(push, PUSH_BEGIN));
+    if (reference && LLVMIsAGetElementPtrInst(reference))
+      LLVMSetOperand(push, PUSH_BASE, reference);
+  }
+  ir_list_free(&pushes);
+}

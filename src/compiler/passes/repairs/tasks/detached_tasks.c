@@ -1,0 +1,27 @@
+/* Makes a Fortran task with `detach` wait for its event.
+ *
+ * flang asks libomp for the event, but does not mark the task as detachable. So the task completes
+ * when its body ends, those that depend on it start too soon, and omp_fulfill_event uses freed
+ * memory. */
+#include "compiler/passes/common/ir.h"
+#include "compiler/passes/passes.h"
+
+enum { TASK = 2 };  /* of __kmpc_task_allow_completion_event */
+enum { FLAGS = 2 }; /* of __kmpc_omp_task_alloc */
+enum { IS_DETACHED = 0x40 };
+
+static void repair(LLVMValueRef request) {
+  LLVMValueRef task = LLVMGetOperand(request, TASK);
+  if (!ir_is_call_of(task, "__kmpc_omp_task_alloc"))
+    return;
+  LLVMValueRef flags = LLVMGetOperand(task, FLAGS);
+  LLVMBuilderRef builder = ir_builder_before(task);
+  LLVMSetOperand(
+      task, FLAGS,
+      LLVMBuildOr(builder, flags, LLVMConstInt(LLVMTypeOf(flags), IS_DETACHED, false), ""));
+  LLVMDisposeBuilder(builder);
+}
+
+void lt_repair_detached_tasks(LLVMModuleRef module) {
+  ir_each_call_starting(module, "__kmpc_task_allow_completion_event", repair);
+}
