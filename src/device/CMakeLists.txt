@@ -19,8 +19,9 @@ endif()
 set(flags_nvptx64-nvidia-cuda -march= --cuda-feature=+ptx63)
 set(flags_amdgcn-amd-amdhsa -Xclang -mcode-object-version=none)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-file(GLOB headers CONFIGURE_DEPENDS *.h)
+# The objects share one folder and one archive, so no two sources may have the same name.
+file(GLOB sources CONFIGURE_DEPENDS openmp/*.c services/*.c libc/*.c fortran/*.c)
+file(GLOB headers CONFIGURE_DEPENDS *.h openmp/*.h services/*.h fortran/*.h)
 set(archives)
 foreach(triple nvptx64-nvidia-cuda amdgcn-amd-amdhsa)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${triple}")

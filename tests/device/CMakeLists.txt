@@ -7,7 +7,7 @@ set(mandatory OMP_TARGET_OFFLOAD=mandatory)
 
 # suite(NAME FILE...). There are several, so that they build and run side by side.
 function(suite name)
-  list(TRANSFORM ARGN REPLACE "(.*)\\..*" "X(\\1)" OUTPUT_VARIABLE groups)
+  list(TRANSFORM ARGN REPLACE ".*/(.*)\\..*" "X(\\1)" OUTPUT_VARIABLE groups)
   list(JOIN groups " " groups)
   set(name device.${name})
   set(device_suites ${device_suites} ${name} PARENT_SCOPE) # for the kit
@@ -26,10 +26,10 @@ function(suite name)
   endforeach()
 endfunction()
 
-suite(regions regions.c)
-suite(loops loops.c synchronisation.c)
-suite(reductions reductions.c)
-suite(services endings.c classes.cpp memory.c tasks.c)
+suite(regions openmp/regions.c)
+suite(loops openmp/loops.c openmp/synchronisation.c)
+suite(reductions openmp/reductions.c)
+suite(services services/output_and_abort.c libc/classes.cpp services/memory.c openmp/tasks.c)
 
 if(22-gpu IN_LIST LIGHTER_OMP_TOOLCHAINS)
   lighter_test(omp.device.full-heap.stress LABELS omp

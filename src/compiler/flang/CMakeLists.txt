@@ -10,7 +10,7 @@ if(NOT MLIR_22_C_API)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp edits/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp hlfir/*.c hlfir/*.cpp edits/*/*.c)
 add_library(lighter_flang_plugin MODULE ${sources})
 target_include_directories(lighter_flang_plugin SYSTEM PRIVATE "${LLVM_22_HEADERS}")
 target_link_libraries(lighter_flang_plugin PRIVATE "${MLIR_22_C_API}")

@@ -3,7 +3,7 @@
 
 #include <mlir-c/Diagnostics.h>
 
-#include "compiler/flang/hlfir.h"
+#include "compiler/flang/hlfir/operations.h"
 
 typedef void edit(MlirOperation module);
 

@@ -17,7 +17,7 @@
 
 extern "C" {
 #include "compiler/flang/edits.h"
-#include "compiler/flang/source.h"
+#include "compiler/flang/hlfir/source.h"
 #include "compiler/flang/translation.h"
 }
 
@@ -148,7 +148,7 @@ __attribute__((visibility("default"))) Operation *OpBuilder::create(const Operat
   return made;
 }
 
-// See edits/reduced_arrays.c. An interface starts with its operation.
+// See edits/reductions/reduced_arrays.c. An interface starts with its operation.
 namespace omp {
 struct OffloadModuleInterface {
   __attribute__((visibility("default"))) bool getIsGPU();

@@ -1,10 +1,10 @@
 /* The function that a reduction calls in place of LLVM's runtime. It holds the scratch records, and
- * calls src/device/reduce.c with constants, so that all of it can be inlined. */
+ * calls src/device/openmp/reduce.c with constants, so that all of it can be inlined. */
 #include <stdlib.h>
 
 #include "compiler/passes/reductions/reduction.h"
 
-/* The most that src/device/reduce.c keeps in registers. */
+/* The most that src/device/openmp/reduce.c keeps in registers. */
 enum { SMALL_RECORD = 64 };
 
 LLVMValueRef reduction_add_entry(LLVMValueRef call, LLVMTypeRef type, bool is_for_team) {

@@ -8,8 +8,8 @@
  * the size of a pointer as that of an array's record.
  *
  * This pass keeps only the combiner. It writes functions that copy the items into and out of a
- * record (records.c), and calls src/device/reduce.c, which moves records (entry.c). The result
- * means what it did: a caller that gets 1 combines its copies into the originals. */
+ * record (records.c), and calls src/device/openmp/reduce.c, which moves records (entry.c). The
+ * result means what it did: a caller that gets 1 combines its copies into the originals. */
 #include <stdlib.h>
 
 #include "compiler/passes/passes.h"

@@ -52,7 +52,7 @@ void reduction_repair_locals(const struct reduction *reduction);
 /* bounds.c */
 void reduction_repair_bounds(const struct reduction *reduction);
 
-/* records.c. New functions, whose contracts are in src/device/reduce.c. */
+/* records.c. New functions, whose contracts are in src/device/openmp/reduce.c. */
 struct reduction_records {
   uint64_t size; /* a multiple of the alignment, which is at least 4 */
   unsigned alignment;

@@ -2,9 +2,10 @@
  *
  * flang calls __kmpc_for_static_loop_*, __kmpc_distribute_static_loop_* or
  * __kmpc_distribute_for_static_loop_* with the loop's body, a struct of what the body uses, and
- * chunks of 0 whatever the clauses say. The edit in compiler/flang/edits/schedules.c has started
- * the body with a call of __lighter_loop_clauses(bits, team's chunk, thread's chunk). Each of those
- * is a constant or comes from the struct, so the caller can read it too, and pass it on. */
+ * chunks of 0 whatever the clauses say. The edit in compiler/flang/edits/constructs/schedules.c has
+ * started the body with a call of __lighter_loop_clauses(bits, team's chunk, thread's chunk). Each
+ * of those is a constant or comes from the struct, so the caller can read it too, and pass it on.
+ */
 #include <llvm-c/DebugInfo.h>
 
 #include "compiler/passes/common/ir.h"

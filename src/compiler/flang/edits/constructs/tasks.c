@@ -1,0 +1,107 @@
+/* Keeps flang from the tasks that it cannot outline. These run in place, as any task may:
+ *
+ * - each `task` and `taskloop` on AMD, on which flang crashes;
+ * - a `taskloop` that may count down, whose bounds it gets wrong;
+ * - a `taskloop` with a private allocatable or pointer after its first copy, on which it crashes.
+ *
+ * A GPU runs each task at once on the thread that makes it, so its dependences are always met. All
+ * that is left is its private variables, which are made here by copies of flang's own recipes. A
+ * `taskgroup` holds a task's body, since that may have several blocks, and a `simd` of one lane
+ * holds a loop.
+ *
+ * flang writes the dependences of any other task after it has outlined the `target` round it, with
+ * the host's addresses for mapped variables. So each address goes through a local of the region. */
+#include "compiler/flang/edits.h"
+#include "compiler/flang/hlfir/maps.h"
+
+/* The regions of omp.private. */
+enum { INITIALISE, COPY, FREE };
+
+/* Puts a copy of the region at `place`, and gives what it yields: the private variable. */
+static MlirValue apply(struct hlfir_place place, MlirOperation recipe, int region,
+                       MlirValue original, MlirValue own) {
+  MlirOperation copy = mlirOperationClone(recipe);
+  MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(copy, region));
+  if (block.ptr) {
+    mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(block, 0), region == FREE ? own : original);
+    if (region != FREE)
+      mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(block, 1), own);
+    MlirOperation at;
+    while (!hlfir_is(at = mlirBlockGetFirstOperation(block), "omp.yield"))
+      mlirOperationMoveBefore(at, place.before);
+    if (mlirOperationGetNumOperands(at))
+      own = mlirOperationGetOperand(at, 0);
+  }
+  mlirOperationDestroy(copy);
+  return own;
+}
+
+static void make_private(MlirOperation task, MlirOperation recipe, MlirValue original) {
+  struct hlfir_place place = hlfir_before(task);
+  MlirValue own = original; /* a string's recipe gives a new address and length */
+  if (hlfir_kind_of(mlirValueGetType(original)) == HLFIR_REFERENCE)
+    own = hlfir_build_local(place, mlirTypeAttrGetValue(hlfir_attribute(recipe, "type")));
+  own = apply(place, recipe, INITIALISE, original, own);
+  own = apply(place, recipe, COPY, original, own);
+  apply(hlfir_after(task), recipe, FREE, original, own);
+  mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(hlfir_body(task), 0), own);
+  mlirBlockEraseArgument(hlfir_body(task), 0);
+}
+
+static void run_in_place(MlirOperation module, MlirOperation task) {
+  bool is_loop = hlfir_is(task, "omp.taskloop");
+  int list = is_loop ? TASKLOOP_PRIVATES : TASK_PRIVATES, count = hlfir_count(task, list);
+  if (mlirBlockGetNumArguments(hlfir_body(task)) != count || hlfir_has(task, "omp.composite"))
+    return; /* flang refuses reductions in tasks, and `taskloop simd` */
+  for (int i = 0; i < count; i++) {
+    MlirAttribute symbol = mlirArrayAttrGetElement(hlfir_attribute(task, "private_syms"), i);
+    make_private(task, hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(symbol)),
+                 hlfir_operand(task, list, i));
+  }
+  MlirOperation group = hlfir_build_nest(
+      hlfir_before(task), is_loop ? "omp.simd" : "omp.taskgroup", HLFIR_NO_VALUES,
+      is_loop ? "{operandSegmentSizes = array<i32: 0, 0, 0, 0, 0, 0, 0>, safelen = 1 : i64}"
+              : "{operandSegmentSizes = array<i32: 0, 0, 0>}",
+      1);
+  mlirRegionTakeBody(mlirOperationGetRegion(group, 0), mlirOperationGetRegion(task, 0));
+  mlirOperationDestroy(task);
+}
+
+static bool may_count_down(MlirOperation task) {
+  enum { STEP = 2 };
+  MlirOperation loop = mlirBlockGetFirstOperation(hlfir_body(task));
+  int64_t step;
+  return hlfir_is(task, "omp.taskloop") && hlfir_is(loop, "omp.loop_nest") &&
+         !(hlfir_is_constant(mlirOperationGetOperand(loop, STEP), &step) && step > 0);
+}
+
+static bool has_branching_recipe(MlirOperation module, MlirOperation task) {
+  bool found = false;
+  for (int i = 1; hlfir_is(task, "omp.taskloop") && i < hlfir_count(task, TASKLOOP_PRIVATES); i++) {
+    MlirAttribute symbol = mlirArrayAttrGetElement(hlfir_attribute(task, "private_syms"), i);
+    MlirOperation recipe = hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(symbol));
+    struct hlfir_list branches = hlfir_find(recipe, "fir.if fir.do_loop");
+    HLFIR_EACH (branch, branches)
+      found |= mlirOperationGetBlock(branch).ptr == hlfir_body(recipe).ptr;
+    hlfir_list_free(&branches);
+  }
+  return found;
+}
+
+static void hide_dependences(MlirOperation task) {
+  for (int i = 0; i < hlfir_count(task, TASK_DEPENDENCES); i++)
+    if (hlfir_kind_of(mlirValueGetType(hlfir_operand(task, TASK_DEPENDENCES, i))) ==
+        HLFIR_REFERENCE)
+      hlfir_hide_address(task, TASK_DEPENDENCES, i);
+}
+
+void lt_edit_tasks(MlirOperation module) {
+  struct hlfir_list tasks = hlfir_find(module, "omp.task omp.taskloop");
+  HLFIR_EACH (task, tasks)
+    if (hlfir_is_for(module, "amdgcn") || may_count_down(task) ||
+        has_branching_recipe(module, task))
+      run_in_place(module, task);
+    else if (hlfir_is(task, "omp.task") && hlfir_enclosing(task, "omp.target").ptr)
+      hide_dependences(task);
+  hlfir_list_free(&tasks);
+}

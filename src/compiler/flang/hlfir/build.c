@@ -1,0 +1,243 @@
+/* Makes new operations. */
+#include "compiler/flang/hlfir/build.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compiler/flang/hlfir/source.h"
+
+static MlirStringRef ref(const char *text) { return mlirStringRefCreateFromCString(text); }
+static MlirContext context_of(struct hlfir_place place) {
+  return mlirLocationGetContext(place.location);
+}
+
+struct hlfir_place hlfir_before(MlirOperation operation) {
+  return (struct hlfir_place){mlirOperationGetBlock(operation), operation,
+                              mlirOperationGetLocation(operation)};
+}
+
+struct hlfir_place hlfir_after(MlirOperation operation) {
+  struct hlfir_place place = hlfir_before(operation);
+  place.before = mlirOperationGetNextInBlock(operation);
+  return place;
+}
+
+struct hlfir_place hlfir_at_start(MlirOperation operation) {
+  MlirBlock block = hlfir_body(operation);
+  return (struct hlfir_place){block, mlirBlockGetFirstOperation(block),
+                              mlirOperationGetLocation(operation)};
+}
+
+MlirType hlfir_type(struct hlfir_place place, const char *text) {
+  return mlirTypeParseGet(context_of(place), ref(text));
+}
+
+static MlirOperationState describe(struct hlfir_place place, const char *name,
+                                   struct hlfir_values operands, const char *attributes) {
+  MlirOperationState state = mlirOperationStateGet(ref(name), place.location);
+  if (operands.count)
+    mlirOperationStateAddOperands(&state, (intptr_t)operands.count, operands.items);
+  MlirAttribute all = mlirAttributeParseGet(context_of(place), ref(attributes ? attributes : "{}"));
+  for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(all); i++) {
+    MlirNamedAttribute attribute = mlirDictionaryAttrGetElement(all, i);
+    mlirOperationStateAddAttributes(&state, 1, &attribute);
+  }
+  return state;
+}
+
+static MlirOperation insert(struct hlfir_place place, MlirOperation operation) {
+  mlirBlockInsertOwnedOperationBefore(place.block, place.before, operation);
+  return operation;
+}
+
+MlirOperation hlfir_build(struct hlfir_place place, const char *name, MlirType result,
+                          struct hlfir_values operands, const char *attributes) {
+  MlirOperationState state = describe(place, name, operands, attributes);
+  if (result.ptr)
+    mlirOperationStateAddResults(&state, 1, &result);
+  return insert(place, mlirOperationCreate(&state));
+}
+
+MlirValue hlfir_build_value(struct hlfir_place place, const char *name, MlirType result,
+                            struct hlfir_values operands, const char *attributes) {
+  return mlirOperationGetResult(hlfir_build(place, name, result, operands, attributes), 0);
+}
+
+MlirOperation hlfir_build_nest(struct hlfir_place place, const char *name,
+                               struct hlfir_values operands, const char *attributes, int regions) {
+  MlirOperationState state = describe(place, name, operands, attributes);
+  for (int i = 0; i < regions; i++) {
+    MlirRegion region = mlirRegionCreate();
+    if (i == 0)
+      mlirRegionAppendOwnedBlock(region, mlirBlockCreate(0, NULL, NULL));
+    mlirOperationStateAddOwnedRegions(&state, 1, &region);
+  }
+  return insert(place, mlirOperationCreate(&state));
+}
+
+MlirOperation hlfir_build_copy(struct hlfir_place place, MlirOperation operation) {
+  return insert(place, mlirOperationClone(operation));
+}
+
+MlirValue hlfir_build_integer(struct hlfir_place place, const char *type, int64_t number) {
+  MlirType result = hlfir_type(place, type);
+  MlirOperation constant = hlfir_build(place, "arith.constant", result, HLFIR_NO_VALUES, NULL);
+  hlfir_set(constant, "value", mlirIntegerAttrGet(result, number));
+  return mlirOperationGetResult(constant, 0);
+}
+
+MlirValue hlfir_build_convert(struct hlfir_place place, MlirType type, MlirValue value) {
+  return mlirTypeEqual(type, mlirValueGetType(value))
+             ? value
+             : hlfir_build_value(place, "fir.convert", type, HLFIR_VALUES(value), NULL);
+}
+
+MlirValue hlfir_build_load(struct hlfir_place place, MlirValue address) {
+  return hlfir_build_value(place, "fir.load", hlfir_type_inside(mlirValueGetType(address)),
+                           HLFIR_VALUES(address), NULL);
+}
+
+MlirValue hlfir_build_is_present(struct hlfir_place place, MlirValue argument) {
+  return hlfir_build_value(place, "fir.is_present", hlfir_type(place, "i1"), HLFIR_VALUES(argument),
+                           NULL);
+}
+
+void hlfir_build_store(struct hlfir_place place, MlirValue value, MlirValue address) {
+  hlfir_build(place, "fir.store", HLFIR_NO_TYPE, HLFIR_VALUES(value, address), NULL);
+}
+
+MlirValue hlfir_build_binary(struct hlfir_place place, const char *name, MlirValue left,
+                             MlirValue right) {
+  return hlfir_build_value(place, name, mlirValueGetType(left), HLFIR_VALUES(left, right), NULL);
+}
+
+MlirValue hlfir_build_compare(struct hlfir_place place, MlirValue left, enum hlfir_comparison how,
+                              MlirValue right) {
+  MlirOperation compare =
+      hlfir_build(place, "arith.cmpi", hlfir_type(place, "i1"), HLFIR_VALUES(left, right), NULL);
+  hlfir_set(compare, "predicate", mlirIntegerAttrGet(hlfir_type(place, "i64"), how));
+  return mlirOperationGetResult(compare, 0);
+}
+
+MlirValue hlfir_build_select(struct hlfir_place place, MlirValue condition, MlirValue if_true,
+                             MlirValue if_false) {
+  return hlfir_build_value(place, "arith.select", mlirValueGetType(if_true),
+                           HLFIR_VALUES(condition, if_true, if_false), NULL);
+}
+
+static struct hlfir_place end_body(MlirOperation operation) {
+  return hlfir_before(
+      hlfir_build(hlfir_at_start(operation), "fir.result", HLFIR_NO_TYPE, HLFIR_NO_VALUES, NULL));
+}
+
+struct hlfir_place hlfir_build_if(struct hlfir_place place, MlirValue condition) {
+  return end_body(hlfir_build_nest(place, "fir.if", HLFIR_VALUES(condition), NULL, 2));
+}
+
+struct hlfir_place hlfir_build_loop(struct hlfir_place place, MlirValue first, MlirValue last,
+                                    MlirValue *index) {
+  MlirOperation loop = hlfir_build_nest(
+      place, "fir.do_loop", HLFIR_VALUES(first, last, hlfir_build_integer(place, "index", 1)),
+      "{operandSegmentSizes = array<i32: 1, 1, 1, 0, 0>}", 1);
+  *index = mlirBlockAddArgument(hlfir_body(loop), mlirValueGetType(first), place.location);
+  return end_body(loop);
+}
+
+/* The operation that holds the place, or the nearest round it, that has one of the names. */
+static MlirOperation holder(struct hlfir_place place, const char *names) {
+  MlirOperation owner = mlirBlockGetParentOperation(place.block);
+  return hlfir_is(owner, names) ? owner : hlfir_enclosing(owner, names);
+}
+
+MlirValue hlfir_build_local(struct hlfir_place place, MlirType type) {
+  MlirOperation owner = holder(place, "func.func omp.target omp.teams omp.parallel omp.task "
+                                      "omp.loop_nest");
+  MlirOperation local = hlfir_build(
+      hlfir_at_start(owner), "fir.alloca", hlfir_reference_to(type), HLFIR_NO_VALUES,
+      hlfir_is(owner, "func.func") ? "{operandSegmentSizes = array<i32: 0, 0>}"
+                                   : "{operandSegmentSizes = array<i32: 0, 0>, pinned}");
+  hlfir_set(local, "in_type", mlirTypeAttrGet(type));
+  return mlirOperationGetResult(local, 0);
+}
+
+/* At the module's start, where the next search ends soon. */
+static MlirOperation declare(MlirOperation module, const char *name, MlirType type) {
+  MlirOperationState state = describe(hlfir_at_start(module), "func.func", HLFIR_NO_VALUES,
+                                      "{sym_visibility = \"private\", fir.runtime}");
+  MlirRegion body = mlirRegionCreate();
+  mlirOperationStateAddOwnedRegions(&state, 1, &body);
+  MlirOperation function = insert(hlfir_at_start(module), mlirOperationCreate(&state));
+  hlfir_set(function, "sym_name", mlirStringAttrGet(mlirTypeGetContext(type), ref(name)));
+  hlfir_set(function, "function_type", mlirTypeAttrGet(type));
+  return function;
+}
+
+/* The program may have declared the function itself with other types, and the call then goes
+ * through its address. */
+MlirValue hlfir_build_call(struct hlfir_place place, const char *name, MlirType result,
+                           struct hlfir_values arguments) {
+  MlirType *types = hlfir_allocate(arguments.count, sizeof *types);
+  MlirValue *operands = hlfir_allocate(1 + arguments.count, sizeof *operands);
+  for (size_t i = 0; i < arguments.count; i++) {
+    types[i] = mlirValueGetType(arguments.items[i]);
+    operands[1 + i] = arguments.items[i];
+  }
+  MlirType type = mlirFunctionTypeGet(context_of(place), (intptr_t)arguments.count, types,
+                                      result.ptr != NULL, &result);
+  MlirOperation module = holder(place, "builtin.module"), call;
+  MlirOperation function = hlfir_symbol(module, ref(name));
+  MlirType declared = mlirTypeAttrGetValue(
+      hlfir_attribute(function.ptr ? function : declare(module, name, type), "function_type"));
+  MlirAttribute symbol = mlirFlatSymbolRefAttrGet(context_of(place), ref(name));
+  if (mlirTypeEqual(declared, type)) {
+    call = hlfir_build(place, "fir.call", result, arguments, NULL);
+    hlfir_set(call, "callee", symbol);
+  } else {
+    MlirValue address = hlfir_build_value(place, "fir.address_of", declared, HLFIR_NO_VALUES, NULL);
+    hlfir_set(hlfir_definition(address), "symbol", symbol);
+    operands[0] = hlfir_build_convert(place, type, address);
+    call = hlfir_build(place, "fir.call", result,
+                       (struct hlfir_values){operands, 1 + arguments.count}, NULL);
+  }
+  free(operands);
+  free(types);
+  return result.ptr ? mlirOperationGetResult(call, 0) : (MlirValue){0};
+}
+
+static MlirValue build_text(struct hlfir_place place, const char *text) {
+  char name[64];
+  size_t size = strlen(text) + 1;
+  snprintf(name, sizeof name, "!fir.char<1,%zu>", size);
+  MlirType type = hlfir_type(place, name);
+  MlirOperation literal = hlfir_build(place, "fir.string_lit", type, HLFIR_NO_VALUES, NULL);
+  hlfir_set(literal, "value",
+            mlirStringAttrGet(context_of(place), mlirStringRefCreate(text, size)));
+  hlfir_set(literal, "size", mlirIntegerAttrGet(hlfir_type(place, "i64"), (int64_t)size));
+  MlirValue copy = hlfir_build_value(place, "fir.alloca", hlfir_reference_to(type), HLFIR_NO_VALUES,
+                                     "{operandSegmentSizes = array<i32: 0, 0>, pinned}");
+  hlfir_set(hlfir_definition(copy), "in_type", mlirTypeAttrGet(type));
+  hlfir_build_store(place, mlirOperationGetResult(literal, 0), copy);
+  return hlfir_build_convert(place, hlfir_type(place, "!fir.ref<i8>"), copy);
+}
+
+void hlfir_build_stop(struct hlfir_place place, const char *message) {
+  MlirValue text = build_text(place, message);
+  struct hlfir_line line = hlfir_line_of(hlfir_definition(text));
+  hlfir_build_call(place, "_FortranAReportFatalUserError", HLFIR_NO_TYPE,
+                   HLFIR_VALUES(text, build_text(place, line.file),
+                                hlfir_build_integer(place, "i32", line.number)));
+}
+
+struct hlfir_dimension hlfir_build_dimension(struct hlfir_place place, MlirValue descriptor,
+                                             int dimension) {
+  MlirOperationState state =
+      describe(place, "fir.box_dims",
+               HLFIR_VALUES(descriptor, hlfir_build_integer(place, "index", dimension)), NULL);
+  MlirType index = hlfir_type(place, "index");
+  mlirOperationStateAddResults(&state, 3, (MlirType[]){index, index, index});
+  MlirOperation query = insert(place, mlirOperationCreate(&state));
+  return (struct hlfir_dimension){mlirOperationGetResult(query, 0),
+                                  mlirOperationGetResult(query, 1),
+                                  mlirOperationGetResult(query, 2)};
+}

@@ -1,0 +1,143 @@
+/* Text for the host to format and print. protocol.h describes how it travels. */
+#include <gpuintrin.h>
+
+#include "device/services/services.h"
+
+struct writer {
+  char *to;
+  size_t room, size;
+};
+
+static void put_number(struct writer *writer, uint64_t bits) {
+  if (writer->size + sizeof bits <= writer->room)
+    *(uint64_t *)(writer->to + writer->size) = bits;
+  writer->size += sizeof bits;
+}
+
+static void put_string(struct writer *writer, const char *text, size_t longest) {
+  for (bool has_ended = false; !has_ended;) {
+    uint64_t word = 0;
+    for (int shift = 0; shift < 64 && !has_ended; shift += 8) {
+      has_ended = !longest-- || !*text;
+      word |= has_ended ? 0 : (uint64_t)(unsigned char)*text++ << shift;
+    }
+    put_number(writer, word);
+  }
+}
+
+/* A string need not end within its precision. */
+static size_t precision_of(const char *at, const char *end, int last_star) {
+  while (at < end && *at != '.')
+    at++;
+  if (at == end)
+    return SIZE_MAX;
+  if (at[1] == '*')
+    return last_star < 0 ? SIZE_MAX : (size_t)last_star;
+  size_t precision = 0;
+  for (at++; *at >= '0' && *at <= '9'; at++)
+    precision = precision * 10 + (size_t)(*at - '0');
+  return precision;
+}
+
+LT_OUTLINE size_t lt_encode(char *to, size_t room, const char *format, va_list list) {
+  struct writer writer = {to, room, 0};
+  va_list values;
+  va_copy(values, list);
+  put_string(&writer, format, SIZE_MAX);
+  for (const char *at = format; *at;) {
+    if (*at != '%') {
+      at++;
+      continue;
+    }
+    struct lt_gpu_conversion conversion = lt_gpu_read_conversion(at);
+    int star = 0;
+    for (unsigned i = 0; i < conversion.stars; i++)
+      put_number(&writer, (uint64_t)(star = va_arg(values, int)));
+    if (conversion.letter == 's') {
+      const char *text = va_arg(values, const char *);
+      put_string(&writer, text ? text : "(null)", precision_of(at, conversion.modifier, star));
+    } else if (lt_gpu_is_among(conversion.letter, LT_GPU_REAL_LETTERS)) {
+      put_number(&writer, __builtin_bit_cast(uint64_t, va_arg(values, double)));
+    } else if (lt_gpu_is_among(conversion.letter, LT_GPU_INTEGER_LETTERS)) {
+      bool is_wide = conversion.is_wide || lt_gpu_is_among(conversion.letter, "pn");
+      put_number(&writer, is_wide ? va_arg(values, uint64_t) : (uint64_t)va_arg(values, int));
+    }
+    at = conversion.end;
+  }
+  va_end(values);
+  return writer.size;
+}
+
+/* Where the pieces go, or null if the buffer is full. */
+static uint64_t *open_record(size_t size) {
+  struct lt_gpu_output *output = LT_SERVICE(output);
+  if (!output)
+    return NULL;
+  uint64_t whole = sizeof whole + size, at = LT_ATOMIC(SYSTEM, fetch_add, &output->reserved, whole);
+  return at + whole <= output->capacity ? (uint64_t *)((char *)(output + 1) + at) + 1 : NULL;
+}
+
+static void close_record(uint64_t *pieces, size_t size) {
+  LT_SYSTEM_FENCE();
+  LT_ATOMIC(SYSTEM, store_n, &pieces[-1], sizeof *pieces + size);
+}
+
+LT_OUTLINE bool lt_print_pieces(const char *pieces, size_t size) {
+  uint64_t *to = open_record(size);
+  if (!to)
+    return false;
+  for (size_t i = 0; i < size / sizeof *to; i++)
+    to[i] = ((const uint64_t *)pieces)[i];
+  close_record(to, size);
+  return true;
+}
+
+LT_OUTLINE bool lt_print_list(const char *format, va_list values) {
+  size_t size = lt_encode(NULL, 0, format, values);
+  uint64_t *to = open_record(size);
+  if (!to)
+    return false;
+  lt_encode((char *)to, size, format, values);
+  close_record(to, size);
+  return true;
+}
+
+bool lt_print(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  bool is_printed = lt_print_list(format, values);
+  va_end(values);
+  return is_printed;
+}
+
+/* A trap ends all threads, so the others let the writer finish first. */
+LT_OUTLINE void lt_end(enum lt_gpu_abort_state state, int exit_status, const char *format, ...) {
+  struct lt_gpu_abort_record *record = LT_SERVICE(abort_record);
+  static uint32_t claim; /* not every bus can do atomics on the host's memory */
+  uint32_t expected = LT_GPU_RUNNING;
+  if (record && LT_SWAP_IF(DEVICE, &claim, &expected, LT_GPU_WRITING)) {
+    va_list values;
+    va_start(values, format);
+    record->size = lt_encode(record->piece, sizeof record->piece, format, values);
+    va_end(values);
+    record->exit_status = exit_status;
+    record->team = lt_block();
+    record->thread = lt_thread();
+    LT_SYSTEM_FENCE();
+    LT_ATOMIC(SYSTEM, store_n, &record->state, state);
+    LT_SYSTEM_FENCE();
+    LT_ATOMIC(DEVICE, store_n, &claim, state);
+  }
+  if (LT_LANES_IN_LOCKSTEP)
+    __gpu_sync_lane(__gpu_lane_mask());
+  while (LT_ATOMIC(DEVICE, load_n, &claim) == LT_GPU_WRITING)
+    lt_pause();
+  __builtin_trap();
+}
+
+void __kmpc_error(const void *where LT_UNUSED, int32_t severity, const char *message) {
+  enum { WARNING = 1 };
+  if (severity != WARNING)
+    lt_fail("error directive: %s", message ? message : "no message");
+  lt_print("warning from an error directive: %s\n", message ? message : "no message");
+}

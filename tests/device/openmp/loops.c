@@ -1,0 +1,182 @@
+/* Loops of each schedule, over threads and over teams. */
+#include <limits.h>
+
+#include "device/device.h"
+
+enum { TRIPS = 150 };
+
+/* Each iteration has added one to its cell. Clears them for the next loop. */
+static void require_visits(struct board *board, int trips) {
+#pragma omp barrier
+  for (int i = omp_get_thread_num(); i <= TRIPS; i += board->threads) {
+    REQUIRE(board->cells[i] == (i < trips));
+    board->cells[i] = 0;
+  }
+#pragma omp barrier
+}
+
+/* `owner` is the thread that must run iteration i, or -1 for any. */
+#define LOOP(type, trips, owner, ...)                        \
+  PRAGMA(omp for nowait __VA_ARGS__)                         \
+  for (type i = 0; i < (type)(trips); i++) {                 \
+    board->cells[i]++;                                       \
+    REQUIRE((owner) < 0 || (owner) == omp_get_thread_num()); \
+  }                                                          \
+  require_visits(board, trips)
+
+REGION_TEST(static_schedules_deal_in_order) {
+  LOOP(int, TRIPS, (int)i / 3 % board->threads, schedule(static, 3));
+  LOOP(unsigned, TRIPS, (int)i % board->threads, schedule(static, 1));
+  LOOP(long, board->threads, (int)i, schedule(static));
+  LOOP(unsigned long, TRIPS, -1, schedule(static));
+  LOOP(int, TRIPS, 0, schedule(static, INT_MAX));
+  LOOP(long, TRIPS, 0, schedule(static, LONG_MAX));
+  LOOP(int, board->count, -1, );
+}
+
+REGION_TEST(dynamic_schedules_run_each_iteration_once) {
+  LOOP(int, TRIPS, -1, schedule(dynamic));
+  LOOP(unsigned long, TRIPS, -1, schedule(monotonic : dynamic, 7));
+  LOOP(long, TRIPS, -1, schedule(guided, 2));
+  LOOP(unsigned, 3, -1, schedule(auto));
+  LOOP(int, TRIPS, -1, schedule(dynamic, INT_MAX));
+}
+
+REGION_TEST(the_runtime_schedule_is_the_one_that_was_set) {
+  for (omp_sched_t kind = omp_sched_static; kind <= omp_sched_auto; kind++) {
+    omp_set_schedule(kind, 2);
+    LOOP(int, TRIPS, kind == omp_sched_static ? i / 2 % board->threads : -1, schedule(runtime));
+  }
+}
+
+REGION_TEST(a_loop_may_start_while_others_are_still_in_the_last) {
+  for (int half = 0; half < 2; half++) {
+#pragma omp for schedule(dynamic) nowait
+    for (int i = half; i < TRIPS; i += 2)
+      board->cells[i]++;
+  }
+  require_visits(board, TRIPS);
+}
+
+REGION_TEST(ordered_parts_run_in_order) {
+#pragma omp for ordered schedule(dynamic, 2)
+  for (int i = 0; i < 12; i++) {
+    if (i % 3 == 1)
+      continue;
+#pragma omp ordered
+    board->cells[board->count++] = i;
+  }
+#pragma omp for ordered
+  for (int i = 12; i < 20; i++) {
+#pragma omp ordered
+    board->cells[board->count++] = i;
+  }
+  REQUIRE(board->count == 16);
+  for (int i = 1; i < 16; i++)
+    REQUIRE(board->cells[i] > board->cells[i - 1]);
+}
+
+REGION_TEST(dependences_between_iterations_are_met) {
+#pragma omp for ordered(1)
+  for (int i = 1; i < 40; i++) {
+#pragma omp ordered doacross(sink : i - 1)
+    board->cells[i] = board->cells[i - 1] + 1;
+#pragma omp ordered doacross(source:)
+  }
+  REQUIRE(board->cells[39] == 39);
+}
+
+REGION_TEST(each_section_runs_once) {
+#pragma omp sections
+  {
+    board->cells[0]++;
+#pragma omp section
+    board->cells[1]++;
+#pragma omp section
+    board->cells[2]++;
+  }
+  require_visits(board, 3);
+}
+
+#define LAST(...)                                            \
+  PRAGMA(omp target __VA_ARGS__ lastprivate(last) map(last)) \
+  for (int i = 0; i < trips; i++)                            \
+    last = i;                                                \
+  assert_int_equal(last, trips - 1);                         \
+  last = -1
+
+TEST(the_last_iteration_leaves_its_value) {
+  for (int trips = 1, last = -1; trips < 1000; trips = trips * 20 + 1) {
+    LAST(teams distribute parallel for);
+    LAST(teams distribute parallel for num_teams(3) schedule(dynamic, 5));
+    LAST(teams distribute num_teams(4) dist_schedule(static, 9));
+    LAST(parallel for schedule(guided));
+  }
+}
+
+TEST(dist_schedule_deals_chunks_to_teams) {
+  int teams[500], threads[500], sum = 0;
+#pragma omp target teams distribute parallel for num_teams(3) num_threads(4) \
+    dist_schedule(static, 50) schedule(static, 2) reduction(+ : sum) map(from : teams, threads)
+  for (int i = 0; i < 500; i++) {
+    teams[i] = omp_get_team_num();
+    threads[i] = omp_get_thread_num();
+    sum++;
+  }
+  for (int i = 0; i < 500; i++) {
+    assert_int_equal(teams[i], i / 50 % 3);
+    assert_int_equal(threads[i], i % 50 / 2 % 4);
+  }
+  assert_int_equal(sum, 500);
+}
+
+/* Teams times chunk is 2^32, which is 0 to a counter of 32 bits. */
+TEST(a_stride_may_exceed_the_counter) {
+  int visits[100] = {0};
+#pragma omp target teams distribute parallel for num_teams(4) dist_schedule(static, 1 << 30) \
+    map(visits)
+  for (int i = 0; i < 100; i++)
+    visits[i]++;
+  for (int i = 0; i < 100; i++)
+    assert_int_equal(visits[i], 1);
+}
+
+#if defined __NVPTX__ || defined __AMDGPU__
+void __kmpc_distribute_static_init_4(void *where, int caller, int kind, int *has_last, int *lower,
+                                     int *upper, int *stride, int step, int chunk);
+#endif
+
+/* The loop is too long to run, so this steps through its chunks as the compiler's code would. */
+TEST(a_counter_does_not_wrap_at_the_end_of_the_longest_loop) {
+  long covered = 0, wraps = 0;
+#pragma omp target teams num_teams(3) map(covered, wraps) reduction(+ : covered, wraps)
+  {
+#if defined __NVPTX__ || defined __AMDGPU__
+    int last = 0, lower = 0, upper = INT_MAX - 1, stride = 0;
+    __kmpc_distribute_static_init_4(NULL, 0, 91, &last, &lower, &upper, &stride, 1, 1 << 26);
+    for (long first = lower, end = upper; first < INT_MAX; first += stride, end += stride) {
+      covered += (end < INT_MAX ? end : INT_MAX - 1) - first + 1;
+      wraps += first + stride > INT_MAX;
+    }
+#endif
+  }
+  assert_int_equal(covered, INT_MAX);
+  assert_int_equal(wraps, 0);
+}
+
+int run_loops(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(static_schedules_deal_in_order),
+      cmocka_unit_test(dynamic_schedules_run_each_iteration_once),
+      cmocka_unit_test(the_runtime_schedule_is_the_one_that_was_set),
+      cmocka_unit_test(a_loop_may_start_while_others_are_still_in_the_last),
+      cmocka_unit_test(ordered_parts_run_in_order),
+      cmocka_unit_test(dependences_between_iterations_are_met),
+      cmocka_unit_test(each_section_runs_once),
+      cmocka_unit_test(the_last_iteration_leaves_its_value),
+      cmocka_unit_test(dist_schedule_deals_chunks_to_teams),
+      cmocka_unit_test(a_stride_may_exceed_the_counter),
+      cmocka_unit_test(a_counter_does_not_wrap_at_the_end_of_the_longest_loop),
+  };
+  return cmocka_run_group_tests_name("loops", tests, prove_device, NULL);
+}

@@ -1,0 +1,200 @@
+/* Printing, and the ways in which a kernel ends a program. Each needs a process of its own. */
+#undef NDEBUG
+#include <assert.h>
+
+#include "device/device.h"
+#include "support/process.h"
+
+static void print(void) {
+  puts("before");
+#pragma omp target
+  {
+    printf("%d %5.2f %s %c %lx %-3u|%%\n", -3, 2.5, "text", 'x', 1L << 40, 7u);
+    puts("a line");
+#ifdef __AMDGPU__ /* The CUDA double does not model stars. */
+    printf("%*d|%.*s|%.*f\n", -3, 1, 2, "text", -1, 0.5);
+#else
+    puts("1  |te|0.500000");
+#endif
+  }
+  puts("after");
+}
+
+static void print_from_all(void) {
+#pragma omp target teams distribute parallel for num_teams(2)
+  for (int i = 0; i < 200; i++)
+    printf("<%03d>\n", i);
+}
+
+static void fail_assertion(void) {
+#pragma omp target teams distribute parallel for num_teams(3) thread_limit(64)
+  for (int i = 0; i < 192; i++) {
+    if (i == 130)
+      printf("last words\n");
+    assert(i != 130);
+  }
+}
+
+static void fail_everywhere(void) {
+#pragma omp target teams distribute parallel for
+  for (int i = 0; i < 500; i++)
+    assert(i < 0);
+}
+
+static void trap(void) {
+#pragma omp target
+  __builtin_trap();
+}
+
+static void leave(void) {
+#pragma omp target
+  exit(42);
+}
+
+static void leave_later(void) {
+#pragma omp target nowait
+  exit(43);
+#pragma omp taskwait
+}
+
+static void report_error(void) {
+#pragma omp target
+  {
+#pragma omp error at(execution) severity(warning) message("careful")
+#pragma omp error at(execution) severity(fatal) message("enough")
+  }
+}
+
+static void share_large_local(void) {
+  char large[100000];
+#pragma omp parallel
+  opaque(large);
+}
+
+static void exhaust_heap(void) {
+#pragma omp target parallel num_threads(2)
+  share_large_local();
+}
+
+static void share_lock_in_warp(void) {
+  int count = 0;
+#pragma omp target map(count)
+  {
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+#pragma omp parallel num_threads(3)
+    {
+      omp_set_lock(&lock);
+      count++;
+      omp_unset_lock(&lock);
+    }
+  }
+  printf("%d\n", count);
+}
+
+#define ENDINGS(X)   \
+  X(print)           \
+  X(print_from_all)  \
+  X(fail_assertion)  \
+  X(fail_everywhere) \
+  X(trap) X(leave) X(leave_later) X(report_error) X(exhaust_heap) X(share_lock_in_warp)
+
+static void play_ending(const char *name) {
+#define PLAY(function)              \
+  if (strcmp(name, #function) == 0) \
+    function();
+  ENDINGS(PLAY)
+}
+
+static const struct process *play(const char *name, const char *setting) {
+  static char ending[64];
+  snprintf(ending, sizeof ending, "TEST_ENDING=%s", name);
+  return process_run(STRINGS("/proc/self/exe"), STRINGS(ending, setting));
+}
+
+/* Gives the message, which names the kernel after the function that it is in. */
+static const char *failure_of(const char *name, const char *setting) {
+  const struct process *process = play(name, setting);
+  assert_contains(process->err, "the kernel \"__omp_offloading_");
+  assert_contains(process->err, name);
+  assert_int_equal(process->status, 1);
+  return process->err;
+}
+
+TEST(output_comes_in_order_with_the_hosts) {
+  assert_string_equal(
+      play("print", NULL)->out,
+      "before\n-3  2.50 text x 10000000000 7  |%\na line\n1  |te|0.500000\nafter\n");
+}
+
+TEST(each_threads_line_is_whole) {
+  const char *out = play("print_from_all", NULL)->out;
+  assert_int_equal(strlen(out), 200 * 6);
+  for (int i = 0; i < 200; i++) {
+    char line[8];
+    snprintf(line, sizeof line, "<%03d>\n", i);
+    assert_contains(out, line);
+  }
+}
+
+TEST(a_failed_assertion_says_where) {
+  const char *message = failure_of("fail_assertion", NULL);
+  assert_contains(message, "team 2, thread 2: ");
+  assert_contains(message, "output_and_abort.c:");
+  assert_contains(message, "assertion `i != 130' failed");
+  assert_string_equal(play("fail_assertion", NULL)->out, "last words\n");
+  assert_contains(failure_of("fail_everywhere", NULL), "assertion `i < 0' failed");
+}
+
+TEST(a_trap_names_its_kernel) { assert_contains(failure_of("trap", NULL), "failed: "); }
+
+TEST(exit_gives_its_status) {
+  assert_int_equal(play("leave", NULL)->status, 42);
+  assert_int_equal(play("leave_later", NULL)->status, 43);
+}
+
+TEST(the_error_directive_warns_and_stops) {
+  assert_contains(failure_of("report_error", NULL), "error directive: enough");
+  assert_contains(play("report_error", NULL)->out, "careful");
+}
+
+TEST(a_full_heap_names_the_setting) {
+  assert_contains(failure_of("exhaust_heap", "LIBOMPTARGET_HEAP_SIZE=64K"),
+                  "no room for 100032 more; LIBOMPTARGET_HEAP_SIZE");
+  assert_int_equal(play("exhaust_heap", NULL)->status, 0);
+}
+
+TEST(a_lock_within_a_warp_works_or_says_why_not) {
+  bool is_in_lockstep = false;
+#pragma omp target map(is_in_lockstep)
+  {
+#ifdef __AMDGPU__
+    is_in_lockstep = true;
+#endif
+    opaque(&is_in_lockstep);
+  }
+  if (is_in_lockstep)
+    assert_contains(failure_of("share_lock_in_warp", NULL), "two threads of one wavefront");
+  else
+    assert_string_equal(play("share_lock_in_warp", NULL)->out, "3\n");
+}
+
+/* This is its program's first group, so a process that plays an ending does nothing else. */
+int run_output_and_abort(void) {
+  const char *ending = getenv("TEST_ENDING");
+  if (ending) {
+    play_ending(ending);
+    exit(0);
+  }
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(output_comes_in_order_with_the_hosts),
+      cmocka_unit_test(each_threads_line_is_whole),
+      cmocka_unit_test(a_failed_assertion_says_where),
+      cmocka_unit_test(a_trap_names_its_kernel),
+      cmocka_unit_test(exit_gives_its_status),
+      cmocka_unit_test(the_error_directive_warns_and_stops),
+      cmocka_unit_test(a_full_heap_names_the_setting),
+      cmocka_unit_test(a_lock_within_a_warp_works_or_says_why_not),
+  };
+  return cmocka_run_group_tests_name("output_and_abort", tests, prove_device, NULL);
+}
