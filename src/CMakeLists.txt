@@ -18,16 +18,14 @@ add_compile_definitions(LIGHTER_VERSION="${PROJECT_VERSION}")
 # Exit handlers, driver threads and our own may run after the last user has closed these libraries.
 add_link_options("LINKER:-z,nodelete" "LINKER:--as-needed")
 
-# lighter_layer(NAME [EXCEPTION...]) compiles this folder's C files into the objects lighter_NAME.
+# lighter_layer(NAME [EXCEPTION...]) compiles the C files in and below this folder into the objects
+# lighter_NAME. An exception is a regular expression for paths to leave out.
 function(lighter_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
-  list(REMOVE_ITEM sources "" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
+  foreach(exception ${ARGN})
+    list(FILTER sources EXCLUDE REGEX "${exception}")
+  endforeach()
   add_library(lighter_${name} OBJECT ${sources})
-endfunction()
-
-# lighter_cold(FILE...) compiles files for size, since no construct or launch waits for them twice.
-function(lighter_cold)
-  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endfunction()
 
 add_subdirectory(base)

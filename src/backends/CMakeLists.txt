@@ -1,4 +1,3 @@
-add_library(lighter_backends OBJECT backends.c)
+# Every C file in a folder here is compiled, so a new backend needs no entry.
+lighter_layer(backends)
 add_subdirectory(cpu)
-add_subdirectory(cuda)
-add_subdirectory(hsa)

@@ -1,2 +1,1 @@
 lighter_layer(base)
-lighter_cold(files.c settings.c tools.c)

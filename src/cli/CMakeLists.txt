@@ -1,4 +1,4 @@
-lighter_layer(cli redirect.c)
+lighter_layer(cli redirect.c ^selftest/)
 add_executable(lighter_tool)
 target_link_libraries(lighter_tool PRIVATE lighter_cli lighter lighter_contents)
 set_target_properties(lighter_tool PROPERTIES OUTPUT_NAME lighter

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/settings.h"
-#include "core/device.h"
+#include "core/device/device.h"
 
 static void mark(struct targets *targets, const struct lt_target *target, bool wanted) {
   if (target->family == LT_FAMILY_CPU) {

@@ -52,11 +52,11 @@ static struct cli_trouble trouble_of(enum lt_family family, lt_status error) {
 }
 
 struct cli_trouble cli_platform_trouble(struct lt_platform *platform) {
-  return trouble_of(platform->backend->family, lt_platform_why_empty(platform));
+  return trouble_of(platform->vendor->family, lt_platform_why_empty(platform));
 }
 
 struct cli_trouble cli_device_trouble(const struct lt_device *device) {
-  return trouble_of(device->backend->family, device->defect);
+  return trouble_of(device->vendor->family, device->defect);
 }
 
 void cli_trouble_print(const char *subject, const char *state, struct cli_trouble trouble) {

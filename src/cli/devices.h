@@ -2,11 +2,11 @@
 #pragma once
 #include "base/json.h"
 #include "base/settings.h"
-#include "core/device.h"
+#include "core/device/device.h"
 
 /* The working devices that LIGHTER_DEVICES admits, in its order. */
 struct cli_devices {
-  struct lt_device *all[LT_MAX_BACKENDS * LT_MAX_PLATFORM_DEVICES];
+  struct lt_device *all[LT_MAX_DEVICES];
   size_t count;
 };
 void cli_devices_list(struct cli_devices *out);

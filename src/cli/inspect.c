@@ -38,7 +38,7 @@ const char *inspect_format(const struct lt_image *image) {
 struct cli_trouble inspect_trouble(const struct lt_contents *contents,
                                    struct lt_platform *platform) {
   for (size_t i = 0; i < contents->count; i++)
-    if (contents->images[i].image.target.family == platform->backend->family)
+    if (contents->images[i].image.target.family == platform->vendor->family)
       return cli_platform_trouble(platform);
   return (struct cli_trouble){0};
 }

@@ -11,7 +11,7 @@
 #include "cli/options.h"
 #include "cli/output_file.h"
 #include "cli/redirect.h"
-#include "core/selector.h"
+#include "core/device/selector.h"
 #include "image/contents/contents.h"
 
 enum { DEVICES, PROFILE, TRACE, CHECK, OPTION_COUNT };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "core/program.h"
+#include "core/program/program.h"
 
 /* Chooses among the images from `first` up to `end`. */
 static bool choose(const struct lt_contents *contents, size_t first, size_t end,

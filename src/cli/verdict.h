@@ -1,6 +1,6 @@
 /* What a device would do with a file's images. */
 #pragma once
-#include "core/device.h"
+#include "core/device/device.h"
 #include "image/contents/contents.h"
 
 /* Either the images that it would load, or why it cannot run the file. */

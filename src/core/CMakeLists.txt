@@ -1,2 +1,1 @@
 lighter_layer(core)
-lighter_cold(cache.c jit.c selector.c)

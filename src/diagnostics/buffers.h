@@ -1,8 +1,8 @@
 /* The device memory that the check watches, and the guards on each side of it. */
 #pragma once
 #include "base/range_map.h"
-#include "core/memory.h"
-#include "core/queue.h"
+#include "core/memory/memory.h"
+#include "core/queue/queue.h"
 #include "diagnostics/findings.h"
 
 /* Guards all the check's state. It comes after a mapping table's lock, and before the ledger's. */

@@ -1,6 +1,6 @@
 /* What the observers of the two front ends share: the call that a thread is in, and its work. */
 #pragma once
-#include "core/observer.h"
+#include "core/diagnostics.h"
 #include "diagnostics/findings.h"
 
 /* The place comes from `call`, or if that has no file from `caller`, which may be null. */
@@ -19,7 +19,7 @@ struct lt_span *lt_copy_begin(struct lt_queue *queue, const struct lt_copy *copy
                               const struct lt_mention *mention);
 void lt_copy_end(struct lt_span *span, lt_status outcome);
 
-/* As in struct lt_observer. */
+/* As in struct lt_diagnostics. */
 struct lt_span *lt_call_before_launch(struct lt_queue *queue, const struct lt_symbol *kernel,
                                       const struct lt_launch *launch);
 void lt_call_launched(struct lt_span *span, struct lt_queue *queue, const struct lt_symbol *kernel,
@@ -27,4 +27,4 @@ void lt_call_launched(struct lt_span *span, struct lt_queue *queue, const struct
 struct lt_span *lt_call_before_fill(struct lt_queue *queue, struct lt_device *device, size_t size);
 void lt_call_allocated(const struct lt_allocation *allocation);
 
-extern const struct omp_observer lt_openmp_observer;
+extern const struct omp_diagnostics lt_openmp_observer;

@@ -8,7 +8,7 @@
 /* What the construct calls the item. */
 struct lt_mention lt_mention_of(const struct omp_construct *construct, const struct omp_item *item);
 
-/* These are as in struct omp_observer. */
+/* These are as in struct omp_diagnostics. */
 void lt_check_counts(const struct omp_construct *construct);
 void lt_check_data(const struct omp_data_event *event);    /* at its end */
 void lt_check_routine(const struct omp_data_event *event); /* a copy that no construct makes */

@@ -1,7 +1,7 @@
 /* What the diagnostics remember of a run: places, names and totals. All of it lives as long as the
  * process, and grows with the program's source rather than with its running time. */
 #pragma once
-#include "core/device.h"
+#include "core/device/device.h"
 
 /* Guards the ledger, the trace and the spans. Nothing that calls the loader or waits for a queue
  * may hold it. */

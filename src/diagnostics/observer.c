@@ -60,23 +60,23 @@ static void called_host(struct lt_queue *queue, uint64_t since) {
 
 static void entering(const struct lt_call *call) { lt_call_enter(call, NULL); }
 
-const struct lt_observer *lt_observer_open(void) {
-  static const struct lt_observer observer = {.exiting = exiting,
-                                              .stopping = stopping,
-                                              .before_launch = lt_call_before_launch,
-                                              .launched = lt_call_launched,
-                                              .before_copy = before_copy,
-                                              .before_fill = lt_call_before_fill,
-                                              .after = lt_copy_end,
-                                              .waited = waited,
-                                              .called_host = called_host,
-                                              .finished = lt_spans_collect,
-                                              .releasing = lt_spans_release,
-                                              .entering = entering,
-                                              .guard_for = lt_guard_for,
-                                              .allocated = lt_call_allocated,
-                                              .freeing = lt_allocation_forget,
-                                              .openmp = &lt_openmp_observer};
+const struct lt_diagnostics *lt_diagnostics_open(void) {
+  static const struct lt_diagnostics observer = {.exiting = exiting,
+                                                 .stopping = stopping,
+                                                 .before_launch = lt_call_before_launch,
+                                                 .launched = lt_call_launched,
+                                                 .before_copy = before_copy,
+                                                 .before_fill = lt_call_before_fill,
+                                                 .after = lt_copy_end,
+                                                 .waited = waited,
+                                                 .called_host = called_host,
+                                                 .finished = lt_spans_collect,
+                                                 .releasing = lt_spans_release,
+                                                 .entering = entering,
+                                                 .guard_for = lt_guard_for,
+                                                 .allocated = lt_call_allocated,
+                                                 .freeing = lt_allocation_forget,
+                                                 .openmp = &lt_openmp_observer};
   static bool has_started;
   lt_ledger_lock();
   if (!has_started) {

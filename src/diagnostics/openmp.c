@@ -137,6 +137,6 @@ static void launch_end(struct omp_construct *construct) {
     lt_check_launch_end(construct);
 }
 
-const struct omp_observer lt_openmp_observer = {construct_begin, construct_end, counts,
-                                                data_begin,      data_end,      attachment,
-                                                lt_check_forget, launch_begin,  launch_end};
+const struct omp_diagnostics lt_openmp_observer = {construct_begin, construct_end, counts,
+                                                   data_begin,      data_end,      attachment,
+                                                   lt_check_forget, launch_begin,  launch_end};

@@ -8,7 +8,7 @@
 #include <time.h>
 
 #include "base/settings.h"
-#include "core/queue_internal.h"
+#include "core/queue/internal.h"
 #include "diagnostics/trace.h"
 
 enum { MOST_UNCOLLECTED = 32, MOST_SPARE = 64, PATIENCE_NS = 2000000000, NAP_NS = 100000 };

@@ -1,7 +1,7 @@
 /* Times operations on the device that does them, and books them in the ledger and the trace.
  * Nothing here makes the program wait for a device before it ends. Any thread may call. */
 #pragma once
-#include "core/queue.h"
+#include "core/queue/queue.h"
 #include "diagnostics/ledger.h"
 
 /* These go round the submission of one operation. With a null queue it is timed on the host.

@@ -1,7 +1,7 @@
 /* Finds transfers and mappings that the program could do without, and marks them in their tallies.
  * Any thread may call. Without LIGHTER_PROFILE these do nothing. */
 #pragma once
-#include "core/queue.h"
+#include "core/queue/queue.h"
 #include "diagnostics/ledger.h"
 
 struct lt_exchange {

@@ -1,2 +1,2 @@
-lighter_layer(image)
+lighter_layer(image ^contents/)
 target_link_libraries(lighter_image PUBLIC ${CMAKE_DL_LIBS})

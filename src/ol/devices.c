@@ -26,7 +26,7 @@ lt_status lt_ol_check_platform(struct lt_platform *platform) {
 static ol_platform_backend_t backend_of(const struct lt_platform *platform) {
   if (!platform)
     return OL_PLATFORM_BACKEND_HOST;
-  switch (platform->backend->family) {
+  switch (platform->vendor->family) {
   case LT_FAMILY_NVIDIA:
     return OL_PLATFORM_BACKEND_CUDA;
   case LT_FAMILY_AMD:

@@ -1,7 +1,7 @@
 /* Handles are numbers made of a kind, an index and a generation, so a bad one is found out without
  * reading through it. All end with their session. Any thread may call. */
 #pragma once
-#include "core/device.h"
+#include "core/device/device.h"
 #include "offload/OffloadExt.h"
 
 enum lt_ol_kind {

@@ -4,9 +4,9 @@
 #pragma once
 #include <string.h>
 
-#include "core/event.h"
-#include "core/observer.h"
-#include "core/pinning.h"
+#include "core/diagnostics.h"
+#include "core/memory/pinning.h"
+#include "core/queue/event.h"
 #include "offload/OffloadExt.h"
 
 /* For enumerators that pass between the API and the core by a cast. */

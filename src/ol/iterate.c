@@ -61,7 +61,7 @@ lt_status lt_ol_iterate_platform_devices(struct lt_platform *platform,
                                          ol_device_iterate_cb_t callback, void *data) {
   struct visitor visitor = {.callback = callback, .data = data, .platform = platform};
   if (platform)
-    lt_devices_visit(1u << platform->backend->family, visit, &visitor);
+    lt_devices_visit(1u << platform->vendor->family, visit, &visitor);
   else
     show(&visitor, NULL);
   return NULL;

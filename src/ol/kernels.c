@@ -72,10 +72,10 @@ lt_status lt_ol_launch(struct lt_ol_queue *queue, struct lt_device *device,
   };
   LT_TRY(check_shape(kernel, &launch, shape->Dimensions));
   if (queue)
-    return lt_observed_launch(queue->core, kernel, &launch);
+    return lt_launch_with_diagnostics(queue->core, kernel, &launch);
   struct lt_queue *borrowed;
   LT_TRY(lt_queue_borrow(device, &borrowed));
-  return lt_queue_finish(borrowed, lt_observed_launch(borrowed, kernel, &launch));
+  return lt_queue_finish(borrowed, lt_launch_with_diagnostics(borrowed, kernel, &launch));
 }
 
 /* Checks that there is a value for each parameter, and finds how long they are when packed. */

@@ -82,7 +82,7 @@ static lt_status check_copy_end(const char *name, const void *address, size_t si
 
 static lt_status observed(struct lt_span *span, lt_status outcome) {
   if (LT_UNLIKELY(span))
-    lt_observer->after(span, outcome);
+    lt_diagnostics->after(span, outcome);
   return outcome;
 }
 
@@ -94,7 +94,7 @@ lt_status lt_ol_copy(struct lt_ol_queue *queue, void *to, struct lt_device *to_d
   LT_TRY(check_copy_end("DstPtr", to, size, &copy.to_device));
   LT_TRY(check_copy_end("SrcPtr", from, size, &copy.from_device));
   struct lt_queue *core = queue ? queue->core : NULL;
-  struct lt_span *span = lt_is_observed() ? lt_observer->before_copy(core, &copy) : NULL;
+  struct lt_span *span = lt_diagnostics_are_on() ? lt_diagnostics->before_copy(core, &copy) : NULL;
   return observed(span, core ? lt_queue_copy(core, &copy) : lt_copy_now(&copy));
 }
 
@@ -128,8 +128,9 @@ lt_status lt_ol_fill(struct lt_ol_queue *queue, void *to, size_t width, const vo
     return wrong_device("Ptr", &found, queue->device);
   struct lt_queue *core = queue ? queue->core : NULL;
   struct lt_span *span =
-      lt_is_observed() ? lt_observer->before_fill(core, queue ? queue->device : found.device, size)
-                       : NULL;
+      lt_diagnostics_are_on()
+          ? lt_diagnostics->before_fill(core, queue ? queue->device : found.device, size)
+          : NULL;
   return observed(span, core ? lt_queue_fill(core, to, pattern, width, size)
                              : fill_now(&found, to, pattern, width, size));
 }

@@ -68,7 +68,7 @@ lt_status lt_ol_queue_follow(struct lt_ol_queue *queue, const ol_event_handle_t 
     LT_TRY(find_listed(events, i, &event));
   for (size_t i = 0; i < count; i++) {
     LT_TRY(find_listed(events, i, &event));
-    LT_TRY(lt_queue_follow(queue->core, ((struct lt_ol_event *)event)->core));
+    LT_TRY(lt_queue_wait_event(queue->core, ((struct lt_ol_event *)event)->core));
   }
   return NULL;
 }

@@ -5,8 +5,8 @@
 
 #include "base/fork.h"
 #include "base/settings.h"
-#include "core/observer.h"
-#include "core/warmup.h"
+#include "core/device/warmup.h"
+#include "core/diagnostics.h"
 
 _Atomic uint64_t lt_ol_session_number = 1;
 
@@ -44,7 +44,7 @@ __attribute__((constructor)) static void watch_forks(void) {
 }
 
 static lt_status refuse_host_function(const char *function) {
-  if (LT_LIKELY(!lt_queue_is_calling()))
+  if (LT_LIKELY(!lt_queue_in_host_function()))
     return NULL;
   return lt_fail(LT_ERR_UNSUPPORTED, "%s: a host function must not call the Offload API", function);
 }
@@ -68,13 +68,13 @@ LT_COLD static void announce(const char *function, const ol_code_location_t *whe
   struct lt_call call = {.routine = function};
   if (where)
     call = (struct lt_call){function, where->SourceFile, where->FunctionName, where->LineNumber};
-  lt_observer->entering(&call);
+  lt_diagnostics->entering(&call);
 }
 
 lt_status lt_ol_enter(const char *function, const ol_code_location_t *where) {
   static atomic_uint threads;
   LT_TRY(refuse_host_function(function));
-  if (lt_is_observed())
+  if (lt_diagnostics_are_on())
     announce(function, where);
   if (LT_UNLIKELY(!own.tally))
     own.tally = &tallies[atomic_fetch_add(&threads, 1) % LT_COUNT(tallies)];
@@ -96,7 +96,7 @@ static void await_other_calls(void) {
 lt_status lt_ol_session_join(void) {
   LT_TRY(refuse_host_function("olInit"));
   lt_log_default_to_stderr();
-  lt_observer_start();
+  lt_diagnostics_start();
   lt_lock_acquire(&users_lock);
   users++;
   lt_lock_release(&users_lock);
@@ -107,7 +107,7 @@ lt_status lt_ol_session_join(void) {
 
 lt_status lt_ol_session_quit(void (*finish)(uint64_t), uint64_t *ended) {
   LT_TRY(refuse_host_function("olShutDown"));
-  if (lt_is_observed())
+  if (lt_diagnostics_are_on())
     announce("olShutDown", NULL);
   *ended = 0;
   lt_lock_acquire(&users_lock);

@@ -3,7 +3,7 @@
 #include "ol/implementation.h"
 
 #include "base/log.h"
-#include "core/fence.h"
+#include "core/queue/fence.h"
 #include "ol/handles.h"
 #include "ol/session.h"
 

@@ -1,8 +1,8 @@
 /* Where the variables that an application has looked up lie, so that copies and fills can treat
  * them like allocations. Any thread may call. */
 #pragma once
-#include "core/memory.h"
-#include "core/program.h"
+#include "core/memory/memory.h"
+#include "core/program/program.h"
 
 /* Does nothing if the variable is empty, or if it or an alias is known already. */
 lt_status lt_ol_variable_add(const struct lt_symbol *variable);

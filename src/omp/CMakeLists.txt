@@ -1,6 +1,5 @@
 lighter_layer(omp dropin.c loops.c)
 target_link_libraries(lighter PRIVATE lighter_omp)
-lighter_cold(explain.c format.c imports.c interop_properties.c)
 # Its 256 one-line functions would each have an unwind entry larger than itself.
 set_property(SOURCE imports.c APPEND PROPERTY COMPILE_OPTIONS -fno-asynchronous-unwind-tables)
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "core/memory.h"
-#include "core/pinning.h"
+#include "core/memory/memory.h"
+#include "core/memory/pinning.h"
 #include "omp/exports.h"
 #include "omp/library.h"
 #include "omp/report.h"

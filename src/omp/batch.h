@@ -1,6 +1,6 @@
 /* Merges the many small copies of one construct, such as a mapper makes, into a few for a GPU. */
 #pragma once
-#include "core/queue.h"
+#include "core/queue/queue.h"
 
 enum { OMP_LARGEST_PIECE = 4096 };
 

@@ -1,6 +1,6 @@
 #include "omp/bounds.h"
 
-#include "core/memory.h"
+#include "core/memory/memory.h"
 
 lt_status lt_omp_check_range(struct omp_device *device, const void *base, const char *first,
                              size_t size, const char *role) {

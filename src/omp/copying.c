@@ -1,8 +1,8 @@
 /* Routines that copy and set memory, at once or as tasks. */
 #include <string.h>
 
-#include "core/memory.h"
-#include "core/queue.h"
+#include "core/memory/memory.h"
+#include "core/queue/queue.h"
 #include "omp/bounds.h"
 #include "omp/ending.h"
 #include "omp/exports.h"

@@ -65,7 +65,7 @@ void lt_omp_devices_choose_mapping(void) {
   for (unsigned i = 0; i < device_count; i++) {
     struct omp_device *device = devices[i];
     const struct lt_device *core = device->core;
-    if (device->has_mapping_policy || core->backend->family != LT_FAMILY_AMD)
+    if (device->has_mapping_policy || core->vendor->family != LT_FAMILY_AMD)
       continue;
     device->has_mapping_policy = true;
     if (is_asked && !core->info.reaches_host_memory) {

@@ -1,7 +1,7 @@
 /* The start of a `target` or `target data` region, and `target enter data`. */
 #include "omp/construct.h"
 
-#include "core/memory.h"
+#include "core/memory/memory.h"
 #include "omp/report.h"
 #include "omp/watch.h"
 

@@ -55,8 +55,8 @@ static bool explain_device(struct lt_device *device, void *text) {
 static void explain_platform(struct lt_platform *platform, unsigned families,
                              struct lt_text *text) {
   const struct lt_backend *backend = platform->backend;
-  unsigned family = 1u << backend->family;
-  if (!(families & family) && backend->family != LT_FAMILY_CPU) { /* the CPU is free to look at */
+  unsigned family = 1u << platform->vendor->family;
+  if (!(families & family) && !platform->vendor->is_host) { /* the CPU is free to look at */
     lt_text_add(text, "\n  %s: not started, since no image is for %s GPUs", backend->name,
                 backend->vendor);
     return;

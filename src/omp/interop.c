@@ -4,7 +4,7 @@
  * the construct are created after it returns, so they are ordered after that work too. */
 #include <stdlib.h>
 
-#include "core/queue.h"
+#include "core/queue/queue.h"
 #include "omp/exports.h"
 #include "omp/interop.h"
 #include "omp/libomp.h"

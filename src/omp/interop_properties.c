@@ -34,7 +34,7 @@ static const struct {
 static bool is_property(int property) { return property < 0 && property >= -STREAM; }
 
 static bool is_hsa(const struct omp_interop *object) {
-  return object->device->core->backend->family == LT_FAMILY_AMD;
+  return object->device->core->vendor->family == LT_FAMILY_AMD;
 }
 
 /* False if there is none: the CPU device has no foreign runtime. The stream serves CUDA's runtime

@@ -2,7 +2,7 @@
  * run on the default device and have finished when the call returns, whatever stream they name. */
 #include <stdlib.h>
 
-#include "core/observer.h"
+#include "core/diagnostics.h"
 #include "omp/explain.h"
 #include "omp/exports.h"
 #include "omp/libomp.h"
@@ -55,10 +55,10 @@ static lt_status launch(struct omp_module *module, const struct omp_entry *entry
   const struct omp_kernel *kernel;
   struct lt_queue *queue;
   LT_TRY(lt_omp_module_kernel(module, entry, &kernel));
-  if (lt_is_observed())
-    lt_observer->entering(&(struct lt_call){.routine = "llvmLaunchKernel"});
+  if (lt_diagnostics_are_on())
+    lt_diagnostics->entering(&(struct lt_call){.routine = "llvmLaunchKernel"});
   LT_TRY(lt_queue_borrow(module->device->core, &queue));
-  return lt_queue_finish(queue, lt_observed_launch(queue, kernel->symbol, shape));
+  return lt_queue_finish(queue, lt_launch_with_diagnostics(queue, kernel->symbol, shape));
 }
 
 /* Such a kernel has no version for the host, and the compiler ignores the result. So all that can

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/copy.h"
-#include "core/memory.h"
+#include "core/memory/memory.h"
 #include "omp/ending.h"
 
 #define LARGEST_KEPT_WORKSPACE (4 * LT_MIB)

@@ -2,7 +2,7 @@
  * and starts no teams itself. So it is called once for each team, on libomp's threads. The pass
  * "lighter-exact-teams" gives some of clang's kernels the same form. */
 #pragma once
-#include "core/queue.h"
+#include "core/queue/queue.h"
 #include "omp/libomp.h"
 #include "omp/loops.h"
 

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/program.h"
+#include "core/program/program.h"
 #include "omp/loader.h"
 #include "omp/report.h"
 

@@ -1,7 +1,7 @@
 /* The libomp that is already in the process. Opening or linking one could load a second copy. Each
  * call may start libomp, which may call back, so none is made with a lock held. */
 #pragma once
-#include "core/queue.h"
+#include "core/queue/queue.h"
 #include "omp/abi.h"
 
 enum omp_policy { OMP_OFFLOAD_DISABLED, OMP_OFFLOAD_DEFAULT, OMP_OFFLOAD_MANDATORY };

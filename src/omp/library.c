@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/settings.h"
-#include "core/program.h"
-#include "core/warmup.h"
+#include "core/device/warmup.h"
+#include "core/program/program.h"
 
 /* The table's length cannot tell the two layouts apart. The newer one starts with zero, but so does
  * clang 19's entry for a `requires` directive. */

@@ -1,11 +1,11 @@
 /* An executable or shared library that has device code, as its descriptor describes it. */
 #pragma once
 #include "base/settings.h"
-#include "core/device.h"
+#include "core/device/device.h"
 #include "omp/abi.h"
 #include "omp/object.h"
 
-enum { OMP_MAX_DEVICES = LT_MAX_BACKENDS * LT_MAX_PLATFORM_DEVICES };
+enum { OMP_MAX_DEVICES = LT_MAX_DEVICES };
 
 enum omp_entry_kind { OMP_KERNEL, OMP_VARIABLE, OMP_INDIRECT_FUNCTION, OMP_VIRTUAL_TABLE };
 

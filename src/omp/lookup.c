@@ -2,7 +2,7 @@
 #include "omp/construct.h"
 
 #include "base/settings.h"
-#include "core/memory.h"
+#include "core/memory/memory.h"
 #include "omp/report.h"
 #include "omp/watch.h"
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/settings.h"
-#include "core/memory.h"
-#include "core/queue.h"
+#include "core/memory/memory.h"
+#include "core/queue/queue.h"
 #include "omp/imports.h"
 #include "omp/loader.h"
 #include "omp/watch.h"

@@ -1,7 +1,7 @@
 /* One library on one device. Its image is loaded when a kernel or a variable of it is first used,
  * and each of those is looked up then and not before. Any thread may call. */
 #pragma once
-#include "core/program.h"
+#include "core/program/program.h"
 #include "omp/device.h"
 #include "omp/library.h"
 #include "omp/services.h"

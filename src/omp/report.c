@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "core/observer.h"
+#include "core/diagnostics.h"
 #include "omp/ending.h"
 #include "omp/library.h"
 #include "omp/table.h"
@@ -91,8 +91,8 @@ void lt_omp_stop(const struct tgt_ident *where, const char *format, ...) {
   lt_log(LT_LOG_ERROR, "%s%s%s%s", place.text, *place.text ? ": " : "", text,
          where && !*place.text ? "\n  Build with -g to see source lines and variable names here."
                                : "");
-  if (lt_is_observed())
-    lt_observer->stopping();
+  if (lt_diagnostics_are_on())
+    lt_diagnostics->stopping();
   _exit(EXIT_FAILURE);
 }
 

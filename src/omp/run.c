@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "core/memory.h"
+#include "core/memory/memory.h"
 #include "omp/ending.h"
 #include "omp/explain.h"
 #include "omp/exports.h"

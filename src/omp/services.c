@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "core/memory.h"
-#include "core/queue.h"
+#include "core/memory/memory.h"
+#include "core/queue/queue.h"
 #include "omp/format.h"
 
 #define OUTPUT_BYTES (8 * LT_MIB)

@@ -2,7 +2,7 @@
  * failing kernel's message. A device gets each when the first image that uses it is loaded, and
  * keeps it; its images share them. Any thread may call. */
 #pragma once
-#include "core/program.h"
+#include "core/program/program.h"
 #include "device/protocol.h"
 
 struct omp_services;

@@ -1,7 +1,7 @@
 /* Chooses the numbers of teams and threads for a kernel on a GPU. Pure arithmetic. */
 #pragma once
+#include "backends/backend.h"
 #include "base/settings.h"
-#include "core/backend.h"
 #include "omp/abi.h"
 
 /* Sets the groups and items of *launch. */

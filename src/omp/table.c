@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/memory.h"
+#include "core/memory/memory.h"
 #include "omp/watch.h"
 
 enum { MOST_SPARE = 256, CONTENTION_SPAN = 64 };

@@ -5,7 +5,7 @@
  * to end before they take anything, so none holds one mapping while it waits for another. */
 #pragma once
 #include "base/range_map.h"
-#include "core/device.h"
+#include "core/device/device.h"
 #include "omp/abi.h"
 
 struct omp_device;

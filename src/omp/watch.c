@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/settings.h"
-#include "core/observer.h"
+#include "core/diagnostics.h"
 #include "omp/exports.h"
 #include "omp/registry.h"
 #include "omp/report.h"
@@ -27,7 +27,7 @@ static atomic_bool info_is_set;
 static bool wants(uint64_t watcher) { return lt_omp_watchers & watcher; }
 
 #define OBSERVE(hook, ...) \
-  (wants(OMP_WATCHED_BY_OBSERVER) ? lt_observer->openmp->hook(__VA_ARGS__) : (void)0)
+  (wants(OMP_WATCHED_BY_OBSERVER) ? lt_diagnostics->openmp->hook(__VA_ARGS__) : (void)0)
 
 void lt_omp_set_info_flag(uint32_t bits) {
   info_is_set = true;
@@ -43,8 +43,8 @@ void lt_omp_watch_start(void) {
     lt_omp_watchers |= lt_setting_or(lt_settings()->omp_info, 0);
   if (lt_omp_tool_connect())
     lt_omp_watchers |= OMP_WATCHED_BY_TOOL;
-  lt_observer_start();
-  if (lt_is_observed())
+  lt_diagnostics_start();
+  if (lt_diagnostics_are_on())
     lt_omp_watchers |= OMP_WATCHED_BY_OBSERVER;
   has_started = true;
 }
@@ -120,7 +120,8 @@ static void find_announced(struct omp_library *library, void *found) {
 /* This is the last moment before libomp finalises the tool. If the program goes on to offload, the
  * device is announced again. */
 void lt_omp_watch_ending(void) {
-  lt_observer_start(); /* so that a program that never used a device gets a report that says so */
+  lt_diagnostics_start(); /* so that a program that never used a device gets a report that says so
+                           */
   if (!wants(OMP_WATCHED_BY_TOOL))
     return;
   for (;;) {

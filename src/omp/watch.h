@@ -1,5 +1,5 @@
 /* Tells observers what happens: an OMPT tool, the user who set LIBOMPTARGET_INFO, and the library
- * of core/observer.h. With none, each place costs one test of one word. */
+ * of core/diagnostics.h. With none, each place costs one test of one word. */
 #pragma once
 #include "omp/construct.h"
 #include "omp/module.h"
@@ -94,7 +94,7 @@ void lt_omp_watch_launch_end(struct omp_construct *construct, const struct tgt_k
                              uint64_t operation);
 
 /* The observer's side of the calls above. */
-struct omp_observer {
+struct omp_diagnostics {
   void (*construct_begin)(struct omp_construct *construct);
   void (*construct_end)(struct omp_construct *construct);
   void (*counts)(const struct omp_construct *construct);

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "compile/fixture.h"
-#include "core/cache.h"
+#include "core/program/cache.h"
 
 static struct lt_digest key_of(const char *name) { return lt_sha256(name, strlen(name)); }
 

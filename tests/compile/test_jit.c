@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "compile/fixture.h"
-#include "core/jit.h"
+#include "core/program/jit.h"
 
 static const char *clang;
 

@@ -2,8 +2,8 @@
 #pragma once
 #include <stdlib.h>
 
-#include "core/memory.h"
-#include "core/queue.h"
+#include "core/memory/memory.h"
+#include "core/queue/queue.h"
 #include "doubles/cuda/control.h"
 #include "support/test.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "core/cache.h"
+#include "core/program/cache.h"
 #include "fuzz/fuzz.h"
 
 static void write_entry(const struct lt_cache_slot *slot, const uint8_t *data, size_t size) {

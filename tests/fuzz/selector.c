@@ -1,15 +1,19 @@
 /* Reads the input as LIGHTER_DEVICES, and as the name of a target. */
-#include "core/selector.h"
+#include "core/device/selector.h"
 #include "fuzz/fuzz.h"
 
 /* A selector may also name a vendor that has no backend, as hsa is here. */
 static const struct lt_backend cuda = {.name = "cuda"}, cpu = {.name = "cpu"};
-const struct lt_backend *const lt_backends[] = {&cuda, &cpu, NULL};
+static const struct lt_vendor vendors[] = {{.backend = &cuda}, {.backend = &cpu}};
+
+const struct lt_vendor *lt_vendor_at(size_t index) {
+  return index < LT_COUNT(vendors) ? &vendors[index] : NULL;
+}
 
 static void check_selector(const struct lt_selector *selector) {
   enum { DEVICES = 3 };
   PROMISE(selector->count <= LT_COUNT(selector->terms));
-  for (unsigned platform = 0; lt_backends[platform]; platform++)
+  for (unsigned platform = 0; lt_vendor_at(platform); platform++)
     for (unsigned device = 0; device < DEVICES; device++) {
       const struct lt_selector_term *term = lt_selector_place(selector, platform, device, DEVICES);
       PROMISE(!term || (term->platform == platform && !term->excludes &&

@@ -1,6 +1,6 @@
 /* Starting and ending: counting, shutdown, exit and fork. */
-#include "core/memory.h"
-#include "core/pinning.h"
+#include "core/memory/memory.h"
+#include "core/memory/pinning.h"
 #include "ol/harness.h"
 
 #include <pthread.h>

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 BELOW_FRONT_ENDS = ["core/", "image/", "base/"]
-BELOW_BACKENDS = ["core/backend.h", "image/", "base/"]
+BELOW_BACKENDS = ["backends/backend.h", "image/", "base/"]
 
 # What each folder may include besides itself. A folder that is not here fails the check.
 ALLOWED = {
@@ -55,7 +55,7 @@ def offences(folder, text):
 
 
 def main(source):
-    assert list(offences("base", '#include "core/queue.h"\n#include "base/list.h"')) == ["core/queue.h"]
+    assert list(offences("base", '#include "core/queue/queue.h"\n#include "base/list.h"')) == ["core/queue/queue.h"]
     files = sorted(Path(source).rglob("*.[ch]"))
     faults = [
         f"{path} must not include {header}"

@@ -1,7 +1,3 @@
-target_sources(lighter_backends PRIVATE
-  backend.c call.c crew.c describe.c descriptor.c fibre.c grid.c group.c module.c
-  thread_locals.c)
-
 # Switching fibres would trip a shadow stack, so the library must not be marked as fit for one.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_source_files_properties(fibre.c TARGET_DIRECTORY lighter_backends

@@ -90,7 +90,6 @@ const struct lt_backend lt_cpu_backend = {
     .name = "cpu",
     .title = "CPU",
     .vendor = "Lighter",
-    .family = LT_FAMILY_CPU,
     .start = cpu_start,
     .describe = lt_cpu_describe,
     .query = lt_cpu_query,

@@ -6,8 +6,8 @@
 #pragma once
 #include <setjmp.h>
 
+#include "backends/backend.h"
 #include "backends/cpu/crew.h"
-#include "core/backend.h"
 #include "kernel/cpu_abi.h"
 
 /* What the kernel's entry is given, and how a barrier finds its way back from that. */

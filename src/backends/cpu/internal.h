@@ -1,6 +1,6 @@
-/* The CPU backend's parts. See core/backend.h for what each operation means. */
+/* The CPU backend's parts. See backends/backend.h for what each operation means. */
 #pragma once
-#include "core/backend.h"
+#include "backends/backend.h"
 #include "kernel/cpu_abi.h"
 
 enum { LT_CPU_MAX_GROUP_SIZE = 1024 };

@@ -126,7 +126,6 @@ const struct lt_backend lt_cuda_backend = {
     .name = "cuda",
     .title = "CUDA",
     .vendor = "NVIDIA",
-    .family = LT_FAMILY_NVIDIA,
     .start = cuda_start,
     .describe = cuda_describe,
     .query = cuda_query,

@@ -1,7 +1,7 @@
-/* The CUDA backend's parts. See core/backend.h for what each operation means. */
+/* The CUDA backend's parts. See backends/backend.h for what each operation means. */
 #pragma once
+#include "backends/backend.h"
 #include "backends/cuda/driver_api.h"
-#include "core/backend.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): these are parts of a declaration */
 #define LT_CUDA_POINTER(name, suffix, parameters) cu_result(*name) parameters;

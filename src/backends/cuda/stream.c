@@ -121,8 +121,8 @@ const struct lt_stream_ops lt_cuda_streams = {
     .event_destroy = event_destroy,
     .event_record = event_record,
     .event_poll = event_poll,
-    .event_wait = event_wait,
+    .event_sync = event_wait,
     .event_elapsed = event_elapsed,
-    .follow = follow,
+    .wait_event = follow,
     .hides_faulting_kernel = true,
 };

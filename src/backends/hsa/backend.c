@@ -111,6 +111,10 @@ static void read_optional_attributes(struct lt_hsa_gpu *gpu) {
     gpu->info.timer_hz = gpu->info.warp_size == 64 ? 25000000 : 100000000;
   gpu->info.is_integrated = properties[0] >> LT_HSA_AMD_MEMORY_PROPERTY_AGENT_IS_APU & 1;
   gpu->info.reaches_host_memory = pages_on_demand && gpu->info.target.xnack == LT_AMD_ON;
+  /* From ROCm's tables of atomic operations. */
+  struct lt_name name = lt_target_name(&gpu->info.target);
+  gpu->info.has_host_float_atomics =
+      gpu->info.is_integrated || !strncmp(name.text, "gfx94", 5) || !strncmp(name.text, "gfx95", 5);
 }
 
 static lt_status hsa_describe(unsigned index, struct lt_device_info *info) {
@@ -170,7 +174,6 @@ const struct lt_backend lt_hsa_backend = {
     .name = "hsa",
     .title = "AMDGPU",
     .vendor = "AMD",
-    .family = LT_FAMILY_AMD,
     .start = hsa_start,
     .describe = hsa_describe,
     .query = hsa_query,

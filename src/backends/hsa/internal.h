@@ -1,9 +1,9 @@
-/* The HSA backend's parts. See core/backend.h for what each operation means. */
+/* The HSA backend's parts. See backends/backend.h for what each operation means. */
 #pragma once
+#include "backends/backend.h"
 #include "backends/hsa/driver_api.h"
 #include "base/settings.h"
 #include "base/sync.h"
-#include "core/backend.h"
 #include "image/amd_kernels.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): these are parts of a declaration */

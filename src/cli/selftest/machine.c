@@ -11,7 +11,7 @@
 #include "cli/cli.h"
 #include "cli/devices.h"
 #include "cli/selftest/child.h"
-#include "core/selector.h"
+#include "core/device/selector.h"
 
 enum { SECONDS_TO_START_DRIVERS = 90 };
 
@@ -34,7 +34,7 @@ static void add_absence(const char *label, struct cli_trouble trouble) {
 static bool has_kernel_driver(const struct lt_platform *platform) {
   static const char *const files[] = {[LT_FAMILY_NVIDIA] = "/dev/nvidiactl",
                                       [LT_FAMILY_AMD] = "/dev/kfd"};
-  const char *file = files[platform->backend->family];
+  const char *file = files[platform->vendor->family];
   return file && access(file, F_OK) == 0;
 }
 

@@ -1,7 +1,7 @@
 /* The devices to test. A child process looks for them, since a sick driver can hang or crash. */
 #pragma once
 #include "base/settings.h"
-#include "core/device.h"
+#include "core/device/device.h"
 
 struct selftest_device {
   char label[24], platform[16];
@@ -16,7 +16,7 @@ struct selftest_absence {
   char label[24], reason[1024], remedy[256];
 };
 
-enum { SELFTEST_MOST_DEVICES = LT_MAX_BACKENDS * LT_MAX_PLATFORM_DEVICES };
+enum { SELFTEST_MOST_DEVICES = LT_MAX_DEVICES };
 
 struct selftest_machine {
   struct selftest_device devices[SELFTEST_MOST_DEVICES];

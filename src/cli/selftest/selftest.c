@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "cli/options.h"
 #include "cli/selftest/run.h"
-#include "core/selector.h"
+#include "core/device/selector.h"
 
 enum { DEVICES, BENCH, JSON, ONLY, TIME_LIMIT, OPTION_COUNT };
 enum { DEFAULT_SECONDS = 8 * 60 };

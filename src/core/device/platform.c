@@ -1,0 +1,148 @@
+#include "core/device/platform.h"
+
+#include <stdlib.h>
+
+#include "base/fork.h"
+#include "core/device/device.h"
+#include "core/device/selector.h"
+
+static struct lt_selector selector;
+
+static const struct lt_error forked = {
+    LT_ERR_UNSUPPORTED, "a GPU cannot be used in a process that was forked after the GPU's driver "
+                        "had started; fork before the first offload, or exec afterwards"};
+
+static void lose_gpus(struct lt_fork_lock *lock) {
+  (void)lock;
+  for (size_t index = 0; lt_vendor_at(index); index++) {
+    struct lt_platform *platform = &lt_platforms[index];
+    if (!platform->driver_touched || platform->vendor->is_host)
+      continue;
+    if (!lt_once_is_done(&platform->started))
+      lt_once_overrule(&platform->started, &forked);
+    else
+      for (unsigned i = 0; i < platform->device_count; i++)
+        lt_once_overrule(&platform->devices[i].opened, &forked);
+  }
+}
+
+static struct lt_fork_lock drivers_lock = {.in_child = lose_gpus};
+
+static lt_status read_selector(void *unused) {
+  (void)unused;
+  const struct lt_settings *settings = lt_settings();
+  unsigned rank = settings->local_rank == LT_UNSET ? 0 : (unsigned)settings->local_rank;
+  lt_status error = lt_selector_parse(settings->devices, rank, &selector);
+  if (error) {
+    lt_log(LT_LOG_WARN, "ignoring LIGHTER_DEVICES=\"%s\": %s", settings->devices, error->text);
+    lt_selector_parse(NULL, rank, &selector);
+  }
+  for (size_t i = 0; lt_vendor_at(i); i++) {
+    lt_platforms[i].vendor = lt_vendor_at(i);
+    lt_platforms[i].backend = lt_vendor_at(i)->backend;
+  }
+  return NULL;
+}
+
+static void prepare(void) {
+  static struct lt_once once;
+  lt_once(&once, read_selector, NULL);
+}
+
+struct lt_platform *lt_platform_at(size_t index) {
+  prepare();
+  return lt_vendor_at(index) ? &lt_platforms[index] : NULL;
+}
+
+static unsigned index_of(const struct lt_platform *platform) {
+  return (unsigned)(platform - lt_platforms);
+}
+
+static const struct lt_selector_term *place_of(const struct lt_platform *platform,
+                                               unsigned device) {
+  return lt_selector_place(&selector, index_of(platform), device, platform->device_count);
+}
+
+static void warn_of_absent_devices(const struct lt_platform *platform) {
+  for (size_t i = 0; i < selector.count; i++) {
+    const struct lt_selector_term *term = &selector.terms[i];
+    if (term->platform == index_of(platform) && !term->excludes &&
+        term->device >= (int)platform->device_count)
+      lt_log(LT_LOG_WARN, "LIGHTER_DEVICES names %s:%d, but that platform has %u device%s",
+             platform->backend->name, term->device, platform->device_count,
+             platform->device_count == 1 ? "" : "s");
+  }
+}
+
+static lt_status enumerate(struct lt_platform *platform) {
+  if (!lt_selector_admits_platform(&selector, index_of(platform)))
+    return lt_fail(LT_ERR_NOT_FOUND, "LIGHTER_DEVICES=\"%s\" leaves it out",
+                   lt_settings()->devices);
+  lt_fork_lock_acquire(&drivers_lock);
+  platform->driver_touched = true;
+  lt_fork_lock_release(&drivers_lock);
+
+  unsigned count;
+  LT_TRY(platform->backend->start(&count, &platform->version));
+  count = (unsigned)lt_min(count, LT_MAX_PLATFORM_DEVICES);
+  platform->devices = calloc(lt_max(count, 1), sizeof *platform->devices);
+  if (!platform->devices)
+    return &lt_no_host_memory;
+  platform->device_count = count;
+  lt_log(LT_LOG_INFO, "started platform %s (%s): %u device%s", platform->backend->name,
+         platform->version.text, count, count == 1 ? "" : "s");
+  for (unsigned i = 0; i < count; i++)
+    lt_device_init(&platform->devices[i], platform, i, place_of(platform, i) != NULL);
+  warn_of_absent_devices(platform);
+  return NULL;
+}
+
+static lt_status start(void *argument) {
+  struct lt_platform *platform = argument;
+  lt_status error = enumerate(platform);
+  if (error)
+    lt_log(LT_LOG_INFO, "platform %s has no devices: %s", platform->backend->name, error->text);
+  return error;
+}
+
+lt_status lt_platform_start(struct lt_platform *platform) {
+  return lt_once(&platform->started, start, platform);
+}
+
+lt_status lt_platform_why_empty(struct lt_platform *platform) {
+  LT_TRY(lt_platform_start(platform));
+  lt_status defect = NULL;
+  for (unsigned i = 0; i < platform->device_count; i++) {
+    if (!place_of(platform, i))
+      continue;
+    if (!platform->devices[i].defect)
+      return NULL;
+    if (!defect)
+      defect = platform->devices[i].defect;
+  }
+  if (defect)
+    return defect;
+  if (!platform->device_count)
+    return lt_fail(LT_ERR_NOT_FOUND, "its driver lists no device");
+  return lt_fail(LT_ERR_NOT_FOUND, "LIGHTER_DEVICES=\"%s\" leaves out every device that it has",
+                 lt_settings()->devices);
+}
+
+bool lt_devices_visit(unsigned families, bool (*visit)(struct lt_device *, void *), void *data) {
+  prepare();
+  unsigned visited = 0;
+  for (size_t t = 0; t < selector.count; t++) {
+    const struct lt_selector_term *term = &selector.terms[t];
+    struct lt_platform *platform = &lt_platforms[term->platform];
+    if (term->excludes || !(families >> platform->vendor->family & 1) ||
+        lt_platform_start(platform))
+      continue;
+    for (unsigned i = 0; i < platform->device_count; i++) {
+      struct lt_device *device = &platform->devices[i];
+      if (place_of(platform, i) == term && !device->defect && visited++ < LT_MAX_DEVICES &&
+          !visit(device, data))
+        return false;
+    }
+  }
+  return true;
+}

@@ -1,0 +1,31 @@
+/* The language of LIGHTER_DEVICES: which devices exist, and in what order. */
+#pragma once
+#include "base/settings.h"
+#include "core/vendors.h"
+
+enum { LT_MAX_SELECTOR_TERMS = 128, LT_EVERY_DEVICE = -1, LT_RANKS_DEVICE = -2 };
+
+struct lt_selector_term {
+  unsigned platform; /* an index for lt_vendor_at */
+  int device;        /* an index, LT_EVERY_DEVICE or LT_RANKS_DEVICE */
+  bool excludes;
+};
+
+/* Devices come in the order of the terms that include them, unless any term excludes them. */
+struct lt_selector {
+  struct lt_selector_term terms[2 * LT_MAX_SELECTOR_TERMS]; /* the user's, then the defaults */
+  size_t count;
+  unsigned rank;
+  bool includes_by_default; /* the text had no including term */
+};
+
+/* With no including term, as in a null `text`, every platform is included in its default order. */
+LT_API lt_status lt_selector_parse(const char *text, unsigned rank, struct lt_selector *out);
+
+/* Whether any device of the platform could be admitted, which is known without starting it. */
+LT_API bool lt_selector_admits_platform(const struct lt_selector *selector, unsigned platform);
+
+/* The term that places this one of a platform's `count` devices, or null if it is left out. */
+LT_API const struct lt_selector_term *lt_selector_place(const struct lt_selector *selector,
+                                                        unsigned platform, unsigned device,
+                                                        unsigned count);

@@ -1,0 +1,223 @@
+/* Two levels. Whole allocations of the driver's are kept in a short list when they are freed. Small
+ * requests are rounded to a size class and served from slabs, which are cut from such allocations.
+ * The bookkeeping is all on the host, which cannot touch a GPU's memory. */
+#include "core/memory/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/settings.h"
+#include "core/device/device.h"
+
+#define SMALLEST ((size_t)16)
+#define LARGEST_SMALL (128 * LT_KIB)
+#define GRANULE (64 * LT_KIB)
+#define SLOTS_PER_SLAB 16 /* or more, if they would not fill a granule */
+
+struct lt_slab {
+  struct lt_list link;
+  struct lt_block whole;
+  unsigned size_class;
+  unsigned capacity, in_use;
+  unsigned touched; /* slots from here on have never been handed out */
+  uint16_t freed[]; /* a stack of touched - in_use slot numbers */
+};
+
+static size_t default_limit(const struct lt_device *device, enum lt_memory_kind kind) {
+  /* Other libraries in the process cannot make us give memory back, so leave them most of it. */
+  if (kind == LT_MEMORY_DEVICE)
+    return lt_min(device->info.memory / 8, 4 * LT_GIB);
+  return 64 * LT_MIB;
+}
+
+void lt_pool_init(struct lt_pool *pool, struct lt_device *device, enum lt_memory_kind kind) {
+  uint64_t wanted = lt_settings()->pool_limit;
+  pool->device = device;
+  pool->kind = kind;
+  pool->limit = default_limit(device, kind);
+  if (wanted != LT_UNSET)
+    pool->limit = kind == LT_MEMORY_DEVICE ? wanted : lt_min(wanted, pool->limit);
+  if (kind == LT_MEMORY_MANAGED) /* neighbours on a page would migrate together */
+    pool->limit = 0;
+  for (size_t i = 0; i < LT_POOL_CLASSES; i++)
+    lt_list_init(&pool->slabs[i]);
+}
+
+/* Powers of two up to 1 KiB, then four steps to each doubling. */
+static unsigned classify(size_t size, size_t *rounded) {
+  size = lt_max(size, SMALLEST);
+  unsigned bits = 64 - (unsigned)__builtin_clzll(size - 1); /* size is at most 1 << bits */
+  if (bits <= 10) {
+    *rounded = (size_t)1 << bits;
+    return bits - 4;
+  }
+  *rounded = lt_align_up(size, (size_t)1 << (bits - 3));
+  return 7 + 4 * (bits - 11) + (unsigned)(*rounded >> (bits - 3)) - 5;
+}
+
+static void give_to_driver(struct lt_pool *pool, const struct lt_block *block) {
+  struct lt_device *device = pool->device;
+  if (lt_device_is_open(device))
+    device->backend->free(device->context, pool->kind, block->address);
+}
+
+static lt_status take_from_driver(struct lt_pool *pool, size_t size, struct lt_block *out) {
+  struct lt_device *device = pool->device;
+  void *address;
+  lt_status error = device->backend->alloc(device->context, pool->kind, size, &address);
+  if (error && error->code == LT_ERR_OUT_OF_RESOURCES && lt_pool_trim(pool))
+    error = device->backend->alloc(device->context, pool->kind, size, &address);
+  if (!error)
+    *out = (struct lt_block){address, size, NULL};
+  return error;
+}
+
+/* The lock is held. */
+static struct lt_block remove_idle(struct lt_pool *pool, size_t at) {
+  struct lt_block block = pool->idle[at];
+  pool->idle_count--;
+  pool->idle_bytes -= block.size;
+  memmove(&pool->idle[at], &pool->idle[at + 1], (pool->idle_count - at) * sizeof block);
+  return block;
+}
+
+static lt_status alloc_whole(struct lt_pool *pool, size_t size, struct lt_block *out) {
+  size_t best = SIZE_MAX, best_size = size + size / 8 + 1;
+  lt_fork_lock_acquire(&pool->lock);
+  for (size_t i = pool->idle_count; i-- > 0 && best_size != size;)
+    if (pool->idle[i].size >= size && pool->idle[i].size < best_size) {
+      best = i;
+      best_size = pool->idle[i].size;
+    }
+  if (best != SIZE_MAX)
+    *out = remove_idle(pool, best);
+  lt_fork_lock_release(&pool->lock);
+  return best != SIZE_MAX ? NULL : take_from_driver(pool, size, out);
+}
+
+static void free_whole(struct lt_pool *pool, const struct lt_block *block) {
+  bool kept = false;
+  while (!kept && block->size <= pool->limit) {
+    struct lt_block oldest = {0};
+    lt_fork_lock_acquire(&pool->lock);
+    if (!pool->idle)
+      pool->idle = malloc(LT_POOL_IDLE_BLOCKS * sizeof *pool->idle);
+    kept = pool->idle && pool->idle_count < LT_POOL_IDLE_BLOCKS &&
+           pool->idle_bytes + block->size <= pool->limit;
+    if (kept) {
+      pool->idle[pool->idle_count++] = *block;
+      pool->idle_bytes += block->size;
+    } else if (pool->idle) {
+      oldest = remove_idle(pool, 0);
+    }
+    lt_fork_lock_release(&pool->lock);
+    if (!oldest.address)
+      break;
+    give_to_driver(pool, &oldest);
+  }
+  if (!kept)
+    give_to_driver(pool, block);
+}
+
+static lt_status new_slab(struct lt_pool *pool, unsigned size_class, size_t slot_size,
+                          struct lt_slab **out) {
+  size_t size = lt_align_up(SLOTS_PER_SLAB * slot_size, GRANULE), capacity = size / slot_size;
+  struct lt_slab *slab = malloc(sizeof *slab + capacity * sizeof *slab->freed);
+  if (!slab)
+    return &lt_no_host_memory;
+  *slab = (struct lt_slab){.size_class = size_class, .capacity = (unsigned)capacity};
+  lt_status error = alloc_whole(pool, size, &slab->whole);
+  if (error)
+    free(slab);
+  else
+    *out = slab;
+  return error;
+}
+
+static lt_status alloc_small(struct lt_pool *pool, size_t size, struct lt_block *out) {
+  unsigned size_class = classify(size, &size);
+  struct lt_list *slabs = &pool->slabs[size_class];
+  struct lt_slab *slab = NULL;
+  lt_fork_lock_acquire(&pool->lock);
+  if (lt_list_is_empty(slabs)) {
+    lt_fork_lock_release(&pool->lock);
+    /* Without a slab, there may still be room for the request itself. */
+    if (new_slab(pool, size_class, size, &slab))
+      return take_from_driver(pool, size, out);
+    lt_fork_lock_acquire(&pool->lock);
+    lt_list_append(slabs, &slab->link);
+  }
+  slab = LT_CONTAINER(slabs->next, struct lt_slab, link);
+  size_t slot = slab->in_use < slab->touched ? slab->freed[slab->touched - slab->in_use - 1]
+                                             : slab->touched++;
+  if (++slab->in_use == slab->capacity)
+    lt_list_remove(&slab->link);
+  lt_fork_lock_release(&pool->lock);
+  *out = (struct lt_block){slab->whole.address + slot * size, size, slab};
+  return NULL;
+}
+
+static void free_small(struct lt_pool *pool, const struct lt_block *block) {
+  struct lt_slab *slab = block->slab;
+  struct lt_list *slabs = &pool->slabs[slab->size_class];
+  uint16_t slot =
+      (uint16_t)((uint32_t)(block->address - slab->whole.address) / (uint32_t)block->size);
+  lt_fork_lock_acquire(&pool->lock);
+  if (slab->in_use == slab->capacity)
+    lt_list_append(slabs, &slab->link);
+  slab->freed[slab->touched - slab->in_use--] = slot;
+  bool retire = slab->in_use == 0 && slabs->next != slabs->previous; /* each class keeps one */
+  if (retire)
+    lt_list_remove(&slab->link);
+  lt_fork_lock_release(&pool->lock);
+  if (retire) {
+    free_whole(pool, &slab->whole);
+    free(slab);
+  }
+}
+
+lt_status lt_pool_alloc(struct lt_pool *pool, size_t size, struct lt_block *out) {
+  if (!pool->limit || size > SIZE_MAX / 2)
+    return take_from_driver(pool, size, out);
+  if (size <= LARGEST_SMALL)
+    return alloc_small(pool, size, out);
+  return alloc_whole(pool, lt_align_up(size, GRANULE), out);
+}
+
+void lt_pool_free(struct lt_pool *pool, const struct lt_block *block) {
+  if (block->slab)
+    free_small(pool, block);
+  else
+    free_whole(pool, block);
+}
+
+/* The lock is held. */
+static bool remove_anything_idle(struct lt_pool *pool, struct lt_block *out) {
+  if (pool->idle_count) {
+    *out = remove_idle(pool, pool->idle_count - 1);
+    return true;
+  }
+  for (size_t i = 0; i < LT_POOL_CLASSES; i++)
+    LT_LIST_EACH (link, &pool->slabs[i]) {
+      struct lt_slab *slab = LT_CONTAINER(link, struct lt_slab, link);
+      if (slab->in_use == 0) {
+        lt_list_remove(link);
+        *out = slab->whole;
+        free(slab);
+        return true;
+      }
+    }
+  return false;
+}
+
+bool lt_pool_trim(struct lt_pool *pool) {
+  for (bool any = false;; any = true) {
+    struct lt_block block;
+    lt_fork_lock_acquire(&pool->lock);
+    bool found = remove_anything_idle(pool, &block);
+    lt_fork_lock_release(&pool->lock);
+    if (!found)
+      return any;
+    give_to_driver(pool, &block);
+  }
+}

@@ -1,0 +1,40 @@
+/* Keeps freed memory of one kind on one device, so that most allocations never reach the driver.
+ * Any thread may call; the driver is never called with the pool's lock held. */
+#pragma once
+#include "backends/backend.h"
+#include "base/fork.h"
+#include "base/list.h"
+
+struct lt_device;
+
+/* Aligned to LT_ALIGNMENT, or to its size rounded up to a power of two if that is less. */
+struct lt_block {
+  char *address;
+  size_t size;          /* at least what was asked for */
+  struct lt_slab *slab; /* null if the block is a whole allocation of the driver's */
+};
+
+enum { LT_POOL_CLASSES = 36, LT_POOL_IDLE_BLOCKS = 256 };
+
+struct lt_pool {
+  struct lt_fork_lock lock;
+  struct lt_device *device;
+  enum lt_memory_kind kind;
+  size_t limit; /* on idle_bytes; 0 switches the pool off */
+
+  struct lt_list slabs[LT_POOL_CLASSES]; /* for each small size, those that have a free slot */
+  struct lt_block *idle;                 /* oldest first */
+  size_t idle_count, idle_bytes;
+};
+
+/* The device has a context. */
+void lt_pool_init(struct lt_pool *pool, struct lt_device *device, enum lt_memory_kind kind);
+
+/* `size` is not 0. Gives the driver all that is idle before it reports that there is none. */
+lt_status lt_pool_alloc(struct lt_pool *pool, size_t size, struct lt_block *out);
+
+/* No work may still use the block: another thread can have it at once. */
+void lt_pool_free(struct lt_pool *pool, const struct lt_block *block);
+
+/* Gives the driver everything that is idle. False if there was nothing. */
+bool lt_pool_trim(struct lt_pool *pool);

@@ -1,0 +1,240 @@
+#include "core/program/jit.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "base/tools.h"
+#include "core/program/cache.h"
+
+/* Part of each key. It must change whenever the commands below do. */
+#define RECIPE "3"
+
+enum { MOST_ARGUMENTS = 32 };
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Too large for the stack of a thread that the application sized. */
+struct job {
+  const struct lt_image *image;
+  enum lt_family family;
+  bool changes_processor;
+  struct lt_name processor;
+  struct lt_path clang, ptxas, nvlink, folder, log;
+  struct lt_path plugin, vendor_folder; /* either may be empty */
+  struct lt_path input, output;         /* of the step in hand */
+};
+
+/* Gives the last step's product to a tool, which makes the file `product` from it. */
+static lt_status step(struct job *job, const char *const *command, const char *const *options,
+                      const char *product, enum lt_error_code code) {
+  job->input = job->output;
+  job->output = lt_path("%s/%s", job->folder.text, product);
+  const char *const *parts[] = {command, LIST(job->input.text, "-o", job->output.text), options};
+  const char *arguments[MOST_ARGUMENTS] = {0}, **next = arguments;
+  for (size_t i = 0; i < LT_COUNT(parts); i++)
+    for (const char *const *word = parts[i]; *word; word++)
+      *next++ = *word;
+  return lt_tool_run(arguments, job->output.text, job->log.text, code);
+}
+
+/* OpenMP's optimiser and Lighter's passes for OpenMP have had their turn, at the link. They are not
+ * made to see their own work again. */
+static lt_status compile(struct job *job, const char *const *options, const char *product) {
+  struct lt_path plugin = lt_path("-fpass-plugin=%s", job->plugin.text);
+  struct lt_path standalone = lt_path("-lighter-standalone=%s", job->vendor_folder.text);
+  return step(job,
+              LIST(job->clang.text, "--no-default-config", "-fno-crash-diagnostics", "-w", "-O3",
+                   "-mllvm", "-openmp-opt-disable", job->plugin.text[0] ? plugin.text : NULL,
+                   "-mllvm", standalone.text),
+              options, product, LT_ERR_COMPILE_FAILURE);
+}
+
+static lt_status link_with(struct job *job, const char *const *options) {
+  return step(job, LIST(job->clang.text, "--no-default-config"), options, "image",
+              LT_ERR_LINK_FAILURE);
+}
+
+/* Line numbers change no machine code, and let a profiler or debugger place what it finds. */
+static lt_status assemble(struct job *job, const char *mode, const char *product) {
+  return step(job, LIST(job->ptxas.text), LIST("-arch", job->processor.text, "-lineinfo", mode),
+              product, LT_ERR_ASSEMBLE_FAILURE);
+}
+
+/* Only nvlink marks a stack that it cannot bound, which is what gets a recursive kernel more room.
+ * False if the PTX has no function that could need that, or cannot be built this way. */
+static bool assemble_and_link(struct job *job) {
+  char *text;
+  size_t size;
+  if (lt_file_read(job->output.text, &text, &size))
+    return false;
+  bool has_calls =
+      strstr(text, "\n.func") || strstr(text, "\n.visible .func") || strstr(text, "\n.weak .func");
+  free(text);
+  if (!has_calls || assemble(job, "-c", "image.cubin"))
+    return false;
+  return !lt_file_is_exposed(job->nvlink.text) &&
+         !step(job, LIST(job->nvlink.text), LIST("-arch", job->processor.text), "image",
+               LT_ERR_LINK_FAILURE);
+}
+
+/* clang writes the newest PTX that both it and the toolkit know. */
+static lt_status build_for_nvidia(struct job *job) {
+  LT_TRY(
+      compile(job,
+              LIST("--target=nvptx64-nvidia-cuda", lt_path("-march=%s", job->processor.text).text,
+                   lt_path("--cuda-path=%s", job->vendor_folder.text).text, "-nogpulib", "-S",
+                   lt_tool_ptx_option(job->processor.text)),
+              "image.ptx"));
+  if (assemble_and_link(job))
+    return NULL;
+  job->output = lt_path("%s/image.ptx", job->folder.text);
+  return assemble(job, NULL, "image");
+}
+
+static lt_status build_for_amd(struct job *job) {
+  LT_TRY(lt_tool_require(job->clang.text, "bin/ld.lld", "lld-" LT_LLVM_VERSION));
+  if (job->changes_processor && !job->plugin.text[0])
+    return lt_fail(
+        LT_ERR_HOST_TOOL_NOT_FOUND,
+        "bitcode for another processor needs Lighter's compiler passes: install Debian's "
+        "packages llvm-" LT_LLVM_VERSION "-dev and g++, and build Lighter again");
+  struct lt_path processor = lt_path("-mcpu=%s", job->processor.text);
+  LT_TRY(compile(job,
+                 LIST("--target=amdgcn-amd-amdhsa", processor.text, "-nogpulib", "-c",
+                      job->changes_processor ? "-mllvm=-lighter-change-processor" : NULL),
+                 "image.o"));
+  return link_with(job,
+                   LIST("--target=amdgcn-amd-amdhsa", processor.text, "-nogpulib", "-nostdlib"));
+}
+
+static lt_status build_for_cpu(struct job *job) {
+  bool uses_openmp = memmem(job->image->bytes, job->image->size, "__kmpc_", strlen("__kmpc_"));
+  LT_TRY(compile(job, LIST("-fPIC", "-c"), "image.o"));
+  return link_with(job, LIST("--driver-mode=g++", "-shared", "-Wl,-Bsymbolic,--as-needed",
+                             uses_openmp ? "-fopenmp" : "-fno-openmp"));
+}
+
+static lt_status build_in_folder(struct job *job, char **code, size_t *size) {
+  job->log = lt_path("%s/log", job->folder.text);
+  job->output = lt_path("%s/image.bc", job->folder.text);
+  LT_TRY(lt_file_write(job->output.text, job->image->bytes, job->image->size));
+  LT_TRY(job->family == LT_FAMILY_NVIDIA ? build_for_nvidia(job)
+         : job->family == LT_FAMILY_AMD  ? build_for_amd(job)
+                                         : build_for_cpu(job));
+  return lt_file_read(job->output.text, code, size);
+}
+
+static lt_status build(struct job *job, char **code, size_t *size) {
+  LT_TRY(lt_scratch_make(&job->folder));
+  lt_status error = build_in_folder(job, code, size);
+  lt_scratch_remove(job->folder.text);
+  return error;
+}
+
+/* Asking a tool for its version would cost a process on every run. */
+static struct lt_digest identify(const char *tool) {
+  struct stat status = {0};
+  stat(tool, &status);
+  struct lt_path text = lt_path("%lld %lld %s", (long long)status.st_size,
+                                (long long)status.st_mtime, lt_path_above(tool, 0).text);
+  return lt_sha256(text.text, strlen(text.text));
+}
+
+static struct lt_digest key_for(const struct job *job) {
+  struct lt_path target = lt_path(RECIPE " %s %d", job->processor.text, job->changes_processor);
+  struct lt_digest parts[] = {lt_sha256(job->image->bytes, job->image->size),
+                              lt_sha256(target.text, strlen(target.text)),
+                              identify(job->clang.text),
+                              identify(job->ptxas.text),
+                              identify(job->nvlink.text),
+                              identify(job->plugin.text),
+                              identify(job->vendor_folder.text)};
+  return lt_sha256(parts, sizeof parts);
+}
+
+static lt_status read_code(const char *code, size_t size, struct lt_image *out) {
+  struct lt_bundle bundle;
+  LT_TRY(lt_bundle_parse(code, size, &bundle));
+  lt_status error = bundle.images[0].format == LT_FORMAT_ELF
+                        ? lt_image_unpack(&bundle.images[0], out)
+                        : lt_fail(LT_ERR_INVALID_BINARY, "it is not machine code");
+  lt_bundle_free(&bundle);
+  return error;
+}
+
+/* It is beside this library, if Lighter was built with it. */
+static void find_plugin(struct job *job) {
+  static const char marker;
+  Dl_info place;
+  struct link_map *self = NULL;
+  if (!dladdr1(&marker, &place, (void **)&self, RTLD_DL_LINKMAP))
+    return;
+  /* The loader knows a library's folder whatever the working directory has become. */
+  if (!self->l_name[0] || dlinfo(self, RTLD_DI_ORIGIN, job->plugin.text))
+    job->plugin = lt_path_above(place.dli_fname, 1);
+  job->plugin = lt_path("%s/lighter-passes.so", job->plugin.text);
+  if (access(job->plugin.text, R_OK))
+    job->plugin.text[0] = '\0';
+}
+
+static lt_status find_tools(struct job *job) {
+  const char *rocm = lt_settings()->rocm_path;
+  LT_TRY(lt_tool_find(LT_TOOL_CLANG, &job->clang));
+  find_plugin(job);
+  if (job->family == LT_FAMILY_AMD && rocm && rocm[0] == '/')
+    job->vendor_folder = lt_path("%s", rocm);
+  if (job->family != LT_FAMILY_NVIDIA)
+    return NULL;
+  LT_TRY(lt_tool_find(LT_TOOL_PTXAS, &job->ptxas));
+  job->nvlink = lt_path("%s/nvlink", lt_path_above(job->ptxas.text, 1).text);
+  job->vendor_folder = lt_path_above(job->ptxas.text, 2);
+  return NULL;
+}
+
+static lt_status fetch(struct job *job, struct lt_image *out) {
+  LT_TRY(find_tools(job));
+  struct lt_cache_slot slot;
+  size_t size = 0;
+  char *code = lt_cache_open(key_for(job), &slot, &size);
+  bool was_kept = code;
+  lt_status error = was_kept ? NULL : build(job, &code, &size);
+  if (!error) {
+    error = read_code(code, size, out);
+    if (error)
+      error = lt_error_wrap(error, "what the compiler made cannot be used");
+  }
+  if (!error && !was_kept)
+    lt_cache_store(&slot, code, size);
+  lt_cache_close(&slot);
+  free(code);
+  if (!error)
+    lt_log(LT_LOG_INFO,
+           was_kept ? "found the %s in the cache, built for %s" : "compiled the %s for %s",
+           lt_image_name(job->image).text, job->processor.text);
+  return error;
+}
+
+lt_status lt_jit_replace(struct lt_image *image, const struct lt_target *device) {
+  struct job *job = calloc(1, sizeof *job);
+  if (!job)
+    return &lt_no_host_memory;
+  struct lt_target target = *device;
+  target.variant = image->target.variant;
+  job->image = image;
+  job->family = target.family;
+  job->changes_processor = image->target.processor != target.processor;
+  job->processor = lt_target_name(&target);
+  struct lt_image compiled;
+  lt_status error = fetch(job, &compiled);
+  free(job);
+  if (error)
+    return error;
+  free((void *)image->bytes);
+  *image = compiled;
+  return NULL;
+}

@@ -1,0 +1,252 @@
+/* Chooses the way for each copy. */
+#include "core/queue/copy.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/copy.h"
+#include "base/parallel.h"
+#include "core/memory/pinning.h"
+
+/* On an idle queue, a copy this short is over sooner than the queue's thread would be awake. */
+#define SHORT_COPY (256 * LT_KIB)
+
+#define SMALLEST_SHARE (8 * LT_MIB) /* of a copy within the host, for one thread */
+#define BEYOND_CACHES (64 * LT_MIB)
+enum { MOST_SHARES = 8 };
+
+#define RELAY_BUFFER (64 * LT_MIB)
+#define BOUNCE_BUFFER (256 * LT_KIB)
+
+static void advance(struct lt_copy *copy, size_t size) {
+  copy->to = (char *)copy->to + size;
+  copy->from = (const char *)copy->from + size;
+  copy->size -= size;
+}
+
+/* From here on, a device means a GPU: the CPU device's memory is the host's. */
+static struct lt_copy simplify(const struct lt_copy *copy) {
+  struct lt_copy simple = *copy;
+  if (simple.to_device && lt_device_is_cpu(simple.to_device))
+    simple.to_device = NULL;
+  if (simple.from_device && lt_device_is_cpu(simple.from_device))
+    simple.from_device = NULL;
+  return simple;
+}
+
+struct shared_copy {
+  const struct lt_copy *copy;
+  size_t share;
+  atomic_size_t next_offset;
+};
+
+static void copy_shares(void *argument) {
+  struct shared_copy *job = argument;
+  const struct lt_copy *copy = job->copy;
+  for (size_t at; (at = atomic_fetch_add(&job->next_offset, job->share)) < copy->size;) {
+    char *to = (char *)copy->to + at;
+    const char *from = (const char *)copy->from + at;
+    size_t size = lt_min(job->share, copy->size - at);
+    if (copy->size >= BEYOND_CACHES)
+      lt_copy_past_cache(to, from, size);
+    else
+      memcpy(to, from, size);
+  }
+}
+
+static void copy_within_host(const struct lt_copy *copy) {
+  uintptr_t to = (uintptr_t)copy->to, from = (uintptr_t)copy->from;
+  size_t shares = lt_min(copy->size / SMALLEST_SHARE, MOST_SHARES);
+  if (shares < 2 || (to > from ? to - from : from - to) < copy->size) {
+    lt_copy_bytes(copy->to, copy->from, copy->size);
+    return;
+  }
+  struct shared_copy job = {copy, lt_align_up(lt_divide_up(copy->size, shares), 4 * LT_KIB), 0};
+  lt_parallel_run((unsigned)shares, copy_shares, &job);
+}
+
+/* Between GPUs that have no way to each other, such as two vendors'. */
+static lt_status relay(struct lt_copy copy) {
+  void *buffer = malloc(lt_min(copy.size, RELAY_BUFFER));
+  lt_status error = buffer ? NULL : &lt_no_host_memory;
+  while (copy.size && !error) {
+    size_t size = lt_min(copy.size, RELAY_BUFFER);
+    error = lt_copy_now(&(struct lt_copy){buffer, NULL, copy.from, copy.from_device, size});
+    if (!error)
+      error = lt_copy_now(&(struct lt_copy){copy.to, copy.to_device, buffer, NULL, size});
+    advance(&copy, size);
+  }
+  free(buffer);
+  return error;
+}
+
+/* Both ends are open. */
+static bool needs_relay(const struct lt_copy *copy) {
+  const struct lt_device *to = copy->to_device, *from = copy->from_device;
+  if (!to || !from || to == from)
+    return false;
+  const struct lt_stream_ops *ops = to->backend->streams;
+  return to->backend != from->backend ||
+         (ops->reaches_peer && !(ops->reaches_peer(to->context, from->context) &&
+                                 ops->reaches_peer(from->context, to->context)));
+}
+
+static lt_status open_ends(const struct lt_copy *copy) {
+  if (copy->to_device)
+    LT_TRY(lt_device_open(copy->to_device));
+  return copy->from_device ? lt_device_open(copy->from_device) : NULL;
+}
+
+static lt_status put_on_stream(struct lt_queue *queue, const struct lt_copy *copy, size_t size) {
+  void *to_context = copy->to_device ? copy->to_device->context : NULL;
+  void *from_context = copy->from_device ? copy->from_device->context : NULL;
+  struct lt_device *device = queue->device;
+  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every queue has a device */
+  void *context = device->context;
+  return lt_queue_issue(
+      queue, queue->ops->copy(context, queue->stream, lt_pinned_alias(device, copy->to), to_context,
+                              lt_pinned_alias(device, copy->from), from_context, size));
+}
+
+lt_status lt_queue_upload_async(struct lt_queue *queue, void *to, const void *bytes, size_t size) {
+  struct lt_device *device = queue->device;
+  if (!queue->ops->upload)
+    return size > LT_PROMPT_UPLOAD
+               ? &lt_would_block
+               : put_on_stream(queue, &(struct lt_copy){to, device, bytes, NULL, size}, size);
+  bool taken = true;
+  lt_status error = queue->ops->upload(device->context, queue->stream, lt_pinned_alias(device, to),
+                                       bytes, size, &taken);
+  return error || taken ? lt_queue_issue(queue, error) : &lt_would_block;
+}
+
+static lt_status bounce_through(struct lt_queue *queue, struct lt_copy copy,
+                                const struct lt_block *buffer) {
+  for (size_t size; (size = lt_min(copy.size, buffer->size)); advance(&copy, size)) {
+    struct lt_copy leg = copy;
+    if (copy.to_device)
+      leg.from = memcpy(buffer->address, copy.from, size);
+    else
+      leg.to = buffer->address;
+    LT_TRY(put_on_stream(queue, &leg, size));
+    LT_TRY(lt_queue_sync_stream(queue));
+    if (copy.from_device)
+      lt_copy_bytes(copy.to, buffer->address, size);
+  }
+  return NULL;
+}
+
+/* What a driver that takes pageable memory does by itself. The buffer comes straight from the pool,
+ * since lt_block_alloc may wait for this very queue. */
+static lt_status bounce(struct lt_queue *queue, const struct lt_copy *copy) {
+  struct lt_pool *pool = &queue->device->pools[LT_MEMORY_PINNED];
+  struct lt_block buffer;
+  LT_TRY(lt_device_blame(queue->device,
+                         lt_pool_alloc(pool, lt_min(copy->size, BOUNCE_BUFFER), &buffer)));
+  lt_status error = bounce_through(queue, *copy, &buffer);
+  lt_pool_free(pool, &buffer);
+  return error;
+}
+
+/* Gives &lt_would_block if there is no way that returns at once. */
+static lt_status copy_pageable_promptly(struct lt_queue *queue, const struct lt_copy *copy) {
+  /* Where later kernels can reach pageable memory, only the driver can keep the order. */
+  if (queue->device->info.reaches_host_memory && !lt_queue_stream_is_idle(queue))
+    return &lt_would_block;
+  if (copy->from_device)
+    return copy->size <= LT_READBACK_BYTES && !queue->device->info.reaches_host_memory
+               ? lt_readback_add(queue, copy->to, copy->from, copy->size)
+               : &lt_would_block;
+  if (lt_readback_overlaps(queue, copy->from, copy->size))
+    return &lt_would_block;
+  return lt_queue_upload_async(queue, copy->to, copy->from, copy->size);
+}
+
+static lt_status copy_pageable(struct lt_queue *queue, const struct lt_copy *copy, bool may_block) {
+  lt_status outcome = copy_pageable_promptly(queue, copy);
+  if (outcome != &lt_would_block || !may_block)
+    return outcome;
+  LT_TRY(lt_queue_sync_stream(queue));
+  bool staged = false;
+  if (copy->size >= (queue->ops->upload ? 2 * BOUNCE_BUFFER : LT_STAGING_THRESHOLD))
+    LT_TRY(lt_staging_copy(queue->device, copy, &staged));
+  if (staged)
+    return NULL;
+  return queue->ops->upload ? bounce(queue, copy) : put_on_stream(queue, copy, copy->size);
+}
+
+static lt_status copy_pinned(struct lt_queue *queue, const struct lt_copy *copy, bool may_block) {
+  /* The page may have been pinned, for a neighbour's sake, since a download to it was queued. */
+  if (lt_readback_overlaps(queue, copy->to_device ? copy->from : copy->to, copy->size))
+    LT_TRY(may_block ? lt_queue_sync_stream(queue) : &lt_would_block);
+  return put_on_stream(queue, copy, copy->size);
+}
+
+/* The driver refuses a copy that runs into or out of a pinned range, so each part goes alone. */
+static lt_status copy_with_host(struct lt_queue *queue, struct lt_copy *copy, bool may_block) {
+  while (copy->size) {
+    const void *host = copy->to_device ? copy->from : copy->to;
+    size_t pinned = lt_min(lt_pinned_extent(queue->device, host), copy->size);
+    struct lt_copy part = *copy;
+    part.size = pinned ? pinned : lt_bytes_before_pinned(queue->device, host, copy->size);
+    if (!part.size) /* a driver that has failed calls everything pageable */
+      part.size = copy->size;
+    LT_TRY(pinned ? copy_pinned(queue, &part, may_block) : copy_pageable(queue, &part, may_block));
+    advance(copy, part.size);
+  }
+  return NULL;
+}
+
+static lt_status copy_operation(struct lt_queue *queue, void *parameters, bool may_block) {
+  struct lt_copy *copy = parameters;
+  may_block = may_block || (copy->size <= SHORT_COPY && lt_queue_stream_is_idle(queue));
+  if ((copy->to_device != queue->device && copy->from_device != queue->device) ||
+      needs_relay(copy)) {
+    if (!may_block)
+      return &lt_would_block;
+    LT_TRY(lt_queue_sync_stream(queue));
+    return lt_copy_now(copy);
+  }
+  if (copy->to_device && copy->from_device)
+    return put_on_stream(queue, copy, copy->size);
+  return copy_with_host(queue, copy, may_block);
+}
+
+lt_status lt_queue_copy(struct lt_queue *queue, const struct lt_copy *copy) {
+  struct lt_copy simple = simplify(copy);
+  if (!simple.size)
+    return NULL;
+  LT_TRY(open_ends(&simple));
+  return lt_queue_submit(queue, copy_operation, &simple, sizeof simple,
+                         (struct lt_task_payload){0});
+}
+
+lt_status lt_copy_now(const struct lt_copy *copy) {
+  struct lt_copy simple = simplify(copy);
+  struct lt_device *gpu = simple.to_device ? simple.to_device : simple.from_device;
+  if (!simple.size)
+    return NULL;
+  if (!gpu) {
+    copy_within_host(&simple);
+    return NULL;
+  }
+  LT_TRY(open_ends(&simple));
+  if (needs_relay(&simple))
+    return relay(simple);
+  /* Where the stream's own GPU moves the bytes, writing over the link beats reading. */
+  if (simple.from_device && gpu->backend->streams->reaches_peer)
+    gpu = simple.from_device;
+  struct lt_queue *queue;
+  LT_TRY(lt_queue_borrow(gpu, &queue));
+  return lt_queue_finish(queue, lt_queue_copy(queue, &simple));
+}
+
+lt_status lt_queue_write(struct lt_queue *queue, void *to, const void *bytes, size_t size) {
+  LT_TRY(lt_queue_copy(queue, &(struct lt_copy){to, queue->device, bytes, NULL, size}));
+  /* A device that can reach them may read them later. They may share a page that is pinned. */
+  if (queue->ops &&
+      (queue->device->info.reaches_host_memory || lt_pinned_extent(queue->device, bytes) ||
+       lt_bytes_before_pinned(queue->device, bytes, size) < size))
+    return lt_queue_sync_stream(queue);
+  return NULL;
+}

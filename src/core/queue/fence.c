@@ -1,0 +1,55 @@
+#include "core/queue/fence.h"
+
+#include "base/array.h"
+#include "core/queue/internal.h"
+
+static void drain(struct lt_queue *queue, void *unused) {
+  (void)unused;
+  if (queue == lt_queue_of_this_thread())
+    return;
+  lt_queue_await_tasks(queue);
+  lt_queue_sync_stream(queue);
+}
+
+void lt_queues_drain(const struct lt_device *device) { lt_queues_visit_busy(device, drain, NULL); }
+
+static void add_to_fence(struct lt_queue *queue, void *data) {
+  struct lt_fence *fence = data;
+  bool idle;
+  if (lt_queue_is_idle(queue, &idle) || idle)
+    return;
+  struct lt_event **events =
+      (struct lt_event **)lt_make_room((void *)fence->events, fence->count, sizeof(void *));
+  if (events)
+    fence->events = events;
+  if (events && !lt_event_record(queue, false, &events[fence->count]))
+    fence->count++;
+  else
+    drain(queue, NULL);
+}
+
+void lt_fence_record(const struct lt_device *device, struct lt_fence *out) {
+  *out = (struct lt_fence){0};
+  lt_queues_visit_busy(device, add_to_fence, out);
+}
+
+bool lt_fence_has_passed(const struct lt_fence *fence) {
+  for (size_t i = 0; i < fence->count; i++) {
+    bool done;
+    if (!lt_event_poll(fence->events[i], &done) && !done)
+      return false;
+  }
+  return true;
+}
+
+void lt_fence_wait(const struct lt_fence *fence) {
+  for (size_t i = 0; i < fence->count; i++)
+    lt_event_sync(fence->events[i]);
+}
+
+void lt_fence_release(struct lt_fence *fence) {
+  for (size_t i = 0; i < fence->count; i++)
+    lt_event_release(fence->events[i]);
+  free((void *)fence->events);
+  *fence = (struct lt_fence){0};
+}
