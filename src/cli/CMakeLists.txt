@@ -5,7 +5,7 @@ set_target_properties(lighter_tool PROPERTIES OUTPUT_NAME lighter
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin" INSTALL_RPATH "$ORIGIN/../lib/lighter")
 
 # It has no C library, so the compiler must not add calls to one.
-add_library(lighter_redirect MODULE redirect.c)
+add_library(lighter_redirect MODULE run/redirect.c)
 target_compile_options(lighter_redirect PRIVATE -ffreestanding -fno-stack-protector)
 lighter_uninstrumented(lighter_redirect)
 target_link_options(lighter_redirect PRIVATE -nostdlib "LINKER:--no-undefined")

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/options.h"
+#include "cli/common/options.h"
 
 static int help(int argc, char **argv);
 static int version(int argc, char **argv);

@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/common/util.h"
 
 enum { MOST_OUTPUT_MIB = 16, MOST_SECONDS_TO_FINISH = 5 };
 

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
-#include "cli/devices.h"
+#include "cli/common/devices.h"
+#include "cli/common/util.h"
 #include "cli/selftest/child.h"
 #include "core/device/selector.h"
 

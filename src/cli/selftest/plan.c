@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/files.h"
-#include "cli/cli.h"
+#include "cli/common/util.h"
 
 enum { DEFAULT_SECONDS = 60, MOST_SECONDS = 1000000 };
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/devices.h"
-#include "cli/report.h"
+#include "cli/common/devices.h"
+#include "cli/common/print.h"
 #include "cli/selftest/run.h"
 
 enum { SHOWN_LINES = 12 };

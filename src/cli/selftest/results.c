@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "cli/devices.h"
-#include "cli/report.h"
+#include "cli/common/devices.h"
+#include "cli/common/print.h"
 #include "cli/selftest/run.h"
 
 enum { FORMAT_VERSION = 1, MOST_SAVED_OUTPUT = 128 << 10 };

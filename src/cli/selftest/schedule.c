@@ -1,6 +1,6 @@
 /* Runs each device's tests one after another, and all devices at once, so that a machine with eight
  * GPUs takes little longer than one with one. Tests that have to run alone come afterwards. */
-#include "cli/cli.h"
+#include "cli/common/util.h"
 #include "cli/selftest/run.h"
 
 enum { SECONDS_OF_SILENCE = 15 };

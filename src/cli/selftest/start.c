@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/common/util.h"
 #include "cli/selftest/job.h"
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc) */

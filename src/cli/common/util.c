@@ -1,0 +1,56 @@
+#include "cli/common/util.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int cli_fail(int status, const char *format, ...) {
+  char *text;
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  for (int i = 0; i < length; i++)
+    if (iscntrl((unsigned char)text[i]) && text[i] != '\n')
+      text[i] = '?';
+
+  /* In one write, so that the messages of several ranks do not mix. */
+  fprintf(stderr, "lighter: %s\n", length < 0 ? "out of memory" : text);
+  if (length >= 0)
+    free(text);
+  return status;
+}
+
+const char *cli_prefix(void) {
+  static char *prefix;
+  if (prefix)
+    return prefix;
+  prefix = realpath("/proc/self/exe", NULL);
+  if (!prefix)
+    exit(cli_fail(CLI_FAILED, "cannot find where it is installed: %s", strerror(errno)));
+  for (int level = 0; level < 2 && strrchr(prefix, '/'); level++)
+    *strrchr(prefix, '/') = '\0';
+  return prefix;
+}
+
+void *cli_allocated(void *memory) {
+  if (!memory)
+    exit(cli_fail(CLI_FAILED, "out of memory"));
+  return memory;
+}
+
+char *cli_vformat(const char *format, va_list arguments) {
+  char *text;
+  return cli_allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *cli_format(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = cli_vformat(format, arguments);
+  va_end(arguments);
+  return text;
+}

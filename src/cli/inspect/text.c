@@ -1,0 +1,159 @@
+/* `lighter inspect` for people. */
+#include "cli/inspect/describe.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/common/print.h"
+#include "cli/inspect/choice.h"
+
+/* Writes rising numbers as "0-3,7". */
+static void add_numbers(struct lt_text *text, const size_t *numbers, size_t count) {
+  for (size_t first = 0, last; first < count; first = last + 1) {
+    for (last = first; last + 1 < count && numbers[last + 1] == numbers[last] + 1;)
+      last++;
+    lt_text_add(text, "%s%zu", first ? "," : "", numbers[first]);
+    if (last > first)
+      lt_text_add(text, "%s%zu", last == first + 1 ? "," : "-", numbers[last]);
+  }
+}
+
+static void print_summary(const char *path, const struct lt_contents *contents) {
+  cli_print(CLI_HEADING, path);
+  printf(": %s", inspect_file_kind(contents));
+  if (contents->linkage.runtime.text[0])
+    printf(", linked to %s", contents->linkage.runtime.text);
+  putchar('\n');
+  if (contents->linkage.runtime.text[0] && contents->linkage.has_rpath)
+    puts("Its run path comes before LD_LIBRARY_PATH; `lighter run` overrides that.");
+  if (contents->is_plain_library)
+    puts("It has no embedded device code. The Offload API can load it as an image for the CPU.");
+  if (contents->requires_shared_memory)
+    puts("It requires unified_shared_memory.");
+  if (contents->passed_over.text[0])
+    printf("It also has %s, which Lighter does not run.\n", contents->passed_over.text);
+}
+
+static void print_images(const struct lt_contents *contents) {
+  struct cli_table table = cli_table_start(
+      (const char *[]){"IMAGE", "MEMBER", "TARGET", "FORMAT", "SIZE", "NOTE", NULL});
+  for (size_t i = 0; i < contents->count; i++) {
+    const struct lt_listed_image *listed = &contents->images[i];
+    const struct lt_image *image = &listed->image;
+    bool known = inspect_is_identified(listed);
+    cli_table_add(&table, CLI_PLAIN, "%zu", i);
+    cli_table_add(&table, CLI_PLAIN, "%s", listed->member ? listed->member : "");
+    cli_table_add(&table, CLI_PLAIN, "%s", lt_target_name(&image->target).text);
+    cli_table_add(&table, CLI_PLAIN, "%s", known ? inspect_format(image) : "");
+    cli_table_add(&table, CLI_PLAIN, "%s", known ? cli_size(image->size).text : "");
+    if (listed->defect)
+      cli_table_add(&table, CLI_BAD, "%s", listed->defect);
+    else if (image->compression != LT_COMPRESSION_NONE)
+      cli_table_add(&table, CLI_PLAIN, "compressed from %s with %s",
+                    cli_size(image->unpacked_size).text, inspect_compression(image));
+    else
+      cli_table_add(&table, CLI_PLAIN, "%s", listed->needs_linking ? "not linked yet" : "");
+  }
+  cli_table_finish(&table, "\n");
+}
+
+/* A symbol of one image. Most are in every image, and get one row for all. */
+struct sighting {
+  const struct lt_listed_symbol *symbol;
+  struct lt_readable readable;
+  size_t image;
+};
+
+static int order(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
+
+static int compare_sightings(const void *left, const void *right) {
+  const struct sighting *a = left, *b = right;
+  int result = strcmp(a->readable.name, b->readable.name);
+  result = result ? result : order(a->readable.line, b->readable.line);
+  result = result ? result : strcmp(a->symbol->name, b->symbol->name);
+  return result ? result : order(a->image, b->image);
+}
+
+static struct sighting *gather(const struct lt_contents *contents, enum lt_listed_kind kind,
+                               size_t *count) {
+  size_t most = 1;
+  for (size_t i = 0; i < contents->count; i++)
+    most += contents->images[i].symbol_count;
+  struct sighting *all = cli_allocated(calloc(most, sizeof *all));
+  *count = 0;
+  for (size_t i = 0; i < contents->count; i++)
+    for (size_t s = 0; s < contents->images[i].symbol_count; s++) {
+      const struct lt_listed_symbol *symbol = &contents->images[i].symbols[s];
+      if (symbol->kind == kind)
+        all[(*count)++] = (struct sighting){symbol, inspect_readable(symbol->name), i};
+    }
+  qsort(all, *count, sizeof *all, compare_sightings);
+  return all;
+}
+
+static void print_symbols(const struct lt_contents *contents, enum lt_listed_kind kind,
+                          const char *heading) {
+  struct cli_table table =
+      cli_table_start((const char *[]){heading, "LINE", "SIZE", "IMAGES", NULL});
+  size_t count, *images = cli_allocated(calloc(contents->count, sizeof *images));
+  struct sighting *all = gather(contents, kind, &count);
+  for (size_t next = 0; next < count;) {
+    const struct sighting *first = &all[next];
+    uint64_t size = LT_SIZE_UNKNOWN;
+    size_t found = 0;
+    for (; next < count && !strcmp(all[next].symbol->name, first->symbol->name); next++) {
+      images[found++] = all[next].image;
+      size = lt_min(size, all[next].symbol->size);
+    }
+    struct lt_text list = {0};
+    add_numbers(&list, images, contents->count > 1 ? found : 0);
+    bool has_size = kind == LT_LISTED_GLOBAL && size != LT_SIZE_UNKNOWN;
+    cli_table_add(&table, CLI_PLAIN, "%s", first->readable.name);
+    cli_table_add(&table, CLI_PLAIN, "%.0u", first->readable.line);
+    cli_table_add(&table, CLI_PLAIN, "%s", has_size ? cli_size(size).text : "");
+    cli_table_add(&table, CLI_PLAIN, "%s", lt_text_get(&list));
+    lt_text_free(&list);
+  }
+  cli_table_finish(&table, "\n");
+  for (size_t i = 0; i < count; i++)
+    free(all[i].readable.name);
+  free(all);
+  free(images);
+}
+
+static void print_verdicts(const struct lt_contents *contents, const struct cli_devices *devices) {
+  struct cli_table table =
+      cli_table_start((const char *[]){"DEVICE", "ARCHITECTURE", "RUNS", NULL});
+  for (size_t i = 0; i < devices->count; i++) {
+    const struct lt_device *device = devices->all[i];
+    struct cli_verdict verdict = cli_judge(contents, device);
+    struct lt_text list = {0};
+    add_numbers(&list, verdict.images, verdict.count);
+    cli_table_add(&table, CLI_PLAIN, "%s", device->label);
+    cli_table_add(&table, CLI_PLAIN, "%s", lt_target_name(&device->info.target).text);
+    if (verdict.count)
+      cli_table_add(&table, CLI_GOOD, "image%s %s", verdict.count > 1 ? "s" : "",
+                    lt_text_get(&list));
+    else
+      cli_table_add(&table, CLI_BAD, "nothing (%s)", lt_text_get(&verdict.reason));
+    lt_text_free(&list);
+    cli_verdict_free(&verdict);
+  }
+  cli_table_finish(&table, "\n");
+  for (size_t i = 0; lt_platform_at(i); i++) {
+    struct cli_trouble trouble = inspect_trouble(contents, lt_platform_at(i));
+    if (trouble.reason)
+      cli_trouble_print(lt_platform_at(i)->backend->name, "no devices", trouble);
+  }
+}
+
+void inspect_print_text(const char *path, const struct lt_contents *contents,
+                        const struct cli_devices *devices) {
+  print_summary(path, contents);
+  print_images(contents);
+  print_symbols(contents, LT_LISTED_KERNEL, "KERNEL");
+  print_symbols(contents, LT_LISTED_FUNCTION, "FUNCTION");
+  print_symbols(contents, LT_LISTED_GLOBAL, "GLOBAL");
+  print_verdicts(contents, devices);
+}
