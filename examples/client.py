@@ -1,5 +1,6 @@
 """Runs the kernel `iota` through ctypes, on the first device that an image fits.
 
+cmake --build build --target contract_images
 LD_LIBRARY_PATH=build/lib/lighter python3 examples/client.py build/tests/contract.cpu.so
 """
 
