@@ -1,4 +1,5 @@
-# The short way in. CMake does the building; BUILD names its folder and CMAKE_FLAGS adds options.
+# Short commands for building and testing, which docs/testing.md lists. CMake does the building:
+# BUILD names its folder, and CMAKE_FLAGS adds options.
 BUILD ?= build
 INSTRUMENTED ?= $(BUILD)-instrumented
 PREFIX ?= /usr/local
@@ -10,6 +11,7 @@ MAKEFLAGS += --no-print-directory
 configure = umask 022 && cmake -S . -B "$(BUILD)" --log-level=WARNING $(1) \
   -DLIGHTER_SANITIZE=$(SANITIZE) -DLIGHTER_COVERAGE=$(COVERAGE) $(CMAKE_FLAGS)
 compile = umask 022 && cmake --build "$(BUILD)" --parallel $(JOBS) $(1)
+ctest = ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 # gcc 12's sanitizers cannot start where the kernel randomises addresses widely.
 launcher = $(if $(SANITIZE),$(shell setarch -R true 2>/dev/null && echo setarch -R))
 
@@ -25,7 +27,7 @@ install: all
 package: all
 	@cd "$(BUILD)" && umask 022 && cpack
 
-# Its test programs are for other GPUs than those of `make test`, so it has a folder of its own.
+# The kit is built for other GPUs than `make test` is, so it has a build folder of its own.
 kit: override CMAKE_FLAGS += "-DLIGHTER_KIT_ARCH=$(KIT_ARCH)" "-DLIGHTER_KIT_FOLDER=.."
 kit: override BUILD := $(BUILD)/kit
 kit:
@@ -48,7 +50,9 @@ test:
 	@$(call configure,-DLIGHTER_TESTS=ON)
 	@$(call compile)
 	@find "$(BUILD)" -name '*.gcda' -delete
-	@cd "$(BUILD)" && $(launcher) ctest --parallel $(JOBS) --output-on-failure $(CTEST_FLAGS)
+	@rm -rf "$(BUILD)/tests/skips" && mkdir "$(BUILD)/tests/skips"
+	@(cd "$(BUILD)" && $(launcher) $(ctest) $(CTEST_FLAGS)); \
+	  status=$$? && echo && scripts/skips "$(BUILD)" && exit $$status
 
 test-asan:
 	@$(MAKE) test BUILD="$(INSTRUMENTED)" SANITIZE=address COVERAGE=ON
@@ -65,8 +69,7 @@ fuzz:
 	@scripts/setup test
 	@$(call configure,-DLIGHTER_TESTS=ON)
 	@$(call compile,--target fuzzers)
-	@cd "$(BUILD)" && FUZZ_SECONDS=$(or $(FUZZ_SECONDS),300) \
-	  ctest --parallel $(JOBS) --output-on-failure -L fuzz $(CTEST_FLAGS)
+	@cd "$(BUILD)" && FUZZ_SECONDS=$(or $(FUZZ_SECONDS),300) $(ctest) -L fuzz $(CTEST_FLAGS)
 
 generate:
 	@scripts/setup test

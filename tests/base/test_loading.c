@@ -70,10 +70,7 @@ TEST(a_library_that_anyone_can_change_is_passed_over) {
 
 TEST(so_is_one_that_a_group_of_others_can_change) {
   plant("shared", 0775, SONAME, 0755);
-  if (chown("shared", 1234, 1234) != 0) {
-    print_message("only root can give a folder away\n");
-    skip();
-  }
+  SKIP_UNLESS(chown("shared", 1234, 1234) == 0, "only root can give a file away");
   assert_string_equal(open_with("shared", ""), "shared/" SONAME "\n");
   assert_int_equal(chown("shared", 1234, 100), 0);
   assert_contains(open_with("shared", ""), "because other users can change it");
@@ -84,8 +81,9 @@ TEST(so_is_one_that_a_group_of_others_can_change) {
 TEST(in_a_sticky_folder_only_ones_own_library_is_taken) {
   plant("sticky", 01777, SONAME, 0755);
   assert_string_equal(open_with("sticky", ""), "sticky/" SONAME "\n");
-  if (chown("sticky/" SONAME, geteuid() + 1, (gid_t)-1) == 0) /* only root can */
-    assert_contains(open_with("sticky", ""), "because other users can change it");
+  SKIP_UNLESS(chown("sticky/" SONAME, geteuid() + 1, (gid_t)-1) == 0,
+              "only root can give a file away");
+  assert_contains(open_with("sticky", ""), "because other users can change it");
 }
 
 static struct lt_path find_ptxas(const char *variable, const char *value) {

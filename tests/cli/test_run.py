@@ -72,7 +72,7 @@ class Switching(Case):
             self.assertEqual(run("./client").stdout, f"{library}\n")
             self.assertEqual(lighter("run", "./client").stdout, f"{OURS / library.name}\n")
 
-    @without_sanitizers
+    @without_sanitizers("a sanitizer cannot start in a library that is opened with dlopen")
     def test_clients_that_open_the_library(self):
         result = lighter("run", sys.executable, SOURCE / "examples/client.py",
                          BUILD / "tests/contract.cpu.so")
@@ -81,7 +81,7 @@ class Switching(Case):
             code = f"import ctypes; ctypes.CDLL('{LLVM_22}/{name}').olxIterateCompatibleDevices"
             lighter("run", sys.executable, "-c", code)
 
-    @without_sanitizers
+    @without_sanitizers("a sanitizer cannot start in a library that is opened with dlopen")
     def test_every_library_is_redirected(self):
         for library in [*OURS.glob("libomptarget*"), *OURS.glob("libLLVM*")]:
             lighter("run", sys.executable, "-Sc",

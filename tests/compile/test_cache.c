@@ -78,15 +78,17 @@ TEST(what_a_killed_run_left_is_no_obstacle) {
   assert_int_equal(count_files(CACHE_ENTRIES, NULL), 1);
 }
 
+TEST(another_users_entry_is_not_read) {
+  struct lt_path path = put("key", "code");
+  SKIP_UNLESS(chown(path.text, geteuid() + 1, (gid_t)-1) == 0, "only root can give a file away");
+  assert_false(has("key", ""));
+}
+
 TEST(what_others_could_have_written_is_not_read) {
   struct lt_path path = put("key", "code");
   assert_int_equal(chmod(path.text, 0606), 0);
   assert_false(has("key", ""));
   assert_int_equal(chmod(path.text, 0600), 0);
-  if (chown(path.text, geteuid() + 1, (gid_t)-1) == 0) { /* only root can */
-    assert_false(has("key", ""));
-    assert_int_equal(chown(path.text, geteuid(), (gid_t)-1), 0);
-  }
   assert_int_equal(chmod(IN_FOLDER("lighter"), 0770), 0);
   assert_false(has("key", ""));
   put("other", "code");
@@ -141,6 +143,7 @@ int main(void) {
       IN_NEW_FOLDER(an_entry_is_found_by_its_key_alone),
       IN_NEW_FOLDER(any_damage_is_noticed_and_mended),
       IN_NEW_FOLDER(what_a_killed_run_left_is_no_obstacle),
+      IN_NEW_FOLDER(another_users_entry_is_not_read),
       IN_NEW_FOLDER(what_others_could_have_written_is_not_read),
       IN_NEW_FOLDER(the_working_directory_is_never_used),
       IN_NEW_FOLDER(the_least_recently_used_make_room),

@@ -101,7 +101,7 @@ class CorrectPrograms(Case):
                                                 LIGHTER_CPU_DEVICES=2)
                 self.assertEqual((errors, result.returncode), ([], 0), result.stderr)
 
-    @without_sanitizers  # under which its 100,000 mappings take minutes
+    @without_sanitizers("100,000 mappings take minutes under a sanitizer")
     def test_the_mapping_tests_raise_only_the_error_that_one_makes_on_purpose(self):
         errors, result = self.errors_of("mapping/mapping")
         self.assertEqual(errors, ["update-unmapped"], result.stderr)

@@ -145,13 +145,13 @@ static bool groups_meet(struct shape shape, uint32_t first) {
 
 static void large_launches_are_spread(void **state) {
   (void)state;
-  SKIP_UNLESS(count_cores() > 1, "there is only one core");
+  SKIP_UNLESS(count_cores() > 1, "the process has one core");
   assert_true(groups_meet(line(64, 1024), 0));
 }
 
 static void small_launches_are_spread_once_they_prove_slow(void **state) {
   (void)state;
-  SKIP_UNLESS(count_cores() > 1, "there is only one core");
+  SKIP_UNLESS(count_cores() > 1, "the process has one core");
   assert_true(groups_meet(line(3, 1), 1));
 }
 

@@ -51,7 +51,8 @@ function(openmp_test name platform program)
   endif()
 endfunction()
 
-set(skips_anywhere "only the double counts calls" "this compiler does not pass the length of a row")
+set(skips_anywhere "only the CUDA simulator counts calls"
+  "this compiler does not pass the length of a row")
 set(skips_cpu ${skips_anywhere} "on the CPU device, libomp makes the teams")
 set(skips_gpu ${skips_anywhere} "a child process cannot use its parent's GPU"
   "a run of its own sets the variables")

@@ -49,9 +49,9 @@ def need(*things):
             raise unittest.SkipTest(f"{thing} was not found")
 
 
-def without_sanitizers(case):
-    """For a case that opens Lighter with dlopen, which is too late to start a sanitizer."""
-    return None if os.environ.get("TEST_SANITIZED") == "1" else case
+def without_sanitizers(reason):
+    """Decorates a case that must be skipped in a build with a sanitizer."""
+    return unittest.skipIf(os.environ.get("TEST_SANITIZED") == "1", reason)
 
 
 def run(*command, status=0, cwd=None, input=None, seconds=280, **variables):
@@ -121,8 +121,29 @@ class Case(unittest.TestCase):
         self.assertEqual(result.stdout, "")
 
 
+class CountingResult(unittest.TextTestResult):
+    """Counts the cases and subtests that passed."""
+
+    passes = 0
+
+    def addSuccess(self, test):
+        super().addSuccess(test)
+        self.passes += 1
+
+    def addSubTest(self, test, subtest, err):
+        super().addSubTest(test, subtest, err)
+        self.passes += err is None
+
+
 def main():
-    result = unittest.main(exit=False, verbosity=2).result
+    """Runs the file's cases, and prints each skip in the form that run_test.sh records."""
+    runner = unittest.TextTestRunner(verbosity=2, resultclass=CountingResult)
+    result = unittest.main(exit=False, testRunner=runner).result
     os.chdir("/")
     scratch().cleanup()
-    sys.exit(1 if not result.wasSuccessful() else 77 if result.skipped else 0)
+    for case, reason in result.skipped:
+        print(f"skipped case {case.id().removeprefix('__main__.')}: {reason}")
+    if not result.wasSuccessful():
+        sys.exit(1)
+    if not result.passes:
+        sys.exit(77 if result.skipped else "FAILED: no case ran")

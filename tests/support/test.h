@@ -43,6 +43,8 @@ static inline const char *image_folder(const char *built_in) {
       fail_msg("%s: %s", #call, error_->text); \
   } while (0)
 
+/* Skips the running case unless the condition holds. run_test.sh and `lighter selftest` read the
+ * reason; tests/expected_skips.txt lists those that CI accepts. */
 #define SKIP_UNLESS(condition, reason)        \
   do {                                        \
     if (!(condition)) {                       \

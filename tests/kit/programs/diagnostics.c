@@ -103,7 +103,8 @@ int main(int argc, char **argv) {
     return 2;
   lighter = argv[1], program = argv[2], device = argv[3];
   listing = *process_run(STRINGS(program), NULL);
-  for (char *rest = listing.out; rest && total < sizeof tests / sizeof *tests;) {
+  for (char *rest = listing.out; rest;) {
+    assert_true(total < sizeof tests / sizeof *tests);
     char *name = strsep(&rest, "\n");
     bool is_bad = !strncmp(name, "bad_", 4);
     if (is_bad || !strncmp(name, "good_", 5))

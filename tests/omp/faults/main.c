@@ -22,6 +22,7 @@ static const struct workload constructs = {"constructs", open_run_and_close, .ma
 /* Only a run that survives can leak. Without pools, a lost block shows as a lost allocation. */
 static void sweep(void **state) {
   struct fault fault = *(struct fault *)*state;
+  SKIP_UNLESS(has_driver || fault.kind == FAULT_HOST, "the CPU device has no driver");
   unsetenv("LIGHTER_POOL_LIMIT");
   if (fault.kind != FAULT_DRIVER_FULL) /* which differs only in that an allocation is retried */
     sweep_cold(&constructs, fault);
@@ -63,7 +64,5 @@ int main(int argc, char **argv) {
   is_simulated = !strcmp(device, "amd");
   setenv("KMP_BLOCKTIME", "0", 1); /* each of some hundred processes starts libomp's threads */
   setenv("LIBOMP_NUM_HIDDEN_HELPER_THREADS", "2", 1);
-  if (!has_driver)
-    cmocka_set_skip_filter("the_driver_*");
   return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }

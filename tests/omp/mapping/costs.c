@@ -4,9 +4,11 @@
 
 static cuda_double driver;
 
-#define NEEDS_DOUBLE()                                                                         \
-  SKIP_UNLESS(test_device_is("double") && cuda_double_open(&driver), "only the double counts " \
-                                                                     "calls")
+static void need_call_counts(void) {
+  SKIP_UNLESS(test_device_is("double") && cuda_double_open(&driver),
+              "only the CUDA simulator counts calls");
+  SKIP_UNLESS(!getenv("LIGHTER_CHECK"), "the check makes driver calls of its own");
+}
 
 static uint64_t total(cuda_double_counter counter) {
   return driver.count(counter, CUDA_DOUBLE_ALL_DEVICES);
@@ -22,7 +24,7 @@ static void assert_calls(int uploads, int launches, int downloads) {
 }
 
 TEST(eight_small_maps_share_one_upload_and_one_download) {
-  NEEDS_DOUBLE();
+  need_call_counts();
   int a = 1, b = 2, c = 3, d[50] = {4}, e = 0, f = 0, g[50] = {0}, h = 0;
   for (int round = 0; round < 2; round++) {
     driver.reset_counts();
@@ -42,7 +44,7 @@ TEST(eight_small_maps_share_one_upload_and_one_download) {
 }
 
 TEST(a_warm_reduction_allocates_nothing) {
-  NEEDS_DOUBLE();
+  need_call_counts();
   int sum = 0;
   for (int round = 0; round < 2; round++) {
     driver.reset_counts();
@@ -55,7 +57,7 @@ TEST(a_warm_reduction_allocates_nothing) {
 }
 
 TEST(a_region_whose_data_is_present_is_one_launch) {
-  NEEDS_DOUBLE();
+  need_call_counts();
   int values[4] = {0};
   struct {
     int *values;
@@ -76,7 +78,7 @@ struct row {
 #pragma omp declare mapper(struct row r) map(r, r.values[0 : r.length])
 
 TEST(a_mapper_over_many_structs_makes_few_copies) {
-  NEEDS_DOUBLE();
+  need_call_counts();
   enum { ROWS = 1000, LONGEST = 7 };
   static int storage[ROWS][2 * LONGEST];
   struct row *rows = calloc(ROWS, sizeof *rows);
@@ -99,7 +101,7 @@ TEST(a_mapper_over_many_structs_makes_few_copies) {
 }
 
 TEST(a_strided_update_comes_back_in_few_copies_and_spares_the_gaps) {
-  NEEDS_DOUBLE();
+  need_call_counts();
   enum { COUNT = 40000 }; /* more pieces than one batch holds */
   static int cells[COUNT / 4][4];
   int *values = (int *)cells;

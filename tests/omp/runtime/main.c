@@ -18,9 +18,11 @@ int main(int argc, char **argv) {
   size_t count = 0;
   toolchain = argv[argc - 1];
   for (size_t i = 0; argc == 3 && i < sizeof topics / sizeof *topics; i++)
-    for (const struct test *test = topics[i].tests; test->name && count < MOST_TESTS; test++)
-      if (!strcmp(argv[1], topics[i].name) && test->devices & (on_gpu() ? GPU : CPU))
+    for (const struct test *test = topics[i].tests; test->name; test++)
+      if (!strcmp(argv[1], topics[i].name) && test->devices & (on_gpu() ? GPU : CPU)) {
+        assert_true(count < MOST_TESTS);
         chosen[count++] = (struct CMUnitTest){.name = test->name, .test_func = test->function};
+      }
   if (!count) {
     fprintf(stderr, "usage: %s TOPIC TOOLCHAIN, for a topic that has tests there\n", argv[0]);
     return 2;

@@ -34,8 +34,7 @@ static void a_child_that_does_not_offload_exits_quietly(void **state) {
 
 static void a_child_works_or_is_told_though_another_thread_was_offloading(void **state) {
   (void)state;
-  if (IS_SANITIZED) /* a child can inherit the sanitizer's own locks held */
-    skip();
+  SKIP_UNLESS(!IS_SANITIZED, "a child can inherit the sanitizer's own locks held");
   const struct process *process = RUN("fork_under_load");
   assert_status(process, 0);
   assert_string_equal(process->out, on_gpu() ? "0 worked, 40 refused\n" : "40 worked, 0 refused\n");

@@ -40,11 +40,9 @@ static void a_program_that_runs_no_region_never_starts_libomp(void **state) {
 
 static void registration_opens_no_file_and_starts_no_thread(void **state) {
   (void)state;
+  SKIP_UNLESS(!IS_SANITIZED, "a sanitizer opens files and starts threads");
   const struct process *process = RUN("idle", "SUBJECT_SANDBOX=1");
-  if (process->status == TEST_SKIPPED) {
-    print_message("this system has no seccomp filters\n");
-    skip();
-  }
+  SKIP_UNLESS(process->status != TEST_SKIPPED, "this system has no seccomp filters");
   assert_prints(process, "");
   assert_int_equal(RUN("run", "SUBJECT_SANDBOX=1")->status, 128 + SIGSYS); /* the filter works */
 }
@@ -100,9 +98,8 @@ const struct test laziness_tests[] = {
     TEST(a_stock_program_runs_without_llvm_or_a_cxx_library, CPU | GPU),
     TEST(a_program_for_the_cpu_never_loads_a_gpu_driver, CPU),
     TEST(a_program_that_runs_no_region_loads_no_driver, GPU),
-    /* A sanitizer does both. */
     TEST(a_program_that_runs_no_region_never_starts_libomp, CPU | GPU),
-    TEST(registration_opens_no_file_and_starts_no_thread, IS_SANITIZED ? 0 : CPU | GPU),
+    TEST(registration_opens_no_file_and_starts_no_thread, CPU | GPU),
     TEST(counting_and_listing_create_no_context, GPU),
     TEST(using_gpu_2_of_4_opens_it_alone, GPU),
     TEST(a_crowd_of_first_users_starts_each_stage_once, CPU | GPU),

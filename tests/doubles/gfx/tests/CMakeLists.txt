@@ -29,7 +29,7 @@ function(gfx_suite name)
         -nogpulib -nostdlibinc -nostdlib -fvisibility=hidden -ffp-contract=off -fno-math-errno
         ${flags_${processor}} ${ARG_FLAGS} "${source}" -o "${object}")
     lighter_test(gfx.${name}.${build} LABELS hsa
-      COMMAND gfx_${name} ${number_${processor}} "${object}")
+      COMMAND $<TARGET_FILE:gfx_${name}> ${number_${processor}} "${object}")
   endforeach()
   lighter_test_program(gfx_${name} SOURCES test_${name}.c ${objects} LIBS gfx_harness)
   target_compile_options(gfx_${name} PRIVATE -O1 -ffp-contract=off -fno-strict-aliasing)
