@@ -1,9 +1,10 @@
-/* The error model: null is success, anything else points to a code and a sentence.
+/* The error model: a null lt_status is success, and any other points to a code, a sentence and
+ * perhaps a remedy.
  *
  * Nobody owns or frees an error, so it can be returned, dropped, handed to another thread or given
- * to an application as it is. Equal errors share one object. Once a few thousand different ones
- * exist, further ones take turns in a fixed set of objects: such an object stays readable and keeps
- * its code for good, but its text gives way after 64 newer errors with that code.
+ * to an application as it is. Equal errors share one object. Once a few thousand different errors
+ * exist, further ones are stored in a ring of 64 objects for each code. Such an object stays
+ * readable and keeps its code, but newer errors overwrite its text and its remedy.
  *
  * All functions are thread-safe, take no lock and cannot fail. */
 #pragma once
@@ -39,9 +40,11 @@
 #define LT_ERROR_ENUMERATOR(name, value) LT_ERR_##name = (value),
 enum lt_error_code { LT_ERROR_CODES(LT_ERROR_ENUMERATOR) LT_ERR_END };
 
+/* The first two members are also the Offload API's ol_error_struct_t. */
 struct lt_error {
   enum lt_error_code code;
   const char *text;
+  const char *remedy; /* what the user can do about it, or null; a string that is never freed */
 };
 
 typedef const struct lt_error *lt_status;
@@ -50,12 +53,18 @@ typedef const struct lt_error *lt_status;
 LT_API LT_COLD LT_PRINTF(2, 3) __attribute__((returns_nonnull)) lt_status
     lt_fail(enum lt_error_code code, const char *format, ...);
 
-/* Returns an error with the same code, whose text is "<context>: <the cause's text>". */
+/* Returns an error with the cause's code and remedy, whose text is "<context>: <cause's text>". */
 LT_API LT_COLD LT_PRINTF(2, 3) __attribute__((returns_nonnull)) lt_status
     lt_error_wrap(lt_status cause, const char *format, ...);
 
-/* Returns an equal error whose text never changes, for failures that are remembered. Each call may
- * use memory for good, so call it a bounded number of times. Null stays null. */
+/* Returns an error with the same code and text, and with `remedy`, which must be a string literal.
+ * Whoever detects a failure chooses the remedy, so that nobody has to search the text for one. */
+LT_API LT_COLD __attribute__((returns_nonnull)) lt_status lt_error_with_remedy(lt_status error,
+                                                                               const char *remedy);
+
+/* Returns an equal error that is never overwritten, for a failure that the caller remembers. Each
+ * call may use memory that is never freed, so call it a bounded number of times. Null stays null.
+ */
 LT_API lt_status lt_error_keep(lt_status error);
 
 /* The failure of malloc and its relatives. */

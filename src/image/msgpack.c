@@ -69,7 +69,8 @@ static uint64_t values_within(const struct lt_msgpack *value) {
 }
 
 static lt_status read_any(struct lt_bytes *rest, struct lt_msgpack *out) {
-  static const struct lt_error cut_short = {LT_ERR_INVALID_BINARY, "it is cut short"};
+  static const struct lt_error cut_short = {.code = LT_ERR_INVALID_BINARY,
+                                            .text = "it is cut short"};
   if (!rest->size)
     return &cut_short;
   unsigned tag = rest->data[0];

@@ -2,8 +2,8 @@
  * each parameter must be. describe.h makes the checks, the trace and the WithCodeLoc twin. */
 #include "ol/describe.h"
 
-/* A result is the core's error, as it is. */
-_Static_assert(sizeof(ol_error_struct_t) == sizeof(struct lt_error) &&
+/* An ol_result_t points to the core's error, of which applications see the first two members. */
+_Static_assert(sizeof(ol_error_struct_t) <= sizeof(struct lt_error) &&
                    sizeof(ol_errc_t) == sizeof(enum lt_error_code) &&
                    offsetof(ol_error_struct_t, Code) == offsetof(struct lt_error, code) &&
                    offsetof(ol_error_struct_t, Details) == offsetof(struct lt_error, text),

@@ -1,3 +1,4 @@
+/* Tests how errors are interned, wrapped and kept, also once there are too many to intern. */
 #include "support/test.h"
 
 #include <stdio.h>
@@ -21,6 +22,20 @@ static void wrapping_keeps_the_code(void **state) {
   assert_string_equal(error->text, "device 2: disk full");
 }
 
+static void a_remedy_survives_wrapping_and_keeping(void **state) {
+  (void)state;
+  static const char remedy[] = "install the driver";
+  lt_status plain = lt_fail(LT_ERR_NOT_FOUND, "no driver");
+  lt_status error = lt_error_with_remedy(plain, remedy);
+  assert_null(plain->remedy);
+  assert_ptr_equal(lt_fail(LT_ERR_NOT_FOUND, "no driver"), plain);
+  assert_ptr_equal(lt_error_with_remedy(plain, remedy), error);
+  assert_int_equal(error->code, LT_ERR_NOT_FOUND);
+  assert_string_equal(error->text, "no driver");
+  assert_ptr_equal(lt_error_keep(lt_error_wrap(error, "cuda:0"))->remedy, remedy);
+  assert_null(lt_error_wrap(plain, "cuda:0")->remedy);
+}
+
 static void a_long_text_is_cut_and_ends(void **state) {
   (void)state;
   assert_in_range(strlen(lt_fail(LT_ERR_UNKNOWN, "%9000d", 1)->text), 512, 8999);
@@ -36,8 +51,9 @@ static void any_number_of_errors_each_name_their_cause(void **state) {
     errors[i] = lt_fail(LT_ERR_INVALID_VALUE, "value %d", i);
     assert_string_equal(errors[i]->text, expected);
   }
-  static lt_status kept; /* for good, as by its real callers */
-  kept = lt_error_keep(lt_fail(LT_ERR_INVALID_VALUE, "to be remembered"));
+  static lt_status kept; /* never freed, as in its real callers */
+  kept = lt_error_keep(
+      lt_error_with_remedy(lt_fail(LT_ERR_INVALID_VALUE, "to be remembered"), "retry"));
   size_t reused = 0;
   for (int i = 0; i < MANY; i++) {
     assert_int_equal(errors[i]->code, LT_ERR_INVALID_VALUE);
@@ -47,12 +63,14 @@ static void any_number_of_errors_each_name_their_cause(void **state) {
   assert_true(reused > MANY / 2);
   assert_string_equal(early->text, "early");
   assert_string_equal(kept->text, "to be remembered");
+  assert_string_equal(kept->remedy, "retry");
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(equal_errors_are_one_object),
       cmocka_unit_test(wrapping_keeps_the_code),
+      cmocka_unit_test(a_remedy_survives_wrapping_and_keeping),
       cmocka_unit_test(a_long_text_is_cut_and_ends),
       cmocka_unit_test(any_number_of_errors_each_name_their_cause),
   };

@@ -15,7 +15,8 @@ enum { WHOLE_VECTORS = 32 }; /* items that leave a vector loop no remainder */
 static lt_status cpu_start(unsigned *count, struct lt_name *version) {
   uint64_t wanted = lt_settings()->cpu_devices;
   if (wanted == 0)
-    return lt_fail(LT_ERR_NOT_FOUND, "LIGHTER_CPU_DEVICES is 0");
+    return lt_error_with_remedy(lt_fail(LT_ERR_NOT_FOUND, "LIGHTER_CPU_DEVICES is 0"),
+                                "unset LIGHTER_CPU_DEVICES");
   *count = wanted == LT_UNSET ? 1 : (unsigned)wanted;
   snprintf(version->text, sizeof version->text, "Lighter %s", LIGHTER_VERSION);
   return NULL;

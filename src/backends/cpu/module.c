@@ -122,7 +122,7 @@ void lt_cpu_unload(void *context, void *loaded) {
 /* Goes by the image's own table, since dlsym would also find what its libraries define. */
 static lt_status locate(const struct module *module, const struct lt_symbols *symbols,
                         const char *name, bool is_function, void **address, size_t *size) {
-  static const struct lt_error absent = {LT_ERR_NOT_FOUND, "no such symbol"};
+  static const struct lt_error absent = {.code = LT_ERR_NOT_FOUND, .text = "no such symbol"};
   const struct lt_image_symbol *symbol = lt_symbols_find(symbols, name);
   struct link_map *loaded;
   if (!symbol || symbol->is_function != is_function ||

@@ -50,7 +50,9 @@ static lt_status read_attributes(cu_device device, struct lt_device_info *info) 
   for (size_t i = 0; i < LT_COUNT(wanted); i++)
     LT_TRY(LT_CUDA(cuDeviceGetAttribute, (int *)wanted[i].value, wanted[i].attribute, device));
   if (mode == LT_CU_COMPUTEMODE_PROHIBITED)
-    return lt_fail(LT_ERR_INVALID_DEVICE, "its compute mode is set to prohibited");
+    return lt_error_with_remedy(
+        lt_fail(LT_ERR_INVALID_DEVICE, "its compute mode is set to prohibited"),
+        "have an administrator run `nvidia-smi -c DEFAULT`");
   info->target = (struct lt_target){.family = LT_FAMILY_NVIDIA, .processor = 10 * major + minor};
   info->group_memory = lt_max(group_memory, 48 * LT_KIB); /* old GPUs have nothing to opt in to */
   info->reaches_host_memory = pageable;

@@ -28,12 +28,16 @@ lt_status lt_cuda_load_driver(void) {
   void *library;
   lt_status error = lt_library_open(DRIVER, &library);
   if (error)
-    return lt_error_wrap(error, "cannot load the NVIDIA driver");
+    return lt_error_with_remedy(
+        lt_error_wrap(error, "cannot load the NVIDIA driver"),
+        "if there is an NVIDIA GPU, install its driver or add the folder of " DRIVER
+        " to LD_LIBRARY_PATH; start a container with --gpus all (Docker) or --nv (Apptainer)");
   for (size_t i = 0; i < LT_COUNT(required); i++)
     if (!resolve(library, &required[i]))
-      return lt_fail(LT_ERR_UNSUPPORTED,
-                     DRIVER " lacks %s: the driver must be for CUDA 11.4 or later",
-                     required[i].name);
+      return lt_error_with_remedy(
+          lt_fail(LT_ERR_UNSUPPORTED, DRIVER " lacks %s: the driver must be for CUDA 11.4 or later",
+                  required[i].name),
+          "update the NVIDIA driver");
   for (size_t i = 0; i < LT_COUNT(optional); i++)
     resolve(library, &optional[i]);
   return NULL;
@@ -78,7 +82,18 @@ static enum lt_error_code code_of(cu_result result) {
   }
 }
 
-lt_status lt_cuda_error(const char *call, cu_result result) {
+static const char *remedy_of(cu_result result) {
+  switch (result) {
+  case LT_CUDA_ERROR_STUB_LIBRARY:
+    return "take the toolkit's stubs folder out of LD_LIBRARY_PATH";
+  case LT_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+    return "reboot, so that the kernel module has the same version as " DRIVER;
+  default:
+    return NULL;
+  }
+}
+
+static lt_status describe_result(const char *call, cu_result result) {
   /* The driver cannot be relied on to name these two. */
   if (result == LT_CUDA_ERROR_DEINITIALIZED)
     return lt_fail(code_of(result),
@@ -93,4 +108,10 @@ lt_status lt_cuda_error(const char *call, cu_result result) {
       !text)
     return lt_fail(code_of(result), "%s: CUDA error %u", call, result);
   return lt_fail(code_of(result), "%s: %s (%s)", call, text, name);
+}
+
+lt_status lt_cuda_error(const char *call, cu_result result) {
+  lt_status error = describe_result(call, result);
+  const char *remedy = remedy_of(result);
+  return remedy ? lt_error_with_remedy(error, remedy) : error;
 }

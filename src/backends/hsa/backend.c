@@ -60,7 +60,9 @@ static lt_status read_target(struct lt_hsa_gpu *gpu) {
   if (length < sizeof name)
     LT_TRY(LT_HSA(isa_get_info_alt, isa, LT_HSA_ISA_INFO_NAME, name));
   if (!lt_target_parse(name, &gpu->info.target))
-    return lt_fail(LT_ERR_UNSUPPORTED, "Lighter does not know its processor, \"%s\"", name);
+    return lt_error_with_remedy(
+        lt_fail(LT_ERR_UNSUPPORTED, "Lighter does not know its processor, \"%s\"", name),
+        "update Lighter");
   return NULL;
 }
 

@@ -17,6 +17,7 @@
 #define LIBRARY "libhsa-runtime64.so.1"
 #define DEFAULT_ROCM_PATH "/opt/rocm"
 #define GROUP_ADVICE "; the user must be in the group that owns it, usually render or video"
+#define GROUP_REMEDY "have an administrator run `usermod -aG render,video $USER`, and log in again"
 
 /* Never closed: it has threads and exit handlers of its own. */
 enum { LOAD_FLAGS = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE };
@@ -31,10 +32,14 @@ static lt_status check_kernel_driver(void) {
     return NULL;
   }
   if (cause == ENOENT)
-    return lt_fail(LT_ERR_NOT_FOUND, "there is no " KERNEL_DRIVER ": the amdgpu driver is not "
-                                     "loaded, or this container was not given the device");
-  return lt_fail(LT_ERR_HOST_IO, "cannot open " KERNEL_DRIVER ": %s%s", strerror(cause),
-                 cause == EACCES ? GROUP_ADVICE : "");
+    return lt_error_with_remedy(
+        lt_fail(LT_ERR_NOT_FOUND, "there is no " KERNEL_DRIVER ": the amdgpu driver is not "
+                                  "loaded, or this container was not given the device"),
+        "if there is an AMD GPU, load the amdgpu kernel driver; start a container with "
+        "--device /dev/kfd --device /dev/dri (Docker) or --rocm (Apptainer)");
+  lt_status error = lt_fail(LT_ERR_HOST_IO, "cannot open " KERNEL_DRIVER ": %s%s", strerror(cause),
+                            cause == EACCES ? GROUP_ADVICE : "");
+  return cause == EACCES ? lt_error_with_remedy(error, GROUP_REMEDY) : error;
 }
 
 static lt_status load_from_rocm(void **library) {
@@ -62,7 +67,11 @@ static lt_status load_library(void **library) {
     return NULL;
   lt_status first = lt_error_wrap(error, "cannot load AMD's HSA runtime");
   lt_status second = load_from_rocm(library);
-  return second ? lt_fail(LT_ERR_NOT_FOUND, "%s; %s", first->text, second->text) : NULL;
+  if (!second)
+    return NULL;
+  return lt_error_with_remedy(lt_fail(LT_ERR_NOT_FOUND, "%s; %s", first->text, second->text),
+                              "if there is an AMD GPU, install ROCm's runtime (" LIBRARY
+                              "), or set ROCM_PATH to where it is");
 }
 
 static lt_status resolve_functions(void *library) {
@@ -73,8 +82,9 @@ static lt_status resolve_functions(void *library) {
   for (const char *name = names; name < names + sizeof names - 1; name += strlen(name) + 1) {
     void *address = dlsym(library, name);
     if (!address)
-      return lt_fail(LT_ERR_UNSUPPORTED, LIBRARY " lacks %s: it must be from ROCm 5.2 or later",
-                     name);
+      return lt_error_with_remedy(
+          lt_fail(LT_ERR_UNSUPPORTED, LIBRARY " lacks %s: it must be from ROCm 5.2 or later", name),
+          "update ROCm's runtime");
     memcpy(slot, (void *)&address, sizeof address);
     slot += sizeof address;
   }
@@ -88,8 +98,10 @@ static lt_status explain_refusal(lt_status error) {
     char path[32];
     snprintf(path, sizeof path, "/dev/dri/renderD%d", minor);
     if (access(path, R_OK | W_OK) != 0 && errno == EACCES)
-      return lt_fail(LT_ERR_HOST_IO, "hsa_init failed, and %s cannot be opened: %s" GROUP_ADVICE,
-                     path, strerror(EACCES));
+      return lt_error_with_remedy(
+          lt_fail(LT_ERR_HOST_IO, "hsa_init failed, and %s cannot be opened: %s" GROUP_ADVICE, path,
+                  strerror(EACCES)),
+          GROUP_REMEDY);
   }
   return error;
 }

@@ -142,7 +142,8 @@ void lt_hsa_probe(struct lt_hsa_gpu *gpu) {
 /* hsa_shut_down is never called: other threads and libraries may be in the middle of something. */
 static void stop_using_runtime(void) {
   static const struct lt_error exiting = {
-      LT_ERR_UNINITIALIZED, "the driver has shut down because the process is exiting"};
+      .code = LT_ERR_UNINITIALIZED,
+      .text = "the driver has shut down because the process is exiting"};
   for (unsigned i = 0; i < lt_hsa_system.count; i++)
     lt_hsa_system.gpus[i].failure = &exiting;
 }

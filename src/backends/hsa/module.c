@@ -74,7 +74,7 @@ lt_status lt_hsa_load(void *context, const struct lt_image *image, void **out) {
   return error;
 }
 
-static const struct lt_error absent = {LT_ERR_NOT_FOUND, "there is no such symbol"};
+static const struct lt_error absent = {.code = LT_ERR_NOT_FOUND, .text = "there is no such symbol"};
 
 static lt_status find_symbol(struct lt_hsa_gpu *gpu, const struct module *module, const char *name,
                              hsa_enum wanted_kind, hsa_symbol *symbol) {

@@ -9,8 +9,9 @@
 static struct lt_selector selector;
 
 static const struct lt_error forked = {
-    LT_ERR_UNSUPPORTED, "a GPU cannot be used in a process that was forked after the GPU's driver "
-                        "had started; fork before the first offload, or exec afterwards"};
+    .code = LT_ERR_UNSUPPORTED,
+    .text = "a GPU cannot be used in a process that was forked after the GPU's driver had started; "
+            "fork before the first offload, or exec afterwards"};
 
 static void lose_gpus(struct lt_fork_lock *lock) {
   (void)lock;
@@ -74,10 +75,15 @@ static void warn_of_absent_devices(const struct lt_platform *platform) {
   }
 }
 
+static lt_status left_out(const char *what) {
+  return lt_error_with_remedy(
+      lt_fail(LT_ERR_NOT_FOUND, "LIGHTER_DEVICES=\"%s\" leaves %s", lt_settings()->devices, what),
+      "add the platform to LIGHTER_DEVICES, or unset that variable");
+}
+
 static lt_status enumerate(struct lt_platform *platform) {
   if (!lt_selector_admits_platform(&selector, index_of(platform)))
-    return lt_fail(LT_ERR_NOT_FOUND, "LIGHTER_DEVICES=\"%s\" leaves it out",
-                   lt_settings()->devices);
+    return left_out("it out");
   lt_fork_lock_acquire(&drivers_lock);
   platform->driver_touched = true;
   lt_fork_lock_release(&drivers_lock);
@@ -124,8 +130,7 @@ lt_status lt_platform_why_empty(struct lt_platform *platform) {
     return defect;
   if (!platform->device_count)
     return lt_fail(LT_ERR_NOT_FOUND, "its driver lists no device");
-  return lt_fail(LT_ERR_NOT_FOUND, "LIGHTER_DEVICES=\"%s\" leaves out every device that it has",
-                 lt_settings()->devices);
+  return left_out("out every device that it has");
 }
 
 bool lt_devices_visit(unsigned families, bool (*visit)(struct lt_device *, void *), void *data) {

@@ -9,7 +9,8 @@
 #include "base/thread.h"
 #include "core/diagnostics.h"
 
-const struct lt_error lt_would_block = {LT_ERR_UNKNOWN, "the operation has to wait"};
+const struct lt_error lt_would_block = {.code = LT_ERR_UNKNOWN,
+                                        .text = "the operation has to wait"};
 
 struct lt_task {
   struct lt_task *next;
@@ -48,7 +49,8 @@ void lt_queue_free_spare_tasks(struct lt_queue *queue) {
 }
 
 static const struct lt_error dropped = {
-    LT_ERR_INVALID_QUEUE, "work that was queued before the fork does not run in the child"};
+    .code = LT_ERR_INVALID_QUEUE,
+    .text = "work that was queued before the fork does not run in the child"};
 
 /* Nobody can wait for a queue that has been destroyed. */
 static void warn_if_closed(struct lt_queue *queue) {
