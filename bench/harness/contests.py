@@ -80,5 +80,5 @@ def gpu_contests(builder: Builder, architecture: str, trial: bool) -> list[Conte
     if llvm := llvm_folder(22, "libLLVMOffload.so.22.1"):
         clients += llvm_runs(builder, llvm)
     runs = [replace(run, command=[str(builder.folder / "ol_costs"), cubin]) for run in clients]
-    runs.append(Run(DRIVER, [str(builder.folder / "floor"), cubin, LARGE_ARRAY_MIB["gpu"]]))
+    runs.append(Run(DRIVER, [str(builder.folder / "baseline"), cubin, LARGE_ARRAY_MIB["gpu"]]))
     return [*contests, Contest("gpu", "offload_api", runs)]

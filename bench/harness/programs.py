@@ -102,7 +102,7 @@ class Builder:
         source = BENCH / "cuda" / "kernels.cu"
         command = [nvcc, "-cubin", "-lineinfo", f"-arch={architecture}", str(source)]
         self.make(f"{architecture}/kernels.cubin", [source], command)
-        self.plain("floor", "cuda/floor.c")
+        self.plain("baseline", "cuda/baseline.c")
         self.plain("spinning.so", "cuda/spinning.c", "-shared", "-fPIC")
         headers = f"-I{self.prefix / 'include' / 'lighter'}"
         libraries = [f"-L{self.lighter_libraries}", f"-Wl,-rpath-link,{self.lighter_libraries}"]

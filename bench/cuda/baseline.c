@@ -1,4 +1,4 @@
-/* The same work on the bare CUDA driver. Usage: floor CUBIN MIB-PER-LARGE-ARRAY */
+/* The same work on the bare CUDA driver. Usage: baseline CUBIN MIB-PER-LARGE-ARRAY */
 #include <string.h>
 
 #include "../image.h"
@@ -121,7 +121,7 @@ static void bandwidths(long n) {
 
 int main(int argc, char **argv) {
   size_t size;
-  require(argc == 3, "usage: floor CUBIN MIB-PER-LARGE-ARRAY");
+  require(argc == 3, "usage: baseline CUBIN MIB-PER-LARGE-ARRAY");
   start_up(read_image(argv[1], &size));
   latencies();
   bandwidths(array_length(argv[2]));

@@ -1,5 +1,5 @@
 /* The CPU device's work without a device: memcpy, and loops under `omp parallel for`.
- * Usage: floor MIB-PER-LARGE-ARRAY */
+ * Usage: baseline MIB-PER-LARGE-ARRAY */
 #include <string.h>
 
 #include "../timing.h"
@@ -31,7 +31,7 @@ static double time_dot(const double *b, const double *c, long n, long repeats) {
 }
 
 int main(int argc, char **argv) {
-  require(argc == 2, "usage: floor MIB-PER-LARGE-ARRAY");
+  require(argc == 2, "usage: baseline MIB-PER-LARGE-ARRAY");
   long n = array_length(argv[1]);
   double s, gb = 8e-9 * (double)n;
   double *a = allocate(n, sizeof *a), *b = allocate(n, sizeof *b), *c = allocate(n, sizeof *c);

@@ -1,4 +1,4 @@
-/* The same work on AMD's bare runtime. Usage: floor CODE-OBJECT MIB-PER-LARGE-ARRAY */
+/* The same work on AMD's bare runtime. Usage: baseline CODE-OBJECT MIB-PER-LARGE-ARRAY */
 #include "../image.h"
 #include "driver.h"
 
@@ -71,7 +71,7 @@ static void bandwidths(long n) {
 
 int main(int argc, char **argv) {
   size_t size;
-  require(argc == 3, "usage: floor CODE-OBJECT MIB-PER-LARGE-ARRAY");
+  require(argc == 3, "usage: baseline CODE-OBJECT MIB-PER-LARGE-ARRAY");
   const void *image = read_image(argv[1], &size);
   double start = now();
   open_gpu(image, size);
