@@ -1,3 +1,5 @@
+# Builds Lighter, and when it is the top-level project also its examples and, on request, its tests.
+
 cmake_minimum_required(VERSION 3.18...3.25)
 project(Lighter VERSION 0.1.0 LANGUAGES C)
 

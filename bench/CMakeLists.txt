@@ -1,4 +1,6 @@
-# Nothing here is built by default. `cmake --build BUILD --target bench_kernels` builds and runs.
+# The benchmark of lighter/kernel.h on the CPU device. It is not built by default:
+# `cmake --build BUILD --target bench_kernels` builds and runs it. harness/ builds the other
+# programs.
 find_package(OpenMP QUIET COMPONENTS C)
 if(NOT OpenMP_C_FOUND)
   add_custom_target(bench_kernels VERBATIM

@@ -1,7 +1,8 @@
+/* Reads a device image from a file. */
 #pragma once
 #include "timing.h"
 
-/* The bytes last until the next call. */
+/* The result is valid until the next call. */
 static inline const void *read_image(const char *path, size_t *size) {
   static _Alignas(16) char image[1 << 20];
   FILE *file = fopen(path, "rb");

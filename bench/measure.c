@@ -1,3 +1,5 @@
+/* Implements measure.h. The order of the rivals rotates with each round, so that none always runs
+ * first. */
 #include "measure.h"
 
 #include <assert.h>
@@ -12,7 +14,8 @@ static double read_clock(clockid_t clock) {
   return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-/* Gives up in the end, since OMP_WAIT_POLICY can make threads spin for good. */
+/* Waits until the process is idle, but for a second at most: OMP_WAIT_POLICY can make threads spin
+ * for ever. */
 static void wait_for_quiet(void) {
   for (int naps = 0; naps < MOST_NAPS; naps++) {
     double before = read_clock(CLOCK_PROCESS_CPUTIME_ID);

@@ -1,4 +1,4 @@
-/* Times rivals against each other in one process. */
+/* Times several ways of doing the same work, in turns within one process. */
 #pragma once
 #include <stddef.h>
 
@@ -8,6 +8,6 @@ struct rival {
   double median, low, high; /* nanoseconds for a run; `low` and `high` are the quartiles */
 };
 
-/* Takes a sample of each rival in turn, many times over. Before each sample it waits until the
- * previous rival's threads have stopped spinning, and then warms the next one up. */
+/* Samples each rival in turn for many rounds, and fills in its times. Before each sample it waits
+ * until the previous rival's threads have stopped spinning, and then warms the next rival up. */
 void measure(struct rival *rivals, size_t count);

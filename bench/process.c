@@ -1,6 +1,6 @@
 /* Times a whole process. Usage: process NAME RUNS PROGRAM [ARGUMENT...]
  *
- * It is small and in C because a child's peak memory counts what its parent had. */
+ * This is a small C program because a child's peak memory includes its parent's at the spawn. */
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

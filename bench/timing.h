@@ -1,4 +1,5 @@
-/* What the programs that the harness runs share. Each prints lines of name, value and unit. */
+/* Timing and reporting for the programs that the harness runs. Each program prints lines of the
+ * form "NAME VALUE UNIT". */
 #pragma once
 #include <stdbool.h>
 #include <stdio.h>
@@ -13,7 +14,7 @@ static inline double now(void) {
   return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
 }
 
-/* A count or a size, which a trial run cuts down so that a simulated GPU gets through it. */
+/* Returns `full`, or in a trial run a count or size that is small enough for a simulated GPU. */
 static inline long scaled(long full) { return getenv("BENCH_TRIAL") ? 1 + full / 2000 : full; }
 
 static inline int ascending(const void *a, const void *b) {
@@ -26,7 +27,7 @@ static inline double median(double *values, size_t count) {
   return values[count / 2];
 }
 
-/* How often MEASURE runs its step. */
+/* Returns how often MEASURE runs its step in all. */
 static inline long steps(long repeats) { return scaled(repeats) * (BATCHES + 1); }
 
 /* Sets `seconds` to the median time of one `step`, after one uncounted batch. */
@@ -49,7 +50,7 @@ static inline void report(const char *name, double value, const char *unit) {
   fflush(stdout);
 }
 
-/* For one of a series of measures. */
+/* Reports the measure NAME_VARIANT. */
 static inline void report_for(const char *name, const char *variant, double value,
                               const char *unit) {
   char full[64];
@@ -70,13 +71,13 @@ static inline void *allocate(size_t count, size_t size) {
   return memory;
 }
 
-/* Small whole numbers, so that sums of their products are exact in any order. */
+/* Fills with small whole numbers, so that sums of their products are exact in any order. */
 static inline void fill_with_noise(double *cells, long count, unsigned seed) {
   for (long i = 0; i < count; i++)
     cells[i] = ((unsigned)i + seed) * 2654435761U >> 28;
 }
 
-/* The length of an array of doubles, from a size in MiB on the command line. */
+/* Returns the length of an array of doubles, given its size in MiB from the command line. */
 static inline long array_length(const char *mebibytes) {
   long size = strtol(mebibytes, NULL, 10);
   require(size > 0, "expected a size in MiB");

@@ -1,4 +1,4 @@
-# What other build systems see of Lighter, and how it is installed and packaged. The build folder
+# Exports Lighter to other build systems, and installs and packages it. The build folder
 # already has the shape of a prefix, with relative paths throughout, so installing copies it.
 
 include(CMakePackageConfigHelpers)
@@ -23,7 +23,7 @@ add_library(Lighter::Offload ALIAS lighter_offload)
 add_library(Lighter::OpenMP ALIAS lighter_openmp)
 add_executable(Lighter::lighter ALIAS lighter_tool)
 
-# Builds everything in the prefix, which a command that runs `lighter cc` has to wait for.
+# This target builds everything in the prefix. A command that runs `lighter cc` must depend on it.
 add_custom_target(lighter_prefix)
 function(lighter_add_to_prefix folder)
   get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)

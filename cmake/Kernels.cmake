@@ -11,7 +11,7 @@ if(LIGHTER_WERROR)
   list(APPEND LIGHTER_KERNEL_FLAGS -Werror)
 endif()
 
-# Which of the GPU images below can be built here.
+# These say which GPU images this machine has the tools to build.
 set(LIGHTER_NVIDIA_IMAGES OFF)
 set(LIGHTER_AMD_IMAGES OFF)
 if(CLANG_22 AND PTXAS)

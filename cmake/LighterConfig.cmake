@@ -1,11 +1,11 @@
-# find_package(Lighter) gives these targets:
+# find_package(Lighter) defines these targets:
 #
 #   Lighter::Offload   The Offload API: its headers and its library
 #   Lighter::OpenMP    Links a program that clang builds with offloading to Lighter's libomptarget
 #   Lighter::Headers   The headers alone, for a kernel that uses lighter/kernel.h
 #   Lighter::lighter   The tool
 
-# Through a link such as /lib, the folders above would be the wrong ones.
+# Resolve links first: if this file was found through one such as /lib, `..` would lead elsewhere.
 get_filename_component(Lighter_PREFIX "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
 get_filename_component(Lighter_PREFIX "${Lighter_PREFIX}/../../.." ABSOLUTE)
 set(Lighter_LIBRARY_DIR "${Lighter_PREFIX}/lib/lighter")

@@ -1,31 +1,32 @@
-# Sanitizers and coverage, for what the project's C compiler builds. Device images and OpenMP
+# Adds sanitizers and coverage to what the project's C compiler builds. Device images and OpenMP
 # programs come from other compilers and stay as they are, so changing these options in a build
 # folder does not rebuild them.
 
 set(LIGHTER_SANITIZE "" CACHE STRING "address (which brings UBSan too), thread, or empty")
 option(LIGHTER_COVERAGE "Count which lines of src/ run" OFF)
 
-# lighter_uninstrumented(TARGET...) leaves those targets without either.
+# lighter_uninstrumented(TARGET...) builds those targets without a sanitizer or coverage.
 function(lighter_uninstrumented)
   set_target_properties(${ARGN} PROPERTIES LIGHTER_UNINSTRUMENTED ON)
 endfunction()
 set(LIGHTER_IS_INSTRUMENTED $<NOT:$<BOOL:$<TARGET_PROPERTY:LIGHTER_UNINSTRUMENTED>>>)
 
-# lighter_bring_sanitizer(TARGET) lets an uninstrumented program use that library. As a filter, the
-# library has the loader put the sanitizer's runtime ahead of it, and so ahead of libc.
+# lighter_bring_sanitizer(TARGET) lets an uninstrumented program use that library. The library
+# becomes an ELF auxiliary filter on the sanitizer's runtime, so the loader puts that runtime ahead of
+# the library, and therefore ahead of libc.
 function(lighter_bring_sanitizer target)
   if(LIGHTER_SANITIZER_RUNTIME)
     target_link_options(${target} PRIVATE "LINKER:--auxiliary=${LIGHTER_SANITIZER_RUNTIME}")
   endif()
 endfunction()
 
-# TSan has to overlook calls such as memcpy where libomp or AMD's runtime orders them, because it
-# cannot see those synchronise. A folder whose tests use neither calls this, to have them checked.
+# TSan cannot see libomp or AMD's runtime synchronise, so by default it ignores calls such as memcpy.
+# A folder whose tests use neither library calls this macro to have those calls checked.
 macro(lighter_check_library_calls)
   list(TRANSFORM LIGHTER_SANITIZER_ENV REPLACE :ignore_noninstrumented_modules=1 "")
 endmacro()
 
-# What every test has in its environment.
+# lighter_test adds these variables to every test's environment.
 set(LIGHTER_SANITIZER_ENV)
 
 if(LIGHTER_COVERAGE)
@@ -40,8 +41,8 @@ set(common exitcode=66:halt_on_error=1:handle_segv=0:handle_sigbus=0:allocator_m
 if(LIGHTER_SANITIZE STREQUAL address)
   set(runtime libasan.so)
   set(flags -fsanitize=address,undefined -fno-sanitize-recover=all)
-  # A suppression matches any frame of an allocation's stack. With only the allocator's caller on
-  # it, one for libomp cannot hide a leak of ours inside a parallel region.
+  # A suppression matches any frame of an allocation's stack. Stacks are cut to two frames, so that
+  # the suppression for libomp cannot hide a leak of Lighter's inside a parallel region.
   set(leaks "suppressions='${PROJECT_SOURCE_DIR}/tests/support/foreign_leaks.txt'")
   # gcc 12 can misjudge the thread-local block of a library from dlopen, and crash looking for leaks.
   list(APPEND LIGHTER_SANITIZER_ENV

@@ -10,7 +10,7 @@ if(CLANG_22)
   find_program(LLVM_AR_22 NAMES llvm-ar-22 llvm-ar NAMES_PER_DIR HINTS "${llvm_22_bin}")
 endif()
 
-# What Lighter's compiler passes are built against. Their few lines of C++ need a compiler too.
+# Lighter's compiler passes are built against these headers. Their few lines of C++ need a compiler too.
 find_path(LLVM_22_HEADERS llvm/Plugins/PassPlugin.h
   PATHS "${llvm_22_bin}/../include" /usr/lib/llvm-22/include NO_DEFAULT_PATH)
 if(LLVM_22_HEADERS)

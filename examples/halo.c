@@ -4,7 +4,7 @@
  *
  *   mpirun -n 4 halo [points along an edge] [steps]
  *
- * The plate starts as one sine wave across the strips, and wraps round in both directions. Each
+ * The plate starts as one sine wave across the strips, and wraps around in both directions. Each
  * step scales the wave by a known factor, which gives the exact answer to check against. */
 #include <math.h>
 #include <mpi.h>
@@ -61,7 +61,7 @@ static double wave(const struct strip *strip, long cell) {
   return sin(2 * pi * (double)row / (double)strip->width + 1);
 }
 
-/* Gives the largest error in this rank's strip. */
+/* Returns the largest error in this rank's strip. */
 static double simulate(const struct strip *strip, long steps) {
   long width = strip->width, end = (strip->rows + 1) * width;
   double *cells = calloc(2 * (size_t)(end + width), sizeof *cells);

@@ -35,7 +35,7 @@ static double shape(long x, long y, long n) {
   return sin(pi * (double)x / (double)(n - 1)) * sin(pi * (double)y / (double)(n - 1));
 }
 
-/* Leaves the result in `plate`, and gives its sum. */
+/* Leaves the result in `plate`, and returns its sum. */
 static double solve(double *plate, double *spare, long n, long steps) {
   double heat;
 #pragma omp target data map(tofrom : plate[0 : n * n]) map(to : spare[0 : n * n])

@@ -1,4 +1,4 @@
-/* What every host program does first: load an image on a device that can run it. */
+/* The first steps of each example's host program: load an image on a device that can run it. */
 #pragma once
 #include <offload/OffloadExt.h>
 #include <stdio.h>
@@ -58,7 +58,7 @@ static inline ol_symbol_handle_t find_kernel(const struct setup *setup, const ch
   return kernel;
 }
 
-/* Managed memory, which both the host and the device can use. */
+/* Allocates managed memory, which both the host and the device can use. */
 static inline float *allocate_floats(const struct setup *setup, size_t count) {
   void *memory;
   check(olMemAlloc(setup->device, OL_ALLOC_TYPE_MANAGED, count * sizeof(float), &memory));

@@ -1,4 +1,5 @@
-/* The same work on the bare CUDA driver. Usage: baseline CUBIN MIB-PER-LARGE-ARRAY */
+/* Does the work of openmp/costs.c and ol/costs.c on the bare CUDA driver, as their baseline.
+ * Usage: baseline CUBIN MIB-PER-LARGE-ARRAY */
 #include <string.h>
 
 #include "../image.h"
@@ -79,7 +80,8 @@ static void latencies(void) {
   report("alloc_free_64MiB", s * 1e6, "us");
 }
 
-/* The time of the dot product of `cells` with itself, read back each time if `reads_back`. */
+/* Returns the time of the dot product of `cells` with a copy of it. With `reads_back`, the time
+ * includes downloading each result. */
 static double time_dot(cu_address cells, const double *on_host, long n, bool reads_back) {
   cu_function dot = find("dot");
   double s, expected = 0, *sum = pinned(sizeof *sum);
@@ -99,7 +101,7 @@ static double time_dot(cu_address cells, const double *on_host, long n, bool rea
   return s;
 }
 
-/* Its copies are from pinned memory, which is the most that the link can do. */
+/* Copies from pinned memory, to measure the most that the link to the GPU can carry. */
 static void bandwidths(long n) {
   size_t size = 8 * n;
   double s, gb = 1e-9 * (double)size, *sent = pinned(size), *back = pinned(size);

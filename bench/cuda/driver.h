@@ -1,4 +1,4 @@
-/* The bare driver, for programs that use no runtime. */
+/* Opens the CUDA driver directly, for the programs that use no offload runtime. */
 #pragma once
 #include <dlfcn.h>
 

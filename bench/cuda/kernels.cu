@@ -1,4 +1,4 @@
-/* Hand-written kernels: the floor for OpenMP's loops, and the image for the Offload API. */
+/* These hand-written kernels are the baseline for OpenMP's loops, and the image for ol/costs.c. */
 
 extern "C" __global__ void empty() {}
 

@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def find_devices(prefix: Path) -> dict[str, report.Json]:
-    """The first device of each kind."""
+    """Returns the first CPU device and the first GPU."""
     try:
         printed = subprocess.check_output([prefix / "bin" / "lighter", "info", "--json"])
     except (OSError, subprocess.CalledProcessError) as error:
@@ -94,7 +94,7 @@ def main() -> int:
     if not devices:
         raise BenchError("there is no such device here; `lighter info` says why")
 
-    results = runner.hold_all(prepare(builder, devices, arguments), arguments.rounds)
+    results = runner.run_contests(prepare(builder, devices, arguments), arguments.rounds)
     conditions = {
         "devices": {kind: device["name"] for kind, device in devices.items()},
         "cores": len(os.sched_getaffinity(0)),

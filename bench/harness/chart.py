@@ -61,7 +61,7 @@ def panel(title: str, gains: dict[str, float], top: int) -> list[str]:
 
 
 def to_svg(report: Json) -> str | None:
-    """None if LLVM took no part."""
+    """Returns None if nothing was measured on LLVM."""
     shapes: list[str] = []
     height = 0
     for device, name in report["devices"].items():

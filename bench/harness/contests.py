@@ -1,4 +1,4 @@
-"""What is run, and by whom."""
+"""Lists the contests: which programs run, with which arguments, and on which runtimes."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ SOLVER_STEPS = "60"
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Runtime:
     """A runtime, and the OpenMP programs that were built for it."""
 
     run: Run
@@ -19,15 +19,15 @@ class Entrant:
 
 
 def openmp_contests(
-    builder: Builder, device: str, entrants: list[Entrant], trial: bool
+    builder: Builder, device: str, runtimes: list[Runtime], trial: bool
 ) -> list[Contest]:
     def contest(name: str, program: str, *arguments: str, processes: int = 0) -> Contest:
         timer = [str(builder.folder / "process"), name, str(processes)] if processes else []
         runs = [
-            replace(entrant.run, command=[*timer, str(entrant.programs / program), *arguments])
-            for entrant in entrants
+            replace(runtime.run, command=[*timer, str(runtime.programs / program), *arguments])
+            for runtime in runtimes
             # Preloading would start the driver in the timer as well.
-            if not (processes and entrant.run.contender == SPINNING)
+            if not (processes and runtime.run.contender == SPINNING)
         ]
         return Contest(device, name, runs)
 
@@ -52,10 +52,10 @@ def openmp_contests(
 
 def cpu_contests(builder: Builder, trial: bool) -> list[Contest]:
     programs = builder.folder / "cpu"
-    entrants = [Entrant(Run(LIGHTER, [], builder.lighter_libraries), programs)]
+    runtimes = [Runtime(Run(LIGHTER, [], builder.lighter_libraries), programs)]
     if llvm := llvm_folder(22, "libomptarget.so.22.1"):
-        entrants.append(Entrant(Run(LLVM, [], llvm), programs))
-    return openmp_contests(builder, "cpu", entrants, trial)
+        runtimes.append(Runtime(Run(LLVM, [], llvm), programs))
+    return openmp_contests(builder, "cpu", runtimes, trial)
 
 
 def llvm_runs(builder: Builder, libraries: Path) -> list[Run]:
@@ -65,13 +65,13 @@ def llvm_runs(builder: Builder, libraries: Path) -> list[Run]:
 
 def gpu_contests(builder: Builder, architecture: str, trial: bool) -> list[Contest]:
     lighter = Run(LIGHTER, [], builder.lighter_libraries)
-    entrants = [Entrant(lighter, builder.folder / architecture)]
+    runtimes = [Runtime(lighter, builder.folder / architecture)]
     llvm_programs = builder.folder / f"{architecture}-llvm"
     if llvm_programs.exists():
-        entrants.append(Entrant(replace(lighter, contender=DROP_IN), llvm_programs))
+        runtimes.append(Runtime(replace(lighter, contender=DROP_IN), llvm_programs))
         if llvm := llvm_folder(19, "libomptarget.so.19.1"):
-            entrants += [Entrant(run, llvm_programs) for run in llvm_runs(builder, llvm)]
-    contests = openmp_contests(builder, "gpu", entrants, trial)
+            runtimes += [Runtime(run, llvm_programs) for run in llvm_runs(builder, llvm)]
+    contests = openmp_contests(builder, "gpu", runtimes, trial)
     if not architecture.startswith("sm_"):
         return contests
 

@@ -1,4 +1,7 @@
-"""What the parts of the harness pass to each other."""
+"""The harness's data types.
+
+A contest is one benchmark, and its contenders are the runtimes that run it. A rival is any
+contender other than Lighter. The JSON report uses the same words."""
 
 import statistics
 from dataclasses import dataclass, field
@@ -7,8 +10,8 @@ from pathlib import Path
 LIGHTER = "lighter"
 DROP_IN = "drop-in"  # LLVM's GPU binary, run on Lighter
 LLVM = "llvm"
-SPINNING = "llvm-spinning"
-DRIVER = "driver"
+SPINNING = "llvm-spinning"  # LLVM with cuda/spinning.c preloaded
+DRIVER = "driver"  # cuda/baseline.c
 
 
 class BenchError(Exception):
@@ -27,7 +30,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Contest:
-    """Runs that do the same work, and so take turns."""
+    """The runs that do the same work, one for each contender."""
 
     device: str  # "cpu" or "gpu"
     name: str
@@ -45,7 +48,7 @@ class Measure:
         return statistics.median(self.samples[contender])
 
     def cost(self, contender: str) -> float:
-        """Proportional to the time or the memory that it took."""
+        """Returns a number that is proportional to the time or memory that the contender took."""
         median = self.median(contender)
         return 1 / median if self.unit == "GB/s" else median
 

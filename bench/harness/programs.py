@@ -1,4 +1,4 @@
-"""Builds the benchmark's programs. What is newer than its inputs is kept."""
+"""Builds the benchmark's programs, except those that are newer than their inputs."""
 
 import os
 import platform
@@ -109,7 +109,7 @@ class Builder:
         self.plain("ol_costs", "ol/costs.c", headers, *libraries, "-lLLVMOffload")
 
     def for_llvm_19(self, architecture: str, flags: list[str]) -> None:
-        """The newest LLVM that Debian ships whole. It cannot read the cubins of CUDA 13."""
+        """19 is Debian's newest LLVM with a GPU device runtime. It cannot read CUDA 13's cubins."""
         tools = DEPS / "cuda-12-linker" / "bin"
         if not (shutil.which("clang-19") and llvm_folder(19, "libomptarget.so") and tools.exists()):
             print("no LLVM 19 to compare with; see scripts/setup bench gpu", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The results as JSON, and that JSON as tables."""
+"""Converts the results to JSON, and that JSON to tables of text."""
 
 import math
 from dataclasses import asdict
@@ -48,7 +48,7 @@ def to_json(results: Results, conditions: Json) -> Json:
 
 
 def digits(value: float, count: int = 3) -> str:
-    """So many significant digits, and never an exponent."""
+    """Formats the value with `count` significant digits, and no exponent."""
     places = count - 1 - math.floor(math.log10(value)) if value > 0 else 0
     return f"{value:.{max(places, 0)}f}"
 

@@ -1,4 +1,4 @@
-"""Runs contests in turns, and collects what they print."""
+"""Runs the contenders of each contest in turns, and collects the measures that they print."""
 
 import os
 import signal
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .model import BenchError, Contest, Failure, Measure, Results, Run
 
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
 
 def environment_of(run: Run) -> dict[str, str]:
@@ -22,7 +22,7 @@ def environment_of(run: Run) -> dict[str, str]:
 
 
 def check_runtime(run: Run) -> None:
-    """Asks the loader, so that no figure is ever credited to the wrong runtime."""
+    """Asks the loader which runtime the program gets, so that no figure goes to the wrong one."""
     is_timer = Path(run.command[0]).name == "process"
     program = run.command[3 if is_timer else 0]
     listing = execute([program], {**environment_of(run), "LD_TRACE_LOADED_OBJECTS": "1"})
@@ -40,16 +40,16 @@ def execute(command: list[str], environment: dict[str, str]) -> str:
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired as error:
-        raise BenchError(f"it had not finished after {PATIENCE_SECONDS} s") from error
+        raise BenchError(f"it had not finished after {TIMEOUT_SECONDS} s") from error
     except OSError as error:
         raise BenchError(str(error)) from error
     if done.returncode:
         status = done.returncode
-        ending = signal.Signals(-status).name if status < 0 else f"status {status}"
-        raise BenchError(": ".join([ending, *done.stderr.strip().splitlines()[:1]]))
+        cause = signal.Signals(-status).name if status < 0 else f"status {status}"
+        raise BenchError(": ".join([cause, *done.stderr.strip().splitlines()[:1]]))
     return done.stdout
 
 
@@ -60,8 +60,8 @@ def record(results: Results, device: str, contender: str, output: str) -> None:
         measure.samples.setdefault(contender, []).append(float(value))
 
 
-def hold(contest: Contest, rounds: int, results: Results) -> None:
-    """A contender that fails once is out, since a wrong answer spoils its times too."""
+def run_contest(contest: Contest, rounds: int, results: Results) -> None:
+    """Drops a contender that fails once, since the times of a wrong answer mean nothing."""
     outputs: dict[str, list[str]] = {run.contender: [] for run in contest.runs}
     for number in range(rounds):
         first = number % len(contest.runs)
@@ -81,9 +81,9 @@ def hold(contest: Contest, rounds: int, results: Results) -> None:
         record(results, contest.device, contender, "".join(printed))
 
 
-def hold_all(contests: list[Contest], rounds: int) -> Results:
+def run_contests(contests: list[Contest], rounds: int) -> Results:
     results = Results()
     for contest in contests:
         print(f"running {contest.name} on the {contest.device.upper()}", file=sys.stderr)
-        hold(contest, rounds, results)
+        run_contest(contest, rounds, results)
     return results

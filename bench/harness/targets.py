@@ -1,4 +1,4 @@
-"""What Lighter aims for. Each target limits its time or memory, alone or over a rival's."""
+"""Lighter's performance targets. Each limits a time or a size, or its ratio to a rival's."""
 
 from dataclasses import dataclass
 
@@ -11,10 +11,10 @@ class Target:
     measure: str
     limit: float
     rival: str | None = LLVM  # with None, the limit is in the measure's unit
-    rival_measure: str | None = None  # if it is not the same
+    rival_measure: str | None = None  # if it differs from `measure`
 
     def figure(self, results: Results) -> float | None:
-        """What is compared with the limit, if that was measured."""
+        """Returns the number to compare with the limit, or None if it was not measured."""
         ours = results.find(self.device, self.measure, LIGHTER)
         if not ours or not self.rival:
             return ours.cost(LIGHTER) if ours else None
@@ -22,7 +22,7 @@ class Target:
         return ours.cost(LIGHTER) / theirs.cost(self.rival) if theirs else None
 
 
-NO_SLOWER = 1.1  # where both wait for memory, this allows for noise
+NO_SLOWER = 1.1  # allows for noise where memory bandwidth limits both runtimes
 SIZES = ["4KiB", "16KiB", "64KiB", "256KiB", "1MiB", "4MiB", "16MiB", "64MiB", "256MiB", "1GiB"]
 COPIES = [f"{direction}_{size}" for size in SIZES for direction in ("upload", "download")]
 
@@ -62,13 +62,13 @@ GPU = [
     Target("gpu", "dot_100k", 1.5, DRIVER),
 ]
 
-# Spinning has started the driver before `first_kernel` begins.
-MATCHED = [
+# spinning.c starts the driver before `main`, so measures of start-up cannot be compared with it.
+AFTER_START_UP = [
     target.measure for target in GPU if target.measure not in ("init", "no_region", "first_kernel")
 ]
 TARGETS = [
     *CPU,
     *GPU,
-    *(Target("gpu", name, 1, SPINNING) for name in MATCHED),
+    *(Target("gpu", name, 1, SPINNING) for name in AFTER_START_UP),
     *(Target("gpu", name, 1) for name in COPIES),
 ]

@@ -1,10 +1,10 @@
-/* The CPU device's work without a device: memcpy, and loops under `omp parallel for`.
+/* Does the work of openmp/costs.c with memcpy and `omp parallel for`, as the CPU device's baseline.
  * Usage: baseline MIB-PER-LARGE-ARRAY */
 #include <string.h>
 
 #include "../timing.h"
 
-/* Called through a pointer, a copy that repeats the last cannot be left out. */
+/* Calling through a volatile pointer keeps the compiler from removing a repeated copy. */
 static void *(*volatile copy)(void *, const void *, size_t) = memcpy;
 
 static void triad(double *a, const double *b, const double *c, long n) {

@@ -1,4 +1,5 @@
-/* The same work on AMD's bare runtime. Usage: baseline CODE-OBJECT MIB-PER-LARGE-ARRAY */
+/* Does the work of openmp/costs.c and ol/costs.c on AMD's bare HSA runtime, as their baseline.
+ * Usage: baseline CODE-OBJECT MIB-PER-LARGE-ARRAY */
 #include "../image.h"
 #include "driver.h"
 
@@ -28,7 +29,8 @@ static void latencies(union lt_hsa_packet empty) {
   report("alloc_free_64MiB", s * 1e6, "us");
 }
 
-/* The time of the dot product of two copies of `on_host`, read back each time if `reads_back`. */
+/* Returns the time of the dot product of `b` and `c`, which are copies of `on_host`. With
+ * `reads_back`, the time includes downloading each result. */
 static double time_dot(const double *b, const double *c, const double *on_host, long n,
                        bool reads_back) {
   uint32_t units;
@@ -47,7 +49,7 @@ static double time_dot(const double *b, const double *c, const double *on_host, 
   return s;
 }
 
-/* Its copies are from pinned memory, which is the most that the link can do. */
+/* Copies from pinned memory, to measure the most that the link to the GPU can carry. */
 static void bandwidths(long n) {
   size_t size = 8 * n;
   double s, gb = 1e-9 * (double)size, *sent = pinned(size), *back = pinned(size);

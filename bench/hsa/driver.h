@@ -1,4 +1,4 @@
-/* AMD's bare runtime, for a program that uses no other: one GPU, one queue and one code object. */
+/* Uses AMD's HSA runtime directly, with one GPU, one queue and one code object. */
 #pragma once
 #include <dlfcn.h>
 #include <string.h>
@@ -24,7 +24,8 @@ static hsa_queue queue;
 static hsa_executable executable;
 static hsa_signal done;
 
-/* The GPU's own memory is coarse-grained. The host's has to suit a kernel's arguments too. */
+/* Picks a coarse-grained pool for the GPU, and for the host a pool that can hold kernel
+ * arguments. */
 static inline hsa_result take_pool(hsa_pool pool, void *owner) {
   struct processor *processor = owner;
   uint32_t segment, flags;
@@ -102,7 +103,8 @@ static inline void copy_and_sync(void *to, const struct processor *receiver, con
   wait_until_done();
 }
 
-/* A launch that can be made again and again. Each of the kernel's `count` arguments has 8 bytes. */
+/* Returns a dispatch packet that can be launched repeatedly. Each of the kernel's `count` arguments
+ * has 8 bytes. */
 static inline union lt_hsa_packet prepare(const char *descriptor, long groups, uint16_t threads,
                                           const uint64_t *arguments, size_t count) {
   hsa_symbol symbol;
@@ -120,7 +122,7 @@ static inline union lt_hsa_packet prepare(const char *descriptor, long groups, u
   return packet;
 }
 
-/* The launches run in order, and there are fewer of them than the queue holds. */
+/* The launches run in order. `launches` must be less than QUEUE_PACKETS. */
 static inline void launch_and_sync(union lt_hsa_packet packet, long launches) {
   const struct lt_hsa_queue_layout *layout = (const struct lt_hsa_queue_layout *)queue;
   uint32_t header = LT_HSA_PACKET_TYPE_KERNEL_DISPATCH | 1 << LT_HSA_PACKET_HEADER_BARRIER |

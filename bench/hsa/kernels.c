@@ -1,6 +1,5 @@
-/* Hand-written kernels for AMD: the floor for OpenMP's loops, and the image for the Offload API.
- * The loops take groups of THREADS, so that none needs the hidden arguments that a runtime fills.
- */
+/* These hand-written kernels for AMD are the baseline for OpenMP's loops, and the image for
+ * ol/costs.c. The loops assume groups of THREADS, so none needs a runtime's hidden arguments. */
 #include <gpuintrin.h>
 
 enum { THREADS = 256 };

@@ -1,4 +1,4 @@
-/* The stencil's arithmetic, which both sides inline. */
+/* The stencil's arithmetic, which loops.c and openmp.c both inline. */
 #pragma once
 #include <stddef.h>
 

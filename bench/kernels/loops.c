@@ -1,4 +1,5 @@
-/* The loops of openmp.c as kernels: with bounds, and with the same test in the body. */
+/* The loops of openmp.c, written with lighter/kernel.h. Each is there twice: as a bounded kernel,
+ * and with an `if` for the bounds. */
 #include <lighter/kernel.h>
 
 #include "blur.h"

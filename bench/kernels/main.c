@@ -13,7 +13,7 @@ struct variant {
 
 enum { VARIANTS = 4 };
 
-struct subject {
+struct workload {
   const char *name;
   void (*with_openmp)(const void *problem);
   size_t dimensions;
@@ -21,7 +21,7 @@ struct subject {
   struct variant variants[VARIANTS];
 };
 
-static const struct subject subjects[] = {
+static const struct workload workloads[] = {
     {"saxpy",
      saxpy_with_openmp,
      1,
@@ -86,25 +86,25 @@ static void print_times(const char *name, const struct rival *rival) {
          rival->high / 1e3);
 }
 
-static void compare(const struct subject *subject, size_t n) {
-  size_t count = subject->dimensions == 2 ? (n + 2) * (n + 2) : n;
+static void compare(const struct workload *workload, size_t n) {
+  size_t count = workload->dimensions == 2 ? (n + 2) * (n + 2) : n;
   float *in = allocate_floats(&setup, count), *out = allocate_floats(&setup, count);
   fill(in, count, 101);
   struct problem problem = {in, out, n, 2};
   struct launch launches[VARIANTS];
-  struct rival rivals[1 + VARIANTS] = {{.run = subject->with_openmp, .argument = &problem}};
+  struct rival rivals[1 + VARIANTS] = {{.run = workload->with_openmp, .argument = &problem}};
   for (size_t i = 0; i < VARIANTS; i++) {
-    launches[i] = plan(&subject->variants[i], subject->dimensions, &problem);
+    launches[i] = plan(&workload->variants[i], workload->dimensions, &problem);
     rivals[1 + i] = (struct rival){.run = run_launch, .argument = &launches[i]};
   }
   check_agreement(rivals, out, count);
   measure(rivals, 1 + VARIANTS);
 
-  printf("%s, n = %zu (%zu KiB)\n", subject->name, n, 2 * count * sizeof(float) / 1024);
+  printf("%s, n = %zu (%zu KiB)\n", workload->name, n, 2 * count * sizeof(float) / 1024);
   print_times("omp parallel for", &rivals[0]);
   printf("\n");
   for (size_t i = 0; i < VARIANTS; i++) {
-    const struct variant *variant = &subject->variants[i];
+    const struct variant *variant = &workload->variants[i];
     char name[64];
     snprintf(name, sizeof name, "%s, groups of %ux%u", variant->kernel, variant->width,
              variant->height);
@@ -122,10 +122,10 @@ int main(int argc, char **argv) {
   }
   setup = set_up(argv[1]);
   printf("On %s. Medians, with the quartiles in brackets.\n", setup.label);
-  for (size_t i = 0; i < sizeof subjects / sizeof *subjects; i++)
+  for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++)
     for (size_t size = 0; size < 2; size++)
-      if (argc == 2 || strcmp(argv[2], subjects[i].name) == 0)
-        compare(&subjects[i], subjects[i].sizes[size]);
+      if (argc == 2 || strcmp(argv[2], workloads[i].name) == 0)
+        compare(&workloads[i], workloads[i].sizes[size]);
 
   struct launch empty = {find_kernel(&setup, "nothing"), NULL, {1, {1, 1, 1}, {1, 1, 1}, 0}};
   struct rival rival = {.run = run_launch, .argument = &empty};

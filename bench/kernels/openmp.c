@@ -1,3 +1,4 @@
+/* The host loops that the kernels of loops.c are compared with. */
 #include "openmp.h"
 
 #include "blur.h"

@@ -2,7 +2,7 @@
 #pragma once
 #include <stddef.h>
 
-/* Also the kernels' arguments. */
+/* This is also the layout of the kernels' arguments. */
 struct problem {
   const float *in;
   float *out;

@@ -1,4 +1,5 @@
-/* What a caller of the Offload API pays on a GPU. Usage: costs CUBIN */
+/* Measures start-up, launches and allocation through the Offload API on a GPU.
+ * Usage: costs IMAGE */
 #include <offload/OffloadAPI.h>
 
 #include "../image.h"
@@ -55,7 +56,7 @@ static void start_up(const void *image, size_t size) {
 }
 
 int main(int argc, char **argv) {
-  require(argc == 2, "usage: costs CUBIN");
+  require(argc == 2, "usage: costs IMAGE");
   size_t size;
   const void *image = read_image(argv[1], &size);
   start_up(image, size);

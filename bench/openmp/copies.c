@@ -1,4 +1,4 @@
-/* `target update` of pageable memory, at every size from 4 KiB to 1 GiB. */
+/* Measures `target update` of pageable memory, at sizes from 4 KiB to 1 GiB. */
 #include "device.h"
 
 static void upload(const double *cells, long n) {

@@ -1,4 +1,4 @@
-/* The cost of one operation among many live mappings or allocations. Usage: crowd COUNT LABEL */
+/* Measures one operation among many live mappings or allocations. Usage: crowd COUNT LABEL */
 #include "device.h"
 
 enum { STRIDE = 7919 }; /* a prime, so that no lookup is near the one before */

@@ -1,3 +1,4 @@
+/* Lets an OpenMP benchmark check that its regions do not fall back to the host. */
 #pragma once
 #include <omp.h>
 

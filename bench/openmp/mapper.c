@@ -1,4 +1,4 @@
-/* One region that maps many structs, and what each points to, through a mapper.
+/* Measures one region that maps many structs, and what each points to, through a mapper.
  * Usage: mapper COUNT LABEL */
 #include "device.h"
 

@@ -1,4 +1,5 @@
-/* Conjugate gradients on a seven-point stencil. Timed as a whole process. Usage: solver EDGE STEPS
+/* Runs conjugate gradients on a seven-point stencil, and is timed as a whole process.
+ * Usage: solver EDGE STEPS
  *
  * The grid has a border of zeros. The right-hand side is made from a known solution, and the shift
  * on the diagonal makes the iteration converge at the same rate for every size. */

@@ -1,5 +1,5 @@
-/* Host threads that offload at once, each with data of its own. The figure is the time that passes
- * for each region of them all. */
+/* Measures host threads that offload at the same time, each with its own data. The figure is the
+ * elapsed time divided by the number of regions of all threads. */
 #include "device.h"
 
 enum { REGIONS = 16000, MOST_THREADS = 8, APART = 32 };

@@ -1,8 +1,9 @@
+/* A tiled matrix product, which shows group memory and barriers. */
 #include <lighter/kernel.h>
 
 #include "product.h"
 
-/* Zeros beyond the edges let matrices have any size. */
+/* Returns zero beyond the edges, so that matrices can have any size. */
 static float cell(struct matrix m, size_t row, size_t column) {
   return row < m.rows && column < m.columns ? m.cells[row * m.columns + column] : 0;
 }
@@ -21,7 +22,7 @@ LK_KERNEL(matmul, struct matrix a, struct matrix b, struct matrix c) {
     lk_barrier(); /* the tiles are complete */
     for (int k = 0; k < TILE; k++)
       sum += a_tile[y][k] * b_tile[k][x];
-    lk_barrier(); /* nobody needs them any more */
+    lk_barrier(); /* every item has finished reading them */
   }
 
   /* Items beyond the edge have helped to fill the tiles, so this kernel cannot be a bounded one. */

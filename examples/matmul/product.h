@@ -1,4 +1,4 @@
-/* What the kernel and the host program agree on. */
+/* The definitions that the kernel and the host program share. */
 #pragma once
 #include <stddef.h>
 

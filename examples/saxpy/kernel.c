@@ -1,3 +1,4 @@
+/* The smallest useful kernel. main.c launches it. */
 #include <lighter/kernel.h>
 
 /* y = a x + y. The bound (n) keeps the last group's spare items from running. */

@@ -1,4 +1,4 @@
-/* For cmocka tests that have no use for its state. */
+/* Defines a cmocka case that does not use its state. */
 #pragma once
 #include "support/test.h"
 

@@ -1,4 +1,6 @@
-"""What the tests that are written in Python share. Each case runs in a new, empty folder."""
+"""The helpers and the runner for tests that are written in Python.
+
+A test file imports these names, derives its classes from Case, and ends by calling main()."""
 
 import functools
 import json
@@ -28,13 +30,13 @@ if NVCC.exists():
 
 
 def double(devices, **more):
-    """The variables that put these NVIDIA GPUs into the machine, and leave out any of AMD's."""
+    """Returns the variables that simulate these NVIDIA GPUs, and hide any AMD GPU."""
     return {"LD_LIBRARY_PATH": BUILD / "tests/cuda-double", "CUDA_DOUBLE_DEVICES": devices,
             "LIGHTER_DEVICES": "!hsa", **more}
 
 
 def amd_double(devices, **more):
-    """The same for AMD's GPUs, which need ROCr."""
+    """Returns the variables that simulate these AMD GPUs, and hide any NVIDIA GPU. Needs ROCr."""
     folder = BUILD / "tests/kfd-double"
     need(folder / "libkfd_double.so")
     return {"LD_PRELOAD": "libkfd_double.so", "LD_LIBRARY_PATH": f"{folder}:{folder}/rocr",
@@ -55,7 +57,7 @@ def without_sanitizers(reason):
 
 
 def run(*command, status=0, cwd=None, input=None, seconds=280, **variables):
-    """Runs the command, and holds it to that exit status unless the status is None."""
+    """Runs the command, and fails if it exits with another status. None accepts any."""
     environment = {**CLEAN, **{name: str(value) for name, value in variables.items()}}
     result = subprocess.run(command, cwd=cwd, env=environment, input=input or "", timeout=seconds,
                             capture_output=True, text=True, errors="surrogateescape")
@@ -80,7 +82,7 @@ def new_folder():
 
 @functools.cache
 def stock(version, targets, source, *flags):
-    """Builds with LLVM's own compiler and runtime, once, and gives the product's path."""
+    """Builds with LLVM's own compiler and runtime, once, and returns the output's path."""
     need(f"clang-{version}", LLVM_22 / "libomptarget.so")
     if version == "19":
         need(Path(os.environ["TEST_LLVM_19"]))
@@ -106,11 +108,13 @@ def traced_kernels(file):
 
 
 def opened_gpus(log):
-    """The NVIDIA GPU of each context that was made, from the double's log."""
+    """Returns the GPU of each context that was created, from the CUDA simulator's log."""
     return re.findall(r"context created device=(\d+)", Path(log).read_text())
 
 
 class Case(unittest.TestCase):
+    """Runs each case in a new, empty folder."""
+
     def setUp(self):
         os.chdir(new_folder())
 

@@ -1,4 +1,4 @@
-"""The fenced examples on a page of the manual."""
+"""Reads the fenced examples on a page of the manual."""
 
 import re
 import textwrap

@@ -1,4 +1,4 @@
-"""Real Open MPI, kept to this machine."""
+"""Sets up the real Open MPI so that a job stays on this machine."""
 
 import pwd
 
@@ -12,9 +12,9 @@ SETTINGS = {"plm": "isolated", "pml": "ob1", "btl": "self,vader", "oob_tcp_if_in
 
 
 def mpi_machine(gpus):
-    """The variables for running `mpirun` in the current folder, on the CUDA double.
+    """Returns the variables for running `mpirun` in the current folder, on the CUDA simulator.
 
-    Open MPI does not want to run as root, so root's jobs run as nobody. That user may be unable to
+    Open MPI refuses to run as root, so root's jobs run as nobody. That user may be unable to
     read the build, and gets a copy."""
     need("mpirun", "mpicc")
     prefix = copy_prefix(new_folder())

@@ -9,7 +9,7 @@
 #include "support/test.h"
 
 struct process {
-  int status; /* as a shell gives it: 128 plus the number of a fatal signal */
+  int status; /* the exit status, or 128 plus the number of a fatal signal */
   char out[1 << 16], err[1 << 16];
 };
 
@@ -19,7 +19,7 @@ static inline void process_collect(int file, char *text, size_t size) {
   close(file);
 }
 
-/* Gives the status as a shell would. */
+/* Returns the child's status, in the form of `struct process`. */
 static inline int process_wait(pid_t child) {
   int status = 0;
   assert_int_equal(waitpid(child, &status, 0), child);
@@ -27,7 +27,7 @@ static inline int process_wait(pid_t child) {
 }
 
 /* Both lists end with null, and `settings` may be null. A setting is "NAME=value", or "NAME" to
- * unset it. A program that has not ended after two minutes dies of SIGALRM. The result lasts until
+ * unset it. A program that has not ended after two minutes dies of SIGALRM. The result is valid until
  * the next call. */
 static inline const struct process *process_run(const char *const *arguments,
                                                 const char *const *settings) {
@@ -51,5 +51,5 @@ static inline const struct process *process_run(const char *const *arguments,
   return &result;
 }
 
-/* For writing either list in place. */
+/* Makes a list for process_run. */
 #define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -1,4 +1,5 @@
-/* cmocka, after the headers that it expects its user to have included. */
+/* Includes cmocka after the headers that it needs, and adds the assertions that all C tests
+ * share. */
 #pragma once
 #include <dlfcn.h>
 #include <setjmp.h>
@@ -22,7 +23,7 @@ enum { TEST_SKIPPED = 77 };
 
 static inline bool has_tsan(void) { return dlsym(RTLD_DEFAULT, "__tsan_init") != NULL; }
 
-/* Where the build left a program's images, unless the kit has moved them to TEST_IMAGE_DIR. */
+/* Returns the folder of a test's images: TEST_IMAGE_DIR, which the kit sets, or else `built_in`. */
 static inline const char *image_folder(const char *built_in) {
   const char *moved = getenv("TEST_IMAGE_DIR");
   return moved ? moved : built_in;
@@ -35,7 +36,7 @@ static inline const char *image_folder(const char *built_in) {
       fail_msg("\"%s\" is not in:\n%s", part_, text_ ? text_ : "(null)"); \
   } while (0)
 
-/* For a call that gives an lt_status. */
+/* Fails with the error's text unless the call returns a null lt_status. */
 #define assert_ok(call)                        \
   do {                                         \
     lt_status error_ = (call);                 \

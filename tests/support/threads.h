@@ -1,4 +1,5 @@
-/* Racing threads and forked children. cmocka's assertions work only outside both. */
+/* Runs a function on racing threads or in a forked child. cmocka's assertions do not work there, so
+ * the function returns whether it succeeded. */
 #pragma once
 #include <pthread.h>
 #include <stdbool.h>
@@ -21,7 +22,7 @@ static inline void *test_racer(void *argument) {
   return race->run(race->data) ? race : NULL;
 }
 
-/* Fails unless `run` gives true on each of TEST_THREADS threads that start together. */
+/* Fails unless `run` returns true on each of TEST_THREADS threads that start together. */
 static inline void test_race(bool (*run)(void *data), void *data) {
   struct test_race race = {.run = run, .data = data};
   pthread_t threads[TEST_THREADS];
@@ -38,7 +39,7 @@ static inline void test_race(bool (*run)(void *data), void *data) {
   assert_int_equal(passed, TEST_THREADS);
 }
 
-/* Fails unless `run` gives true in a forked child, without hanging. */
+/* Fails unless `run` returns true in a forked child, without hanging. */
 static inline void test_in_child(bool (*run)(void)) {
   pid_t child = fork();
   assert_true(child >= 0);
