@@ -3,7 +3,7 @@
 
 #include "base/library.h"
 #include "base/tools.h"
-#include "compile/fixture.h"
+#include "support/scratch_folder.h"
 
 #include <dlfcn.h>
 #include <link.h>

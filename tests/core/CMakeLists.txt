@@ -18,3 +18,5 @@ foreach(path device/stages memory/pool queue/staging queue/waiting)
 endforeach()
 lighter_test(core.pool-off COMMAND test_core_pool
   ENV "LD_LIBRARY_PATH=${CUDA_DOUBLE_DIR}" LIGHTER_POOL_LIMIT=off)
+
+add_subdirectory(program)

@@ -1,17 +1,17 @@
-# Tests the compiling of bitcode at run time, and the cache of its results.
+# Tests of compiling bitcode at run time, and of the cache that keeps the results.
 
 set(core image_test_support lighter_base lighter_image lighter_core lighter_backends)
 lighter_test_program(test_compile_cache SOURCES test_cache.c LIBS ${core})
 lighter_test(compile.cache COMMAND test_compile_cache)
 
-foreach(tool CLANG_22 LLVM_AR_22 LLD_22 PTXAS LIGHTER_PASSES ROCM_BITCODE KFD_DOUBLE_FOUND)
+foreach(tool CLANG_22 LLD_22 PTXAS LIGHTER_PASSES ROCM_BITCODE)
   if(NOT ${tool})
     lighter_skip(compile.bitcode "${tool} was not found")
     return()
   endif()
 endforeach()
 
-# A sample's name is its processor, and then perhaps a macro that changes it.
+# Each sample is jit_kernel.c as bitcode. Its name is the processor, then optionally a macro to define.
 set(samples)
 foreach(name sm_80 sm_90a sm_80-UNDEFINED sm_80-MATHS gfx90a gfx1030 gfx90a-UNDEFINED gfx90a-REFUSED
     gfx90a-MATHS)
@@ -26,9 +26,9 @@ foreach(name sm_80 sm_90a sm_80-UNDEFINED sm_80-MATHS gfx90a gfx1030 gfx90a-UNDE
     set(target --target=nvptx64-nvidia-cuda -march=${CMAKE_MATCH_1} --cuda-feature=+ptx80)
   endif()
   list(APPEND samples ${name}.bc)
-  add_custom_command(OUTPUT ${name}.bc DEPENDS samples/bitcode.c ${LIGHTER_KERNEL_HEADERS} VERBATIM
+  add_custom_command(OUTPUT ${name}.bc DEPENDS jit_kernel.c ${LIGHTER_KERNEL_HEADERS} VERBATIM
     COMMAND "${CLANG_22}" ${LIGHTER_KERNEL_FLAGS} ${target} ${macro} -O1 -c -emit-llvm -nogpulib
-      -nostdlibinc "${CMAKE_CURRENT_SOURCE_DIR}/samples/bitcode.c" -o ${name}.bc)
+      -nostdlibinc "${CMAKE_CURRENT_SOURCE_DIR}/jit_kernel.c" -o ${name}.bc)
 endforeach()
 add_custom_target(compile_samples DEPENDS ${samples})
 lighter_test_program(test_compile_jit SOURCES test_jit.c LIBS ${core})

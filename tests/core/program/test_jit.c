@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "compile/fixture.h"
 #include "core/program/jit.h"
+#include "support/scratch_folder.h"
 
 static const char *clang;
 

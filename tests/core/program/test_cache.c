@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "compile/fixture.h"
 #include "core/program/cache.h"
+#include "support/scratch_folder.h"
 
 static struct lt_digest key_of(const char *name) { return lt_sha256(name, strlen(name)); }
 
