@@ -4,7 +4,7 @@
 #include <emmintrin.h>
 #endif
 
-void lt_copy_past_cache(void *to, const void *from, size_t size) {
+void lt_copy_non_temporal(void *to, const void *from, size_t size) {
   size_t at = 0;
 #if defined(__x86_64__)
   enum { LINE = 64, PER_LINE = LINE / sizeof(__m128i) };

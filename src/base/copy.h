@@ -22,4 +22,4 @@ static inline void lt_copy_bytes(void *to, const void *from, size_t size) {
 
 /* memcpy for a part of a copy that is too large for the caches. glibc would see only the part, and
  * read each line of the target before writing it. */
-void lt_copy_past_cache(void *to, const void *from, size_t size);
+void lt_copy_non_temporal(void *to, const void *from, size_t size);

@@ -1,29 +1,14 @@
+/* Filters log messages by LIGHTER_LOG, formats them and passes them to the sink. */
 #include "base/log.h"
 
 #include <stdarg.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/settings.h"
 #include "base/text.h"
 
-static _Atomic(lt_log_sink) current_sink;
-
-void lt_log_set_sink(lt_log_sink sink) { atomic_store(&current_sink, sink); }
-
-void lt_log_default_to_stderr(void) {
-  lt_log_sink none = NULL;
-  atomic_compare_exchange_strong(&current_sink, &none, lt_log_to_stderr);
-}
-
-void lt_log_to_stderr(enum lt_log_level level, const char *message) {
-  const char *label = level == LT_LOG_ERROR ? "error: " : level == LT_LOG_WARN ? "warning: " : "";
-  fprintf(stderr, "lighter: %s%s\n", label, message);
-}
-
 void lt_log(enum lt_log_level level, const char *format, ...) {
-  lt_log_sink sink = atomic_load(&current_sink);
+  lt_log_sink sink = lt_log_get_sink();
   if (!sink || level > lt_settings()->log_level)
     return;
   struct lt_message message;

@@ -10,6 +10,7 @@ typedef void (*lt_log_sink)(enum lt_log_level level, const char *message);
 
 /* Until a front end sets a sink, messages are dropped. */
 LT_API void lt_log_set_sink(lt_log_sink sink);
+lt_log_sink lt_log_get_sink(void);
 
 /* Sets the sink that writes to standard error, unless there is one already. */
 LT_API void lt_log_default_to_stderr(void);

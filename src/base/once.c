@@ -14,12 +14,12 @@ lt_status lt_once_run(struct lt_once *once, lt_once_fn function, void *argument)
       break;
   }
   lt_status outcome = lt_error_keep(function(argument));
-  lt_once_overrule(once, outcome);
+  lt_once_set_outcome(once, outcome);
   lt_futex_wake_all(&once->state);
   return outcome;
 }
 
-void lt_once_overrule(struct lt_once *once, lt_status outcome) {
+void lt_once_set_outcome(struct lt_once *once, lt_status outcome) {
   once->outcome = outcome;
   atomic_store(&once->state, LT_ONCE_DONE);
 }

@@ -27,4 +27,4 @@ static inline lt_status lt_once(struct lt_once *once, lt_once_fn function, void 
 }
 
 /* Replaces the result. Only for a process with one thread, such as a child just forked. */
-void lt_once_overrule(struct lt_once *once, lt_status outcome);
+void lt_once_set_outcome(struct lt_once *once, lt_status outcome);

@@ -199,8 +199,9 @@ static lt_status read_all(void *complaints) {
 }
 
 static void voice(struct lt_text *complaints) {
-  if (complaints->length)
-    lt_log(LT_LOG_WARN, "%s", lt_text_get(complaints));
+  lt_log_sink sink = lt_log_get_sink();
+  if (complaints->length && sink && lt_settings()->log_level >= LT_LOG_WARN)
+    sink(LT_LOG_WARN, lt_text_get(complaints));
   lt_text_free(complaints);
 }
 

@@ -62,8 +62,10 @@ static inline bool lt_diagnostics_are_on(void) {
 LT_API void lt_diagnostics_start(void);
 
 /* Go round a wait for a device. */
-static inline uint64_t lt_wait_begins(void) { return lt_diagnostics_are_on() ? lt_clock_now() : 0; }
-static inline void lt_wait_ends(const struct lt_device *device, uint64_t since) {
+static inline uint64_t lt_diagnostics_begin_wait(void) {
+  return lt_diagnostics_are_on() ? lt_clock_now() : 0;
+}
+static inline void lt_diagnostics_end_wait(const struct lt_device *device, uint64_t since) {
   if (LT_UNLIKELY(since))
     lt_diagnostics->waited(device, since);
 }

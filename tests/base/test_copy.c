@@ -28,7 +28,7 @@ static void a_copy_past_the_cache_has_any_alignment_and_length(void **state) {
     for (size_t size = 0; size < 290; size++) {
       memset(got, 0, sizeof got);
       memset(wanted, 0, sizeof wanted);
-      lt_copy_past_cache(got + offset, source + size % 7, size);
+      lt_copy_non_temporal(got + offset, source + size % 7, size);
       memcpy(wanted + offset, source + size % 7, size);
       assert_memory_equal(got, wanted, sizeof got);
     }

@@ -14,7 +14,7 @@ void lt_device_init(struct lt_device *device, struct lt_platform *platform, unsi
   if (!wanted)
     return;
   lt_status error = device->backend->describe(index, &device->info);
-  device->defect = lt_error_keep(lt_device_blame(device, error));
+  device->defect = lt_error_keep(lt_device_wrap_error(device, error));
   if (error)
     lt_log(LT_LOG_INFO, "passing over %s", device->defect->text);
 }
@@ -40,12 +40,12 @@ lt_status lt_device_query(struct lt_device *device, enum lt_query what, uint64_t
   if (needs_context)
     LT_TRY(lt_device_open(device));
   void *context = needs_context ? device->context : NULL;
-  return lt_device_blame(device, device->backend->query(device->index, context, what, value));
+  return lt_device_wrap_error(device, device->backend->query(device->index, context, what, value));
 }
 
 lt_status lt_device_set_limit(struct lt_device *device, enum lt_limit limit, size_t size) {
   LT_TRY(lt_device_open(device));
   if (!device->backend->set_limit)
     return NULL;
-  return lt_device_blame(device, device->backend->set_limit(device->context, limit, size));
+  return lt_device_wrap_error(device, device->backend->set_limit(device->context, limit, size));
 }

@@ -60,10 +60,10 @@ LT_API lt_status lt_device_query(struct lt_device *device, enum lt_query what, u
 lt_status lt_device_set_limit(struct lt_device *device, enum lt_limit limit, size_t size);
 
 /* Puts the device's label before a backend's error. Null stays null. */
-static inline lt_status lt_device_blame(const struct lt_device *device, lt_status error) {
+static inline lt_status lt_device_wrap_error(const struct lt_device *device, lt_status error) {
   return LT_LIKELY(!error)
              ? NULL
-             : lt_error_wrap(lt_recent_launches_blame(device, error), "%s", device->label);
+             : lt_error_wrap(lt_recent_launches_annotate(device, error), "%s", device->label);
 }
 
 /* For platform.c: fills a zeroed device, and asks the backend to describe it if `wanted`. */

@@ -20,10 +20,10 @@ static void lose_gpus(struct lt_fork_lock *lock) {
     if (!platform->driver_touched || platform->vendor->is_host)
       continue;
     if (!lt_once_is_done(&platform->started))
-      lt_once_overrule(&platform->started, &forked);
+      lt_once_set_outcome(&platform->started, &forked);
     else
       for (unsigned i = 0; i < platform->device_count; i++)
-        lt_once_overrule(&platform->devices[i].opened, &forked);
+        lt_once_set_outcome(&platform->devices[i].opened, &forked);
   }
 }
 

@@ -45,7 +45,7 @@ static lt_status parse_device(const char **cursor, int *device) {
   size_t length = word_length(text);
   *cursor += length;
   if (is_word(text, length, "rank")) {
-    *device = LT_RANKS_DEVICE;
+    *device = LT_DEVICE_BY_RANK;
     return NULL;
   }
   char *end;
@@ -112,7 +112,7 @@ const struct lt_selector_term *lt_selector_place(const struct lt_selector *selec
   const struct lt_selector_term *first = NULL;
   for (size_t i = 0; i < selector->count; i++) {
     const struct lt_selector_term *term = &selector->terms[i];
-    int named = term->device == LT_RANKS_DEVICE ? (int)(selector->rank % count) : term->device;
+    int named = term->device == LT_DEVICE_BY_RANK ? (int)(selector->rank % count) : term->device;
     if (term->platform != platform || (named != LT_EVERY_DEVICE && named != (int)device))
       continue;
     if (term->excludes)

@@ -3,11 +3,11 @@
 #include "base/settings.h"
 #include "core/vendors.h"
 
-enum { LT_MAX_SELECTOR_TERMS = 128, LT_EVERY_DEVICE = -1, LT_RANKS_DEVICE = -2 };
+enum { LT_MAX_SELECTOR_TERMS = 128, LT_EVERY_DEVICE = -1, LT_DEVICE_BY_RANK = -2 };
 
 struct lt_selector_term {
   unsigned platform; /* an index for lt_vendor_at */
-  int device;        /* an index, LT_EVERY_DEVICE or LT_RANKS_DEVICE */
+  int device;        /* an index, LT_EVERY_DEVICE or LT_DEVICE_BY_RANK */
   bool excludes;
 };
 

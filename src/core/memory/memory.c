@@ -76,7 +76,7 @@ static bool release_waiting(bool wait) {
     bool waits = wait && !lt_queue_of_this_thread();
     if (waits)
       lt_fence_wait(&record->fence);
-    bool has_passed = waits || lt_fence_has_passed(&record->fence);
+    bool has_passed = waits || lt_fence_is_complete(&record->fence);
     if (has_passed)
       release(record);
     else
@@ -130,7 +130,7 @@ lt_status lt_block_alloc(struct lt_device *device, enum lt_memory_kind kind, siz
       (lt_memory_reclaim(device) || lt_signal_read(&records.put_down) != seen))
     error = lt_pool_alloc(&device->pools[kind], size, out);
   if (error)
-    return lt_error_wrap(lt_recent_launches_blame(device, error),
+    return lt_error_wrap(lt_recent_launches_annotate(device, error),
                          "%s: cannot allocate %zu bytes of %s memory", device->label, size,
                          kind_name(kind));
   return NULL;

@@ -12,21 +12,12 @@
 #include "core/memory/memory.h"
 #include "core/queue/fence.h"
 
-struct span {
-  struct lt_range pages;
-  struct lt_device *device;
-  size_t users;
-  char *alias; /* of its first byte */
-};
-
 struct pinned {
   struct lt_range bytes;
   size_t users;
   const void **owners; /* of each use */
-  struct span *spans[3];
+  struct lt_pinned_span *spans[3];
 };
-
-static atomic_size_t span_count; /* in all books */
 
 static struct lt_pinned_memory *book_of(const struct lt_device *device) {
   return &device->platform->pinned;
@@ -37,78 +28,6 @@ static void unpin_pages(struct lt_device *device, uintptr_t begin) {
     device->backend->unpin(device->context, (void *)begin);
 }
 
-static lt_status add_span(struct lt_pinned_memory *book, struct span *span) {
-  lt_fork_lock_acquire(&book->spans_lock);
-  lt_status error = lt_range_map_insert(&book->spans, &span->pages);
-  span_count += !error;
-  lt_fork_lock_release(&book->spans_lock);
-  return error;
-}
-
-static void remove_span(struct lt_pinned_memory *book, struct span *span) {
-  lt_fork_lock_acquire(&book->spans_lock);
-  lt_range_map_remove(&book->spans, &span->pages);
-  span_count--;
-  lt_fork_lock_release(&book->spans_lock);
-}
-
-size_t lt_bytes_before_pinned(const struct lt_device *device, const void *address, size_t size) {
-  if (!atomic_load(&span_count))
-    return size;
-  struct lt_pinned_memory *book = book_of(device);
-  uintptr_t begin = (uintptr_t)address;
-  lt_fork_lock_acquire(&book->spans_lock);
-  const struct lt_range *next = lt_range_map_from(&book->spans, begin);
-  if (next)
-    size = lt_min(size, lt_max(next->begin, begin) - begin);
-  lt_fork_lock_release(&book->spans_lock);
-  return size;
-}
-
-/* Gives how many bytes of an aliased span are left from `address` on, or 0. */
-static size_t find_alias(const struct lt_device *device, const void *address, void **alias) {
-  if (!device->backend->pins_under_alias || !atomic_load(&span_count))
-    return 0;
-  struct lt_pinned_memory *book = book_of(device);
-  size_t left = 0;
-  lt_fork_lock_acquire(&book->spans_lock);
-  struct lt_range *found = lt_range_map_find(&book->spans, (uintptr_t)address);
-  if (found) {
-    *alias = LT_CONTAINER(found, struct span, pages)->alias + ((uintptr_t)address - found->begin);
-    left = found->end - (uintptr_t)address;
-  }
-  lt_fork_lock_release(&book->spans_lock);
-  return left;
-}
-
-void *lt_pinned_alias(const struct lt_device *device, const void *address) {
-  void *alias = (void *)address;
-  find_alias(device, address, &alias);
-  return alias;
-}
-
-size_t lt_pinned_extent(const struct lt_device *device, const void *address) {
-  void *alias;
-  size_t left = find_alias(device, address, &alias);
-  return left ? left : device->backend->streams->pinned_extent(device->context, address);
-}
-
-/* The reverse of lt_pinned_alias. */
-static void *behind_alias(struct lt_pinned_memory *book, void *address) {
-  lt_fork_lock_acquire(&book->spans_lock);
-  struct lt_range *range = lt_range_map_find(&book->spans, (uintptr_t)address);
-  for (uintptr_t next = 0; !range && (range = lt_range_map_from(&book->spans, next));) {
-    size_t offset = (uintptr_t)address - (uintptr_t)LT_CONTAINER(range, struct span, pages)->alias;
-    next = range->end;
-    if (offset < range->end - range->begin)
-      address = (void *)(range->begin + offset);
-    else
-      range = NULL;
-  }
-  lt_fork_lock_release(&book->spans_lock);
-  return address;
-}
-
 /* By its allocator or by another library. */
 static bool is_pinned_elsewhere(struct lt_pinned_memory *book, struct lt_device *device,
                                 uintptr_t begin, uintptr_t end) {
@@ -117,12 +36,12 @@ static bool is_pinned_elsewhere(struct lt_pinned_memory *book, struct lt_device 
 }
 
 static lt_status hold_span(struct lt_pinned_memory *book, struct lt_device *device, uintptr_t begin,
-                           uintptr_t end, struct span **out) {
+                           uintptr_t end, struct lt_pinned_span **out) {
   if (begin >= end)
     return NULL;
   struct lt_range *found = lt_range_map_find(&book->spans, begin);
   if (found) {
-    *out = LT_CONTAINER(found, struct span, pages);
+    *out = LT_CONTAINER(found, struct lt_pinned_span, pages);
     (*out)->users++;
     return NULL;
   }
@@ -131,10 +50,10 @@ static lt_status hold_span(struct lt_pinned_memory *book, struct lt_device *devi
 
   void *alias = (void *)begin;
   LT_TRY(device->backend->pin(device->context, (void *)begin, end - begin, &alias));
-  struct span *span = malloc(sizeof *span);
+  struct lt_pinned_span *span = malloc(sizeof *span);
   if (span)
-    *span = (struct span){{begin, end}, device, 1, alias};
-  if (!span || add_span(book, span)) {
+    *span = (struct lt_pinned_span){{begin, end}, device, 1, alias};
+  if (!span || lt_pinned_span_add(book, span)) {
     free(span);
     unpin_pages(device, begin);
     return &lt_no_host_memory;
@@ -159,10 +78,10 @@ static lt_status hold_spans(struct lt_pinned_memory *book, struct lt_device *dev
 
 static void discard(struct lt_pinned_memory *book, struct pinned *pinned) {
   for (size_t i = 0; i < LT_COUNT(pinned->spans); i++) {
-    struct span *span = pinned->spans[i];
+    struct lt_pinned_span *span = pinned->spans[i];
     if (!span || --span->users)
       continue;
-    remove_span(book, span);
+    lt_pinned_span_remove(book, span);
     unpin_pages(span->device, span->pages.begin);
     free(span);
   }
@@ -247,7 +166,7 @@ static size_t drop_user(struct lt_pinned_memory *book, void *address, const void
 
 lt_status lt_unpin(struct lt_device *device, void *address, const void *owner) {
   if (device->backend->pins_under_alias)
-    address = behind_alias(book_of(device), address);
+    address = lt_pinned_host_address(book_of(device), address);
   size_t users = drop_user(book_of(device), address, owner, false);
   if (!users)
     return lt_fail(LT_ERR_INVALID_ARGUMENT, "%s: cannot unpin %p: it is not pinned", device->label,

@@ -1,6 +1,7 @@
-/* The constructors and destructors of GPU programs. The compiler leaves one kernel for each kind,
- * which calls the functions in a table. For AMD the linker has built the table; for NVIDIA, whose
- * linker cannot, each function's address is in its own variable, and we make the table. */
+/* Runs the global constructors and destructors of GPU programs. For each of the two phases the
+ * compiler emits one kernel, which calls the functions in a table. Some linkers build that table.
+ * Where the vendor `needs_table`, each function's address is in a variable of its own, and this
+ * file builds the table from those. */
 #include "core/program/program.h"
 
 #include <stdlib.h>
@@ -11,22 +12,21 @@
 #include "core/queue/queue.h"
 
 struct phase {
-  const char *what, *nvidia_kernel, *amd_kernel;
-  const char *entry_prefix, *table_start, *table_end;
+  const char *name;
+  const char *entry_prefix;            /* of the variables that hold the functions' addresses */
+  const char *table_start, *table_end; /* the variables through which the kernel finds the table */
 };
 
-static const struct phase constructors = {"constructors",       "nvptx$device$init",
-                                          "amdgcn.device.init", "__init_array_object_",
+static const struct phase constructors = {"constructors", "__init_array_object_",
                                           "__init_array_start", "__init_array_end"};
-static const struct phase destructors = {"destructors",        "nvptx$device$fini",
-                                         "amdgcn.device.fini", "__fini_array_object_",
+static const struct phase destructors = {"destructors", "__fini_array_object_",
                                          "__fini_array_start", "__fini_array_end"};
 
-/* The name of the kernel, or null if the program has none. */
+/* Returns the name of the phase's kernel, or null if the program has none. */
 static const char *kernel_of(const struct lt_program *program, const struct phase *phase) {
-  const char *name =
-      program->image.target.family == LT_FAMILY_NVIDIA ? phase->nvidia_kernel : phase->amd_kernel;
-  return lt_symbols_find(&program->symbols, name) ? name : NULL;
+  const struct lt_constructor_traits *traits = &program->device->vendor->constructors;
+  const char *name = phase == &constructors ? traits->init_kernel : traits->fini_kernel;
+  return name && lt_symbols_find(&program->symbols, name) ? name : NULL;
 }
 
 struct entry {
@@ -41,7 +41,10 @@ static int by_priority(const void *left, const void *right) {
   return (a->symbol > b->symbol) - (a->symbol < b->symbol);
 }
 
-static size_t collect(const struct lt_symbols *symbols, const char *prefix, struct entry *entries) {
+/* Finds the variables with the prefix and sorts them by priority, which is the number that ends
+ * each name. Returns how many there are. */
+static size_t collect_entries(const struct lt_symbols *symbols, const char *prefix,
+                              struct entry *entries) {
   size_t count = 0;
   for (const struct lt_image_symbol *at = symbols->all; at < symbols->all + symbols->count; at++)
     if (!at->is_function && !strncmp(at->name, prefix, strlen(prefix)))
@@ -72,12 +75,13 @@ static lt_status fill_table(struct lt_program *program, struct lt_queue *queue,
   return set_pointer(program, queue, phase->table_end, table + count * sizeof(void *));
 }
 
+/* The caller frees *table if it has an address, even after a failure. */
 static lt_status build_table(struct lt_program *program, struct lt_queue *queue,
                              const struct phase *phase, struct lt_block *table) {
   struct entry *entries = malloc(program->symbols.count * sizeof *entries);
   if (!entries)
     return &lt_no_host_memory;
-  size_t count = collect(&program->symbols, phase->entry_prefix, entries);
+  size_t count = collect_entries(&program->symbols, phase->entry_prefix, entries);
   lt_status error =
       lt_block_alloc(program->device, LT_MEMORY_DEVICE, (count + 1) * sizeof(void *), table);
   if (!error)
@@ -86,7 +90,7 @@ static lt_status build_table(struct lt_program *program, struct lt_queue *queue,
   return error;
 }
 
-static lt_status run(struct lt_program *program, const struct phase *phase) {
+static lt_status run_phase(struct lt_program *program, const struct phase *phase) {
   const char *name = kernel_of(program, phase);
   if (!name)
     return NULL;
@@ -97,7 +101,7 @@ static lt_status run(struct lt_program *program, const struct phase *phase) {
 
   struct lt_block table = {0};
   lt_status error = NULL;
-  if (program->image.target.family == LT_FAMILY_NVIDIA)
+  if (program->device->vendor->constructors.needs_table)
     error = build_table(program, queue, phase, &table);
   if (!error)
     error = lt_queue_launch(queue, kernel,
@@ -105,53 +109,51 @@ static lt_status run(struct lt_program *program, const struct phase *phase) {
   error = lt_queue_finish(queue, error);
   if (table.address)
     lt_block_free(program->device, LT_MEMORY_DEVICE, &table);
-  return error ? lt_error_wrap(error, "running the device %s", phase->what) : NULL;
+  return error ? lt_error_wrap(error, "running the device %s", phase->name) : NULL;
 }
 
-/* Programs whose destructors are due. */
+/* The programs whose destructors have yet to run. */
 static struct {
   struct lt_fork_lock lock;
-  struct lt_list programs;
-} due = {.programs = LT_LIST_INIT(due.programs)};
+  struct lt_list programs; /* oldest first */
+} pending = {.programs = LT_LIST_INIT(pending.programs)};
 
-static struct lt_program *take_newest_due(void) {
+static struct lt_program *take_newest_pending(void) {
   struct lt_program *program = NULL;
-  lt_fork_lock_acquire(&due.lock);
-  if (!lt_list_is_empty(&due.programs)) {
-    program = LT_CONTAINER(due.programs.previous, struct lt_program, awaiting_destructors);
+  lt_fork_lock_acquire(&pending.lock);
+  if (!lt_list_is_empty(&pending.programs)) {
+    program = LT_CONTAINER(pending.programs.previous, struct lt_program, awaiting_destructors);
     lt_list_remove(&program->awaiting_destructors);
   }
-  lt_fork_lock_release(&due.lock);
+  lt_fork_lock_release(&pending.lock);
   return program;
 }
 
-static void destruct_all(void) {
-  for (struct lt_program *program; (program = take_newest_due());) {
-    lt_status error = lt_device_is_open(program->device) ? run(program, &destructors) : NULL;
+static void run_all_destructors(void) {
+  for (struct lt_program *program; (program = take_newest_pending());) {
+    lt_status error = lt_device_is_open(program->device) ? run_phase(program, &destructors) : NULL;
     if (error && error->code != LT_ERR_UNINITIALIZED)
       lt_log(LT_LOG_WARN, "%s", error->text);
   }
 }
 
 lt_status lt_program_construct(struct lt_program *program) {
-  static atomic_uint families_watched;
-  if (lt_device_is_cpu(program->device))
-    return NULL;
-  LT_TRY(run(program, &constructors));
+  static atomic_uint registered_families;
+  LT_TRY(run_phase(program, &constructors));
   if (!kernel_of(program, &destructors))
     return NULL;
 
-  LT_TRY(lt_device_at_exit(program->device, &families_watched, destruct_all));
-  lt_fork_lock_acquire(&due.lock);
-  lt_list_append(&due.programs, &program->awaiting_destructors);
-  lt_fork_lock_release(&due.lock);
+  LT_TRY(lt_device_at_exit(program->device, &registered_families, run_all_destructors));
+  lt_fork_lock_acquire(&pending.lock);
+  lt_list_append(&pending.programs, &program->awaiting_destructors);
+  lt_fork_lock_release(&pending.lock);
   return NULL;
 }
 
-lt_status lt_program_destruct(struct lt_program *program) {
-  lt_fork_lock_acquire(&due.lock);
-  bool is_due = !lt_list_is_empty(&program->awaiting_destructors);
+lt_status lt_program_run_destructors(struct lt_program *program) {
+  lt_fork_lock_acquire(&pending.lock);
+  bool is_pending = !lt_list_is_empty(&program->awaiting_destructors);
   lt_list_remove(&program->awaiting_destructors);
-  lt_fork_lock_release(&due.lock);
-  return is_due && lt_device_is_open(program->device) ? run(program, &destructors) : NULL;
+  lt_fork_lock_release(&pending.lock);
+  return is_pending && lt_device_is_open(program->device) ? run_phase(program, &destructors) : NULL;
 }

@@ -11,6 +11,7 @@
 #include "base/settings.h"
 #include "base/tools.h"
 #include "core/program/cache.h"
+#include "core/vendors.h"
 
 /* Part of each key. It must change whenever the commands below do. */
 #define RECIPE "3"
@@ -21,9 +22,10 @@ enum { MOST_ARGUMENTS = 32 };
 /* Too large for the stack of a thread that the application sized. */
 struct job {
   const struct lt_image *image;
-  enum lt_family family;
+  const struct lt_vendor *vendor;
   bool changes_processor;
   struct lt_name processor;
+  struct lt_path target_option; /* --target=, with the vendor's triple */
   struct lt_path clang, ptxas, nvlink, folder, log;
   struct lt_path plugin, vendor_folder; /* either may be empty */
   struct lt_path input, output;         /* of the step in hand */
@@ -83,20 +85,19 @@ static bool assemble_and_link(struct job *job) {
 }
 
 /* clang writes the newest PTX that both it and the toolkit know. */
-static lt_status build_for_nvidia(struct job *job) {
-  LT_TRY(
-      compile(job,
-              LIST("--target=nvptx64-nvidia-cuda", lt_path("-march=%s", job->processor.text).text,
-                   lt_path("--cuda-path=%s", job->vendor_folder.text).text, "-nogpulib", "-S",
-                   lt_tool_ptx_option(job->processor.text)),
-              "image.ptx"));
+static lt_status build_with_ptxas(struct job *job) {
+  LT_TRY(compile(job,
+                 LIST(job->target_option.text, lt_path("-march=%s", job->processor.text).text,
+                      lt_path("--cuda-path=%s", job->vendor_folder.text).text, "-nogpulib", "-S",
+                      lt_tool_ptx_option(job->processor.text)),
+                 "image.ptx"));
   if (assemble_and_link(job))
     return NULL;
   job->output = lt_path("%s/image.ptx", job->folder.text);
   return assemble(job, NULL, "image");
 }
 
-static lt_status build_for_amd(struct job *job) {
+static lt_status build_with_lld(struct job *job) {
   LT_TRY(lt_tool_require(job->clang.text, "bin/ld.lld", "lld-" LT_LLVM_VERSION));
   if (job->changes_processor && !job->plugin.text[0])
     return lt_fail(
@@ -105,27 +106,36 @@ static lt_status build_for_amd(struct job *job) {
         "packages llvm-" LT_LLVM_VERSION "-dev and g++, and build Lighter again");
   struct lt_path processor = lt_path("-mcpu=%s", job->processor.text);
   LT_TRY(compile(job,
-                 LIST("--target=amdgcn-amd-amdhsa", processor.text, "-nogpulib", "-c",
+                 LIST(job->target_option.text, processor.text, "-nogpulib", "-c",
                       job->changes_processor ? "-mllvm=-lighter-change-processor" : NULL),
                  "image.o"));
-  return link_with(job,
-                   LIST("--target=amdgcn-amd-amdhsa", processor.text, "-nogpulib", "-nostdlib"));
+  return link_with(job, LIST(job->target_option.text, processor.text, "-nogpulib", "-nostdlib"));
 }
 
-static lt_status build_for_cpu(struct job *job) {
+static lt_status build_for_host(struct job *job) {
   bool uses_openmp = memmem(job->image->bytes, job->image->size, "__kmpc_", strlen("__kmpc_"));
   LT_TRY(compile(job, LIST("-fPIC", "-c"), "image.o"));
   return link_with(job, LIST("--driver-mode=g++", "-shared", "-Wl,-Bsymbolic,--as-needed",
                              uses_openmp ? "-fopenmp" : "-fno-openmp"));
 }
 
+static lt_status run_toolchain(struct job *job) {
+  switch (job->vendor->toolchain) {
+  case LT_TOOLCHAIN_HOST:
+    return build_for_host(job);
+  case LT_TOOLCHAIN_PTXAS:
+    return build_with_ptxas(job);
+  case LT_TOOLCHAIN_LLD:
+    return build_with_lld(job);
+  }
+  __builtin_unreachable();
+}
+
 static lt_status build_in_folder(struct job *job, char **code, size_t *size) {
   job->log = lt_path("%s/log", job->folder.text);
   job->output = lt_path("%s/image.bc", job->folder.text);
   LT_TRY(lt_file_write(job->output.text, job->image->bytes, job->image->size));
-  LT_TRY(job->family == LT_FAMILY_NVIDIA ? build_for_nvidia(job)
-         : job->family == LT_FAMILY_AMD  ? build_for_amd(job)
-                                         : build_for_cpu(job));
+  LT_TRY(run_toolchain(job));
   return lt_file_read(job->output.text, code, size);
 }
 
@@ -186,13 +196,19 @@ static lt_status find_tools(struct job *job) {
   const char *rocm = lt_settings()->rocm_path;
   LT_TRY(lt_tool_find(LT_TOOL_CLANG, &job->clang));
   find_plugin(job);
-  if (job->family == LT_FAMILY_AMD && rocm && rocm[0] == '/')
-    job->vendor_folder = lt_path("%s", rocm);
-  if (job->family != LT_FAMILY_NVIDIA)
-    return NULL;
-  LT_TRY(lt_tool_find(LT_TOOL_PTXAS, &job->ptxas));
-  job->nvlink = lt_path("%s/nvlink", lt_path_above(job->ptxas.text, 1).text);
-  job->vendor_folder = lt_path_above(job->ptxas.text, 2);
+  switch (job->vendor->toolchain) {
+  case LT_TOOLCHAIN_HOST:
+    break;
+  case LT_TOOLCHAIN_LLD:
+    if (rocm && rocm[0] == '/')
+      job->vendor_folder = lt_path("%s", rocm);
+    break;
+  case LT_TOOLCHAIN_PTXAS:
+    LT_TRY(lt_tool_find(LT_TOOL_PTXAS, &job->ptxas));
+    job->nvlink = lt_path("%s/nvlink", lt_path_above(job->ptxas.text, 1).text);
+    job->vendor_folder = lt_path_above(job->ptxas.text, 2);
+    break;
+  }
   return NULL;
 }
 
@@ -220,13 +236,17 @@ static lt_status fetch(struct job *job, struct lt_image *out) {
 }
 
 lt_status lt_jit_replace(struct lt_image *image, const struct lt_target *device) {
+  const struct lt_vendor *vendor = lt_vendor_of(device->family);
+  if (!vendor)
+    return lt_fail(LT_ERR_UNSUPPORTED, "no toolchain compiles bitcode for this device");
   struct job *job = calloc(1, sizeof *job);
   if (!job)
     return &lt_no_host_memory;
   struct lt_target target = *device;
   target.variant = image->target.variant;
   job->image = image;
-  job->family = target.family;
+  job->vendor = vendor;
+  job->target_option = lt_path("--target=%s", vendor->triple);
   job->changes_processor = image->target.processor != target.processor;
   job->processor = lt_target_name(&target);
   struct lt_image compiled;

@@ -61,4 +61,4 @@ LT_API lt_status lt_kernel_best_group_size(const struct lt_symbol *kernel,
                                            size_t group_memory_per_item, size_t *out);
 
 /* For program.c: runs the destructors, if they are still due. */
-lt_status lt_program_destruct(struct lt_program *program);
+lt_status lt_program_run_destructors(struct lt_program *program);

@@ -6,7 +6,7 @@
 
 #include "base/copy.h"
 #include "base/parallel.h"
-#include "core/memory/pinning.h"
+#include "core/memory/pinned_pages.h"
 
 /* On an idle queue, a copy this short is over sooner than the queue's thread would be awake. */
 #define SHORT_COPY (256 * LT_KIB)
@@ -48,7 +48,7 @@ static void copy_shares(void *argument) {
     const char *from = (const char *)copy->from + at;
     size_t size = lt_min(job->share, copy->size - at);
     if (copy->size >= BEYOND_CACHES)
-      lt_copy_past_cache(to, from, size);
+      lt_copy_non_temporal(to, from, size);
     else
       memcpy(to, from, size);
   }
@@ -141,8 +141,8 @@ static lt_status bounce_through(struct lt_queue *queue, struct lt_copy copy,
 static lt_status bounce(struct lt_queue *queue, const struct lt_copy *copy) {
   struct lt_pool *pool = &queue->device->pools[LT_MEMORY_PINNED];
   struct lt_block buffer;
-  LT_TRY(lt_device_blame(queue->device,
-                         lt_pool_alloc(pool, lt_min(copy->size, BOUNCE_BUFFER), &buffer)));
+  LT_TRY(lt_device_wrap_error(queue->device,
+                              lt_pool_alloc(pool, lt_min(copy->size, BOUNCE_BUFFER), &buffer)));
   lt_status error = bounce_through(queue, *copy, &buffer);
   lt_pool_free(pool, &buffer);
   return error;
@@ -188,7 +188,7 @@ static lt_status copy_with_host(struct lt_queue *queue, struct lt_copy *copy, bo
     const void *host = copy->to_device ? copy->from : copy->to;
     size_t pinned = lt_min(lt_pinned_extent(queue->device, host), copy->size);
     struct lt_copy part = *copy;
-    part.size = pinned ? pinned : lt_bytes_before_pinned(queue->device, host, copy->size);
+    part.size = pinned ? pinned : lt_pinned_distance(queue->device, host, copy->size);
     if (!part.size) /* a driver that has failed calls everything pageable */
       part.size = copy->size;
     LT_TRY(pinned ? copy_pinned(queue, &part, may_block) : copy_pageable(queue, &part, may_block));
@@ -244,9 +244,9 @@ lt_status lt_copy_now(const struct lt_copy *copy) {
 lt_status lt_queue_write(struct lt_queue *queue, void *to, const void *bytes, size_t size) {
   LT_TRY(lt_queue_copy(queue, &(struct lt_copy){to, queue->device, bytes, NULL, size}));
   /* A device that can reach them may read them later. They may share a page that is pinned. */
-  if (queue->ops &&
+  if (!lt_device_is_cpu(queue->device) &&
       (queue->device->info.reaches_host_memory || lt_pinned_extent(queue->device, bytes) ||
-       lt_bytes_before_pinned(queue->device, bytes, size) < size))
+       lt_pinned_distance(queue->device, bytes, size) < size))
     return lt_queue_sync_stream(queue);
   return NULL;
 }

@@ -66,8 +66,9 @@ static lt_status record_operation(struct lt_queue *queue, void *parameters, bool
   if (error && may_block) /* the event is about to say that earlier work is over */
     lt_queue_sync_stream(queue);
   event->failure = error ? error : atomic_load(&queue->failure);
-  event->time = queue->ops ? 0 : lt_clock_now();
-  atomic_store(&event->state, queue->ops && !error ? ON_STREAM : COMPLETE);
+  bool is_cpu = lt_device_is_cpu(queue->device);
+  event->time = is_cpu ? lt_clock_now() : 0;
+  atomic_store(&event->state, is_cpu || error ? COMPLETE : ON_STREAM);
   lt_signal_notify(&event->reached);
   release_parameter(parameters);
   return error;
@@ -84,8 +85,8 @@ lt_status lt_event_record(struct lt_queue *queue, bool timed, struct lt_event **
   event->fork_generation = lt_fork_generation();
   lt_status error = NULL;
   if (queue->ops)
-    error =
-        lt_device_blame(device, queue->ops->event_create(device->context, timed, &event->native));
+    error = lt_device_wrap_error(device,
+                                 queue->ops->event_create(device->context, timed, &event->native));
   if (!error)
     error = submit(queue, record_operation, event);
   if (error)
@@ -104,7 +105,7 @@ static lt_status check_reachable(struct lt_event *event) {
 
 lt_status lt_event_sync(struct lt_event *event) {
   LT_TRY(check_reachable(event));
-  uint64_t since = lt_wait_begins();
+  uint64_t since = lt_diagnostics_begin_wait();
   for (;;) {
     unsigned seen = lt_signal_read(&event->reached);
     if (atomic_load(&event->state) != DEFERRED)
@@ -112,10 +113,10 @@ lt_status lt_event_sync(struct lt_event *event) {
     lt_signal_wait(&event->reached, seen);
   }
   if (atomic_load(&event->state) == ON_STREAM) {
-    LT_TRY(lt_device_blame(event->device, lt_wait_for_event(event->device, event->native)));
+    LT_TRY(lt_device_wrap_error(event->device, lt_wait_for_event(event->device, event->native)));
     atomic_store(&event->state, COMPLETE);
   }
-  lt_wait_ends(event->device, since);
+  lt_diagnostics_end_wait(event->device, since);
   return event->failure;
 }
 
@@ -124,7 +125,7 @@ lt_status lt_event_poll(struct lt_event *event, bool *done) {
   struct lt_device *device = event->device;
   unsigned state = atomic_load(&event->state);
   if (state == ON_STREAM)
-    return lt_device_blame(
+    return lt_device_wrap_error(
         device, lt_poll(device, device->backend->streams->event_poll, event->native, done));
   *done = state == COMPLETE;
   return NULL;
@@ -138,8 +139,9 @@ lt_status lt_event_elapsed(struct lt_event *start, struct lt_event *end, int64_t
   LT_TRY(lt_event_sync(start));
   LT_TRY(lt_event_sync(end));
   if (start->native)
-    return lt_device_blame(device, device->backend->streams->event_elapsed(
-                                       device->context, start->native, end->native, nanoseconds));
+    return lt_device_wrap_error(
+        device, device->backend->streams->event_elapsed(device->context, start->native, end->native,
+                                                        nanoseconds));
   *nanoseconds = (int64_t)(end->time - start->time);
   return NULL;
 }

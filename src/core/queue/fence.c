@@ -7,7 +7,7 @@ static void drain(struct lt_queue *queue, void *unused) {
   (void)unused;
   if (queue == lt_queue_of_this_thread())
     return;
-  lt_queue_await_tasks(queue);
+  lt_queue_wait_tasks(queue);
   lt_queue_sync_stream(queue);
 }
 
@@ -33,7 +33,7 @@ void lt_fence_record(const struct lt_device *device, struct lt_fence *out) {
   lt_queues_visit_busy(device, add_to_fence, out);
 }
 
-bool lt_fence_has_passed(const struct lt_fence *fence) {
+bool lt_fence_is_complete(const struct lt_fence *fence) {
   for (size_t i = 0; i < fence->count; i++) {
     bool done;
     if (!lt_event_poll(fence->events[i], &done) && !done)

@@ -12,7 +12,7 @@ struct lt_fence {
 void lt_fence_record(const struct lt_device *device, struct lt_fence *out);
 
 /* Work that failed counts as finished; its queue reports the failure. */
-bool lt_fence_has_passed(const struct lt_fence *fence);
+bool lt_fence_is_complete(const struct lt_fence *fence);
 void lt_fence_wait(const struct lt_fence *fence);
 void lt_fence_release(struct lt_fence *fence);
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/memory/pinning.h"
+#include "core/memory/pinned_pages.h"
 
 /* Repeating no more than this keeps the source of a fill on the host in the cache. */
 #define HOST_BLOCK (32 * LT_KIB)
@@ -72,7 +72,7 @@ static lt_status fill_by_copying(struct lt_queue *queue, const struct fill *fill
 
 static lt_status fill_operation(struct lt_queue *queue, void *parameters, bool may_block) {
   const struct fill *fill = parameters;
-  if (!queue->ops || lt_is_pinned(queue->device, fill->to)) {
+  if (lt_device_is_cpu(queue->device) || lt_is_pinned(queue->device, fill->to)) {
     if (!may_block && (fill->size > SHORT_FILL || !lt_queue_stream_is_idle(queue)))
       return &lt_would_block;
     LT_TRY(lt_queue_sync_stream(queue));

@@ -57,17 +57,18 @@ static lt_status refuse(const struct lt_symbol *kernel, lt_status cause) {
 static lt_status launch_operation(struct lt_queue *queue, void *parameters, bool may_block) {
   struct kernel_launch *what = parameters;
   struct lt_device *device = queue->device;
-  if (!queue->ops && !may_block)
+  bool is_cpu = lt_device_is_cpu(device);
+  if (is_cpu && !may_block)
     return &lt_would_block;
   lt_status error =
       device->backend->launch(device->context, queue->stream, &what->kernel->kernel, &what->launch);
   /* A driver allocates the threads' stacks here, which for a large frame takes gigabytes. */
-  if (LT_UNLIKELY(error) && queue->ops && lt_memory_reclaim_after(device, error))
+  if (LT_UNLIKELY(error) && !is_cpu && lt_memory_reclaim_after(device, error))
     error = device->backend->launch(device->context, queue->stream, &what->kernel->kernel,
                                     &what->launch);
   if (LT_UNLIKELY(error))
-    return refuse(what->kernel, lt_recent_launches_blame(device, error));
-  if (queue->ops)
+    return refuse(what->kernel, lt_recent_launches_annotate(device, error));
+  if (!is_cpu)
     lt_recent_launches_add(&queue->recent_launches, what->kernel,
                            atomic_fetch_add(&queue->issued, 1) + 1);
   return NULL;

@@ -68,12 +68,12 @@ static void line_up_unfinished(struct lineup *lineup, struct lt_queue *queue) {
   for (size_t i = 1; i <= LT_RECENT_LAUNCHES; i++) {
     struct lt_recent_launch *suspect =
         &queue->recent_launches.latest[(issued + i) % LT_RECENT_LAUNCHES];
-    if (suspect->ticket > finished)
+    if (suspect->sequence > finished)
       line_up(lineup, suspect->kernel);
   }
 }
 
-lt_status lt_recent_launches_blame(const struct lt_device *device, lt_status error) {
+lt_status lt_recent_launches_annotate(const struct lt_device *device, lt_status error) {
   if (error->code != LT_ERR_BACKEND_FAILURE || !needs_watching(device))
     return error;
   struct lineup lineup = {0};

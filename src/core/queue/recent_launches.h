@@ -18,7 +18,7 @@ struct lt_recent_launches {
   struct lt_list link;
   struct lt_recent_launch {
     _Atomic(const struct lt_symbol *) kernel;
-    _Atomic uint64_t ticket;
+    _Atomic uint64_t sequence;
   } latest[LT_RECENT_LAUNCHES];
 };
 
@@ -26,14 +26,15 @@ void lt_recent_launches_track(struct lt_queue *queue);
 void lt_recent_launches_untrack(struct lt_queue *queue);
 
 static inline void lt_recent_launches_add(struct lt_recent_launches *suspects,
-                                          const struct lt_symbol *kernel, uint64_t ticket) {
-  struct lt_recent_launch *place = &suspects->latest[ticket % LT_RECENT_LAUNCHES];
+                                          const struct lt_symbol *kernel, uint64_t sequence) {
+  struct lt_recent_launch *place = &suspects->latest[sequence % LT_RECENT_LAUNCHES];
   atomic_store_explicit(&place->kernel, kernel, memory_order_release);
-  atomic_store_explicit(&place->ticket, ticket, memory_order_release);
+  atomic_store_explicit(&place->sequence, sequence, memory_order_release);
 }
 
 /* Before the program's symbols are freed. */
 void lt_recent_launches_forget(const struct lt_program *program);
 
 /* If the error could be a fault, adds the device's kernels that are not known to have finished. */
-LT_API LT_COLD lt_status lt_recent_launches_blame(const struct lt_device *device, lt_status error);
+LT_API LT_COLD lt_status lt_recent_launches_annotate(const struct lt_device *device,
+                                                     lt_status error);

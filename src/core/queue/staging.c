@@ -5,7 +5,7 @@
 
 #include "base/copy.h"
 #include "base/parallel.h"
-#include "core/memory/pinning.h"
+#include "core/memory/pinned_pages.h"
 #include "core/queue/queue.h"
 #include "core/queue/wait.h"
 
@@ -158,5 +158,5 @@ lt_status lt_staging_copy(struct lt_device *device, const struct lt_copy *copy, 
   struct job job = {.device = device, .copy = copy, .chunk = lt_max(chunk, SHORTEST_CHUNK)};
   lt_parallel_run((unsigned)lt_min(copy->size / (SLOTS * CHUNK), MOST_COPIERS), work, &job);
   *staged = job.next_offset != 0;
-  return lt_device_blame(device, job.failure);
+  return lt_device_wrap_error(device, job.failure);
 }

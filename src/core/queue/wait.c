@@ -1,5 +1,8 @@
 #include "core/queue/wait.h"
 
+const struct lt_error lt_would_block = {.code = LT_ERR_UNKNOWN,
+                                        .text = "the operation has to wait"};
+
 /* Polling for this many wake-ups' worth of time means that sleeping adds at most 5% to any wait. */
 enum { POLL_FACTOR = 20 };
 

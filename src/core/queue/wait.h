@@ -4,6 +4,10 @@
 #pragma once
 #include "core/device/device.h"
 
+/* Not a failure: what a queue's operation returns if it would have to wait and may not. Compare it
+ * by address. It never reaches a front end. */
+extern const struct lt_error lt_would_block;
+
 /* The errors are the backend's, without the device's label. */
 lt_status lt_wait_for_stream(struct lt_device *device, void *stream);
 lt_status lt_wait_for_event(struct lt_device *device, void *event);
