@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "backends/cpu/crew.h"
+#include "backends/cpu/fibre_pool.h"
 #include "support/test.h"
 
 /* Stands in for the C library's, as on a kernel that knows none of the advice. */

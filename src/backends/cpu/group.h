@@ -7,7 +7,7 @@
 #include <setjmp.h>
 
 #include "backends/backend.h"
-#include "backends/cpu/crew.h"
+#include "backends/cpu/fibre_pool.h"
 #include "kernel/cpu_abi.h"
 
 /* What the kernel's entry is given, and how a barrier finds its way back from that. */

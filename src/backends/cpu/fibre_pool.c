@@ -1,4 +1,4 @@
-#include "backends/cpu/crew.h"
+#include "backends/cpu/fibre_pool.h"
 
 #include <errno.h>
 #include <stdlib.h>
