@@ -1,5 +1,5 @@
 /* AMD GPUs: listing, describing and opening them. */
-#include "backends/hsa/internal.h"
+#include "backends/hsa/stream.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,8 +7,6 @@
 
 /* For each work item of a kernel whose need the compiler could not bound. */
 #define DEFAULT_STACK (16 * LT_KIB)
-
-struct lt_hsa_system lt_hsa_system;
 
 struct census {
   hsa_agent gpus[LT_MAX_PLATFORM_DEVICES], first_cpu;
@@ -172,6 +170,25 @@ static lt_status hsa_set_limit(void *context, enum lt_limit limit, size_t size) 
   return NULL;
 }
 
+static const struct lt_stream_ops streams = {
+    .wake_ns = LT_HSA_WAKE_NS,
+    .create = lt_hsa_stream_create,
+    .destroy = lt_hsa_stream_destroy,
+    .poll = lt_hsa_stream_poll,
+    .copy = lt_hsa_copy,
+    .pinned_extent = lt_hsa_pinned_extent,
+    .event_create = lt_hsa_event_create,
+    .event_destroy = lt_hsa_event_destroy,
+    .event_record = lt_hsa_event_record,
+    .event_poll = lt_hsa_event_poll,
+    .event_sync = lt_hsa_event_wait,
+    .event_elapsed = lt_hsa_event_elapsed,
+    .wait_event = lt_hsa_follow,
+    .upload = lt_hsa_upload,
+    .reaches_peer = lt_hsa_reaches_peer,
+    .native = lt_hsa_lend_queue,
+};
+
 const struct lt_backend lt_hsa_backend = {
     .name = "hsa",
     .title = "AMDGPU",
@@ -187,7 +204,7 @@ const struct lt_backend lt_hsa_backend = {
     .find_kernel = lt_hsa_find_kernel,
     .find_variable = lt_hsa_find_variable,
     .launch = lt_hsa_launch,
-    .streams = &lt_hsa_streams,
+    .streams = &streams,
     .pin = lt_hsa_pin,
     .unpin = lt_hsa_unpin,
     .pins_under_alias = true,

@@ -23,6 +23,7 @@
 enum { LOAD_FLAGS = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE };
 
 struct lt_hsa_driver lt_hsa;
+struct lt_hsa_system lt_hsa_system;
 
 /* Loading the library takes many times as long as this, and would not say what is wrong. */
 static lt_status check_kernel_driver(void) {

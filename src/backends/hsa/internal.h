@@ -131,5 +131,3 @@ lt_status lt_hsa_launch(void *context, void *handle, struct lt_kernel_info *info
                         const struct lt_launch *launch);
 lt_status lt_hsa_best_group_size(void *context, const struct lt_kernel_info *kernel,
                                  size_t group_memory_per_item, size_t *size);
-
-extern const struct lt_stream_ops lt_hsa_streams;

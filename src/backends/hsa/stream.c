@@ -5,10 +5,6 @@
 #include <string.h>
 #include <time.h>
 
-_Static_assert(LT_HSA_LARGEST_ROOM >= LT_SHORT_UPLOAD, "an idle stream takes a short upload");
-
-enum { WAKE_NS = 50000 }; /* an estimate: nobody has measured it on hardware */
-
 static struct lt_hsa_stream *add_stream(struct lt_hsa_gpu *gpu) {
   struct lt_hsa_stream *stream = aligned_alloc(_Alignof(struct lt_hsa_stream), sizeof *stream);
   if (!stream)
@@ -20,7 +16,7 @@ static struct lt_hsa_stream *add_stream(struct lt_hsa_gpu *gpu) {
   return stream;
 }
 
-static lt_status stream_create(void *context, void **out) {
+lt_status lt_hsa_stream_create(void *context, void **out) {
   struct lt_hsa_gpu *gpu = context;
   LT_TRY(lt_hsa_failure(gpu));
   lt_lock_acquire(&gpu->spares_lock);
@@ -37,7 +33,7 @@ static lt_status stream_create(void *context, void **out) {
 }
 
 /* Its next user's work simply comes after any that is left. */
-static void stream_destroy(void *context, void *handle) {
+void lt_hsa_stream_destroy(void *context, void *handle) {
   struct lt_hsa_gpu *gpu = context;
   struct lt_hsa_stream *stream = handle;
   stream->peers = 0;
@@ -48,17 +44,7 @@ static void stream_destroy(void *context, void *handle) {
   lt_lock_release(&gpu->spares_lock);
 }
 
-lt_status lt_hsa_poll_signal(struct lt_hsa_gpu *gpu, uint64_t signal, bool *done) {
-  LT_TRY(lt_hsa_failure(gpu));
-  int64_t value = signal ? lt_hsa.signal_load_scacquire((hsa_signal){signal}) : 0;
-  if (value)
-    lt_hsa_probe(gpu);
-  LT_TRY(lt_hsa_failure(gpu)); /* which may be why the signal fell */
-  *done = value == 0;
-  return NULL;
-}
-
-static lt_status stream_poll(void *context, void *handle, bool *done) {
+lt_status lt_hsa_stream_poll(void *context, void *handle, bool *done) {
   struct lt_hsa_stream *stream = handle;
   if (LT_UNLIKELY(stream->is_lent)) {
     lt_lock_acquire(&stream->lock);
@@ -71,8 +57,8 @@ static lt_status stream_poll(void *context, void *handle, bool *done) {
 }
 
 lt_status lt_hsa_pause(struct lt_hsa_gpu *gpu, struct lt_spin *spin) {
-  if (!lt_spin(spin, WAKE_NS))
-    nanosleep(&(struct timespec){.tv_nsec = WAKE_NS}, NULL);
+  if (!lt_spin(spin, LT_HSA_WAKE_NS))
+    nanosleep(&(struct timespec){.tv_nsec = LT_HSA_WAKE_NS}, NULL);
   lt_hsa_probe(gpu);
   return lt_hsa_failure(gpu);
 }
@@ -144,95 +130,3 @@ void lt_hsa_step_end(struct lt_hsa_stream *stream, hsa_signal completion,
   atomic_store_explicit(&stream->issued, index + 1, memory_order_release);
   atomic_store_explicit(&stream->last_signal, completion.handle, memory_order_release);
 }
-
-struct transfer {
-  void *to;
-  const void *from;
-  hsa_agent to_agent, from_agent;
-  size_t size;
-};
-
-static lt_status issue_copy(struct lt_hsa_stream *stream, const struct transfer *transfer) {
-  struct lt_hsa_marker *marker;
-  LT_TRY(lt_hsa_marker_take(stream->gpu, &marker));
-  hsa_signal earlier = {stream->last_signal};
-  lt_status error = LT_HSA(amd_memory_async_copy, transfer->to, transfer->to_agent, transfer->from,
-                           transfer->from_agent, transfer->size, earlier.handle != 0,
-                           earlier.handle ? &earlier : NULL, marker->signal);
-  if (error) {
-    lt_hsa_marker_release(marker);
-    return error;
-  }
-  lt_hsa_step_end(stream, marker->signal, marker);
-  stream->last_was_copy = true;
-  /* The application's packets know nothing of the copy. */
-  return stream->is_lent ? lt_hsa_barrier(stream, NULL, false) : NULL;
-}
-
-/* With `taken`, the source is pageable and goes through the ring if that has room. */
-static lt_status copy_locked(struct lt_hsa_stream *stream, struct transfer *transfer, bool *taken) {
-  LT_TRY(lt_hsa_catch_up(stream));
-  LT_TRY(lt_hsa_step_begin(stream));
-  if (taken) {
-    char *room;
-    LT_TRY(lt_hsa_step_room(stream, transfer->size, 64, false, &room));
-    *taken = room != NULL;
-    if (!room)
-      return NULL;
-    transfer->from = memcpy(room, transfer->from, transfer->size);
-  }
-  return issue_copy(stream, transfer);
-}
-
-static lt_status submit_copy(struct lt_hsa_stream *stream, struct transfer transfer, bool *taken) {
-  lt_lock_acquire(&stream->lock);
-  lt_status error = copy_locked(stream, &transfer, taken);
-  lt_lock_release(&stream->lock);
-  return error;
-}
-
-/* The agents only choose the engine, which is the source's if that is a GPU. It is always made the
- * stream's own, so that no peer's fault can leave the stream waiting. The runtime may still take
- * either, and wants both to reach both ends. */
-static lt_status copy(void *context, void *stream, void *to, void *to_context, const void *from,
-                      void *from_context, size_t size) {
-  struct lt_hsa_gpu *gpu = context, *other = to_context == gpu ? from_context : to_context;
-  if (other && other != gpu) {
-    LT_TRY(lt_hsa_failure(gpu));
-    LT_TRY(lt_hsa_open_to(to_context, from));
-    LT_TRY(lt_hsa_open_to(from_context, to));
-  }
-  hsa_agent far = other ? other->agent : gpu->host;
-  return submit_copy(stream,
-                     from_context ? (struct transfer){to, from, far, gpu->agent, size}
-                                  : (struct transfer){to, from, gpu->agent, far, size},
-                     NULL);
-}
-
-static lt_status upload(void *context, void *stream, void *to, const void *bytes, size_t size,
-                        bool *taken) {
-  struct lt_hsa_gpu *gpu = context;
-  *taken = false;
-  if (size > LT_HSA_LARGEST_ROOM)
-    return NULL;
-  return submit_copy(stream, (struct transfer){to, bytes, gpu->agent, gpu->host, size}, taken);
-}
-
-const struct lt_stream_ops lt_hsa_streams = {
-    .wake_ns = WAKE_NS,
-    .create = stream_create,
-    .destroy = stream_destroy,
-    .poll = stream_poll,
-    .copy = copy,
-    .pinned_extent = lt_hsa_pinned_extent,
-    .event_create = lt_hsa_event_create,
-    .event_destroy = lt_hsa_event_destroy,
-    .event_record = lt_hsa_event_record,
-    .event_poll = lt_hsa_event_poll,
-    .event_sync = lt_hsa_event_wait,
-    .event_elapsed = lt_hsa_event_elapsed,
-    .wait_event = lt_hsa_follow,
-    .upload = upload,
-    .reaches_peer = lt_hsa_reaches_peer,
-    .native = lt_hsa_lend_queue,
-};

@@ -34,6 +34,8 @@ struct lt_hsa_step {
 
 enum { LT_HSA_STEPS = 512, LT_HSA_RING_BYTES = 256 << 10, LT_HSA_LARGEST_ROOM = 64 << 10 };
 
+enum { LT_HSA_WAKE_NS = 50000 }; /* an estimate: nobody has measured it on hardware */
+
 struct lt_hsa_stream {
   struct lt_hsa_gpu *gpu;
   struct lt_hsa_stream *next, *next_spare;
@@ -104,7 +106,14 @@ lt_status lt_hsa_barrier(struct lt_hsa_stream *stream, struct lt_hsa_marker *mar
 /* Makes the newest step cover what the application has put on a lent queue. */
 lt_status lt_hsa_catch_up(struct lt_hsa_stream *stream);
 
-/* These take the lock themselves. */
+/* The operations of lt_stream_ops. They take the stream's lock themselves. */
+lt_status lt_hsa_stream_create(void *context, void **out);
+void lt_hsa_stream_destroy(void *context, void *handle);
+lt_status lt_hsa_stream_poll(void *context, void *handle, bool *done);
+lt_status lt_hsa_copy(void *context, void *stream, void *to, void *to_context, const void *from,
+                      void *from_context, size_t size);
+lt_status lt_hsa_upload(void *context, void *stream, void *to, const void *bytes, size_t size,
+                        bool *taken);
 lt_status lt_hsa_lend_queue(void *context, void *handle, void **queue);
 lt_status lt_hsa_event_create(void *context, bool timed, void **out);
 void lt_hsa_event_destroy(void *context, void *event);

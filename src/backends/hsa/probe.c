@@ -1,0 +1,56 @@
+/* Finds the faults that the runtime reports to no handler: a failed copy, and a memory fault that
+ * is not the process's first. Threads that are waiting for a GPU run these checks now and then.
+ *
+ * The second check submits a packet, and submitting may itself wait and so come back here. The
+ * probe's lock is only ever tried, which ends that recursion. */
+#include "backends/hsa/stream.h"
+
+/* A memory fault stops every queue that the process has on that GPU, while no kernel, however long,
+ * holds up a barrier packet on another queue. */
+static void check_it_still_works(struct lt_hsa_gpu *gpu) {
+  enum { INTERVAL_MS = 100, PATIENCE_MS = 5000 };
+  if (!gpu->probe.stream && lt_hsa_stream_create(gpu, (void **)&gpu->probe.stream))
+    return;
+  struct lt_hsa_stream *stream = gpu->probe.stream;
+  uint64_t waited_ms = (lt_clock_now() - gpu->probe.sent) / 1000000;
+  if (lt_hsa_is_pending(stream->last_signal)) {
+    if (waited_ms > PATIENCE_MS)
+      lt_hsa_fail(gpu, lt_fail(LT_ERR_BACKEND_FAILURE,
+                               "the GPU has stopped, probably at a memory fault (AMD's runtime "
+                               "describes only a process's first)"));
+  } else if (waited_ms > INTERVAL_MS && !lt_hsa_lend_queue(gpu, stream, &(void *){0})) {
+    lt_lock_acquire(&stream->lock);
+    lt_hsa_barrier(stream, NULL, false);
+    lt_lock_release(&stream->lock);
+    gpu->probe.sent = lt_clock_now();
+  }
+}
+
+/* A copy that failed leaves its signal negative, and the steps behind it waiting for a zero. */
+static void check_copies(struct lt_hsa_gpu *gpu) {
+  for (const struct lt_hsa_marker *marker = gpu->markers; marker; marker = marker->next)
+    if (lt_hsa.signal_load_scacquire(marker->signal) < 0)
+      lt_hsa_fail(gpu, lt_fail(LT_ERR_BACKEND_FAILURE, "a copy failed"));
+}
+
+void lt_hsa_probe(struct lt_hsa_gpu *gpu) {
+  enum { INTERVAL_NS = 10 * 1000 * 1000 };
+  uint64_t now = lt_clock_now();
+  if (now < gpu->probe.due || lt_hsa_failure(gpu) || !lt_lock_try(&gpu->probe.lock))
+    return;
+  gpu->probe.due = now + INTERVAL_NS;
+  check_copies(gpu);
+  if (lt_hsa_system.hides_faults)
+    check_it_still_works(gpu);
+  lt_lock_release(&gpu->probe.lock);
+}
+
+lt_status lt_hsa_poll_signal(struct lt_hsa_gpu *gpu, uint64_t signal, bool *done) {
+  LT_TRY(lt_hsa_failure(gpu));
+  int64_t value = signal ? lt_hsa.signal_load_scacquire((hsa_signal){signal}) : 0;
+  if (value)
+    lt_hsa_probe(gpu);
+  LT_TRY(lt_hsa_failure(gpu)); /* which may be why the signal fell */
+  *done = value == 0;
+  return NULL;
+}
