@@ -22,18 +22,9 @@ lt_status lt_ol_check_platform(struct lt_platform *platform) {
              : NULL;
 }
 
-/* Callers find the HOST device by its platform's backend, so the CPU platform must not claim it. */
 static ol_platform_backend_t backend_of(const struct lt_platform *platform) {
-  if (!platform)
-    return OL_PLATFORM_BACKEND_HOST;
-  switch (platform->vendor->family) {
-  case LT_FAMILY_NVIDIA:
-    return OL_PLATFORM_BACKEND_CUDA;
-  case LT_FAMILY_AMD:
-    return OL_PLATFORM_BACKEND_AMDGPU;
-  default:
-    return OL_PLATFORM_BACKEND_UNKNOWN;
-  }
+  return platform ? (ol_platform_backend_t)platform->vendor->offload_backend
+                  : OL_PLATFORM_BACKEND_HOST;
 }
 
 static lt_status reply_version(struct lt_platform *platform, struct lt_ol_reply reply) {
@@ -77,26 +68,13 @@ static uint32_t most_items(const struct lt_device_info *info) {
   return items;
 }
 
-static bool has_half(const struct lt_target *target) {
-  return target->family == LT_FAMILY_AMD ||
-         (target->family == LT_FAMILY_NVIDIA && target->processor >= 53);
-}
-
-static bool has_fma(const struct lt_target *target) {
-#ifdef __x86_64__
-  if (target->family == LT_FAMILY_CPU)
-    return __builtin_cpu_supports("fma");
-#endif
-  return target->family != LT_FAMILY_UNKNOWN;
-}
-
-static ol_device_fp_capability_flags_t fp_config(const struct lt_target *target, bool is_half) {
-  if (is_half ? !has_half(target) : target->family == LT_FAMILY_UNKNOWN)
+static ol_device_fp_capability_flags_t fp_config(const struct lt_device_info *info, bool is_half) {
+  if (info == &host || (is_half && !info->has_half_precision))
     return 0;
   ol_device_fp_capability_flags_t flags = OL_DEVICE_FP_CAPABILITY_FLAG_ROUND_TO_NEAREST |
                                           OL_DEVICE_FP_CAPABILITY_FLAG_INF_NAN |
                                           OL_DEVICE_FP_CAPABILITY_FLAG_DENORM;
-  if (has_fma(target))
+  if (info->has_fma)
     flags |= OL_DEVICE_FP_CAPABILITY_FLAG_FMA;
   if (!is_half)
     flags |= OL_DEVICE_FP_CAPABILITY_FLAG_CORRECTLY_ROUNDED_DIVIDE_SQRT |
@@ -124,7 +102,7 @@ static uint32_t number(const struct lt_device_info *info, ol_device_info_t what)
   case OL_DEVICE_INFO_SINGLE_FP_CONFIG:
   case OL_DEVICE_INFO_DOUBLE_FP_CONFIG:
   case OL_DEVICE_INFO_HALF_FP_CONFIG:
-    return fp_config(&info->target, what == OL_DEVICE_INFO_HALF_FP_CONFIG);
+    return fp_config(info, what == OL_DEVICE_INFO_HALF_FP_CONFIG);
   case OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_CHAR:
     return lanes(info, 1);
   case OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_SHORT:
@@ -136,7 +114,7 @@ static uint32_t number(const struct lt_device_info *info, ol_device_info_t what)
   case OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_DOUBLE:
     return lanes(info, 8);
   default:
-    return has_half(&info->target) ? lanes(info, 2) : 0;
+    return info->has_half_precision ? lanes(info, 2) : 0;
   }
 }
 

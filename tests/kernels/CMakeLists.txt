@@ -22,7 +22,7 @@ lighter_test(kernels.abi COMMAND kernels_abi "${images}/foreign.cpu.so")
 set(cpu "${PROJECT_SOURCE_DIR}/src/backends/cpu")
 foreach(kind native portable)
   lighter_test_program(kernels_fibres_${kind}
-    SOURCES test_fibres.c "${cpu}/crew.c" "${cpu}/fibre.c" LIBS lighter_base)
+    SOURCES test_fibres.c "${cpu}/fibre_pool.c" "${cpu}/fibre.c" LIBS lighter_base)
   lighter_test(kernels.fibres.${kind} COMMAND kernels_fibres_${kind})
 endforeach()
 target_compile_definitions(kernels_fibres_portable PRIVATE LT_PORTABLE_FIBRES)

@@ -18,81 +18,81 @@ int madvise(void *addr, size_t len, int advice) {
 
 /* Reports in `item` how often it has run, counting on its own stack. */
 static void count_turns(struct lt_fibre *fibre) {
-  struct lt_member *self = LT_CONTAINER(fibre, struct lt_member, fibre);
+  struct lt_work_item *self = LT_CONTAINER(fibre, struct lt_work_item, fibre);
   for (volatile uint32_t turns = 1;; turns++) {
-    self->item[0] = turns;
+    self->id[0] = turns;
     lt_fibre_switch(fibre, self->task);
   }
 }
 
 static void *visit_all(void *argument) {
-  struct lt_crew *crew = argument;
+  struct lt_fibre_pool *pool = argument;
   struct lt_fibre own;
   lt_fibre_adopt(&own);
-  for (size_t i = 0; i < crew->size; i++) {
-    crew->members[i].task = &own;
-    lt_fibre_switch(&own, &crew->members[i].fibre);
+  for (size_t i = 0; i < pool->size; i++) {
+    pool->items[i].task = &own;
+    lt_fibre_switch(&own, &pool->items[i].fibre);
   }
   return NULL;
 }
 
-static struct lt_crew *borrow(size_t size) {
-  struct lt_crew *crew = NULL;
-  assert_null(lt_crew_borrow(size, count_turns, &crew));
-  return crew;
+static struct lt_fibre_pool *borrow(size_t size) {
+  struct lt_fibre_pool *pool = NULL;
+  assert_null(lt_fibre_pool_acquire(size, count_turns, &pool));
+  return pool;
 }
 
 static void fibres_resume_on_any_thread(void **state) {
   (void)state;
-  struct lt_crew *crew = borrow(20);
+  struct lt_fibre_pool *pool = borrow(20);
   pthread_t thread;
-  visit_all(crew);
-  assert_int_equal(pthread_create(&thread, NULL, visit_all, crew), 0);
+  visit_all(pool);
+  assert_int_equal(pthread_create(&thread, NULL, visit_all, pool), 0);
   assert_int_equal(pthread_join(thread, NULL), 0);
-  visit_all(crew);
+  visit_all(pool);
   for (size_t i = 0; i < 20; i++)
-    assert_int_equal(crew->members[i].item[0], 3);
-  lt_crew_give_back(crew);
-  assert_ptr_equal(borrow(10), crew);
-  lt_crew_give_back(crew);
+    assert_int_equal(pool->items[i].id[0], 3);
+  lt_fibre_pool_release(pool);
+  assert_ptr_equal(borrow(10), pool);
+  lt_fibre_pool_release(pool);
 }
 
 static void a_guard_lies_below_each_stack(void **state) {
   (void)state;
-  struct lt_crew *crew = borrow(20);
+  struct lt_fibre_pool *pool = borrow(20);
   int ends[2];
   assert_int_equal(pipe(ends), 0);
   for (size_t i = 0; i < 20; i++) { /* a system call reports what would be a fault */
-    const char *stack = crew->members[i].fibre.stack;
+    const char *stack = pool->items[i].fibre.stack;
     assert_int_equal(syscall(SYS_write, ends[1], stack, 1), 1);
     assert_int_equal(syscall(SYS_write, ends[1], stack - 1, 1), -1);
   }
   close(ends[0]);
   close(ends[1]);
-  lt_crew_give_back(crew);
+  lt_fibre_pool_release(pool);
 }
 
 static void *borrow_largest(void *unused) {
   (void)unused;
-  struct lt_crew *crew = NULL;
-  return lt_crew_borrow(1024, count_turns, &crew) ? NULL : crew;
+  struct lt_fibre_pool *pool = NULL;
+  return lt_fibre_pool_acquire(1024, count_turns, &pool) ? NULL : pool;
 }
 
 static void threads_share_crews_rather_than_use_up_mappings(void **state) {
   (void)state;
-  SKIP_UNLESS(lt_most_fibres == SIZE_MAX, "ThreadSanitizer cannot follow so many fibres");
-  struct lt_crew *crews[16];
+  SKIP_UNLESS(lt_max_fibres == SIZE_MAX, "ThreadSanitizer cannot follow so many fibres");
+  struct lt_fibre_pool *pools[16];
   for (int i = 0; i < 16; i++)
-    crews[i] = borrow(1024);
+    pools[i] = borrow(1024);
   pthread_t thread;
   void *received = NULL;
   assert_int_equal(pthread_create(&thread, NULL, borrow_largest, NULL), 0);
   usleep(20000); /* a chance to go wrong; the outcome is the same without it */
-  lt_crew_give_back(crews[3]);
+  lt_fibre_pool_release(pools[3]);
   assert_int_equal(pthread_join(thread, &received), 0);
-  assert_ptr_equal(received, crews[3]);
+  assert_ptr_equal(received, pools[3]);
   for (int i = 0; i < 16; i++)
-    lt_crew_give_back(crews[i]);
+    lt_fibre_pool_release(pools[i]);
 }
 
 int main(void) {

@@ -1,4 +1,5 @@
-/* The host's processors as a device with memory of its own. */
+/* The CPU backend's table of operations, and its memory. It presents the host's processors as a
+ * device that has memory of its own. */
 #include "backends/cpu/internal.h"
 
 #include <stdatomic.h>
@@ -10,7 +11,7 @@
 
 #define HUGE_PAGE (2 * LT_MIB)
 
-enum { WHOLE_VECTORS = 32 }; /* items that leave a vector loop no remainder */
+enum { WHOLE_VECTORS = 32 }; /* a multiple of this leaves no vector loop a remainder */
 
 static lt_status cpu_start(unsigned *count, struct lt_name *version) {
   uint64_t wanted = lt_settings()->cpu_devices;
@@ -22,38 +23,41 @@ static lt_status cpu_start(unsigned *count, struct lt_name *version) {
   return NULL;
 }
 
-/* What keeps two CPU devices apart is that each has its own pools and its own copies of images. */
+/* A CPU device needs no context. Two such devices differ only in having their own memory pools and
+ * their own loaded copies of images. */
 static lt_status cpu_open(unsigned index, void **context) {
   (void)index;
   *context = NULL;
   return NULL;
 }
 
-/* How far into its huge page the next large block starts.
+/* Returns how far into its huge page the next large block starts.
  *
- * Huge pages keep offsets in physical memory, so arrays that all began at one would collide in the
- * processor's caches, element for element: on Intel's, a solver takes half as long again.
- * Successive blocks therefore begin a page apart. None begins at the start of a page, 16 bytes
- * before a large block of malloc's, because copies between such run a quarter slower on AMD's. */
-static size_t next_lead(void) {
+ * An offset within a huge page is also an offset in physical memory. Arrays that all began at the
+ * same offset would collide in the caches, element for element: on Intel's processors, a solver
+ * takes half as long again. Successive blocks therefore begin a page apart. None begins at the
+ * start of a page, which is 16 bytes before where malloc's large blocks begin, because on AMD's
+ * processors a copy between two such blocks runs a quarter slower. */
+static size_t next_offset(void) {
   enum { STEP = 4096, STEPS = 32 };
-  static atomic_uint turn;
-  return LT_ALIGNMENT + (size_t)STEP * (atomic_fetch_add(&turn, 1) % STEPS);
+  static atomic_uint blocks;
+  return LT_ALIGNMENT + (size_t)STEP * (atomic_fetch_add(&blocks, 1) % STEPS);
 }
 
-/* Small blocks have this alignment and large ones never do, which is how cpu_free tells them. */
+/* Small blocks have this alignment and large ones never do, which is how cpu_free tells them apart.
+ */
 enum { SMALL_ALIGNMENT = 2 * LT_ALIGNMENT };
 
 static lt_status cpu_alloc(void *context, enum lt_memory_kind kind, size_t size, void **address) {
   (void)context, (void)kind;
   bool is_large = size >= 2 * HUGE_PAGE;
-  size_t lead = is_large ? next_lead() : 0;
+  size_t offset = is_large ? next_offset() : 0;
   void *base;
-  if (posix_memalign(&base, is_large ? HUGE_PAGE : SMALL_ALIGNMENT, lead + size) != 0)
+  if (posix_memalign(&base, is_large ? HUGE_PAGE : SMALL_ALIGNMENT, offset + size) != 0)
     return &lt_no_host_memory;
   if (is_large) /* only a hint, which saves page faults and TLB misses */
-    madvise(base, (lead + size) & ~(HUGE_PAGE - 1), MADV_HUGEPAGE);
-  *address = (char *)base + lead;
+    madvise(base, (offset + size) & ~(HUGE_PAGE - 1), MADV_HUGEPAGE);
+  *address = (char *)base + offset;
   return NULL;
 }
 
@@ -71,7 +75,7 @@ static lt_status cpu_launch(void *context, void *stream, struct lt_kernel_info *
   return lt_cpu_run_grid(kernel->native, launch);
 }
 
-/* The largest that fits, since each group costs a trip through a vector loop's set-up. */
+/* Chooses the largest group that fits, since each group pays for the set-up of a vector loop. */
 static lt_status cpu_best_group_size(void *context, const struct lt_kernel_info *kernel,
                                      size_t group_memory_per_item, size_t *size) {
   (void)context;

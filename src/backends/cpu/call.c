@@ -1,6 +1,6 @@
-/* Calls a function whose number of parameters is known only at run time. On both hosts the caller
- * removes the arguments, so a function can be given more than it takes, and a few lengths serve
- * all. */
+/* Calls a function whose number of parameters is known only at run time. On x86-64 and AArch64 the
+ * caller pops the arguments, so a function can be passed more than it takes, and four fixed counts
+ * serve every function. */
 #include "backends/cpu/internal.h"
 
 #include <string.h>
@@ -18,8 +18,9 @@
 #define WORDS_1024(at) \
   WORDS_256(at), WORDS_256((at) + 256), WORDS_256((at) + 512), WORDS_256((at) + 768)
 
-/* Kept out of line so that short calls do not pay for the long ones' stack. Reading the words
- * through a pointer that the compiler cannot follow makes the code a quarter of the size. */
+/* These are kept out of line so that a short call does not pay for a long one's stack. Reading the
+ * words through a pointer that the optimiser cannot see through makes the code a quarter of the
+ * size. */
 #define DEFINE_CALL(count)                                                                  \
   __attribute__((noinline)) static void call_##count(void *function, const void *arguments, \
                                                      size_t size) {                         \

@@ -1,4 +1,5 @@
-/* What the host's processors are. Describing reads no file: every CPU program waits for it. */
+/* Describes the host's processors. lt_cpu_describe reads no file, because every program that uses
+ * the CPU device waits for it. */
 #include "backends/cpu/internal.h"
 
 #include <elf.h>
@@ -28,6 +29,7 @@ static void identify(struct lt_device_info *info) {
   snprintf(info->vendor, sizeof info->vendor, "%s", amd ? "AMD" : intel ? "Intel" : "unknown");
   info->vendor_id = amd ? 0x1022 : intel ? 0x8086 : 0;
   info->target.processor = EM_X86_64;
+  info->has_fma = __builtin_cpu_supports("fma");
   info->vector_bytes = __builtin_cpu_supports("avx512f") ? 64
                        : __builtin_cpu_supports("avx2")  ? 32
                                                          : 16;
@@ -38,6 +40,7 @@ static void identify(struct lt_device_info *info) {
   snprintf(info->vendor, sizeof info->vendor, "Arm");
   info->vendor_id = 0x13b5;
   info->target.processor = EM_AARCH64;
+  info->has_fma = true;
   info->vector_bytes = 16;
 }
 #else
@@ -64,8 +67,9 @@ lt_status lt_cpu_describe(unsigned index, struct lt_device_info *info) {
   return NULL;
 }
 
-/* The number on the first line that starts with `key`, or 0. Closes the file, which may be null. */
-static uint64_t read_figure(FILE *file, const char *key) {
+/* Returns the number on the first line that starts with `key`, or 0. Closes the file, which may be
+ * null. */
+static uint64_t read_number(FILE *file, const char *key) {
   if (!file)
     return 0;
   uint64_t value = 0;
@@ -84,13 +88,13 @@ lt_status lt_cpu_query(unsigned index, void *context, enum lt_query what, uint64
     FILE *file = fopen("/proc/meminfo", "re");
     if (!file)
       return lt_fail(LT_ERR_HOST_IO, "cannot read /proc/meminfo: %s", strerror(errno));
-    *value = read_figure(file, "MemAvailable") * LT_KIB;
+    *value = read_number(file, "MemAvailable") * LT_KIB;
   }
   if (what == LT_QUERY_CLOCK_MHZ) {
-    *value = read_figure(fopen("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "re"), "") /
+    *value = read_number(fopen("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "re"), "") /
              1000;
     if (!*value)
-      *value = read_figure(fopen("/proc/cpuinfo", "re"), "cpu MHz");
+      *value = read_number(fopen("/proc/cpuinfo", "re"), "cpu MHz");
   }
   return NULL;
 }

@@ -1,4 +1,5 @@
-/* Tells kernels from plain functions, and reads what a kernel says about itself. */
+/* Reads the descriptor that kernel.h puts beside each kernel (see kernel/cpu_abi.h). A function
+ * that has no descriptor is a plain function. */
 #include "backends/cpu/internal.h"
 
 #include <stdlib.h>
@@ -77,7 +78,7 @@ lt_status lt_cpu_describe_kernel(const struct lt_symbols *symbols, const char *n
   struct lk_cpu_descriptor header = {0};
   LT_TRY(read_header(symbol, &header));
 
-  /* Our own record follows the parameters, so that the core frees both. */
+  /* The lt_cpu_kernel shares the parameters' allocation, so that the core frees both. */
   struct lt_parameter *parameters =
       calloc(1, header.parameter_count * sizeof *parameters + sizeof(struct lt_cpu_kernel));
   if (!parameters)

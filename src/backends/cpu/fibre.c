@@ -1,3 +1,5 @@
+/* Switches between fibres: in assembly on x86-64, and with swapcontext elsewhere. AddressSanitizer
+ * and ThreadSanitizer are told of each switch. */
 #include "backends/cpu/fibre.h"
 
 #include <signal.h>
@@ -29,9 +31,10 @@ static void note_arrived(struct lt_fibre *fibre) {
 #elif defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
 #include <sanitizer/tsan_interface.h>
 
-#define MOST_FIBRES 4096 /* it counts them as threads, of which some versions allow 8,128 */
+#define MAX_FIBRES 4096 /* ThreadSanitizer counts fibres as threads, and may allow only 8,128 */
 
-/* Macros, since a function would be entered on one fibre's shadow stack and left on another's. */
+/* These are macros, since a function would be entered on one fibre's shadow stack and left on
+ * another's. */
 #define note_made(fibre) ((fibre)->sanitizer = __tsan_create_fiber(0))
 #define note_adopted(fibre) ((fibre)->sanitizer = __tsan_get_current_fiber())
 #define note_destroyed(fibre) __tsan_destroy_fiber((fibre)->sanitizer)
@@ -45,10 +48,10 @@ static void note_arrived(struct lt_fibre *fibre) {
 #define note_arrived(fibre) (void)(fibre)
 #endif
 
-#ifndef MOST_FIBRES
-#define MOST_FIBRES SIZE_MAX
+#ifndef MAX_FIBRES
+#define MAX_FIBRES SIZE_MAX
 #endif
-const size_t lt_most_fibres = MOST_FIBRES;
+const size_t lt_max_fibres = MAX_FIBRES;
 
 static void begin(struct lt_fibre *fibre) {
   note_arrived(fibre);
@@ -70,7 +73,8 @@ static void prepare(struct lt_fibre *fibre, char *stack, size_t size) {
               (unsigned)((uintptr_t)fibre >> 32), (unsigned)(uintptr_t)fibre);
 }
 
-/* A context brings a signal mask, but a fibre may have last run on a thread with another. */
+/* swapcontext restores a signal mask, but the fibre may have last run on a thread with a different
+ * mask. The current thread's is kept. */
 #define jump(from, to)                                            \
   (pthread_sigmask(SIG_SETMASK, NULL, &(to)->context.uc_sigmask), \
    swapcontext(&(from)->context, &(to)->context))
@@ -126,8 +130,8 @@ static void prepare(struct lt_fibre *fibre, char *stack, size_t size) {
 #define jump(from, to) lt_fibre_jump(&(from)->stack_pointer, (to)->stack_pointer)
 #endif
 
-void lt_fibre_make(struct lt_fibre *fibre, void *stack, size_t size,
-                   void (*function)(struct lt_fibre *)) {
+void lt_fibre_create(struct lt_fibre *fibre, void *stack, size_t size,
+                     void (*function)(struct lt_fibre *)) {
   fibre->function = function;
   fibre->stack = stack;
   fibre->stack_size = size;

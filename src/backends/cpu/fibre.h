@@ -1,4 +1,5 @@
-/* Threads of control that take turns on one thread. */
+/* Fibres are coroutines with their own stacks, which take turns on a thread. Nothing here locks,
+ * allocates or fails, and only one thread may use a fibre at a time. */
 #pragma once
 #include "base/base.h"
 
@@ -9,7 +10,7 @@
 #include <ucontext.h>
 #endif
 
-/* Must not move once it has been made or adopted. All fields are private. */
+/* A fibre must not move once it has been created or adopted. All fields are private. */
 struct lt_fibre {
 #ifdef LT_PORTABLE_FIBRES
   ucontext_t context;
@@ -23,18 +24,19 @@ struct lt_fibre {
   struct lt_fibre *resumer;
 };
 
-/* How many can exist at once. Only a sanitizer sets a limit. */
-extern const size_t lt_most_fibres;
+/* How many fibres can exist at once. Only ThreadSanitizer sets a limit. */
+extern const size_t lt_max_fibres;
 
-/* Makes a fibre that calls `function` when it is first switched to. The function never returns. The
- * stack is the caller's to free, and both of its ends are aligned to 16 bytes. */
-void lt_fibre_make(struct lt_fibre *fibre, void *stack, size_t size,
-                   void (*function)(struct lt_fibre *self));
+/* Creates a fibre that calls `function` when it is first switched to. The function never returns.
+ * The stack is the caller's to free, and both of its ends are aligned to 16 bytes. */
+void lt_fibre_create(struct lt_fibre *fibre, void *stack, size_t size,
+                     void (*function)(struct lt_fibre *self));
 
-/* For a fibre that was made and is not running. Its stack can then be used for anything. */
+/* Destroys a fibre that was created and is not running. Its stack can then be used for anything. */
 void lt_fibre_destroy(struct lt_fibre *fibre);
 
-/* Lets `fibre` stand for the calling thread's own stack. Needs no clean-up. */
+/* Makes `fibre` represent the calling thread's own stack, so that other fibres can switch back to
+ * it. It needs no lt_fibre_destroy. */
 void lt_fibre_adopt(struct lt_fibre *fibre);
 
 /* Suspends `from`, which is running, until some thread switches back to it. The floating-point

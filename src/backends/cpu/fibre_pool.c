@@ -1,3 +1,5 @@
+/* Creates fibre pools, each with its stacks in one mapping, and keeps a list of the idle ones. It
+ * also bounds the number of stacks where the system limits it. */
 #include "backends/cpu/fibre_pool.h"
 
 #include <errno.h>
@@ -11,37 +13,37 @@
 #define MADV_GUARD_INSTALL 102 /* Linux 6.13 */
 #endif
 
-/* Multiples of every page size. A frame would have to be larger than the guard to leap over it. */
+/* These are multiples of every page size. Only a frame larger than the guard could skip over it. */
 #define GUARD (64 * LT_KIB)
 #define STAGGER (64 * LT_KIB)
 #define SLOT (GUARD + LT_ITEM_STACK + STAGGER)
 
-/* On older systems a stack and its guard are two of the 65,530 mappings that a process may have.
- * Beyond this many such stacks, threads share the crews that exist. */
-enum { MOST_MAPPED_STACKS = 16 * 1024 };
+/* Before Linux 6.13, a stack and its guard take two of the 65,530 mappings that a process may have.
+ * Beyond this many such stacks, threads wait for the pools that exist. */
+enum { MAX_MAPPED_STACKS = 16 * 1024 };
 
-static void forget_lent_crews(struct lt_fork_lock *lock);
+static void forget_pools_in_use(struct lt_fork_lock *lock);
 
 static struct {
   struct lt_fork_lock lock;
-  struct lt_crew *idle;
-  size_t stacks; /* in all crews, idle or not */
+  struct lt_fibre_pool *idle;
+  size_t stacks; /* in all pools, idle or not */
   atomic_bool guards_need_mappings;
   struct lt_signal changed;
-} crews = {.lock.in_child = forget_lent_crews};
+} pools = {.lock.in_child = forget_pools_in_use};
 
-static void forget_lent_crews(struct lt_fork_lock *lock) {
+static void forget_pools_in_use(struct lt_fork_lock *lock) {
   (void)lock;
-  crews.stacks = 0;
-  for (struct lt_crew *crew = crews.idle; crew; crew = crew->next_idle)
-    crews.stacks += crew->size;
-  atomic_store(&crews.changed.sleepers, 0);
+  pools.stacks = 0;
+  for (struct lt_fibre_pool *pool = pools.idle; pool; pool = pool->next_idle)
+    pools.stacks += pool->size;
+  atomic_store(&pools.changed.sleepers, 0);
 }
 
 static bool install_guard(char *slot) {
-  if (!atomic_load(&crews.guards_need_mappings) && madvise(slot, GUARD, MADV_GUARD_INSTALL) == 0)
+  if (!atomic_load(&pools.guards_need_mappings) && madvise(slot, GUARD, MADV_GUARD_INSTALL) == 0)
     return true;
-  atomic_store(&crews.guards_need_mappings, true);
+  atomic_store(&pools.guards_need_mappings, true);
   return mprotect(slot, GUARD, PROT_NONE) == 0;
 }
 
@@ -64,82 +66,86 @@ static lt_status map_stacks(size_t count, char **out) {
   return error;
 }
 
-static lt_status make_crew(size_t size, void (*function)(struct lt_fibre *), struct lt_crew **out) {
-  struct lt_crew *crew = calloc(1, sizeof *crew + size * sizeof *crew->members);
-  if (!crew)
+static lt_status create_pool(size_t size, void (*function)(struct lt_fibre *),
+                             struct lt_fibre_pool **out) {
+  struct lt_fibre_pool *pool = calloc(1, sizeof *pool + size * sizeof *pool->items);
+  if (!pool)
     return &lt_no_host_memory;
-  lt_status error = map_stacks(size, &crew->stacks);
+  lt_status error = map_stacks(size, &pool->stacks);
   if (error) {
-    free(crew);
+    free(pool);
     return error;
   }
-  crew->size = size;
+  pool->size = size;
   for (size_t i = 0; i < size; i++) {
-    /* Tops at equal offsets would all compete for the same few sets of each cache and TLB. */
+    /* If the stacks' tops were at equal offsets, they would all compete for the same few sets of
+     * each cache and TLB. */
     size_t extra = i * (4 * LT_KIB + 320) % STAGGER;
-    lt_fibre_make(&crew->members[i].fibre, crew->stacks + i * SLOT + GUARD, LT_ITEM_STACK + extra,
-                  function);
+    lt_fibre_create(&pool->items[i].fibre, pool->stacks + i * SLOT + GUARD, LT_ITEM_STACK + extra,
+                    function);
   }
-  *out = crew;
+  *out = pool;
   return NULL;
 }
 
-static void destroy_crew(struct lt_crew *crew) {
-  for (size_t i = 0; i < crew->size; i++)
-    lt_fibre_destroy(&crew->members[i].fibre);
-  munmap(crew->stacks, crew->size * SLOT);
-  free(crew);
+static void destroy_pool(struct lt_fibre_pool *pool) {
+  for (size_t i = 0; i < pool->size; i++)
+    lt_fibre_destroy(&pool->items[i].fibre);
+  munmap(pool->stacks, pool->size * SLOT);
+  free(pool);
 }
 
 static void release_stacks(size_t count) {
-  lt_fork_lock_acquire(&crews.lock);
-  crews.stacks -= count;
-  lt_fork_lock_release(&crews.lock);
-  lt_signal_notify(&crews.changed);
+  lt_fork_lock_acquire(&pools.lock);
+  pools.stacks -= count;
+  lt_fork_lock_release(&pools.lock);
+  lt_signal_notify(&pools.changed);
 }
 
-/* Takes an idle crew of any size. If there is none, reserves `size` stacks and gives null. */
-static struct lt_crew *take_or_reserve(size_t size) {
+/* Takes an idle pool of any size. If there is none, reserves `size` stacks and returns null. Waits
+ * while neither is possible. */
+static struct lt_fibre_pool *take_or_reserve(size_t size) {
   for (;;) {
-    unsigned seen = lt_signal_read(&crews.changed);
-    lt_fork_lock_acquire(&crews.lock);
-    struct lt_crew *crew = crews.idle;
-    size_t most = atomic_load(&crews.guards_need_mappings) ? MOST_MAPPED_STACKS : SIZE_MAX;
-    bool has_room = crews.stacks + size <= lt_min(most, lt_most_fibres);
-    if (crew)
-      crews.idle = crew->next_idle;
+    unsigned seen = lt_signal_read(&pools.changed);
+    lt_fork_lock_acquire(&pools.lock);
+    struct lt_fibre_pool *pool = pools.idle;
+    size_t most = atomic_load(&pools.guards_need_mappings) ? MAX_MAPPED_STACKS : SIZE_MAX;
+    bool has_room = pools.stacks + size <= lt_min(most, lt_max_fibres);
+    if (pool)
+      pools.idle = pool->next_idle;
     else if (has_room)
-      crews.stacks += size;
-    lt_fork_lock_release(&crews.lock);
-    if (crew || has_room)
-      return crew;
-    lt_signal_wait(&crews.changed, seen);
+      pools.stacks += size;
+    lt_fork_lock_release(&pools.lock);
+    if (pool || has_room)
+      return pool;
+    lt_signal_wait(&pools.changed, seen);
   }
 }
 
-lt_status lt_crew_borrow(size_t least, void (*function)(struct lt_fibre *), struct lt_crew **out) {
+lt_status lt_fibre_pool_acquire(size_t least, void (*function)(struct lt_fibre *),
+                                struct lt_fibre_pool **out) {
   size_t size = 1;
-  while (size < least) /* so that growing groups replace a crew only a few times */
+  while (size < least) /* so that growing groups replace a pool only a few times */
     size *= 2;
-  for (struct lt_crew *crew; (crew = take_or_reserve(size));) {
-    size_t found = crew->size;
+  for (struct lt_fibre_pool *pool; (pool = take_or_reserve(size));) {
+    size_t found = pool->size;
     if (found >= size) {
-      *out = crew;
+      *out = pool;
       return NULL;
     }
-    destroy_crew(crew); /* so that there are never more crews than were once in use together */
+    destroy_pool(pool); /* so that there are never more pools than were once in use together */
     release_stacks(found);
   }
-  lt_status error = make_crew(size, function, out);
+  lt_status error = create_pool(size, function, out);
   if (error)
     release_stacks(size);
   return error;
 }
 
-void lt_crew_give_back(struct lt_crew *crew) {
-  lt_fork_lock_acquire(&crews.lock);
-  crew->next_idle = crews.idle;
-  crews.idle = crew;
-  lt_fork_lock_release(&crews.lock);
-  lt_signal_notify(&crews.changed);
+void lt_fibre_pool_release(struct lt_fibre_pool *pool) {
+  lt_fork_lock_acquire(&pools.lock);
+  pool->next_idle = pools.idle;
+  pools.idle = pool;
+  lt_fork_lock_release(&pools.lock);
+  lt_signal_notify(&pools.changed);
 }

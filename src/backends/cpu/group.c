@@ -1,3 +1,5 @@
+/* Runs groups on one thread, and implements their barrier: the work items that have not ended form
+ * a ring of fibres, and each yields to the next. */
 #include "backends/cpu/group.h"
 
 #include <stdlib.h>
@@ -7,43 +9,43 @@ enum { GROUP_MEMORY_ALIGNMENT = 64 };
 
 /* A barrier is one trip round the ring: when an item's turn comes again, every other has either
  * reached the barrier too or left the ring. */
-static void pass_turn(struct lt_runner *runner, struct lt_member *self) {
+static void yield(struct lt_runner *runner, struct lt_work_item *self) {
   runner->running = self->next;
   if (self->next != self)
     lt_fibre_switch(&self->fibre, &self->next->fibre);
 }
 
-/* Runs one item each time that its member is put in a ring. */
-static void serve_items(struct lt_fibre *fibre) {
-  struct lt_member *self = LT_CONTAINER(fibre, struct lt_member, fibre);
+/* The body of every fibre in a pool. It runs one work item each time that it is put in a ring. */
+static void run_work_items(struct lt_fibre *fibre) {
+  struct lt_work_item *self = LT_CONTAINER(fibre, struct lt_work_item, fibre);
   for (;;) {
     struct lt_runner *runner = self->task;
-    struct lt_assignment own = runner->assignment;
+    struct lt_runner_work own = runner->current;
     for (int axis = 0; axis < 2; axis++) {
       own.work.group[axis] = runner->waiting_group[axis];
       own.work.group_count[axis] = 1;
     }
     for (int axis = 0; axis < 3; axis++) {
-      own.work.from[axis] = self->item[axis];
-      own.work.to[axis] = self->item[axis] + 1;
+      own.work.from[axis] = self->id[axis];
+      own.work.to[axis] = self->id[axis] + 1;
     }
     runner->entry(&own.work);
     self->previous->next = self->next;
     self->next->previous = self->previous;
-    pass_turn(runner, self);
+    yield(runner, self);
   }
 }
 
 /* Makes a ring of the calling item and all later ones. Earlier ones have ended. */
 __attribute__((noinline)) static void form_ring(struct lt_runner *runner, uint32_t item) {
-  const uint32_t *items = runner->assignment.work.items;
+  const uint32_t *items = runner->current.work.items;
   uint32_t size = items[0] * items[1] * items[2];
-  if (!runner->crew && item + 1 < size) {
-    runner->failure = lt_crew_borrow(size - 1, serve_items, &runner->crew);
+  if (!runner->pool && item + 1 < size) {
+    runner->failure = lt_fibre_pool_acquire(size - 1, run_work_items, &runner->pool);
     if (runner->failure) /* the item must not go on without the others */
       _longjmp(runner->escape, 1);
   }
-  struct lt_member *last = runner->running = &runner->leader;
+  struct lt_work_item *last = runner->running = &runner->first_item;
   lt_fibre_adopt(&last->fibre);
   uint32_t x = item % items[0], y = item / items[0] % items[1], z = item / items[0] / items[1];
   for (; item + 1 < size; item++) {
@@ -52,33 +54,34 @@ __attribute__((noinline)) static void form_ring(struct lt_runner *runner, uint32
       y = y + 1 == items[1] ? 0 : y + 1;
       z += y == 0;
     }
-    struct lt_member *member = &runner->crew->members[item];
-    member->task = runner;
-    member->item[0] = x;
-    member->item[1] = y;
-    member->item[2] = z;
-    member->previous = last;
-    last = last->next = member;
+    struct lt_work_item *work_item = &runner->pool->items[item];
+    work_item->task = runner;
+    work_item->id[0] = x;
+    work_item->id[1] = y;
+    work_item->id[2] = z;
+    work_item->previous = last;
+    last = last->next = work_item;
   }
-  last->next = &runner->leader;
-  runner->leader.previous = last;
+  last->next = &runner->first_item;
+  runner->first_item.previous = last;
 }
 
 static void barrier(const struct lk_cpu_work *work, uint32_t group_x, uint32_t group_y,
                     uint32_t item) {
-  struct lt_runner *runner = LT_CONTAINER(work, const struct lt_assignment, work)->runner;
+  struct lt_runner *runner = LT_CONTAINER(work, const struct lt_runner_work, work)->runner;
   if (LT_UNLIKELY(!runner->running)) {
     runner->waiting_group[0] = group_x;
     runner->waiting_group[1] = group_y;
     form_ring(runner, item);
   }
-  pass_turn(runner, runner->running);
+  yield(runner, runner->running);
 }
 
-/* Enters the kernel once, for as many of the groups as form a rectangle. Gives how many ran. */
+/* Enters the kernel once, for as many of the groups as form a rectangle. Returns how many ran: a
+ * barrier ends the kernel's own loop after the group that reached it. */
 __attribute__((noinline)) static uint64_t run_rectangle(struct lt_runner *runner, uint64_t first,
                                                         uint64_t count) {
-  struct lk_cpu_work *work = &runner->assignment.work;
+  struct lk_cpu_work *work = &runner->current.work;
   uint64_t width = work->groups[0], height = work->groups[1], row = first / width;
   uint64_t x = first % width, y = row % height;
   uint64_t columns = lt_min(count, width - x);
@@ -92,8 +95,8 @@ __attribute__((noinline)) static uint64_t run_rectangle(struct lt_runner *runner
   if (!runner->running)
     return columns * rows;
 
-  while (runner->leader.next != &runner->leader)
-    pass_turn(runner, &runner->leader);
+  while (runner->first_item.next != &runner->first_item)
+    yield(runner, &runner->first_item);
   runner->running = NULL;
   return (runner->waiting_group[1] - y) * width + (runner->waiting_group[0] - x) + 1;
 }
@@ -112,21 +115,21 @@ lt_status lt_runner_start(struct lt_runner *runner, lk_cpu_entry *entry,
   if (launch->group_memory &&
       posix_memalign(&memory, GROUP_MEMORY_ALIGNMENT, launch->group_memory) != 0)
     return &lt_no_host_memory;
-  struct lk_cpu_work *work = &runner->assignment.work;
+  struct lk_cpu_work *work = &runner->current.work;
   *work = (struct lk_cpu_work){
       .arguments = launch->arguments, .group_memory = memory, .barrier = barrier};
   memcpy(work->groups, launch->groups, sizeof work->groups);
   memcpy(work->items, launch->items, sizeof work->items);
   memcpy(work->to, launch->items, sizeof work->to);
-  runner->assignment.runner = runner;
+  runner->current.runner = runner;
   runner->entry = entry;
-  runner->crew = NULL;
+  runner->pool = NULL;
   runner->running = NULL;
   return NULL;
 }
 
 void lt_runner_stop(struct lt_runner *runner) {
-  if (runner->crew)
-    lt_crew_give_back(runner->crew);
-  free(runner->assignment.work.group_memory);
+  if (runner->pool)
+    lt_fibre_pool_release(runner->pool);
+  free(runner->current.work.group_memory);
 }

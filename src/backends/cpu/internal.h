@@ -1,4 +1,5 @@
-/* The CPU backend's parts. See backends/backend.h for what each operation means. */
+/* Declares what the CPU backend's files share. backends/backend.h has the contract of each
+ * operation. Any thread may call. */
 #pragma once
 #include "backends/backend.h"
 #include "kernel/cpu_abi.h"
@@ -9,7 +10,7 @@ enum { LT_CPU_MAX_GROUP_SIZE = 1024 };
 /* The `native` of a kernel that is not a plain function. */
 struct lt_cpu_kernel {
   lk_cpu_entry *entry;
-  atomic_uint spread_from; /* launches of this many items have been worth helpers; 0 if unknown */
+  atomic_uint parallel_from; /* launches of this many items use several threads; 0 if unknown */
 };
 
 lt_status lt_cpu_describe(unsigned index, struct lt_device_info *info);
@@ -22,8 +23,9 @@ lt_status lt_cpu_find_kernel(void *context, void *module, const struct lt_symbol
 lt_status lt_cpu_find_variable(void *context, void *module, const struct lt_symbols *symbols,
                                const char *name, void **address, size_t *size);
 
-/* Rewrites an image that is about to be loaded, so that looking up its thread-local storage spares
- * the AVX-512 registers. Threads then remember where that storage is, until told to forget. */
+/* Rewrites an image that is about to be loaded, so that looking up its thread-local storage
+ * preserves the AVX-512 registers. Each thread caches the result of its last lookup, and
+ * lt_cpu_forget_thread_locals invalidates all those caches. */
 lt_status lt_cpu_guard_thread_locals(const struct lt_image *image);
 void lt_cpu_forget_thread_locals(void);
 
@@ -31,7 +33,8 @@ void lt_cpu_forget_thread_locals(void);
 lt_status lt_cpu_describe_kernel(const struct lt_symbols *symbols, const char *name, void *function,
                                  struct lt_kernel_info *kernel);
 
-/* Runs every group of a launch. */
+/* Runs every group of a launch, and returns when they have ended. After a failure, some groups may
+ * have run. */
 lt_status lt_cpu_run_grid(struct lt_cpu_kernel *kernel, const struct lt_launch *launch);
 
 /* Calls a plain function with each 8 bytes of `arguments` as one integer parameter. */

@@ -1,5 +1,5 @@
-/* Loads a shared object from memory. Each load is a file of its own that has no name on any disk,
- * so it gets its own globals and leaves nothing behind. */
+/* Loads CPU images, which are shared objects, and finds their symbols. Each load goes through a
+ * memory file of its own, so it gets its own globals and leaves nothing on disk. */
 #include "backends/cpu/internal.h"
 
 #include <dlfcn.h>
@@ -35,8 +35,8 @@ static lt_status write_to_memory_file(const struct lt_image *image, int *out) {
 
 enum { PATH_SIZE = 256 };
 
-/* dlopen hands back an earlier object that was loaded by the same path, and descriptors are reused.
- * So the path spells a serial number in binary, with two ways of staying in one directory. It names
+/* dlopen returns an earlier object that was loaded by the same path, and descriptors are reused. To
+ * be unique, the path encodes a serial number in binary, with "./" for 1 and "/" for 0. It names
  * the process by number, since to a debugger "self" is the debugger. */
 static lt_status make_path(int file, char path[PATH_SIZE]) {
   static _Atomic uint64_t loads;
@@ -61,13 +61,14 @@ static lt_status open_file(int file, void **out) {
   const char *why = dlerror();
   if (!strncmp(why, path, strlen(path))) /* the path would mean nothing to the user */
     why += strlen(path) + strspn(why + strlen(path), ": ");
-  bool unresolved = strstr(why, "undefined symbol") || strstr(why, "cannot open shared object");
+  /* dlerror has no code, only this text. */ bool unresolved =
+      strstr(why, "undefined symbol") || strstr(why, "cannot open shared object");
   return lt_fail(unresolved ? LT_ERR_LINK_FAILURE : LT_ERR_INVALID_BINARY, "%s", why);
 }
 
 /* A debugger or profiler finds an image's symbols only while its file is open. Descriptors are
  * scarce, so only so many stay open. */
-enum { MOST_OPEN_FILES = 32 };
+enum { MAX_OPEN_FILES = 32 };
 static atomic_int open_files;
 
 struct module {
@@ -77,7 +78,7 @@ struct module {
 };
 
 static void keep_or_close(struct module *module, int file) {
-  bool has_room = atomic_fetch_add(&open_files, 1) < MOST_OPEN_FILES;
+  bool has_room = atomic_fetch_add(&open_files, 1) < MAX_OPEN_FILES;
   module->file = has_room && fstat(file, &module->identity) == 0 ? file : -1;
   if (module->file < 0) {
     close(file);
@@ -119,7 +120,7 @@ void lt_cpu_unload(void *context, void *loaded) {
   free(module);
 }
 
-/* Goes by the image's own table, since dlsym would also find what its libraries define. */
+/* Uses the image's own symbol table, since dlsym would also find what its libraries define. */
 static lt_status locate(const struct module *module, const struct lt_symbols *symbols,
                         const char *name, bool is_function, void **address, size_t *size) {
   static const struct lt_error absent = {.code = LT_ERR_NOT_FOUND, .text = "no such symbol"};

@@ -1,7 +1,7 @@
-/* Stands between an image and the loader's __tls_get_addr.
+/* Wraps the loader's __tls_get_addr for CPU images, so that it preserves the AVX-512 registers.
  *
  * clang keeps values in zmm16 to zmm31 and the mask registers across that call, although any call
- * may overwrite them. A thread's first one allocates, and an allocator that calls memset does
+ * may overwrite them. A thread's first such call allocates, and an allocator that calls memset does
  * overwrite them. Every kernel.h kernel has thread-local ids, so it would lose its parameters. */
 #include "backends/cpu/internal.h"
 
@@ -15,7 +15,8 @@ struct thread_local_index {
 typedef char *lookup(const struct thread_local_index *index);
 static _Atomic(lookup *) loaders_lookup;
 
-/* The loader reuses a module's number, so what a thread remembers holds for one epoch. */
+/* The loader reuses the numbers of unloaded modules, so each unload starts a new epoch, and a
+ * thread's cached lookup is valid only in its own. */
 __attribute__((used)) static _Atomic uint64_t epoch;
 
 /* The module that this thread asked for last. No module has the number 0. */
@@ -34,8 +35,8 @@ __attribute__((used)) static char *ask_loader(const struct thread_local_index *i
   return address;
 }
 
-/* Answers from `latest`, or saves the registers around ask_loader. It is not C, because a compiler
- * or a sanitizer may use the registers anywhere in that. */
+/* Answers from `latest`, or saves the registers around ask_loader. It is assembly, because a
+ * compiler or a sanitizer may use those registers anywhere in C code. */
 __attribute__((visibility("hidden"))) void lt_cpu_look_up_thread_local(void);
 
 __asm__(".pushsection .text\n"

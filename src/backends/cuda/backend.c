@@ -1,4 +1,5 @@
-/* NVIDIA GPUs: listing, describing and opening them. */
+/* The CUDA backend's table of operations, and the code that lists, describes and opens NVIDIA GPUs.
+ */
 #include "backends/cuda/internal.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@ static lt_status cuda_start(unsigned *count, struct lt_name *version) {
   return NULL;
 }
 
-/* As nvidia-smi and CUDA_VISIBLE_DEVICES spell it. */
+/* Writes the UUID as nvidia-smi and CUDA_VISIBLE_DEVICES spell it. */
 static lt_status read_uid(cu_device device, char *uid) {
   unsigned char bytes[16];
   LT_TRY(LT_CUDA(cuDeviceGetUuid, (cu_uuid *)bytes, device));
@@ -55,6 +56,8 @@ static lt_status read_attributes(cu_device device, struct lt_device_info *info) 
         "have an administrator run `nvidia-smi -c DEFAULT`");
   info->target = (struct lt_target){.family = LT_FAMILY_NVIDIA, .processor = 10 * major + minor};
   info->group_memory = lt_max(group_memory, 48 * LT_KIB); /* old GPUs have nothing to opt in to */
+  info->has_half_precision = info->target.processor >= 53;
+  info->has_fma = true;
   info->reaches_host_memory = pageable;
   return NULL;
 }
@@ -98,7 +101,7 @@ static lt_status retain(struct lt_cuda_context *context) {
   LT_TRY(LT_CUDA(cuDeviceGet, &context->device, (int)context->index));
   LT_TRY(LT_CUDA(cuDeviceGetAttribute, &context->default_group_memory,
                  LT_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, context->device));
-  LT_TRY(LT_CUDA(cuDeviceGetAttribute, &context->most_group_memory,
+  LT_TRY(LT_CUDA(cuDeviceGetAttribute, &context->max_group_memory,
                  LT_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, context->device));
   return LT_CUDA(cuDevicePrimaryCtxRetain, &context->primary, context->device);
 }

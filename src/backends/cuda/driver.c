@@ -1,4 +1,4 @@
-/* Finds the driver, and turns its results into errors. */
+/* Loads the CUDA driver, resolves its functions, and turns its results into errors. */
 #include "backends/cuda/internal.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,5 @@
-/* The CUDA backend's parts. See backends/backend.h for what each operation means. */
+/* Declares what the CUDA backend's files share. backends/backend.h has the contract of each
+ * operation. Any thread may call. */
 #pragma once
 #include "backends/backend.h"
 #include "backends/cuda/driver_api.h"
@@ -11,7 +12,8 @@ extern struct lt_cuda_driver {
   LT_CUDA_FUNCTIONS(LT_CUDA_POINTER)
 } lt_cuda;
 
-lt_status lt_cuda_load_driver(void);
+/* Called once. The library stays loaded even after a failure. */ lt_status
+lt_cuda_load_driver(void);
 
 /* Describes a failed call, with the driver's name and text for the result. */
 LT_COLD lt_status lt_cuda_error(const char *call, cu_result result);
@@ -25,14 +27,15 @@ struct lt_cuda_context {
   cu_device device;
   cu_context primary;
   unsigned index;
-  int default_group_memory, most_group_memory;
-  _Atomic uint64_t peers_tried; /* a bit for each index */
+  int default_group_memory, max_group_memory; /* for a block, without and with the opt-in */
+  _Atomic uint64_t peers_tried; /* bit i: enabling peer access to device i has been tried */
   atomic_bool may_print;        /* an image that calls printf has been loaded */
-  atomic_bool has_chosen_stack; /* the application has set its size */
+  atomic_bool has_chosen_stack; /* the application has set the stack's size */
 };
 
-/* Makes the context current on this thread. If another was, *displaced gets it, and lt_cuda_leave
- * puts it back: that is the device which the application chose for its own CUDA calls. */
+/* Makes the context current on this thread. If another context was current, it is stored in
+ * *displaced and lt_cuda_leave restores it, because the application chose it for its own CUDA
+ * calls. */
 static inline cu_result lt_cuda_enter(const struct lt_cuda_context *context,
                                       cu_context *displaced) {
   cu_context current = NULL;
@@ -50,7 +53,7 @@ static inline cu_result lt_cuda_leave(cu_context displaced, cu_result result) {
   return result;
 }
 
-/* Calls a driver function in a context, and gives its result. */
+/* Calls a driver function in a context, and returns its cu_result. */
 #define LT_CUDA_RESULT(context, function, ...)                                    \
   __extension__({                                                                 \
     cu_context displaced_;                                                        \
@@ -58,7 +61,7 @@ static inline cu_result lt_cuda_leave(cu_context displaced, cu_result result) {
     lt_cuda_leave(displaced_, result_ ? result_ : lt_cuda.function(__VA_ARGS__)); \
   })
 
-/* These give an lt_status. The second is for functions that need no context. */
+/* These return an lt_status. The second is for functions that need no context. */
 #define LT_CUDA_IN(context, function, ...) \
   lt_cuda_check(#function, LT_CUDA_RESULT(context, function, __VA_ARGS__))
 #define LT_CUDA(function, ...) lt_cuda_check(#function, lt_cuda.function(__VA_ARGS__))

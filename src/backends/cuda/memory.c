@@ -1,4 +1,5 @@
-/* Device, pinned and managed memory. Addresses are unified: one pointer serves both sides. */
+/* Allocates and pins memory. CUDA's addresses are unified, so pinned and managed memory have the
+ * same address on the host and on the device. */
 #include "backends/cuda/internal.h"
 
 lt_status lt_cuda_alloc(void *context, enum lt_memory_kind kind, size_t size, void **address) {
@@ -18,8 +19,8 @@ lt_status lt_cuda_alloc(void *context, enum lt_memory_kind kind, size_t size, vo
   return NULL;
 }
 
-/* Releasing fails only once the context has faulted or the driver has shut down, and the memory has
- * gone with either. */
+/* Freeing fails only once the context has faulted or the driver has shut down. In both cases the
+ * memory is already gone. */
 void lt_cuda_free(void *context, enum lt_memory_kind kind, void *address) {
   if (kind == LT_MEMORY_PINNED)
     LT_CUDA_RESULT(context, cuMemFreeHost, address);
@@ -27,7 +28,8 @@ void lt_cuda_free(void *context, enum lt_memory_kind kind, void *address) {
     LT_CUDA_RESULT(context, cuMemFree, (cu_address)address);
 }
 
-/* The driver refuses pages that the process cannot write, unless it is told of that. */
+/* The driver refuses read-only pages unless it is given the flag for them, so that is tried next.
+ */
 lt_status lt_cuda_pin(void *context, void *pages, size_t size, void **alias) {
   (void)alias;
   unsigned flags = LT_CU_MEMHOSTREGISTER_PORTABLE | LT_CU_MEMHOSTREGISTER_DEVICEMAP;

@@ -1,4 +1,4 @@
-/* Modules, their symbols, and launches. */
+/* Loads CUDA modules, finds their kernels and variables, and launches kernels. */
 #include "backends/cuda/internal.h"
 
 #include <stdlib.h>
@@ -7,7 +7,8 @@
 #include "base/array.h"
 #include "base/log.h"
 
-/* The record of a kernel's stack is this head, its symbol's number, and the size. */
+/* A cubin records each kernel's stack size as `head`, the symbol's number, and the size. The size
+ * is all ones if the linker could not bound it. */
 static bool has_unbounded_stack(const struct lt_image *image) {
   static const char head[] = {4, 0x12, 8, 0};
   enum { SIZE_AT = 8, RECORD = 12 };
@@ -18,9 +19,9 @@ static bool has_unbounded_stack(const struct lt_image *image) {
   return false;
 }
 
-/* A kernel whose stack the linker could not size gets the context's limit. Its default of 1 KiB is
- * too little for many an ordinary loop in unoptimised OpenMP. */
-static lt_status make_room_on_stack(struct lt_cuda_context *context, const struct lt_image *image) {
+/* A kernel whose stack the linker could not size gets the context's limit. The default limit of 1
+ * KiB is too little for many ordinary loops in unoptimised OpenMP. */
+static lt_status raise_stack_limit(struct lt_cuda_context *context, const struct lt_image *image) {
   enum { AMPLE = 4 << 10 };
   size_t size = 0;
   if (atomic_load(&context->has_chosen_stack) || !has_unbounded_stack(image))
@@ -41,7 +42,7 @@ lt_status lt_cuda_load(void *context, const struct lt_image *image, void **modul
   *module = loaded;
   if (memmem(image->bytes, image->size, "vprintf", strlen("vprintf")))
     atomic_store(&((struct lt_cuda_context *)context)->may_print, true);
-  error = make_room_on_stack(context, image);
+  error = raise_stack_limit(context, image);
   if (error) /* most kernels would still run */
     lt_log(LT_LOG_WARN, "a kernel's stack may overflow: %s", error->text);
   return NULL;
@@ -100,43 +101,45 @@ lt_status lt_cuda_find_variable(void *context, void *module, const struct lt_sym
   return NULL;
 }
 
-/* Asks for all there is, once, so that threads which launch with different sizes cannot race. */
-static lt_status grant_group_memory(struct lt_cuda_context *context,
-                                    struct lt_kernel_info *kernel) {
+/* Raises the kernel's limit to the device's maximum, once, so that threads which launch it with
+ * different sizes cannot race. */
+static lt_status opt_in_to_group_memory(struct lt_cuda_context *context,
+                                        struct lt_kernel_info *kernel) {
   if (atomic_load(&kernel->large_group_memory_granted))
     return NULL;
   LT_TRY(LT_CUDA_IN(context, cuFuncSetAttribute, kernel->native,
                     LT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                    context->most_group_memory - (int)kernel->static_group_memory));
+                    context->max_group_memory - (int)kernel->static_group_memory));
   atomic_store(&kernel->large_group_memory_granted, true);
   return NULL;
 }
 
-enum { MOST_PADDING = 15 };
+enum { MAX_PADDING = 15 };
 
 lt_status lt_cuda_launch(void *context, void *stream, struct lt_kernel_info *kernel,
                          const struct lt_launch *launch) {
   struct lt_cuda_context *cuda = context;
   if (LT_UNLIKELY(launch->group_memory + kernel->static_group_memory >
                   (size_t)cuda->default_group_memory))
-    LT_TRY(grant_group_memory(cuda, kernel));
+    LT_TRY(opt_in_to_group_memory(cuda, kernel));
   size_t size = launch->arguments_size;
   void *packed[] = {(void *)LT_CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, (void *)launch->arguments,
                     (void *)LT_CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, &size,
                     (void *)LT_CU_LAUNCH_PARAM_END_AS_INT};
-  /* A driver that tells no parameters still refuses a struct's tail padding, byte for byte. */
+  /* The driver refuses arguments that include a struct's tail padding. If it is too old to report
+   * the parameters, the core could not trim that, so the launch is retried one byte shorter. */
   for (size_t trimmed = 0;; trimmed++, size--) {
     cu_result result =
         LT_CUDA_RESULT(cuda, cuLaunchKernel, kernel->native, launch->groups[0], launch->groups[1],
                        launch->groups[2], launch->items[0], launch->items[1], launch->items[2],
                        (unsigned)launch->group_memory, stream, NULL, size ? packed : NULL);
     if (LT_LIKELY(result != LT_CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES) || kernel->knows_parameters ||
-        trimmed == MOST_PADDING || !size)
+        trimmed == MAX_PADDING || !size)
       return lt_cuda_check("cuLaunchKernel", result);
   }
 }
 
-/* The driver's callback takes no argument of ours. */
+/* The driver's callback has no user argument, so its input is thread-local. */
 static LT_THREAD_LOCAL size_t asked_per_item;
 static size_t group_memory_for(int group_size) { return asked_per_item * (size_t)group_size; }
 

@@ -1,9 +1,9 @@
-/* Streams, the copies and fills on them, and events. */
+/* Implements lt_stream_ops with CUDA's streams and events. */
 #include "backends/cuda/internal.h"
 
 #include <string.h>
 
-/* Not ordered with the legacy default stream, which other libraries may keep busy. */
+/* The stream is not ordered with the legacy default stream, which other libraries may keep busy. */
 static lt_status stream_create(void *context, void **stream) {
   cu_stream created = NULL;
   LT_TRY(LT_CUDA_IN(context, cuStreamCreate, &created, LT_CU_STREAM_NON_BLOCKING));
@@ -15,29 +15,30 @@ static void stream_destroy(void *context, void *stream) {
   LT_CUDA_RESULT(context, cuStreamDestroy, stream);
 }
 
-static lt_status answer_poll(const char *call, cu_result result, bool *done) {
+static lt_status poll_result(const char *call, cu_result result, bool *done) {
   if (result != LT_CUDA_ERROR_NOT_READY)
     LT_TRY(lt_cuda_check(call, result));
   *done = result == LT_CUDA_SUCCESS;
   return NULL;
 }
 
-/* The driver shows what kernels have printed at a wait, but not at a poll, nor at exit. */
-static bool owes_wait(struct lt_cuda_context *context, cu_result poll) {
+/* The driver flushes the output of kernels' printf when the host synchronises, but not at a query
+ * and not at exit. So a query that finds the work over has to synchronise as well. */
+static bool must_flush_printf(struct lt_cuda_context *context, cu_result poll) {
   return atomic_load_explicit(&context->may_print, memory_order_relaxed) &&
          poll != LT_CUDA_ERROR_NOT_READY;
 }
 
 static lt_status stream_poll(void *context, void *stream, bool *done) {
   cu_result result = LT_CUDA_RESULT(context, cuStreamQuery, stream);
-  if (LT_UNLIKELY(owes_wait(context, result)))
+  if (LT_UNLIKELY(must_flush_printf(context, result)))
     LT_CUDA_RESULT(context, cuStreamSynchronize, stream);
-  return answer_poll("cuStreamQuery", result, done);
+  return poll_result("cuStreamQuery", result, done);
 }
 
-/* If this fails, or another library did it first, the driver still copies: at worst through the
- * host. */
-static void try_direct_access(struct lt_cuda_context *from, const struct lt_cuda_context *to) {
+/* If this fails, or another library has enabled access already, the driver still copies: at worst
+ * through the host. */
+static void try_peer_access(struct lt_cuda_context *from, const struct lt_cuda_context *to) {
   uint64_t peer = (uint64_t)1 << to->index;
   int possible = 0;
   if (!(atomic_fetch_or(&from->peers_tried, peer) & peer) &&
@@ -54,7 +55,7 @@ static lt_status copy(void *context, void *stream, void *to, void *to_context, c
     return LT_CUDA_IN(context, cuMemcpyDtoHAsync, to, (cu_address)from, size, stream);
   if (target == source)
     return LT_CUDA_IN(context, cuMemcpyDtoDAsync, (cu_address)to, (cu_address)from, size, stream);
-  try_direct_access(context, context == target ? source : target);
+  try_peer_access(context, context == target ? source : target);
   return LT_CUDA_IN(context, cuMemcpyPeerAsync, (cu_address)to, target->primary, (cu_address)from,
                     source->primary, size, stream);
 }
@@ -62,7 +63,7 @@ static lt_status copy(void *context, void *stream, void *to, void *to_context, c
 static lt_status fill(void *context, void *stream, void *to, const void *pattern, size_t width,
                       size_t size) {
   uint32_t value = 0;
-  memcpy(&value, pattern, width); /* both hosts are little-endian */
+  memcpy(&value, pattern, width); /* x86-64 and AArch64 are little-endian */
   if (width == 1)
     return LT_CUDA_IN(context, cuMemsetD8Async, (cu_address)to, (uint8_t)value, size, stream);
   if (width == 2)
@@ -89,12 +90,12 @@ static lt_status event_record(void *context, void *event, void *stream) {
 
 static lt_status event_poll(void *context, void *event, bool *done) {
   cu_result result = LT_CUDA_RESULT(context, cuEventQuery, event);
-  if (LT_UNLIKELY(owes_wait(context, result)))
+  if (LT_UNLIKELY(must_flush_printf(context, result)))
     LT_CUDA_RESULT(context, cuEventSynchronize, event);
-  return answer_poll("cuEventQuery", result, done);
+  return poll_result("cuEventQuery", result, done);
 }
 
-static lt_status event_wait(void *context, void *event) {
+static lt_status event_sync(void *context, void *event) {
   return LT_CUDA_IN(context, cuEventSynchronize, event);
 }
 
@@ -105,7 +106,7 @@ static lt_status event_elapsed(void *context, void *start, void *end, int64_t *n
   return NULL;
 }
 
-static lt_status follow(void *context, void *stream, void *event) {
+static lt_status stream_wait_event(void *context, void *stream, void *event) {
   return LT_CUDA_IN(context, cuStreamWaitEvent, stream, event, 0);
 }
 
@@ -121,8 +122,8 @@ const struct lt_stream_ops lt_cuda_streams = {
     .event_destroy = event_destroy,
     .event_record = event_record,
     .event_poll = event_poll,
-    .event_sync = event_wait,
+    .event_sync = event_sync,
     .event_elapsed = event_elapsed,
-    .wait_event = follow,
+    .wait_event = stream_wait_event,
     .hides_faulting_kernel = true,
 };

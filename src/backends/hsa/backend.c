@@ -1,50 +1,50 @@
-/* AMD GPUs: listing, describing and opening them. */
+/* The HSA backend's tables of operations, and the code that lists, describes and opens AMD GPUs. */
 #include "backends/hsa/stream.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* For each work item of a kernel whose need the compiler could not bound. */
+/* The stack of each work item, in a kernel whose stack the compiler could not bound. */
 #define DEFAULT_STACK (16 * LT_KIB)
 
-struct census {
+struct agent_list {
   hsa_agent gpus[LT_MAX_PLATFORM_DEVICES], first_cpu;
   unsigned count;
 };
 
-static hsa_result count_agent(hsa_agent agent, void *data) {
-  struct census *census = data;
+static hsa_result add_agent(hsa_agent agent, void *data) {
+  struct agent_list *agents = data;
   hsa_enum type;
   hsa_result result = lt_hsa.agent_get_info(agent, LT_HSA_AGENT_INFO_DEVICE, &type);
-  if (!result && type == LT_HSA_DEVICE_TYPE_CPU && !census->first_cpu.handle)
-    census->first_cpu = agent;
-  if (!result && type == LT_HSA_DEVICE_TYPE_GPU && census->count < LT_COUNT(census->gpus))
-    census->gpus[census->count++] = agent;
+  if (!result && type == LT_HSA_DEVICE_TYPE_CPU && !agents->first_cpu.handle)
+    agents->first_cpu = agent;
+  if (!result && type == LT_HSA_DEVICE_TYPE_GPU && agents->count < LT_COUNT(agents->gpus))
+    agents->gpus[agents->count++] = agent;
   return result;
 }
 
 static lt_status hsa_start(unsigned *count, struct lt_name *version) {
-  struct census census = {0};
+  struct agent_list agents = {0};
   uint16_t major, minor;
   LT_TRY(lt_hsa_load_driver());
   LT_TRY(LT_HSA(system_get_info, LT_HSA_SYSTEM_INFO_VERSION_MAJOR, &major));
   LT_TRY(LT_HSA(system_get_info, LT_HSA_SYSTEM_INFO_VERSION_MINOR, &minor));
   LT_TRY(LT_HSA(system_get_info, LT_HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY,
                 &lt_hsa_system.ticks_per_second));
-  LT_TRY(LT_HSA(iterate_agents, count_agent, &census));
+  LT_TRY(LT_HSA(iterate_agents, add_agent, &agents));
 
-  size_t size = lt_max(census.count, 1) * sizeof(struct lt_hsa_gpu);
+  size_t size = lt_max(agents.count, 1) * sizeof(struct lt_hsa_gpu);
   struct lt_hsa_gpu *gpus = aligned_alloc(_Alignof(struct lt_hsa_gpu), size);
   if (!gpus)
     return &lt_no_host_memory;
-  for (unsigned i = 0; i < census.count; i++)
+  for (unsigned i = 0; i < agents.count; i++)
     gpus[i] = (struct lt_hsa_gpu){
-        .agent = census.gpus[i], .host = census.first_cpu, .stack_size = DEFAULT_STACK};
+        .agent = agents.gpus[i], .host = agents.first_cpu, .stack_size = DEFAULT_STACK};
   lt_hsa_system.gpus = gpus;
-  lt_hsa_system.count = census.count;
-  LT_TRY(lt_hsa_watch_for_failures());
-  *count = census.count;
+  lt_hsa_system.count = agents.count;
+  LT_TRY(lt_hsa_install_handlers());
+  *count = agents.count;
   snprintf(version->text, sizeof version->text, "HSA %u.%u", major, minor);
   return NULL;
 }
@@ -119,12 +119,13 @@ static void read_optional_attributes(struct lt_hsa_gpu *gpu) {
 
 static lt_status hsa_describe(unsigned index, struct lt_device_info *info) {
   struct lt_hsa_gpu *gpu = &lt_hsa_system.gpus[index];
-  gpu->info = (struct lt_device_info){.vendor_id = 0x1002, .vendor = "AMD"};
+  gpu->info = (struct lt_device_info){
+      .vendor_id = 0x1002, .vendor = "AMD", .has_half_precision = true, .has_fma = true};
   LT_TRY(read_target(gpu));
   LT_TRY(read_attributes(gpu));
   read_optional_attributes(gpu);
   LT_TRY(lt_hsa_find_pools(gpu));
-  lt_hsa_system.admitted[lt_hsa_system.admitted_count++] = gpu->agent;
+  lt_hsa_system.visible[lt_hsa_system.visible_count++] = gpu->agent;
   *info = gpu->info;
   return NULL;
 }
@@ -139,7 +140,7 @@ static lt_status hsa_query(unsigned index, void *context, enum lt_query what, ui
   lt_status failure = lt_hsa_failure(gpu);
   if (failure && failure->code == LT_ERR_UNINITIALIZED)
     return failure;
-  uint64_t answer = 0; /* a clock fills its lower half */
+  uint64_t answer = 0; /* for a clock, the runtime writes only the lower 32 bits */
   hsa_enum attribute = what == LT_QUERY_FREE_MEMORY ? LT_HSA_AMD_AGENT_INFO_MEMORY_AVAIL
                        : what == LT_QUERY_CLOCK_MHZ ? LT_HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY
                                                     : LT_HSA_AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY;
@@ -160,12 +161,12 @@ static lt_status hsa_open(unsigned index, void **context) {
   return NULL;
 }
 
-/* The heap of an AMD GPU is not the driver's but its device runtime's. */
+/* On an AMD GPU the device runtime provides the heap, so the driver has only a stack to set. */
 static lt_status hsa_set_limit(void *context, enum lt_limit limit, size_t size) {
   if (limit != LT_LIMIT_STACK)
     return NULL;
-  if (size > LT_HSA_LARGEST_STACK)
-    return lt_fail(LT_ERR_INVALID_VALUE, "a stack can have at most %d bytes", LT_HSA_LARGEST_STACK);
+  if (size > LT_HSA_MAX_STACK)
+    return lt_fail(LT_ERR_INVALID_VALUE, "a stack can have at most %d bytes", LT_HSA_MAX_STACK);
   ((struct lt_hsa_gpu *)context)->stack_size = (unsigned)lt_align_up(size, 16);
   return NULL;
 }
@@ -181,12 +182,12 @@ static const struct lt_stream_ops streams = {
     .event_destroy = lt_hsa_event_destroy,
     .event_record = lt_hsa_event_record,
     .event_poll = lt_hsa_event_poll,
-    .event_sync = lt_hsa_event_wait,
+    .event_sync = lt_hsa_event_sync,
     .event_elapsed = lt_hsa_event_elapsed,
-    .wait_event = lt_hsa_follow,
+    .wait_event = lt_hsa_stream_wait_event,
     .upload = lt_hsa_upload,
     .reaches_peer = lt_hsa_reaches_peer,
-    .native = lt_hsa_lend_queue,
+    .native = lt_hsa_stream_export_queue,
 };
 
 const struct lt_backend lt_hsa_backend = {

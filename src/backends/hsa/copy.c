@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-_Static_assert(LT_HSA_LARGEST_ROOM >= LT_SHORT_UPLOAD, "an idle stream takes a short upload");
+_Static_assert(LT_HSA_MAX_RESERVATION >= LT_SHORT_UPLOAD, "an idle stream takes a short upload");
 
 struct transfer {
   void *to;
@@ -26,17 +26,18 @@ static lt_status issue_copy(struct lt_hsa_stream *stream, const struct transfer 
   }
   lt_hsa_step_end(stream, marker->signal, marker);
   stream->last_was_copy = true;
-  /* The application's packets know nothing of the copy. */
-  return stream->is_lent ? lt_hsa_barrier(stream, NULL, false) : NULL;
+  /* Packets that the application adds to an exported queue must also wait for the copy. */
+  return stream->is_exported ? lt_hsa_barrier(stream, NULL, false) : NULL;
 }
 
-/* With `taken`, the source is pageable and goes through the ring if that has room. */
+/* If `taken` is given, the source is pageable, and is copied into the ring buffer if that has room.
+ */
 static lt_status copy_locked(struct lt_hsa_stream *stream, struct transfer *transfer, bool *taken) {
-  LT_TRY(lt_hsa_catch_up(stream));
+  LT_TRY(lt_hsa_stream_cover_external_work(stream));
   LT_TRY(lt_hsa_step_begin(stream));
   if (taken) {
     char *room;
-    LT_TRY(lt_hsa_step_room(stream, transfer->size, 64, false, &room));
+    LT_TRY(lt_hsa_step_reserve(stream, transfer->size, 64, false, &room));
     *taken = room != NULL;
     if (!room)
       return NULL;
@@ -52,16 +53,17 @@ static lt_status submit_copy(struct lt_hsa_stream *stream, struct transfer trans
   return error;
 }
 
-/* The agents only choose the engine, which is the source's if that is a GPU. It is always made the
- * stream's own, so that no peer's fault can leave the stream waiting. The runtime may still take
- * either, and wants both to reach both ends. */
+/* The two agents only choose the copy engine, which is the source's if that is a GPU. The stream's
+ * own GPU is always named as the source of a copy between GPUs, so that a peer's fault cannot leave
+ * the stream waiting. The runtime may still use either engine, so both GPUs need access to both
+ * ends. */
 lt_status lt_hsa_copy(void *context, void *stream, void *to, void *to_context, const void *from,
                       void *from_context, size_t size) {
   struct lt_hsa_gpu *gpu = context, *other = to_context == gpu ? from_context : to_context;
   if (other && other != gpu) {
     LT_TRY(lt_hsa_failure(gpu));
-    LT_TRY(lt_hsa_open_to(to_context, from));
-    LT_TRY(lt_hsa_open_to(from_context, to));
+    LT_TRY(lt_hsa_allow_access(to_context, from));
+    LT_TRY(lt_hsa_allow_access(from_context, to));
   }
   hsa_agent far = other ? other->agent : gpu->host;
   return submit_copy(stream,
@@ -74,7 +76,7 @@ lt_status lt_hsa_upload(void *context, void *stream, void *to, const void *bytes
                         bool *taken) {
   struct lt_hsa_gpu *gpu = context;
   *taken = false;
-  if (size > LT_HSA_LARGEST_ROOM)
+  if (size > LT_HSA_MAX_RESERVATION)
     return NULL;
   return submit_copy(stream, (struct transfer){to, bytes, gpu->agent, gpu->host, size}, taken);
 }

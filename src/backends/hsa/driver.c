@@ -1,4 +1,4 @@
-/* Finds the runtime, and turns its results into errors. */
+/* Loads AMD's HSA runtime (ROCr), resolves its functions, and turns its results into errors. */
 #include "backends/hsa/internal.h"
 
 #include <dlfcn.h>
@@ -19,13 +19,14 @@
 #define GROUP_ADVICE "; the user must be in the group that owns it, usually render or video"
 #define GROUP_REMEDY "have an administrator run `usermod -aG render,video $USER`, and log in again"
 
-/* Never closed: it has threads and exit handlers of its own. */
+/* The library is never unloaded, because it has threads and exit handlers of its own. */
 enum { LOAD_FLAGS = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE };
 
 struct lt_hsa_driver lt_hsa;
 struct lt_hsa_system lt_hsa_system;
 
-/* Loading the library takes many times as long as this, and would not say what is wrong. */
+/* This comes first because loading the library takes many times as long, and would not say what is
+ * wrong. */
 static lt_status check_kernel_driver(void) {
   int file = open(KERNEL_DRIVER, O_RDWR | O_CLOEXEC), cause = errno;
   if (file >= 0) {
@@ -76,7 +77,7 @@ static lt_status load_library(void **library) {
 }
 
 static lt_status resolve_functions(void *library) {
-  /* One string rather than a table of pointers, so that loading Lighter relocates nothing. */
+  /* The names are one string rather than a table of pointers, so that they need no relocations. */
 #define NAME(name, result, parameters) "hsa_" #name "\0"
   static const char names[] = LT_HSA_FUNCTIONS(NAME);
   char *slot = (char *)&lt_hsa;
@@ -92,8 +93,9 @@ static lt_status resolve_functions(void *library) {
   return NULL;
 }
 
-/* The runtime reports each failure to start as a lack of resources. This is the usual cause. */
-static lt_status explain_refusal(lt_status error) {
+/* hsa_init reports every failure as a lack of resources. The usual cause is a render node that the
+ * user may not open. */
+static lt_status explain_init_failure(lt_status error) {
   enum { FIRST_RENDER_NODE = 128, RENDER_NODES = 128 };
   for (int minor = FIRST_RENDER_NODE; minor < FIRST_RENDER_NODE + RENDER_NODES; minor++) {
     char path[32];
@@ -113,7 +115,7 @@ lt_status lt_hsa_load_driver(void) {
   LT_TRY(load_library(&library));
   LT_TRY(resolve_functions(library));
   lt_status error = lt_hsa_check("hsa_init", lt_hsa.init());
-  return error ? explain_refusal(error) : NULL;
+  return error ? explain_init_failure(error) : NULL;
 }
 
 static enum lt_error_code code_of(hsa_result result) {

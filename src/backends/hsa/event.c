@@ -1,10 +1,11 @@
-/* Markers, and the events that refer to them. */
+/* Implements events. A recorded event holds a reference to a marker (see stream.h), whose signal
+ * reaches zero when the stream's earlier work has finished. */
 #include "backends/hsa/stream.h"
 
 #include <stdlib.h>
 
-/* A fault lets no signal fall, so a sleeping thread has to look for one now and then. */
-enum { LOOKS_PER_SECOND = 20 };
+/* After a fault no signal reaches zero, so a sleeping thread has to wake and check for one. */
+enum { FAULT_CHECKS_PER_SECOND = 20 };
 
 struct event {
   bool is_timed;
@@ -28,10 +29,11 @@ void lt_hsa_event_destroy(void *context, void *event) {
   free(event);
 }
 
-/* After a copy or another event, the marker is there already and no packet is needed. */
+/* Finds a marker for the stream's work so far, or leaves *out null if there is no such work. If the
+ * last step was a copy or an event, its marker serves and no packet is needed. */
 static lt_status mark_locked(struct lt_hsa_stream *stream, bool timed, struct lt_hsa_marker **out) {
   LT_TRY(lt_hsa_failure(stream->gpu));
-  LT_TRY(lt_hsa_catch_up(stream));
+  LT_TRY(lt_hsa_stream_cover_external_work(stream));
   if (!timed) {
     if (!lt_hsa_is_pending(stream->last_signal))
       return NULL;
@@ -66,7 +68,7 @@ lt_status lt_hsa_event_poll(void *context, void *handle, bool *done) {
   return *done && event->peers ? lt_hsa_peers_failure(event->peers) : NULL;
 }
 
-lt_status lt_hsa_event_wait(void *context, void *handle) {
+lt_status lt_hsa_event_sync(void *context, void *handle) {
   const struct event *event = handle;
   for (;;) {
     bool done;
@@ -74,7 +76,7 @@ lt_status lt_hsa_event_wait(void *context, void *handle) {
     if (done)
       return NULL;
     lt_hsa.signal_wait_scacquire(event->marker->signal, LT_HSA_SIGNAL_CONDITION_LT, 1,
-                                 lt_hsa_system.ticks_per_second / LOOKS_PER_SECOND,
+                                 lt_hsa_system.ticks_per_second / FAULT_CHECKS_PER_SECOND,
                                  LT_HSA_WAIT_STATE_BLOCKED);
   }
 }
@@ -99,7 +101,7 @@ lt_status lt_hsa_event_elapsed(void *context, void *start, void *end, int64_t *n
   return NULL;
 }
 
-lt_status lt_hsa_follow(void *context, void *handle, void *awaited) {
+lt_status lt_hsa_stream_wait_event(void *context, void *handle, void *awaited) {
   const struct event *event = awaited;
   struct lt_hsa_stream *stream = handle;
   struct lt_hsa_marker *marker = event->marker;
@@ -108,7 +110,8 @@ lt_status lt_hsa_follow(void *context, void *handle, void *awaited) {
   if (!marker)
     return NULL;
   if (marker->gpu != context) {
-    /* In this order, a fault of the peer's is either seen here or sees the marker. */
+    /* The flag is set before the check. So a fault on the peer is either seen here, or comes later
+     * and completes the marker. */
     uint64_t peer = (uint64_t)1 << (marker->gpu - lt_hsa_system.gpus);
     marker->is_awaited_by_peer = true;
     LT_TRY(lt_hsa_peers_failure(peer));

@@ -1,4 +1,5 @@
-/* The HSA backend's parts. See backends/backend.h for what each operation means. */
+/* Declares what the HSA backend's files share; stream.h has the part about streams.
+ * backends/backend.h has the contract of each operation. Any thread may call. */
 #pragma once
 #include "backends/backend.h"
 #include "backends/hsa/driver_api.h"
@@ -14,7 +15,8 @@ extern struct lt_hsa_driver {
   LT_HSA_FUNCTIONS(LT_HSA_POINTER)
 } lt_hsa;
 
-/* Loads the runtime, unless there is no kernel driver for it to talk to, and initialises it. */
+/* Loads and initialises the runtime, unless /dev/kfd cannot be opened. Called once. The library
+ * stays loaded even after a failure. */
 lt_status lt_hsa_load_driver(void);
 
 /* Describes a failed call, with the runtime's name and text for the result. */
@@ -26,18 +28,20 @@ static inline lt_status lt_hsa_check(const char *call, hsa_result result) {
 
 #define LT_HSA(function, ...) lt_hsa_check("hsa_" #function, lt_hsa.function(__VA_ARGS__))
 
-/* A GPU's scheduler has few slots for all processes together, and slows down beyond them. */
+/* Streams share this many hardware queues, because a GPU's scheduler has few slots for all
+ * processes together, and slows down when there are more queues than slots. */
 enum { LT_HSA_SHARED_QUEUES = 4 };
 
-/* For each work item. The 64 of a wavefront can have 8 MiB less 1 KiB together. */
-enum { LT_HSA_LARGEST_STACK = ((8 << 20) - 1024) / 64 };
+/* The largest stack of one work item. The 64 items of a wavefront can have 8 MiB less 1 KiB
+ * together. */
+enum { LT_HSA_MAX_STACK = ((8 << 20) - 1024) / 64 };
 
 /* A hardware queue. It is never destroyed. */
 struct lt_hsa_queue {
   _Alignas(64) struct lt_lock lock; /* for writing packets */
   hsa_queue native;
 
-  /* Whose packet is the newest, and its signal. They only guide the choice of a queue. */
+  /* The stream and the signal of the newest packet. They are only hints for choosing a queue. */
   _Atomic(const struct lt_hsa_stream *) last_stream;
   _Atomic uint64_t last_signal;
 };
@@ -54,9 +58,9 @@ struct lt_hsa_gpu {
 
   struct lt_hsa_queue queues[LT_HSA_SHARED_QUEUES];
   atomic_uint queue_count, turn;
-  struct lt_lock queues_lock; /* for adding one */
+  struct lt_lock queues_lock; /* for adding a queue */
 
-  /* The times are on lt_clock_now's clock. */
+  /* The state of probe.c. The times are from lt_clock_now. */
   struct {
     struct lt_lock lock;
     _Atomic uint64_t due;
@@ -64,7 +68,8 @@ struct lt_hsa_gpu {
     uint64_t sent;
   } probe;
 
-  /* Both kinds are reused and never freed, so these lists of all only grow, at their heads. */
+  /* Streams and markers are reused and never freed. These lists hold all of them and only grow, at
+   * their heads, so they can be read without a lock. */
   _Atomic(struct lt_hsa_stream *) streams;
   _Atomic(struct lt_hsa_marker *) markers;
   struct lt_lock spares_lock;
@@ -72,32 +77,40 @@ struct lt_hsa_gpu {
   struct lt_hsa_marker *spare_markers;
 };
 
-/* Constant once the platform has started, but for the flag. */
+/* Constant once the platform has started, except for `hides_faults`. */
 extern struct lt_hsa_system {
-  atomic_bool hides_faults; /* the runtime has reported its one memory fault, or tells another */
+  /* Lighter will not be told of a memory fault: the runtime has already reported the only one that
+   * it ever does, or it has another library's handler. */
+  atomic_bool hides_faults;
   struct lt_hsa_gpu *gpus;
   unsigned count;
   uint64_t ticks_per_second;
 
-  /* Host memory is opened to the GPUs that LIGHTER_DEVICES admits, and to no other. */
-  hsa_agent admitted[LT_MAX_PLATFORM_DEVICES];
-  unsigned admitted_count;
+  /* The GPUs that LIGHTER_DEVICES admits. They alone are given access to host memory. */
+  hsa_agent visible[LT_MAX_PLATFORM_DEVICES];
+  unsigned visible_count;
 } lt_hsa_system;
 
-/* Check this before calling the runtime for a GPU: the call might never return otherwise. */
+/* Returns the failure that has ended the GPU's work, or null. Check it before calling the runtime
+ * for that GPU, since the call might otherwise never return. */
 static inline lt_status lt_hsa_failure(struct lt_hsa_gpu *gpu) {
   return atomic_load_explicit(&gpu->failure, memory_order_acquire);
 }
 
-/* Has faults and the process's exit recorded as failures from now on. */
-lt_status lt_hsa_watch_for_failures(void);
+/* Installs the handlers that record faults, and the process's exit, as failures. Called once. The
+ * exit handler stays registered even after a failure. */
+lt_status lt_hsa_install_handlers(void);
+
+/* The error callback of every hardware queue. */
 void lt_hsa_queue_failed(hsa_result result, hsa_queue queue, void *gpu);
 
-/* Records a fault unless there is one already, and gives the one that stands. */
-LT_COLD lt_status lt_hsa_fail(struct lt_hsa_gpu *gpu, lt_status cause);
+/* Records a fault unless the GPU has failed already, and returns the GPU's first failure. It takes
+ * no stream's lock. */
+LT_COLD lt_status lt_hsa_record_fault(struct lt_hsa_gpu *gpu, lt_status cause);
 
-/* For a thread that is waiting: now and then, looks for a fault that no handler is told of. */
-void lt_hsa_probe(struct lt_hsa_gpu *gpu);
+/* Checks for a fault that no handler is told of, and records it. A thread that is waiting calls
+ * this as often as it likes: the checks run at most every 10 ms. */
+void lt_hsa_probe_for_faults(struct lt_hsa_gpu *gpu);
 
 lt_status lt_hsa_find_pools(struct lt_hsa_gpu *gpu);
 lt_status lt_hsa_alloc(void *context, enum lt_memory_kind kind, size_t size, void **address);
@@ -107,15 +120,16 @@ void lt_hsa_unpin(void *context, void *begin);
 size_t lt_hsa_pinned_extent(void *context, const void *address);
 bool lt_hsa_reaches_peer(void *context, void *peer);
 
-/* Host memory from which this GPU alone reads kernel arguments and small uploads. */
+/* Allocates a stream's ring buffer: host memory from which this GPU alone reads kernel arguments
+ * and small uploads. It is never freed. */
 lt_status lt_hsa_alloc_ring(struct lt_hsa_gpu *gpu, size_t size, void **address);
 
-/* Lets the GPU use the allocation of another that holds `address`. */
-lt_status lt_hsa_open_to(struct lt_hsa_gpu *gpu, const void *address);
+/* Gives the GPU access to the peer's allocation that holds `address`, until that is freed. */
+lt_status lt_hsa_allow_access(struct lt_hsa_gpu *gpu, const void *address);
 
 /* What lt_kernel_info.native points to. It belongs to its module. */
 struct lt_hsa_kernel {
-  const struct lt_amd_kernel *about;
+  const struct lt_amd_kernel *metadata;
   uint64_t descriptor;
   uint32_t arguments_size, private_memory;
 };

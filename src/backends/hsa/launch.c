@@ -1,4 +1,4 @@
-/* Turns a launch into a kernel's arguments and packet. */
+/* Turns a launch into a dispatch packet and its argument block, including the hidden arguments. */
 #include "backends/hsa/stream.h"
 
 #include <inttypes.h>
@@ -14,18 +14,18 @@ static uint16_t dimensions_of(const struct lt_launch *launch) {
 
 static uint32_t stack_of(struct lt_hsa_gpu *gpu, const struct lt_hsa_kernel *kernel) {
   size_t fixed = kernel->private_memory;
-  if (!kernel->about->has_dynamic_stack)
+  if (!kernel->metadata->has_dynamic_stack)
     return (uint32_t)fixed;
-  return (uint32_t)lt_max(fixed, lt_min(fixed + gpu->stack_size, LT_HSA_LARGEST_STACK));
+  return (uint32_t)lt_max(fixed, lt_min(fixed + gpu->stack_size, LT_HSA_MAX_STACK));
 }
 
-static void write_arguments(char *room, const struct lt_hsa_kernel *kernel,
+static void write_arguments(char *space, const struct lt_hsa_kernel *kernel,
                             const struct lt_launch *launch, hsa_queue queue) {
   const struct lt_hsa_queue_layout *layout = (const struct lt_hsa_queue_layout *)queue;
-  const uint32_t *offsets = kernel->about->hidden;
+  const uint32_t *offsets = kernel->metadata->hidden;
   if (launch->arguments_size)
-    memcpy(room, launch->arguments, launch->arguments_size);
-  memset(room + launch->arguments_size, 0, kernel->arguments_size - launch->arguments_size);
+    memcpy(space, launch->arguments, launch->arguments_size);
+  memset(space + launch->arguments_size, 0, kernel->arguments_size - launch->arguments_size);
   const uint64_t values[LT_AMD_HIDDEN_COUNT] = {
       [LT_AMD_GROUPS_X] = launch->groups[0],
       [LT_AMD_GROUPS_Y] = launch->groups[1],
@@ -41,20 +41,21 @@ static void write_arguments(char *room, const struct lt_hsa_kernel *kernel,
   };
 #define WRITE_HIDDEN(name, kind, size)         \
   if (offsets[LT_AMD_##name] != LT_AMD_ABSENT) \
-    memcpy(room + offsets[LT_AMD_##name], &values[LT_AMD_##name], size);
+    memcpy(space + offsets[LT_AMD_##name], &values[LT_AMD_##name], size);
   LT_AMD_HIDDEN_ARGUMENTS(WRITE_HIDDEN)
 }
 
 static lt_status launch_locked(struct lt_hsa_stream *stream, const struct lt_hsa_kernel *kernel,
                                const struct lt_launch *launch, union lt_hsa_packet *packet) {
-  char *room;
+  char *space;
   LT_TRY(lt_hsa_step_begin(stream));
-  LT_TRY(lt_hsa_step_room(stream, kernel->arguments_size,
-                          lt_max(kernel->about->arguments_alignment, CACHE_LINE), true, &room));
+  LT_TRY(lt_hsa_step_reserve(stream, kernel->arguments_size,
+                             lt_max(kernel->metadata->arguments_alignment, CACHE_LINE), true,
+                             &space));
   LT_TRY(lt_hsa_choose_queue(stream));
-  write_arguments(room, kernel, launch, stream->queue->native);
-  packet->dispatch.arguments = room;
-  return lt_hsa_dispatch(stream, packet, kernel->about);
+  write_arguments(space, kernel, launch, stream->queue->native);
+  packet->dispatch.arguments = space;
+  return lt_hsa_dispatch(stream, packet, kernel->metadata);
 }
 
 lt_status lt_hsa_launch(void *context, void *handle, struct lt_kernel_info *info,
@@ -62,12 +63,12 @@ lt_status lt_hsa_launch(void *context, void *handle, struct lt_kernel_info *info
   struct lt_hsa_gpu *gpu = context;
   struct lt_hsa_stream *stream = handle;
   const struct lt_hsa_kernel *kernel = info->native;
-  if (LT_UNLIKELY(kernel->arguments_size > LT_HSA_LARGEST_ROOM ||
-                  kernel->about->arguments_alignment > PAGE))
+  if (LT_UNLIKELY(kernel->arguments_size > LT_HSA_MAX_RESERVATION ||
+                  kernel->metadata->arguments_alignment > PAGE))
     return lt_fail(LT_ERR_UNSUPPORTED,
                    "its arguments take %u bytes aligned to %u, and the limits are %d and %d",
-                   kernel->arguments_size, kernel->about->arguments_alignment, LT_HSA_LARGEST_ROOM,
-                   PAGE);
+                   kernel->arguments_size, kernel->metadata->arguments_alignment,
+                   LT_HSA_MAX_RESERVATION, PAGE);
   union lt_hsa_packet packet = {
       .dispatch = {
           .dimensions = dimensions_of(launch),
@@ -89,16 +90,16 @@ lt_status lt_hsa_launch(void *context, void *handle, struct lt_kernel_info *info
   return error;
 }
 
-/* A wavefront of 64 for each of a compute unit's four SIMDs. Groups of that size can fill the unit
- * whatever a kernel's registers allow, which larger ones cannot. */
+/* Prefers 256 items: a wavefront of 64 for each of a compute unit's four SIMDs. Groups of that size
+ * can fill the unit however many registers the kernel uses, and larger groups cannot. */
 lt_status lt_hsa_best_group_size(void *context, const struct lt_kernel_info *kernel,
                                  size_t group_memory_per_item, size_t *size) {
   enum { BEST = 256 };
   const struct lt_device_info *info = &((struct lt_hsa_gpu *)context)->info;
-  size_t room = info->group_memory - lt_min(kernel->static_group_memory, info->group_memory);
+  size_t space = info->group_memory - lt_min(kernel->static_group_memory, info->group_memory);
   size_t items = lt_min(BEST, kernel->max_group_size);
   if (group_memory_per_item)
-    items = lt_min(items, room / group_memory_per_item);
+    items = lt_min(items, space / group_memory_per_item);
   if (!items)
     return lt_no_group_fits(group_memory_per_item);
   *size = items > info->warp_size ? items - items % info->warp_size : items;

@@ -45,7 +45,7 @@ void lt_hsa_marker_release(struct lt_hsa_marker *marker) {
   lt_lock_release(&gpu->spares_lock);
 }
 
-void lt_hsa_abandon_markers(struct lt_hsa_gpu *gpu) {
+void lt_hsa_markers_force_complete(struct lt_hsa_gpu *gpu) {
   for (struct lt_hsa_marker *marker = gpu->markers; marker; marker = marker->next)
     if (marker->is_awaited_by_peer)
       lt_hsa.signal_store_screlease(marker->signal, 0);

@@ -1,5 +1,6 @@
-/* Pools, allocations, and which GPUs may use them. Pinned and managed memory are both the host's
- * fine-grained memory, which has one address for all and is coherent while kernels run. */
+/* Finds HSA's memory pools, allocates and pins memory, and grants GPUs access to it. Pinned and
+ * managed memory are both the host's fine-grained memory, which has the same address everywhere and
+ * is coherent while kernels run. */
 #include "backends/hsa/internal.h"
 
 #include <string.h>
@@ -34,7 +35,8 @@ static hsa_result classify_pool(hsa_pool pool, void *data) {
   return LT_HSA_STATUS_SUCCESS;
 }
 
-/* A NUMA node may have processors and no memory. */
+/* Takes the agent as the GPU's host if it is a CPU with memory, and the GPU has no host yet. A NUMA
+ * node may have processors and no memory. */
 static hsa_result adopt_host_with_memory(hsa_agent agent, void *data) {
   struct lt_hsa_gpu *gpu = data;
   struct pools pools = {0};
@@ -86,16 +88,16 @@ lt_status lt_hsa_alloc(void *context, enum lt_memory_kind kind, size_t size, voi
   if (size > SIZE_MAX / 2) /* rounding it up would wrap */
     return lt_hsa_error("hsa_amd_memory_pool_allocate", LT_HSA_STATUS_ERROR_INVALID_ALLOCATION);
   hsa_pool pool = kind == LT_MEMORY_DEVICE ? gpu->device_pool : gpu->host_pool;
-  bool is_hosts = pool.handle == gpu->host_pool.handle;
-  return allocate(pool, size, lt_hsa_system.admitted, is_hosts ? lt_hsa_system.admitted_count : 0,
-                  address);
+  bool is_host_memory = pool.handle == gpu->host_pool.handle;
+  return allocate(pool, size, lt_hsa_system.visible,
+                  is_host_memory ? lt_hsa_system.visible_count : 0, address);
 }
 
 lt_status lt_hsa_alloc_ring(struct lt_hsa_gpu *gpu, size_t size, void **address) {
   return allocate(gpu->argument_pool, size, &gpu->agent, 1, address);
 }
 
-/* A fault need not have stopped all of the GPU's work, so it keeps its memory. */
+/* After a fault the memory is not freed, because some of the GPU's work may still be running. */
 void lt_hsa_free(void *context, enum lt_memory_kind kind, void *address) {
   (void)kind;
   if (!lt_hsa_failure(context))
@@ -106,8 +108,8 @@ lt_status lt_hsa_pin(void *context, void *begin, size_t size, void **alias) {
   struct lt_hsa_gpu *gpu = context;
   LT_TRY(lt_hsa_failure(gpu));
   hsa_result result =
-      lt_hsa.amd_memory_lock_to_pool(begin, size, lt_hsa_system.admitted,
-                                     (int)lt_hsa_system.admitted_count, gpu->host_pool, 0, alias);
+      lt_hsa.amd_memory_lock_to_pool(begin, size, lt_hsa_system.visible,
+                                     (int)lt_hsa_system.visible_count, gpu->host_pool, 0, alias);
   if (result == LT_HSA_STATUS_ERROR) /* whose text says nothing */
     return lt_fail(LT_ERR_BACKEND_FAILURE,
                    "hsa_amd_memory_lock_to_pool: the driver refused them; they must be writable, "
@@ -115,8 +117,8 @@ lt_status lt_hsa_pin(void *context, void *begin, size_t size, void **alias) {
   return lt_hsa_check("hsa_amd_memory_lock_to_pool", result);
 }
 
-/* Even after a fault: the application may unmap these pages next, and the driver stops every queue
- * of the process while a pinned range has none. */
+/* Unpins even after a fault. The application may unmap these pages next, and the driver stops every
+ * queue of the process while a pinned range is unmapped. */
 void lt_hsa_unpin(void *context, void *begin) {
   lt_status failure = lt_hsa_failure(context);
   if (!failure || failure->code != LT_ERR_UNINITIALIZED)
@@ -129,10 +131,10 @@ struct pointer {
   hsa_agent users[2 * LT_MAX_PLATFORM_DEVICES + 1];
 };
 
-/* The runtime asks for room through a callback that takes no argument of ours. */
+/* The runtime allocates the list of agents through a callback that has no user argument. */
 static LT_THREAD_LOCAL struct pointer *being_described;
 
-static void *room_for_users(size_t size) {
+static void *allocate_users(size_t size) {
   return size < sizeof being_described->users ? being_described->users : NULL;
 }
 
@@ -141,11 +143,12 @@ static bool describe_pointer(const void *address, struct pointer *out) {
   out->info = (struct lt_hsa_pointer_info){.size = sizeof out->info};
   out->user_count = 0;
   being_described = out;
-  /* Pinned memory that passed for pageable would be read before a download to it had ended. */
+  /* A failed query is repeated. If pinned memory were taken for pageable, the host could read it
+   * before a download to it had ended. */
   hsa_result result = LT_HSA_STATUS_ERROR;
   for (int attempts = 2; result && attempts; attempts--)
     result = lt_hsa.amd_pointer_info(address, (struct hsa_amd_pointer_info_s *)&out->info,
-                                     room_for_users, &out->user_count, &users);
+                                     allocate_users, &out->user_count, &users);
   being_described = NULL;
   return !result && out->info.type != LT_HSA_EXT_POINTER_TYPE_UNKNOWN;
 }
@@ -157,7 +160,7 @@ static bool is_user(const struct pointer *pointer, hsa_agent agent) {
   return false;
 }
 
-/* What another library pinned counts only if this GPU has it at that very address. */
+/* Memory that another library pinned counts only if this GPU can access it at the same address. */
 size_t lt_hsa_pinned_extent(void *context, const void *address) {
   struct lt_hsa_gpu *gpu = context;
   struct pointer pointer;
@@ -176,8 +179,9 @@ bool lt_hsa_reaches_peer(void *context, void *peer) {
   return access != LT_HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
 }
 
-/* The runtime takes the whole list each time, and shuts out whoever is not on it. */
-lt_status lt_hsa_open_to(struct lt_hsa_gpu *gpu, const void *address) {
+/* hsa_amd_agents_allow_access replaces the whole list, so the agents that have access are repeated.
+ */
+lt_status lt_hsa_allow_access(struct lt_hsa_gpu *gpu, const void *address) {
   static struct lt_lock lock;
   struct pointer pointer;
   lt_status error = NULL;

@@ -1,4 +1,4 @@
-/* Executables, and their kernels and variables. */
+/* Loads AMD code objects as HSA executables, and finds their kernels and variables. */
 #include "backends/hsa/internal.h"
 
 #include <stdlib.h>
@@ -8,9 +8,9 @@ struct module {
   hsa_reader reader;
   hsa_executable executable;
   unsigned char *relabelled; /* the bytes that the reader borrows, if they are not the image's */
-  struct lt_amd_kernels about;
+  struct lt_amd_kernels metadata;
   struct lt_lock lock;           /* for filling in a kernel */
-  struct lt_hsa_kernel *kernels; /* one for each of `about` */
+  struct lt_hsa_kernel *kernels; /* one for each of `metadata` */
 };
 
 static void close_executable(struct module *module) {
@@ -32,15 +32,15 @@ static lt_status open_executable(struct lt_hsa_gpu *gpu, struct module *module, 
 }
 
 static lt_status load(struct lt_hsa_gpu *gpu, struct module *module, const struct lt_image *image) {
-  LT_TRY(lt_amd_kernels_read(image, &module->about));
-  module->kernels = calloc(lt_max(module->about.count, 1), sizeof *module->kernels);
+  LT_TRY(lt_amd_kernels_read(image, &module->metadata));
+  module->kernels = calloc(lt_max(module->metadata.count, 1), sizeof *module->kernels);
   if (!module->kernels)
     return &lt_no_host_memory;
   lt_status error = open_executable(gpu, module, image->bytes, image->size);
   if (!error || error->code != LT_ERR_INVALID_BINARY)
     return error;
 
-  /* The runtime may be too old for version 6, or for a generic target. */
+  /* The runtime may be too old for code object version 6, or for a generic target. */
   close_executable(module);
   module->relabelled = malloc(image->size);
   if (!module->relabelled)
@@ -55,7 +55,7 @@ void lt_hsa_unload(void *context, void *loaded) {
   struct module *module = loaded;
   if (!lt_hsa_failure(context))
     close_executable(module);
-  lt_amd_kernels_free(&module->about);
+  lt_amd_kernels_free(&module->metadata);
   free(module->kernels);
   free(module->relabelled);
   free(module);
@@ -98,18 +98,20 @@ static lt_status read_descriptor(hsa_symbol symbol, struct lt_hsa_kernel *kernel
   };
   for (size_t i = 0; i < LT_COUNT(wanted); i++)
     LT_TRY(LT_HSA(executable_symbol_get_info, symbol, wanted[i].attribute, wanted[i].value));
-  kernel->arguments_size = (uint32_t)lt_max(kernel->arguments_size, kernel->about->arguments_size);
+  kernel->arguments_size =
+      (uint32_t)lt_max(kernel->arguments_size, kernel->metadata->arguments_size);
   return NULL;
 }
 
-static lt_status copy_parameters(const struct lt_amd_kernel *about, struct lt_kernel_info *kernel) {
-  kernel->parameters = malloc(lt_max(about->parameter_count, 1) * sizeof *kernel->parameters);
+static lt_status copy_parameters(const struct lt_amd_kernel *metadata,
+                                 struct lt_kernel_info *kernel) {
+  kernel->parameters = malloc(lt_max(metadata->parameter_count, 1) * sizeof *kernel->parameters);
   if (!kernel->parameters)
     return &lt_no_host_memory;
-  for (uint32_t i = 0; i < about->parameter_count; i++)
+  for (uint32_t i = 0; i < metadata->parameter_count; i++)
     kernel->parameters[i] =
-        (struct lt_parameter){about->parameters[i].offset, about->parameters[i].size};
-  kernel->parameter_count = about->parameter_count;
+        (struct lt_parameter){metadata->parameters[i].offset, metadata->parameters[i].size};
+  kernel->parameter_count = metadata->parameter_count;
   kernel->knows_parameters = true;
   return NULL;
 }
@@ -127,19 +129,19 @@ lt_status lt_hsa_find_kernel(void *context, void *loaded, const struct lt_symbol
   lt_text_free(&descriptor);
   LT_TRY(error);
 
-  struct lt_hsa_kernel found = {.about = lt_amd_kernels_find(&module->about, name)};
-  if (!found.about)
+  struct lt_hsa_kernel found = {.metadata = lt_amd_kernels_find(&module->metadata, name)};
+  if (!found.metadata)
     return lt_fail(LT_ERR_INVALID_BINARY, "no metadata note describes its arguments");
   LT_TRY(read_descriptor(symbol, &found, &kernel->static_group_memory));
-  struct lt_hsa_kernel *kept = &module->kernels[found.about - module->about.all];
+  struct lt_hsa_kernel *kept = &module->kernels[found.metadata - module->metadata.all];
   lt_lock_acquire(&module->lock);
-  if (!kept->about)
+  if (!kept->metadata)
     *kept = found;
   lt_lock_release(&module->lock);
   kernel->native = kept;
-  kernel->max_group_size = (uint32_t)lt_min(found.about->max_group_size,
+  kernel->max_group_size = (uint32_t)lt_min(found.metadata->max_group_size,
                                             ((struct lt_hsa_gpu *)context)->info.max_group_size);
-  return copy_parameters(found.about, kernel);
+  return copy_parameters(found.metadata, kernel);
 }
 
 /* The runtime's own answer for the size has only 32 bits. */

@@ -1,4 +1,5 @@
-/* Hardware queues, and the packets on them. */
+/* Chooses a hardware queue for each stream, and writes AQL packets (dispatches and barriers) to it.
+ */
 #include "backends/hsa/stream.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@ enum {
              LT_HSA_FENCE_SCOPE_SYSTEM << LT_HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE
 };
 
-/* Time stamps are asked for at once, since the GPU reads that setting only when it maps a queue. */
+/* Profiling is enabled at once, since the GPU reads that setting only when it maps a queue. */
 static lt_status create_queue(struct lt_hsa_gpu *gpu, struct lt_hsa_queue *queue) {
   hsa_queue native;
   LT_TRY(LT_HSA(queue_create, gpu->agent, QUEUE_PACKETS, LT_HSA_QUEUE_TYPE_MULTI,
@@ -25,7 +26,8 @@ static bool suits(struct lt_hsa_queue *queue, const struct lt_hsa_stream *stream
   return queue->last_stream == stream || !lt_hsa_is_pending(queue->last_signal);
 }
 
-/* An idle queue, or else a new one, or else each in turn. */
+/* Prefers a queue that is idle or was last used by this stream, then a new queue, and otherwise
+ * takes the queues in rotation. */
 static lt_status find_queue(struct lt_hsa_stream *stream) {
   struct lt_hsa_gpu *gpu = stream->gpu;
   unsigned count = gpu->queue_count;
@@ -49,9 +51,10 @@ static lt_status find_queue(struct lt_hsa_stream *stream) {
   return NULL;
 }
 
-/* A stream can move only while no packet of its own is relied on to hold the next one back. */
+/* A stream stays on its queue while it relies on that queue's order to hold its next packet back.
+ */
 lt_status lt_hsa_choose_queue(struct lt_hsa_stream *stream) {
-  bool is_tied = stream->is_lent || (stream->last_signal && !stream->last_was_copy);
+  bool is_tied = stream->is_exported || (stream->last_signal && !stream->last_was_copy);
   return is_tied || (stream->queue && suits(stream->queue, stream)) ? NULL : find_queue(stream);
 }
 
@@ -63,20 +66,21 @@ static lt_status write_packet(struct lt_hsa_stream *stream, const union lt_hsa_p
   /* One slot stays free: the read index may have passed a kernel that still reads its packet. */
   for (struct lt_spin spin = {0};
        LT_UNLIKELY(index - lt_hsa.queue_load_read_index_scacquire(native) >= layout->size - 1);)
-    LT_TRY(lt_hsa_pause(stream->gpu, &spin));
+    LT_TRY(lt_hsa_back_off(stream->gpu, &spin));
 
-  /* The GPU may take the packet as soon as its first word says that it is one. */
+  /* The header is written last, because the GPU may start the packet as soon as that is valid. */
   char *slot = (char *)layout->packets + (index & (layout->size - 1)) * sizeof *packet;
   uint32_t first;
   memcpy(&first, packet, sizeof first);
   memcpy(slot + sizeof first, (const char *)packet + sizeof first, sizeof *packet - sizeof first);
   atomic_store_explicit((_Atomic uint32_t *)slot, first, memory_order_release);
   lt_hsa.signal_store_screlease(layout->doorbell, (int64_t)index);
-  stream->lent_index = index + 1;
+  stream->exported_index = index + 1;
   return NULL;
 }
 
-/* Ends the step that has begun. `signalled` is null or the same as `held`. */
+/* Ends the step that has begun by writing `packet`. The step takes a reference to `held`, if that
+ * is not null. `signalled` is `held`, or null for the step's plain signal. */
 static lt_status issue(struct lt_hsa_stream *stream, union lt_hsa_packet *packet,
                        struct lt_hsa_marker *held, const struct lt_hsa_marker *signalled,
                        const struct lt_amd_kernel *kernel) {
@@ -92,7 +96,8 @@ static lt_status issue(struct lt_hsa_stream *stream, union lt_hsa_packet *packet
   if (held)
     held->references++;
 
-  /* The step comes first, so that a fault finds it. Writing fails only if the GPU has. */
+  /* The step is recorded before the packet is written, so that a fault handler finds it. Writing
+   * fails only if the GPU has failed. */
   lt_lock_acquire(&queue->lock);
   lt_hsa_step_end(stream, completion, held);
   stream->last_was_copy = false;
@@ -103,7 +108,7 @@ static lt_status issue(struct lt_hsa_stream *stream, union lt_hsa_packet *packet
   return error;
 }
 
-/* The first place is for the stream's last step, if the queue does not have that. */
+/* The packet's first dependency is the stream's last step, unless that is on the same queue. */
 static union lt_hsa_packet barrier_packet(const struct lt_hsa_stream *stream) {
   return (union lt_hsa_packet){
       .barrier = {.header = LT_HSA_PACKET_TYPE_BARRIER_AND | IN_ORDER,
@@ -132,32 +137,32 @@ lt_status lt_hsa_barrier(struct lt_hsa_stream *stream, struct lt_hsa_marker *mar
   return issue(stream, &packet, marker, awaits ? NULL : marker, NULL);
 }
 
-lt_status lt_hsa_catch_up(struct lt_hsa_stream *stream) {
-  if (LT_LIKELY(!stream->is_lent))
+lt_status lt_hsa_stream_cover_external_work(struct lt_hsa_stream *stream) {
+  if (LT_LIKELY(!stream->is_exported))
     return NULL;
   LT_TRY(lt_hsa_failure(stream->gpu));
-  return lt_hsa.queue_load_write_index_relaxed(stream->lent.native) == stream->lent_index
+  return lt_hsa.queue_load_write_index_relaxed(stream->exported.native) == stream->exported_index
              ? NULL
              : lt_hsa_barrier(stream, NULL, false);
 }
 
-static lt_status lend_locked(struct lt_hsa_stream *stream) {
+static lt_status export_locked(struct lt_hsa_stream *stream) {
   LT_TRY(lt_hsa_failure(stream->gpu));
-  if (!stream->lent.native)
-    LT_TRY(create_queue(stream->gpu, &stream->lent));
-  stream->queue = &stream->lent;
-  stream->is_lent = true;
+  if (!stream->exported.native)
+    LT_TRY(create_queue(stream->gpu, &stream->exported));
+  stream->queue = &stream->exported;
+  stream->is_exported = true;
   stream->last_was_copy = true; /* like a copy, the last step is not on this queue */
   return lt_hsa_barrier(stream, NULL, false);
 }
 
-lt_status lt_hsa_lend_queue(void *context, void *handle, void **queue) {
+lt_status lt_hsa_stream_export_queue(void *context, void *handle, void **queue) {
   (void)context;
   struct lt_hsa_stream *stream = handle;
   lt_lock_acquire(&stream->lock);
-  lt_status error = stream->is_lent ? NULL : lend_locked(stream);
+  lt_status error = stream->is_exported ? NULL : export_locked(stream);
   lt_lock_release(&stream->lock);
   if (!error)
-    *queue = stream->lent.native;
+    *queue = stream->exported.native;
   return error;
 }

@@ -5,20 +5,21 @@
  * probe's lock is only ever tried, which ends that recursion. */
 #include "backends/hsa/stream.h"
 
-/* A memory fault stops every queue that the process has on that GPU, while no kernel, however long,
- * holds up a barrier packet on another queue. */
-static void check_it_still_works(struct lt_hsa_gpu *gpu) {
-  enum { INTERVAL_MS = 100, PATIENCE_MS = 5000 };
+/* Sends an empty barrier packet on a queue of its own. No kernel on another queue can hold that up,
+ * however long it runs, but a memory fault stops all of the process's queues on the GPU. */
+static void check_queues_advance(struct lt_hsa_gpu *gpu) {
+  enum { INTERVAL_MS = 100, TIMEOUT_MS = 5000 };
   if (!gpu->probe.stream && lt_hsa_stream_create(gpu, (void **)&gpu->probe.stream))
     return;
   struct lt_hsa_stream *stream = gpu->probe.stream;
   uint64_t waited_ms = (lt_clock_now() - gpu->probe.sent) / 1000000;
   if (lt_hsa_is_pending(stream->last_signal)) {
-    if (waited_ms > PATIENCE_MS)
-      lt_hsa_fail(gpu, lt_fail(LT_ERR_BACKEND_FAILURE,
-                               "the GPU has stopped, probably at a memory fault (AMD's runtime "
-                               "describes only a process's first)"));
-  } else if (waited_ms > INTERVAL_MS && !lt_hsa_lend_queue(gpu, stream, &(void *){0})) {
+    if (waited_ms > TIMEOUT_MS)
+      lt_hsa_record_fault(gpu,
+                          lt_fail(LT_ERR_BACKEND_FAILURE,
+                                  "the GPU has stopped, probably at a memory fault (AMD's runtime "
+                                  "describes only a process's first)"));
+  } else if (waited_ms > INTERVAL_MS && !lt_hsa_stream_export_queue(gpu, stream, &(void *){0})) {
     lt_lock_acquire(&stream->lock);
     lt_hsa_barrier(stream, NULL, false);
     lt_lock_release(&stream->lock);
@@ -30,10 +31,10 @@ static void check_it_still_works(struct lt_hsa_gpu *gpu) {
 static void check_copies(struct lt_hsa_gpu *gpu) {
   for (const struct lt_hsa_marker *marker = gpu->markers; marker; marker = marker->next)
     if (lt_hsa.signal_load_scacquire(marker->signal) < 0)
-      lt_hsa_fail(gpu, lt_fail(LT_ERR_BACKEND_FAILURE, "a copy failed"));
+      lt_hsa_record_fault(gpu, lt_fail(LT_ERR_BACKEND_FAILURE, "a copy failed"));
 }
 
-void lt_hsa_probe(struct lt_hsa_gpu *gpu) {
+void lt_hsa_probe_for_faults(struct lt_hsa_gpu *gpu) {
   enum { INTERVAL_NS = 10 * 1000 * 1000 };
   uint64_t now = lt_clock_now();
   if (now < gpu->probe.due || lt_hsa_failure(gpu) || !lt_lock_try(&gpu->probe.lock))
@@ -41,7 +42,7 @@ void lt_hsa_probe(struct lt_hsa_gpu *gpu) {
   gpu->probe.due = now + INTERVAL_NS;
   check_copies(gpu);
   if (lt_hsa_system.hides_faults)
-    check_it_still_works(gpu);
+    check_queues_advance(gpu);
   lt_lock_release(&gpu->probe.lock);
 }
 
@@ -49,8 +50,8 @@ lt_status lt_hsa_poll_signal(struct lt_hsa_gpu *gpu, uint64_t signal, bool *done
   LT_TRY(lt_hsa_failure(gpu));
   int64_t value = signal ? lt_hsa.signal_load_scacquire((hsa_signal){signal}) : 0;
   if (value)
-    lt_hsa_probe(gpu);
-  LT_TRY(lt_hsa_failure(gpu)); /* which may be why the signal fell */
+    lt_hsa_probe_for_faults(gpu);
+  LT_TRY(lt_hsa_failure(gpu)); /* a fault forces some signals to zero */
   *done = value == 0;
   return NULL;
 }

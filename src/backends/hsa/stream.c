@@ -1,4 +1,5 @@
-/* Streams: their steps, and the copies on them. */
+/* Creates and polls streams, and keeps each stream's ring of steps and its ring buffer. stream.h
+ * describes the design. */
 #include "backends/hsa/stream.h"
 
 #include <stdlib.h>
@@ -32,12 +33,12 @@ lt_status lt_hsa_stream_create(void *context, void **out) {
   return NULL;
 }
 
-/* Its next user's work simply comes after any that is left. */
+/* Keeps the stream for reuse. Its next user's work simply runs after any work that is left. */
 void lt_hsa_stream_destroy(void *context, void *handle) {
   struct lt_hsa_gpu *gpu = context;
   struct lt_hsa_stream *stream = handle;
   stream->peers = 0;
-  stream->is_lent = false;
+  stream->is_exported = false;
   lt_lock_acquire(&gpu->spares_lock);
   stream->next_spare = gpu->spare_streams;
   gpu->spare_streams = stream;
@@ -46,9 +47,9 @@ void lt_hsa_stream_destroy(void *context, void *handle) {
 
 lt_status lt_hsa_stream_poll(void *context, void *handle, bool *done) {
   struct lt_hsa_stream *stream = handle;
-  if (LT_UNLIKELY(stream->is_lent)) {
+  if (LT_UNLIKELY(stream->is_exported)) {
     lt_lock_acquire(&stream->lock);
-    lt_status error = lt_hsa_catch_up(stream);
+    lt_status error = lt_hsa_stream_cover_external_work(stream);
     lt_lock_release(&stream->lock);
     LT_TRY(error);
   }
@@ -56,10 +57,10 @@ lt_status lt_hsa_stream_poll(void *context, void *handle, bool *done) {
   return *done && stream->peers ? lt_hsa_peers_failure(stream->peers) : NULL;
 }
 
-lt_status lt_hsa_pause(struct lt_hsa_gpu *gpu, struct lt_spin *spin) {
+lt_status lt_hsa_back_off(struct lt_hsa_gpu *gpu, struct lt_spin *spin) {
   if (!lt_spin(spin, LT_HSA_WAKE_NS))
     nanosleep(&(struct timespec){.tv_nsec = LT_HSA_WAKE_NS}, NULL);
-  lt_hsa_probe(gpu);
+  lt_hsa_probe_for_faults(gpu);
   return lt_hsa_failure(gpu);
 }
 
@@ -72,7 +73,8 @@ static void retire_oldest(struct lt_hsa_stream *stream) {
   atomic_store_explicit(&stream->retired, index + 1, memory_order_relaxed);
 }
 
-/* The next step may be waiting for a step's signal, so that is not reused until both are over. */
+/* A step's signal is reused only when the next step has also finished, since that may be waiting
+ * for it. */
 static void retire_finished(struct lt_hsa_stream *stream) {
   size_t issued = stream->issued;
   if (lt_hsa_is_pending(stream->last_signal)) {
@@ -81,7 +83,8 @@ static void retire_finished(struct lt_hsa_stream *stream) {
       retire_oldest(stream);
     return;
   }
-  /* Starting over keeps a stream that is often waited for to a few signals and cache lines. */
+  /* The stream is idle. Restarting both rings means that a stream which is often waited for touches
+   * only a few signals and cache lines. */
   atomic_store_explicit(&stream->last_signal, 0, memory_order_release);
   while (stream->retired < issued)
     retire_oldest(stream);
@@ -97,12 +100,12 @@ lt_status lt_hsa_step_begin(struct lt_hsa_stream *stream) {
     retire_finished(stream);
     if (LT_LIKELY(stream->issued - stream->retired < LT_HSA_STEPS))
       return NULL;
-    LT_TRY(lt_hsa_pause(stream->gpu, &spin));
+    LT_TRY(lt_hsa_back_off(stream->gpu, &spin));
   }
 }
 
-lt_status lt_hsa_step_room(struct lt_hsa_stream *stream, size_t size, size_t alignment,
-                           bool may_wait, char **out) {
+lt_status lt_hsa_step_reserve(struct lt_hsa_stream *stream, size_t size, size_t alignment,
+                              bool may_wait, char **out) {
   if (LT_UNLIKELY(!stream->ring))
     LT_TRY(lt_hsa_alloc_ring(stream->gpu, LT_HSA_RING_BYTES, (void **)&stream->ring));
   for (struct lt_spin spin = {0};; retire_finished(stream)) {
@@ -116,7 +119,7 @@ lt_status lt_hsa_step_room(struct lt_hsa_stream *stream, size_t size, size_t ali
       *out = fits ? stream->ring + at % LT_HSA_RING_BYTES : NULL;
       return NULL;
     }
-    LT_TRY(lt_hsa_pause(stream->gpu, &spin));
+    LT_TRY(lt_hsa_back_off(stream->gpu, &spin));
   }
 }
 
