@@ -5,13 +5,13 @@ add_library(cuda_double_objects OBJECT
   region.c settings.c stream.c support.c
   ptx/access.c ptx/call.c ptx/decode.c ptx/decode_compute.c ptx/decode_control.c
   ptx/decode_memory.c ptx/floating.c ptx/grid.c ptx/integer.c ptx/lexer.c ptx/library.c
-  ptx/meeting.c ptx/operand.c ptx/ordering.c ptx/parser.c ptx/program.c ptx/scope.c
+  ptx/synchronisation.c ptx/operand.c ptx/ordering.c ptx/parser.c ptx/program.c ptx/scope.c
   ptx/variable.c ptx/warp.c)
 # Optimised in every build type, since each CUDA test waits for the interpreter.
 target_compile_options(cuda_double_objects PRIVATE -O3)
 set_source_files_properties(ptx/floating.c PROPERTIES COMPILE_OPTIONS -frounding-math)
 # These touch only registers, which no second thread sees.
-set_property(SOURCE ptx/floating.c ptx/integer.c ptx/meeting.c ptx/warp.c
+set_property(SOURCE ptx/floating.c ptx/integer.c ptx/synchronisation.c ptx/warp.c
   APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
 
 # cuda_double_library(TARGET FOLDER [HIDDEN_FUNCTION]) links one libcuda.so.1.

@@ -120,7 +120,7 @@ void ptx_return(ptx_machine *machine, ptx_group group);
 uint64_t ptx_call_library(ptx_machine *machine, uint32_t lane, const char *name,
                           const uint64_t arguments[5]);
 
-/* meeting.c */
+/* synchronisation.c */
 /* True if all members were in the group, which may go on. Otherwise it has been queued. */
 bool ptx_join_collective(ptx_machine *machine, ptx_group group);
 void ptx_join_barrier(ptx_machine *machine, ptx_group group);

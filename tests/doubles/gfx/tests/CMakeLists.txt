@@ -38,7 +38,7 @@ endfunction()
 set(builds gfx90a.O0 gfx90a.O1 gfx90a.O3 gfx906.O2 gfx908.Os gfx942.O0 gfx942.O3)
 gfx_suite(arithmetic BUILDS ${builds} DEPENDS cases.h cases.def)
 gfx_suite(cooperation BUILDS ${builds} DEPENDS atomics.h)
-gfx_suite(endings BUILDS gfx90a.O2)
+gfx_suite(failures BUILDS gfx90a.O2)
 
 if(ROCM_BITCODE)
   set(settings "${PROJECT_SOURCE_DIR}/src/device/libm/ocml_settings.c")
