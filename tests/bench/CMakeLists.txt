@@ -1,4 +1,4 @@
-# The benchmark, at sizes that only show that it runs and that its programs get right answers.
+# Runs the benchmark at sizes that only show that it runs and that its programs get right answers.
 function(trial device needs)
   if(NOT (PYTHON AND CLANG_22 AND LLVM_22_LIB AND ${needs}))
     lighter_skip(bench.${device} "it needs python3, clang 22 and LLVM 22, and for a GPU nvcc")

@@ -26,7 +26,7 @@ for target in TARGETS:
     if target.device != device:
         continue
     assert figures[target.measure]["lighter"]["median"] > 0, target
-    # LLVM's CUDA plugin needs more of the driver than the double has.
+    # LLVM's CUDA plugin needs more of the driver than the simulator has.
     if target.rival == "driver" or (target.rival and device == "cpu"):
         assert figures[target.rival_measure or target.measure][target.rival]["median"] > 0, target
 if device == "cpu":

@@ -1,3 +1,6 @@
+# Tests of the CUDA driver itself. facts*.c hold what Lighter assumes of any driver, and run on the
+# simulator and, in the kit, on a GPU. rules*.c test what only the simulator does.
+
 set(image_dir "${CMAKE_CURRENT_BINARY_DIR}/images")
 configure_file(sample.ptx "${image_dir}/sample.ptx" COPYONLY)
 
@@ -46,15 +49,15 @@ target_compile_definitions(driver_rules PRIVATE
   OLD_DRIVER="${CUDA_DOUBLE_OLD_DIR}/libcuda.so.1"
   INCOMPLETE_DRIVER="${CUDA_DOUBLE_INCOMPLETE_DIR}/libcuda.so.1")
 
-set(on_double "LD_LIBRARY_PATH=${CUDA_DOUBLE_DIR}")
+set(on_simulator "LD_LIBRARY_PATH=${CUDA_DOUBLE_DIR}")
 set(assembler)
 if(NVCC AND EXISTS "${CUDA_ROOT}/bin/ptxas")
   set(assembler "PTXAS=${CUDA_ROOT}/bin/ptxas")
 endif()
-lighter_test(driver.double COMMAND driver_facts double ENV ${on_double} ${assembler})
+lighter_test(driver.double COMMAND driver_facts double ENV ${on_simulator} ${assembler})
 lighter_test(driver.double_sm_86 COMMAND driver_facts double
-  ENV ${on_double} CUDA_DOUBLE_DEVICES=sm_86:pageable)
-lighter_test(driver.double_rules COMMAND driver_rules ENV ${on_double})
+  ENV ${on_simulator} CUDA_DOUBLE_DEVICES=sm_86:pageable)
+lighter_test(driver.double_rules COMMAND driver_rules ENV ${on_simulator})
 
 if(CUDA_INCLUDE)
   lighter_test_program(driver_declarations SOURCES declarations.c)

@@ -1,4 +1,5 @@
-/* What Lighter assumes of the CUDA driver. Usage: driver_facts double|any */
+/* Checks what Lighter assumes of the CUDA driver, on the simulator or on any driver.
+ * Usage: driver_facts double|any */
 #include "doubles/cuda/control.h"
 #include "harness.h"
 
@@ -8,7 +9,7 @@
 extern const struct CMUnitTest start_tests[], module_tests[], launch_tests[], memory_tests[],
     stream_tests[], instruction_tests[], kernel_tests[];
 
-static bool wants_double;
+static bool wants_simulator;
 
 static void probe(void) {
   cuda_double controls;
@@ -17,8 +18,8 @@ static void probe(void) {
     printf("there is no libcuda.so.1");
   else if (result)
     printf("cuInit gave %u, so there is no usable GPU", result);
-  else if (wants_double && !cuda_double_open(&controls))
-    printf("libcuda.so.1 is not the double");
+  else if (wants_simulator && !cuda_double_open(&controls))
+    printf("libcuda.so.1 is not the simulator");
   else
     exit(0);
   exit(1);
@@ -26,7 +27,7 @@ static void probe(void) {
 
 int main(int argc, char **argv) {
   char reason[256] = "";
-  wants_double = argc < 2 || strcmp(argv[1], "any") != 0;
+  wants_simulator = argc < 2 || strcmp(argv[1], "any") != 0;
   if (run_in_child(probe, reason, sizeof reason)) {
     printf("the driver is not the one asked for: %s\n", reason);
     return 1;

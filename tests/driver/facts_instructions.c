@@ -1,4 +1,5 @@
-/* The results of single instructions, at the edges where an interpreter goes wrong. */
+/* Checks the results of single instructions, in the edge cases that an interpreter could get
+ * wrong. */
 #include "harness.h"
 
 #include <stdio.h>

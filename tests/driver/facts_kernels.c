@@ -1,4 +1,4 @@
-/* Whole kernels: threads that cooperate, calls, the device library and compilers' output. */
+/* Checks whole kernels: threads that cooperate, calls, the device library and compilers' output. */
 #include "harness.h"
 #include "workload.h"
 

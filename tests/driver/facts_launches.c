@@ -1,4 +1,4 @@
-/* Which launches are accepted, and what a kernel's fault does. */
+/* Checks which launches the driver accepts, and what happens after a kernel faults. */
 #include "harness.h"
 
 static const char store_seven[] = "st.u32 [%out], 7;";

@@ -1,4 +1,4 @@
-/* Allocating, pinning, copying and filling. */
+/* Checks how the driver allocates, pins, copies and fills memory. */
 #include "harness.h"
 
 TEST(sizes_at_both_extremes_are_refused) {

@@ -1,4 +1,4 @@
-/* Which images load, and what can be found in them. */
+/* Checks which images the driver loads, and which symbols it finds in them. */
 #include "harness.h"
 
 #include <stdio.h>

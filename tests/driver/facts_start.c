@@ -1,4 +1,4 @@
-/* Starting the driver, contexts, fork and exit. */
+/* Checks the driver's start-up and contexts, and its behaviour after fork and at exit. */
 #include "harness.h"
 
 #include <dlfcn.h>

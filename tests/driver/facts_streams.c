@@ -1,4 +1,4 @@
-/* Order within and between streams, and which calls wait for a busy one. */
+/* Checks the order of work within and between streams, and which calls wait for a busy stream. */
 #include "harness.h"
 
 #include <stdatomic.h>

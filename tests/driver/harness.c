@@ -1,3 +1,4 @@
+/* Implements harness.h. */
 #include "harness.h"
 
 #include <dlfcn.h>
@@ -66,7 +67,7 @@ int device_sm(void) {
          attribute(LT_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
-/* The double is more forgiving than a real compiler, which these kernels must also get past. */
+/* The simulator accepts PTX that ptxas would refuse, and these kernels must also load on a GPU. */
 static void assemble(const char *ptxas, const char *text) {
   FILE *file = tmpfile();
   if (!file) {

@@ -1,5 +1,5 @@
-/* Calling whichever libcuda.so.1 the loader finds. Each test has a process, and so a driver, of its
- * own: faults stick, and settings are read once. */
+/* Helpers that call whichever libcuda.so.1 the loader finds. Each case runs in its own process,
+ * because a fault is permanent and the driver reads its settings only once. */
 #pragma once
 #include "doubles/cuda/api.h"
 #include "support/cases.h"
@@ -19,10 +19,10 @@ enum { KIB = 1 << 10, MIB = 1 << 20 };
 #define GIVES(error, call) assert_int_equal(cu.call, LT_CUDA_ERROR_##error)
 #define PTX_HEADER ".version 7.0\n.target sm_70\n.address_size 64\n"
 
-/* Each list ends with a zeroed entry. Gives the exit status. */
+/* Each list ends with a zeroed entry. Returns the exit status. */
 int run_isolated(const struct CMUnitTest *const *lists, size_t count);
 
-/* Fills `cu` without starting the driver. False if it is missing. */
+/* Fills `cu` without starting the driver. Returns false if it is missing. */
 bool open_driver(void);
 /* Starts the driver, and makes the device's primary context current. */
 cu_context start(cu_device device);
@@ -47,5 +47,5 @@ cu_result launch(cu_function function, unsigned blocks, unsigned threads, cu_str
 /* Runs a kernel over `size` bytes of zeros, waits, and downloads them if that succeeded. */
 cu_result run(cu_function function, unsigned blocks, unsigned threads, void *out, size_t size);
 
-/* Runs `action` in a child with its standard output and error captured. Gives the wait status. */
+/* Runs `action` in a child with its standard output and error captured. Returns the wait status. */
 int run_in_child(void (*action)(void), char *output, size_t size);

@@ -1,3 +1,4 @@
+/* Runs the tests of what only the CUDA simulator does, and implements rules.h. */
 #include "rules.h"
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-/* The double's settings, counters, injected failures and holds. */
+/* Tests the simulator's settings, counters, injected failures and holds. */
 #include "rules.h"
 
 #include <pthread.h>

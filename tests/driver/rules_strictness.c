@@ -1,4 +1,4 @@
-/* Mistakes that a GPU may let pass, and that the double must not. */
+/* Tests that the simulator catches mistakes that a GPU may let pass. */
 #include "rules.h"
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-/* What the double asks of a kernel's threads, and what it does to them under stress. */
+/* Tests the simulator's checks on a kernel's threads, and how it reorders them under stress. */
 #include "rules.h"
 
 #include <stdio.h>

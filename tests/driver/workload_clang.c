@@ -1,4 +1,4 @@
-/* Built for the GPU only. */
+/* The kernel that runs workload.h, as clang builds it for the GPU. */
 #include "workload.h"
 
 #include <gpuintrin.h>

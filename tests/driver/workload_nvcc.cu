@@ -1,3 +1,4 @@
+/* Kernels that nvcc builds, the first of which runs workload.h. */
 #include "workload.h"
 
 extern "C" __global__ void run_workload(uint64_t *out) {

@@ -1,4 +1,4 @@
-# An example's report says both that its answer is right and where it ran.
+# Runs the Offload API's examples. Each prints how many answers were wrong, and on which device.
 function(example_test example name image device)
   lighter_test(examples.${example}.${name} ENV ${ARGN} COMMAND
     sh -c "report=$(\"$0\" \"$1\") && echo \"$report\" && echo \"$report\" | grep -q \"$2\""

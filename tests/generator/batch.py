@@ -30,7 +30,7 @@ class Setting:
 def blamed(messages: str, program: Program) -> dict[str, str]:
     """The kernels that a compiler's messages point to, by a line or a symbol, each with its error.
 
-    That saves halving the batch until the kernel is alone. After a crash, the error is left empty.
+    That avoids bisecting the batch until the kernel is alone. After a crash, the error is left empty.
     """
     causes: dict[str, str] = {}
     for line in messages.splitlines():

@@ -62,13 +62,13 @@ def run_batch(plan: Plan, numbers: range, setting: Setting) -> list[Run]:
 
 
 def symptom(outcome: Outcome) -> tuple[str, str]:
-    """What stays the same while a kernel shrinks."""
+    """Returns the features of a failure that must stay the same while its kernel shrinks."""
     words = re.sub(r"\S*[\d/]\S*", "", outcome.detail) if outcome.verdict == "did not build" else ""
     return outcome.verdict, words
 
 
 def save(plan: Plan, name: str, batch: Sequence[Kernel], setting: Setting, heading: str) -> Path:
-    """As a program for tests/repairs."""
+    """Saves the kernels as a program in the form that tests/repairs uses."""
     language = setting.language
     with tempfile.TemporaryDirectory(prefix="lighter-generator-") as folder:
         hashes = reference.expected_hashes(language, batch, Path(folder))

@@ -25,7 +25,7 @@ def cut(sharing: Sharing) -> list[tuple[str, ...]]:
 
 
 def amount(context: Context, *values: int) -> Expression:
-    """About one of the values; sometimes the compiler cannot know it."""
+    """Returns roughly one of the values, sometimes in a form that the compiler cannot fold."""
     value = context.pick(values)
     sizes = [place for place in context.read_only if place.variable.low == place.variable.high]
     if sizes and context.chance(0.25):

@@ -180,7 +180,7 @@ def divide(context: Context, count: int) -> list[Context]:
 
 
 def worksharing(context: Context) -> Body:
-    """What all threads of a team meet, with the barrier after it."""
+    """Returns a construct that all threads of a team encounter, with the barrier after it."""
     has_fuel = context.spend()
     kind = context.weighted({"for": 10, "single": 3, "master": 2, "sections": 1.5, "by hand": 1.5,
                              "repeat": 1.5 * has_fuel, "branch": 1 * has_fuel, "call": 1.5 * has_fuel})
@@ -225,7 +225,7 @@ def tasks(context: Context) -> Body:
 
 
 def nested(context: Context) -> Body:
-    """A construct that one thread meets."""
+    """Returns a construct that a single thread encounters."""
     threads = 0.4 if context.is_threaded else 4
     weights = {"parallel for": 3 * threads, "parallel for simd": 0.4 * threads, "parallel loop": 0.3 * threads,
                "parallel": 1.5 * threads * (not context.is_concurrent), "simd": 2, "loop": 6,

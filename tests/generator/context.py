@@ -1,7 +1,8 @@
-"""What the code at one point of a kernel may do. This is what keeps kernels free of races.
+"""Tracks what the code at each point of a kernel may do, which keeps kernels free of races.
 
-The places of a context never overlap. A construct that runs code concurrently gives that code a
-narrower context, in which no two threads can write one place, or read what another writes.
+A place is a variable or a part of one. A context lists the places that code may use, and they never
+overlap. A construct that runs code concurrently gives that code a narrower context,
+in which no two threads can write one place, or read what another writes.
 """
 
 from __future__ import annotations

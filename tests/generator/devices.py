@@ -38,7 +38,7 @@ class Lighter:
 
     def compile(self, language: str, program: Program, level: str, devices: Sequence[str],
                 folder: Path) -> str | None:
-        """Makes folder/program. Gives the compiler's messages if it fails."""
+        """Makes folder/program. Returns the compiler's messages if it fails."""
         sources = {f"part.{language}": program.part, f"main.{language}": program.main}
         for name, text in sources.items():
             (folder / name).write_text(text)
@@ -57,7 +57,7 @@ class Lighter:
         return messages if process.returncode != 0 or re.search(r"\berror:", messages) else None
 
     def machine(self, device: str, stress: int) -> dict[str, str]:
-        """The variables that leave a program that device alone."""
+        """Returns the variables under which a program sees only that device."""
         if device == "cpu":
             return {"LIGHTER_DEVICES": "cpu", "KMP_BLOCKTIME": "0"}
         if device.startswith("sm_"):
@@ -116,7 +116,7 @@ def stop(process: subprocess.Popen[str] | subprocess.Popen[bytes]) -> None:
 
 
 def read_while_alive(process: subprocess.Popen[bytes], patience: float) -> tuple[str, bool]:
-    """What it prints until it ends or has been silent for that many seconds, and whether it ended."""
+    """Reads until the process ends or is silent that long. Returns its output, and whether it ended."""
     assert process.stdout
     output = b""
     with selectors.DefaultSelector() as selector:
@@ -136,6 +136,6 @@ def first_error(messages: str) -> str:
              if line.strip() and not re.search("(?i)warning|OMP: Hint", line)]
     frames = [line.split(None, 2)[-1] for line in lines
               if re.match(r"#\d+ .* (\S+ )?(llvm|clang|Fortran|mlir|fir)::", line) and "::sys::" not in line]
-    errors = [line for line in lines if re.search("error|ERROR|[Aa]ssertion|double:", line)
+    errors = [line for line in lines if re.search("error|ERROR|[Aa]ssertion|simulator:", line)
               and not re.search("Semantic errors|Could not parse", line)]
     return ((frames if "Stack dump" in messages and "LLVM ERROR" not in messages else []) + errors + lines + [""])[0][:300]

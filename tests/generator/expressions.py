@@ -78,7 +78,7 @@ def convert(context: Context, value: Expression, type: Scalar) -> Expression:
 
 
 def remainder(context: Context, value: Expression, divisor: int) -> Expression:
-    """Of an integer."""
+    """`value` must be an integer."""
     return Expression(context.spell("($0 % $1)", "mod($0, $1)"), (value, constant(divisor, value.type)),
                       value.type, 0 if value.low >= 0 else 1 - divisor, divisor - 1)
 
@@ -97,14 +97,14 @@ def absolute(context: Context, value: Expression) -> Expression:
 
 
 def read(place: Place) -> Expression:
-    """A scalar, as it is stored."""
+    """Reads a scalar in its own type."""
     type, variable = place.type, place.variable
     assert isinstance(type, Scalar)
     return Expression("$0", (place,), type, variable.low, variable.high)
 
 
 def load(context: Context, place: Place, type: Scalar) -> Expression:
-    """A scalar of any type, as a number of an arithmetic one."""
+    """Reads a scalar of any type, and converts it to the arithmetic type `type`."""
     value = read(place)
     if value.type.kind == "bool":
         value = Expression(context.spell("($0 ? 5 : 2)", "merge(5, 2, $0)"), (place,), INT, 2, 5)
@@ -118,7 +118,7 @@ def load(context: Context, place: Place, type: Scalar) -> Expression:
 
 
 def storable(context: Context, value: Expression, type: Scalar) -> Expression:
-    """A number, made fit for a variable of any scalar type."""
+    """Converts a number so that a variable of the scalar type `type` can hold it."""
     if type.kind == "bool":
         odd = remainder(context, convert(context, value, INT), 2)
         return Expression(context.spell("($0 != 0)", "($0 /= 0)"), (odd,), BOOL, 0, 1)

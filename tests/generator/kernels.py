@@ -21,7 +21,7 @@ TARGETS = {
 
 
 def host_variables(context: Context) -> tuple[list[Variable], list[Variable]]:
-    """The sizes, and the data."""
+    """Returns the variables that hold sizes, and those that hold data."""
     extents = [context.pick((2, 3, 4, 5, 7, 12)), context.pick((2, 3, 6, 9, 35)), context.between(2, 4)]
     shapes = [extents[:1], extents[:2], extents[:2], extents[1:2], extents]
     if context.chance(0.25):
@@ -41,7 +41,7 @@ def host_variables(context: Context) -> tuple[list[Variable], list[Variable]]:
 
 
 def is_scalar(place: Place) -> bool:
-    """In OpenMP's sense, by which it is firstprivate without a clause."""
+    """Whether it is a scalar in OpenMP's sense, and so firstprivate without a clause."""
     return isinstance(place.type, Scalar)
 
 

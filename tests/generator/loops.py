@@ -37,7 +37,7 @@ def whole(context: Context, count: int) -> tuple[Loop, Expression]:
 
 
 def header(context: Context, count: int) -> tuple[Loop, Expression]:
-    """The same in any form, which may leave values out, but never all of them."""
+    """Like `whole`, but the loop has any form, and may leave out some values, never all."""
     types = {INT: 10, LONG: 2}
     if not context.is_fortran:
         types |= {Scalar("unsigned", 4): 1, Scalar("unsigned", 8): 2, Scalar("int", 2): 1}

@@ -3,7 +3,7 @@
 Every value is a whole number, in real types too, and every expression carries the range of its
 values. So arithmetic is exact and never overflows, and a sum does not depend on its order.
 
-Subscripts count from 0, and the outermost comes first; the Fortran writer turns them round. In a
+Subscripts count from 0, and the outermost comes first; the Fortran writer reverses them. In a
 template, $0, $1... stand for the arguments. In a global name, @ stands for the kernel's name.
 """
 
@@ -245,7 +245,7 @@ def variables_in(*nodes: Any) -> set[Variable]:
 
 
 def loops_in(body: Body) -> Iterator[Loop]:
-    """Without those of callees."""
+    """Yields the body's loops, but not those of its callees."""
     for statement in body:
         if isinstance(statement, Loop):
             yield statement
@@ -255,7 +255,7 @@ def loops_in(body: Body) -> Iterator[Loop]:
 def rewrite(node: Any, change: Callable[[Any, Any], Any]) -> Any:
     """Copies a tree from the leaves up, leaving places as they are.
 
-    change(original, copy) gives what stands in for each node: in a tuple, that may be a tuple.
+    change(original, copy) returns the replacement for each node: in a tuple, that may be a tuple.
     """
     if isinstance(node, tuple):
         parts = (rewrite(part, change) if isinstance(part, NODES) else part for part in node)

@@ -13,9 +13,9 @@ from model import (Array, Body, Clause, Expression, Line, Place, Scalar, Scope, 
 
 
 def operators(context: Context, place: Place) -> list[str]:
-    """Those that can combine values in the place, with the same result in any order."""
+    """Returns the operators that combine values in the place, with the same result in any order."""
     type, is_wide = innermost(place.type), place.variable.is_wide
-    # C wraps a narrow sum round; Fortran does not say.
+    # C wraps a narrow sum around; Fortran does not say.
     can_add = is_wide and not (context.is_fortran and any(part.size < 4 for part in scalars(type)))
     if isinstance(type, Struct) or type.kind == "complex":
         return ["+"] * can_add
@@ -165,7 +165,7 @@ class Sharing:
             self.private[place] = role
 
     def context(self) -> Context:
-        """That of the body, without the private places."""
+        """Returns the body's context, without the private places."""
         context = self.outer.but(read_only=tuple(self.read_only), writable=tuple(self.writable),
                                  accumulators=tuple(self.accumulators), unlisted=frozenset())
         return loops.inside(context, self.indices)

@@ -1,4 +1,4 @@
-"""The generator writes valid programs, notices each kind of failure, and cuts one down."""
+"""Tests that the generator writes valid programs, notices each kind of failure, and shrinks one."""
 
 import sys
 from dataclasses import replace

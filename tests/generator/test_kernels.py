@@ -1,4 +1,4 @@
-"""Generated kernels of a fixed seed are right on each device."""
+"""Checks that the generated kernels of a fixed seed are right on each device."""
 
 import sys
 from pathlib import Path

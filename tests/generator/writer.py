@@ -1,4 +1,4 @@
-"""What the writers of C, C++ and Fortran share."""
+"""The code that the writers of C, C++ and Fortran share."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def indent(lines: Iterable[str]) -> list[str]:
 
 
 def bare(text: str) -> str:
-    """Without parentheses round the whole."""
+    """Removes the parentheses around the whole text."""
     depth = 0
     for letter in text[:-1]:
         depth += (letter == "(") - (letter == ")")
@@ -34,13 +34,13 @@ def bare(text: str) -> str:
 
 
 def functions_of(node: Any) -> list[Function]:
-    """Callees first."""
+    """Returns the functions that the node calls, with callees before their callers."""
     found = {part.name: part for part in walk(node) if isinstance(part, Function)}
     return list(reversed(found.values()))
 
 
 def separate_functions(kernel: Kernel) -> set[str]:
-    """The names of those for the other file, which takes their callees too."""
+    """Returns the names of the functions that go in the second file, with their callees."""
     return {callee.name for function in functions_of(kernel) if function.style == "separate"
             for callee in functions_of(function)}
 
@@ -59,7 +59,7 @@ def reduced_structs(*nodes: Any) -> list[Struct]:
 def with_witness(kernel: Kernel, witness: Line) -> Kernel:
     """Puts a statement into each target region, as deep as one is sure to be run.
 
-    Up there it would be a side effect of the team's own code, which changes how that is compiled.
+At the top it would be a side effect of the team's own code, which changes how that is compiled.
     """
     def placed(body: Body) -> Body:
         for number, node in enumerate(body):

@@ -1,4 +1,4 @@
-"""What a user does with an installed Lighter."""
+"""Helpers that use an installed Lighter as a user would."""
 
 import manual
 from harness import *
@@ -6,7 +6,7 @@ from harness import *
 
 class Jobs(Case):
     def solves(self, *command, on, prefix):
-        """The heat example is right, ran on that device, and had only this prefix's Lighter."""
+        """Checks that the heat example is right, on that device and with this prefix's Lighter."""
         result = run(*command, "16", "4", LD_DEBUG="files", **double("sm_90"))
         self.assertIn("the answer is right", result.stdout)
         self.assertIn(f"it ran on device 0, {on}", result.stdout)

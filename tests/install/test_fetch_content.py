@@ -1,4 +1,4 @@
-"""A project that builds Lighter as a part of itself."""
+"""Tests a project that builds Lighter as a subproject, through FetchContent."""
 
 from harness import *
 from jobs import Jobs

@@ -1,4 +1,4 @@
-"""`cmake --install`, the tarball and the .deb, each used outside the checkout."""
+"""Tests `cmake --install`, the tarball and the .deb, by using each outside the checkout."""
 
 from harness import *
 from jobs import Jobs
@@ -43,7 +43,7 @@ class Packages(Jobs):
             self.assertRegex(dynamic, r"runpath: \[\$ORIGIN[^:]*\]")
 
     def does_the_main_job(self, prefix):
-        """Moves a program that was built for LLVM over, and builds one for a GPU."""
+        """Runs a program that was built for LLVM on Lighter, and builds one for a GPU."""
         tool, heat = prefix / "bin/lighter", prefix / "share/doc/lighter/examples/heat.c"
         tied = stock("22", "cpu", SOURCE / "examples/heat.c", "-lm",
                      f"-Wl,--disable-new-dtags,-rpath,{LLVM_22}")

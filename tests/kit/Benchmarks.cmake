@@ -1,4 +1,4 @@
-# What `lighter selftest --bench` adds: the programs of bench/, and the same work without Lighter.
+# Adds the programs of bench/ and their baselines to the kit, for `lighter selftest --bench`.
 
 set(bench "${PROJECT_SOURCE_DIR}/bench")
 set(gpu_mebibytes 512)

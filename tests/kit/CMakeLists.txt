@@ -1,5 +1,5 @@
-# The kit: which tests `lighter selftest` runs, and the programs that only it needs. Most are the
-# other folders' own. docs/testing.md describes the plan that this writes.
+# Builds the kit: the plan of tests that `lighter selftest` runs, and the programs that no other
+# folder builds. docs/testing.md describes the plan that this writes.
 
 # A kit carries no sanitizer. tests/cli/test_selftest.py tries the command itself under one.
 if(LIGHTER_SANITIZE)
@@ -59,7 +59,7 @@ function(kit_trial name case)
 endfunction()
 kit_trial(contents Contents)
 kit_trial(cpu OnCpu)
-kit_trial(double OnDouble)
+kit_trial(double OnCudaSimulator)
 kit_trial(hsa OnAmdSimulator hsa)
 kit_trial(nvidia-hardware OnNvidiaHardware gpu)
 kit_trial(amd-hardware OnAmdHardware gpu amd)

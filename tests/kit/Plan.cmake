@@ -1,4 +1,4 @@
-# How a test or a file gets into the kit. pack.py reads the plan.txt and files.txt that these write.
+# The functions that add a test or a file to the kit. They write plan.txt and files.txt for pack.py.
 
 set(platforms)
 set(architectures)
@@ -53,7 +53,7 @@ endfunction()
 
 # kit_program(NAME cc|c++|fortran [ON PLATFORM...] SOURCES ... [FLAGS ...] [DEPENDS ...]) builds
 # {tests}/kit/NAME as a user would, for each architecture of those platforms or of the kit. It has
-# line information, which changes no machine code, so that it also runs on the CUDA double.
+# line information, which changes no machine code, so that it also runs on the CUDA simulator.
 function(kit_program name compiler)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "" "" "ON;SOURCES;FLAGS;DEPENDS")
   if(NOT ARG_ON)

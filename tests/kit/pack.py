@@ -22,7 +22,7 @@ RUNTIME = ["liblighter.so.1", "liblighter-diagnostics.so", "lighter-redirect.so"
            "libLLVMOffload.so.22.1", "libomptarget.so.*"]
 GLIBC = r"(libc|libm|libmvec|libdl|librt|libpthread|ld-linux.*)\.so"
 
-# A GPU's driver may need newer ones, so they are used only on a machine that lacks the first.
+# A GPU's driver may need newer versions, so the kit's are used only on a machine without libstdc++.
 SPARE = ["libstdc++.so.6", "libgcc_s.so.1"]
 
 # Debian's packages whose code is linked into the test programs, or into their device code.
@@ -45,7 +45,7 @@ def is_linked_for_host(path):
 
 
 def needed_libraries(programs, own):
-    """The path of each by its soname. `own` is the folder of those that are packed already."""
+    """Returns each needed library's path by its soname, except those already packed in `own`."""
     listing = output("env", f"LD_LIBRARY_PATH={own}", "ldd", *programs)
     if "not found" in listing:
         sys.exit(f"a library of the kit's programs is missing:\n{listing}")

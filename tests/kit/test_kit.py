@@ -1,4 +1,4 @@
-"""The real kit, unpacked far from the build. TEST_CASE names the class to run."""
+"""Tests the kit, after unpacking it outside the build folder. TEST_CASE names the class to run."""
 
 from harness import *
 
@@ -18,7 +18,7 @@ class Unpacked(Case):
         self.kit, = folder.iterdir()
 
     def selftest(self, devices, *options, status=0, **variables):
-        """Gives the tests' results by name. No tool is on the path."""
+        """Returns the tests' results by name. No tool is on the path."""
         result = run(self.kit / "bin/lighter", "selftest", "--devices", devices, "--json", "r.json", *options,
                      status=status, seconds=500, PATH="/nowhere", **variables)
         print(result.stdout)
@@ -82,7 +82,7 @@ class OnCpu(Unpacked):
         self.assert_devices(("cpu:0", False))
 
 
-class OnDouble(Unpacked):
+class OnCudaSimulator(Unpacked):
     def test_it_passes(self):
         machine = double(f"{GPUS['cuda']}:sms=8")
         machine["LD_LIBRARY_PATH"] = "{0}:{0}-libraries".format(machine["LD_LIBRARY_PATH"])

@@ -1,4 +1,4 @@
-"""examples/halo.c under Open MPI."""
+"""Runs examples/halo.c under Open MPI."""
 
 from harness import *
 from open_mpi import mpi_machine

@@ -1,4 +1,4 @@
-"""cuda:rank and hsa:rank, under the variables that each launcher sets."""
+"""Tests the selectors cuda:rank and hsa:rank, under the variables that each launcher sets."""
 
 from harness import *
 

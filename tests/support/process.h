@@ -27,8 +27,8 @@ static inline int process_wait(pid_t child) {
 }
 
 /* Both lists end with null, and `settings` may be null. A setting is "NAME=value", or "NAME" to
- * unset it. A program that has not ended after two minutes dies of SIGALRM. The result is valid until
- * the next call. */
+ * unset it. A program that has not ended after two minutes dies of SIGALRM. The result is valid
+ * until the next call. */
 static inline const struct process *process_run(const char *const *arguments,
                                                 const char *const *settings) {
   static struct process result;

@@ -1,3 +1,6 @@
+# Tests that the Offload API survives a failure of any call to the driver or the host, and does not
+# leak. OpenMP's tests of the same kind use the libraries that are built here.
+
 add_library(intercept OBJECT flat.c intercept.c intercept_driver.c intercept_host.c)
 target_link_libraries(intercept PUBLIC lighter)
 add_library(sweep OBJECT sweep.c)

@@ -1,3 +1,4 @@
+/* Implements flat.h, by comparing the counts from intercept.h before and after the cycles. */
 #include "trust/flat.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 #include "support/test.h"
 #include "trust/intercept.h"
 
-/* The slack is for caches, ours and glibc's; a leak in each cycle is larger. */
+/* The slack allows for Lighter's caches and glibc's. A leak in each cycle exceeds it. */
 enum { SLACK_BYTES_PER_CYCLE = 8, SLACK_BYTES = 8192, SLACK_OBJECTS = 100 };
 
 static size_t count_mappings(void) {
@@ -26,7 +27,7 @@ static size_t count_mappings(void) {
 void check_flat(struct cycles cycles) {
   bool wants_all = getenv("TEST_ALL_CYCLES");
   if (wants_all)
-    alarm(0); /* which a suite may have set for a test of the usual length */
+    alarm(0); /* cancels the time limit that a suite may have set */
   int count = (cycles.is_slow || IS_SANITIZED) && !wants_all ? 500 : 10000;
   int64_t bytes = SLACK_BYTES + SLACK_BYTES_PER_CYCLE * count;
   const int64_t slack[HOLDING_KINDS] = {[HELD_HEAP] = bytes,

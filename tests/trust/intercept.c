@@ -1,5 +1,5 @@
-/* Rewrites the libraries' tables of imports. Unlike preloading, that affects no other library, and
- * leaves a sanitizer's allocator in charge. */
+/* Implements intercept.h by rewriting the import tables of Lighter's libraries. Unlike preloading,
+ * that affects no other library, and leaves a sanitizer's allocator in charge. */
 #include "trust/intercept_internal.h"
 
 #include <glob.h>
@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void replace(void *slot, const char *name, const struct stand_in *list) {
+static void replace(void *slot, const char *name, const struct wrapper *list) {
   while (list->name && strcmp(list->name, name) != 0)
     list++;
   if (!list->name)
@@ -40,8 +40,8 @@ static void rewrite(const struct dl_phdr_info *library, ElfW(Sxword) table, ElfW
   for (size_t i = 0; i < dynamic_value(library, size) / sizeof *relocations; i++) {
     void *slot = (void *)(library->dlpi_addr + relocations[i].r_offset);
     const char *name = names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name;
-    replace(slot, name, host_stand_ins);
-    replace(slot, name, driver_stand_ins);
+    replace(slot, name, host_wrappers);
+    replace(slot, name, driver_wrappers);
   }
 }
 
@@ -104,7 +104,7 @@ void add_holding(enum holding what, int64_t change) {
   atomic_fetch_add_explicit(&held[what], change, memory_order_relaxed);
 }
 
-/* How many files match; with `start`, only those that start so. */
+/* Counts the files that match `pattern`; with `start`, only those whose contents begin with it. */
 static size_t count_files(const char *pattern, const char *start) {
   glob_t found;
   if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0)

@@ -1,12 +1,12 @@
-/* Comes between Lighter's libraries and what they call: the C library's allocators and the vendors'
- * drivers. It counts what they hold, and can fail their Nth call. A driver's, a sanitizer's and the
- * test's own calls are not touched. */
+/* Intercepts the calls that Lighter's libraries make to libc's allocators and to the vendors'
+ * drivers. It counts the resources that Lighter holds, and can fail its Nth call. Calls by a
+ * driver, a sanitizer or the test itself are not affected. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Lighter's libraries are loaded, and have not started a driver or a thread. */
+/* Call this after Lighter's libraries are loaded, and before they start a driver or a thread. */
 void intercept_start(void);
 
 enum fault_kind {
@@ -29,7 +29,7 @@ const char *intercept_failed_call(void);
 /* How often Lighter has asked the host for anything. */
 uint64_t intercept_host_calls(void);
 
-/* X(name, words for it). Errors are apart because they are kept for good, up to a limit. */
+/* X(name, words for it). Errors are counted apart, since a limited number are never freed. */
 #define HOLDINGS(X)                  \
   X(HEAP, "bytes of heap")           \
   X(MAPPED, "bytes of mappings")     \

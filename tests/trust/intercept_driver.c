@@ -1,5 +1,5 @@
-/* Stands in for dlsym, and through it for each function of CUDA's or HSA's that can fail. The
- * failures are made up in front of the driver, so a real driver can be used as well as a double. */
+/* Wraps dlsym, and through it each function of CUDA or HSA that can fail. Failures are injected
+ * before the driver is called, so this works on a real driver as well as on a simulator. */
 #include "trust/intercept_internal.h"
 
 #include <dlfcn.h>
@@ -72,7 +72,7 @@ static unsigned error_of(const struct callee *callee, bool is_full) {
   return is_full ? HSA_OUT_OF_RESOURCES : HSA_ERROR;
 }
 
-/* What the driver refuses to take back is no longer Lighter's. */
+/* An object that the driver refuses to release no longer counts as Lighter's. */
 static unsigned call(const struct callee *callee, WORDS) {
   bool is_full;
   unsigned result = driver_call_fails(callee->name, &is_full) ? error_of(callee, is_full)
@@ -96,7 +96,7 @@ EACH_CALLEE(DEFINE_CALLER)
 #define LIST_CALLER(octal) call_##octal,
 static driver_function *const callers[] = {EACH_CALLEE(LIST_CALLER)};
 
-static void *stand_in_dlsym(void *library, const char *name) {
+static void *wrapper_dlsym(void *library, const char *name) {
   static atomic_size_t count;
   void *function = dlsym(library, name);
   if (!function || !(starts_with(name, "cu") || starts_with(name, "hsa_")) ||
@@ -112,4 +112,4 @@ static void *stand_in_dlsym(void *library, const char *name) {
   return (void *)callers[index];
 }
 
-const struct stand_in driver_stand_ins[] = {STAND_IN(dlsym), {0}};
+const struct wrapper driver_wrappers[] = {WRAPPER(dlsym), {0}};

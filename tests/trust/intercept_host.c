@@ -1,4 +1,4 @@
-/* Stands in for each function of the C library's through which Lighter can run out of something. */
+/* Wraps each libc function through which Lighter can run out of a resource. */
 #include "trust/intercept_internal.h"
 
 #include <errno.h>
@@ -45,7 +45,7 @@ static void *remember(void *address, size_t size, enum holding kind) {
   return address;
 }
 
-/* Gives its size, or 0 if something else allocated it. */
+/* Returns the block's size, or 0 if Lighter did not allocate it. */
 static size_t forget(void *address) {
   struct block copy = {.key = ~(uintptr_t)address};
   pthread_mutex_lock(&lock);
@@ -68,7 +68,7 @@ static bool fails(const char *call) {
   return true;
 }
 
-static void *stand_in_malloc(size_t size) {
+static void *wrapper_malloc(size_t size) {
   const void *caller = __builtin_return_address(0);
   if (!error_allocator)
     error_allocator = caller;
@@ -82,11 +82,11 @@ void find_error_allocator(void) {
     abort();
 }
 
-static void *stand_in_calloc(size_t count, size_t size) {
+static void *wrapper_calloc(size_t count, size_t size) {
   return fails("calloc") ? NULL : remember(calloc(count, size), count * size, HELD_HEAP);
 }
 
-static void *stand_in_realloc(void *old, size_t size) {
+static void *wrapper_realloc(void *old, size_t size) {
   if (fails("realloc"))
     return NULL;
   size_t old_size = forget(old);
@@ -94,74 +94,70 @@ static void *stand_in_realloc(void *old, size_t size) {
   return moved ? remember(moved, size, HELD_HEAP) : (remember(old, old_size, HELD_HEAP), NULL);
 }
 
-static void *stand_in_aligned_alloc(size_t alignment, size_t size) {
+static void *wrapper_aligned_alloc(size_t alignment, size_t size) {
   return fails("aligned_alloc") ? NULL : remember(aligned_alloc(alignment, size), size, HELD_HEAP);
 }
 
-static int stand_in_posix_memalign(void **out, size_t alignment, size_t size) {
+static int wrapper_posix_memalign(void **out, size_t alignment, size_t size) {
   int error = fails("posix_memalign") ? ENOMEM : posix_memalign(out, alignment, size);
   if (!error)
     remember(*out, size, HELD_HEAP);
   return error;
 }
 
-static char *stand_in_strdup(const char *text) {
+static char *wrapper_strdup(const char *text) {
   return fails("strdup") ? NULL : remember(strdup(text), strlen(text) + 1, HELD_HEAP);
 }
 
-__attribute__((format(printf, 2, 0))) static int stand_in_vasprintf(char **out, const char *format,
-                                                                    va_list values) {
+__attribute__((format(printf, 2, 0))) static int wrapper_vasprintf(char **out, const char *format,
+                                                                   va_list values) {
   int length = fails("vasprintf") ? -1 : vasprintf(out, format, values);
   if (length >= 0)
     remember(*out, (size_t)length + 1, HELD_HEAP);
   return length;
 }
 
-static void stand_in_free(void *address) {
+static void wrapper_free(void *address) {
   forget(address);
   free(address);
 }
 
-static void *stand_in_mmap(void *at, size_t size, int access, int flags, int file, off_t offset) {
+static void *wrapper_mmap(void *at, size_t size, int access, int flags, int file, off_t offset) {
   void *address = fails("mmap") ? MAP_FAILED : mmap(at, size, access, flags, file, offset);
   add_holding(HELD_MAPPED, address == MAP_FAILED ? 0 : (int64_t)size);
   return address;
 }
 
-static int stand_in_munmap(void *address, size_t size) {
+static int wrapper_munmap(void *address, size_t size) {
   add_holding(HELD_MAPPED, -(int64_t)size);
   return munmap(address, size);
 }
 
-static int stand_in_memfd_create(const char *name, unsigned flags) {
+static int wrapper_memfd_create(const char *name, unsigned flags) {
   return fails("memfd_create") ? -1 : memfd_create(name, flags);
 }
 
-static FILE *stand_in_fopen(const char *path, const char *mode) {
+static FILE *wrapper_fopen(const char *path, const char *mode) {
   return fails("fopen") ? NULL : fopen(path, mode);
 }
 
-static int stand_in_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                                   void *(*function)(void *), void *argument) {
+static int wrapper_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                                  void *(*function)(void *), void *argument) {
   return fails("pthread_create") ? EAGAIN : pthread_create(thread, attributes, function, argument);
 }
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
-static int stand_in___cxa_atexit(void (*function)(void *), void *argument, void *library) {
+static int wrapper___cxa_atexit(void (*function)(void *), void *argument, void *library) {
   return fails("atexit") ? -1 : __cxa_atexit(function, argument, library);
 }
 
 /* ThreadSanitizer changes the status of a process that stops inside dlopen. */
-static void stand_in__exit(int status) { syscall(SYS_exit_group, status); }
+static void wrapper__exit(int status) { syscall(SYS_exit_group, status); }
 
-const struct stand_in host_stand_ins[] = {
-    STAND_IN(_exit),          STAND_IN(malloc),
-    STAND_IN(calloc),         STAND_IN(realloc),
-    STAND_IN(aligned_alloc),  STAND_IN(posix_memalign),
-    STAND_IN(strdup),         STAND_IN(vasprintf),
-    STAND_IN(free),           STAND_IN(mmap),
-    STAND_IN(munmap),         STAND_IN(memfd_create),
-    STAND_IN(fopen),          STAND_IN(__cxa_atexit),
-    STAND_IN(pthread_create), {0},
+const struct wrapper host_wrappers[] = {
+    WRAPPER(_exit),         WRAPPER(malloc),         WRAPPER(calloc),         WRAPPER(realloc),
+    WRAPPER(aligned_alloc), WRAPPER(posix_memalign), WRAPPER(strdup),         WRAPPER(vasprintf),
+    WRAPPER(free),          WRAPPER(mmap),           WRAPPER(munmap),         WRAPPER(memfd_create),
+    WRAPPER(fopen),         WRAPPER(__cxa_atexit),   WRAPPER(pthread_create), {0},
 };

@@ -1,15 +1,15 @@
-/* What the parts of intercept.h share. */
+/* Declares what the files that implement intercept.h share. */
 #pragma once
 #include "trust/intercept.h"
 
-struct stand_in {
+struct wrapper {
   const char *name;
   void (*function)(void);
 };
-#define STAND_IN(name) {#name, (void (*)(void))stand_in_##name}
+#define WRAPPER(name) {#name, (void (*)(void))wrapper_##name}
 
 /* Each list ends with a null name. */
-extern const struct stand_in host_stand_ins[], driver_stand_ins[];
+extern const struct wrapper host_wrappers[], driver_wrappers[];
 
 /* Each counts a call, and says whether it is to fail. */
 bool host_call_fails(const char *call);

@@ -1,4 +1,4 @@
-/* The Offload API, when a driver or the host fails any one of Lighter's calls. */
+/* Tests the Offload API when any one of Lighter's calls to a driver or to the host fails. */
 #include "image/synthetic.h"
 #include "ol/harness.h"
 #include "trust/sweep.h"
@@ -206,7 +206,7 @@ static void run_large_copies(void) {
 static const struct workload everyday = {.name = "everyday work", .run = run_everyday_work};
 static const struct workload large = {.name = "large copies", .run = run_large_copies};
 
-/* Without pools, a block that is lost shows as an allocation that is. */
+/* With the pools turned off, a leaked block shows as a leaked allocation. */
 static void sweep_all_ways(struct fault fault) {
   if (fault.kind != FAULT_HOST && backend == ON_CPU)
     skip_because("the CPU device has no driver");

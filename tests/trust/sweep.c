@@ -1,3 +1,5 @@
+/* Implements sweep.h. The runs happen in child processes, which report their progress through
+ * shared memory. */
 #include "trust/sweep.h"
 
 #include <fcntl.h>
@@ -9,7 +11,7 @@ enum {
   SECONDS_BEFORE_GIVING_UP = 60,
   /* A cache stops growing sooner than this, and a leak never does. */
   REPEATS = 24,
-  /* A sanitized process takes long to start and end, so each next one skips some calls. */
+  /* A sanitized process is slow to start and end, so it fails only some of the calls. */
   STEP = IS_SANITIZED ? 11 : 1,
   STOPPED = 1,
   FAILED = 2,
@@ -56,7 +58,7 @@ void sweep_accept(const char *text) {
   progress->refusals++;
 }
 
-/* Gives the name of the call that was failed, or null if the run made fewer than `nth`. */
+/* Returns the name of the call that was failed, or null if the run made fewer than `nth`. */
 static const char *run_once(const struct workload *workload, uint64_t nth) {
   struct fault fault = progress->fault;
   fault.nth = nth;
@@ -69,7 +71,8 @@ static const char *run_once(const struct workload *workload, uint64_t nth) {
   return call;
 }
 
-/* A set of bits. Without its context, a CUDA object cannot be released. */
+/* Returns a bit for each kind of resource that has grown. Without its context, a CUDA object cannot
+ * be released. */
 static unsigned grown(const struct holdings *before, const struct holdings *after,
                       const char *call) {
   unsigned kinds = 0;
@@ -110,7 +113,7 @@ static void run_cold(const struct workload *workload) {
   progress->is_past_the_end = !run_once(workload, progress->fault.nth);
 }
 
-/* Gives its status as a shell would. */
+/* Returns the child's status as a shell would report it. */
 static int run_child(const struct workload *workload, void (*run)(const struct workload *)) {
   fflush(NULL);
   pid_t child = fork();

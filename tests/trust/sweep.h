@@ -9,7 +9,7 @@ struct workload {
   bool may_stop; /* with status 1 and a message, as OpenMP's constructs do */
 };
 
-/* Both fail the test if a run hangs, crashes or gives an error that does not name the cause. They
+/* Both fail the test if a run hangs, crashes or returns an error that does not name the cause. They
  * run in children, and this process has started no driver. `fault.nth` is ignored. */
 
 /* Each run is the first of its process. */

@@ -1,3 +1,5 @@
+# Builds the CUDA simulator, and two variants of it that each lack a function. See README.md.
+
 include(Images.cmake)
 
 add_library(cuda_double_objects OBJECT
@@ -10,7 +12,7 @@ add_library(cuda_double_objects OBJECT
 # Optimised in every build type, since each CUDA test waits for the interpreter.
 target_compile_options(cuda_double_objects PRIVATE -O3)
 set_source_files_properties(ptx/floating.c PROPERTIES COMPILE_OPTIONS -frounding-math)
-# These touch only registers, which no second thread sees.
+# These files touch only registers, which no second thread sees.
 set_property(SOURCE ptx/floating.c ptx/integer.c ptx/synchronisation.c ptx/warp.c
   APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
 

@@ -1,6 +1,6 @@
-# What a test folder needs in order to run device code on the CUDA double.
+# Defines the folders and compiler flags that a test needs to run device code on the CUDA simulator.
 #
-# The double executes PTX, and finds a cubin's in the copy that `ptxas -lineinfo` embeds. That
+# The simulator runs a cubin by interpreting the copy of its PTX that `ptxas -lineinfo` embeds. That
 # option changes no machine code, so the same images run on a GPU.
 
 # Folders to put in LD_LIBRARY_PATH. Each holds a libcuda.so.1 and nothing else.

@@ -1,4 +1,4 @@
-/* Allocating, pinning, freeing and identifying memory. */
+/* Implements the driver calls that allocate, pin, free and identify memory. */
 #include "region.h"
 #include "stream.h"
 
@@ -20,7 +20,8 @@ static region *find_start(uint64_t address, unsigned kinds) {
   return found && found->start == address && (kinds >> found->kind & 1) ? found : NULL;
 }
 
-/* Waits for the owner's work, as the real driver does, but for no other context's. */
+/* Like the real driver, this waits for the work of the context that owns the memory, and no
+ * other. */
 static cu_result release(uint64_t address, unsigned kinds) {
   region *doomed = find_start(address, kinds);
   if (!doomed)
@@ -78,8 +79,8 @@ cu_result cuMemFreeHost(void *pointer) {
   return pointer ? release((uintptr_t)pointer, 1 << REGION_PINNED) : LT_CUDA_SUCCESS;
 }
 
-/* Asks for the page to be made ready for writing, which changes none of its bytes. Before
- * Linux 5.14 the stack fails that too, and all pages pass. */
+/* Asks Linux to make the page ready for writing, which changes none of its bytes. Before Linux 5.14
+ * that request fails even for the stack, and then every page counts as writable. */
 static bool is_writable(uint64_t start, uint64_t page) {
   enum { POPULATE_WRITE = 23 };
   return !madvise((void *)(uintptr_t)start, page, POPULATE_WRITE) ||

@@ -1,4 +1,5 @@
-/* The driver API that the double exports: what Lighter calls, and what only tests call. */
+/* Declares the driver API that the simulator exports: the functions that Lighter calls, and those
+ * that only tests call. */
 #pragma once
 #include "backends/cuda/driver_api.h"
 

@@ -1,4 +1,4 @@
-/* Primary contexts, and which one each thread has current. */
+/* Implements primary contexts, and keeps each thread's current context. */
 #include "region.h"
 #include "stream.h"
 
@@ -26,19 +26,19 @@ static cu_result create(cu_context context) {
   context->limits[LT_CU_LIMIT_PRINTF_FIFO_SIZE] = 1 << 20;
   context->limits[LT_CU_LIMIT_MALLOC_HEAP_SIZE] = 8 << 20;
   context->default_stream = stream_create(context, true);
-  control_tally(CUDA_DOUBLE_CONTEXTS_CREATED, context, 1);
+  control_add(CUDA_DOUBLE_CONTEXTS_CREATED, context, 1);
   log_event("context created device=%d", context->ordinal);
   return LT_CUDA_SUCCESS;
 }
 
-/* The last release takes along everything that was made in the context. */
+/* The last release also destroys everything that was created in the context. */
 static void destroy(cu_context context) {
   handles_destroy(context);
   regions_destroy(context);
   const cuda_double_counter levels[] = {CUDA_DOUBLE_LIVE_STREAMS, CUDA_DOUBLE_LIVE_EVENTS,
                                         CUDA_DOUBLE_LIVE_MODULES};
   for (size_t i = 0; i < COUNT_OF(levels); i++)
-    control_tally(levels[i], context, -(int64_t)control_count(levels[i], context->ordinal));
+    control_add(levels[i], context, -(int64_t)control_count(levels[i], context->ordinal));
   for (int i = 0; i < device_count; i++)
     devices[i].peers &= ~(1u << context->ordinal);
   *context = (struct CUctx_st){.ordinal = context->ordinal, .is = context->is};

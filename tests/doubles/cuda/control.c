@@ -1,4 +1,4 @@
-/* Counting calls, failing them and holding work back. */
+/* Implements control.h: it counts calls, injects failures and holds work back. */
 #include "driver.h"
 
 #define DECLARE_CONTROL(result, name, parameters) result cuda_double_##name parameters;
@@ -40,7 +40,7 @@ static cu_result count_down(planned_failure *failure) {
 cu_result control_note_call(call_id call) {
   calls[call]++;
   cu_result result = count_down(&failures[call]);
-  /* "*" leaves these out, so that describing one failure does not shift the next. */
+  /* "*" does not count these two, so describing one failure does not move the next. */
   if (call != CALL_cuGetErrorName && call != CALL_cuGetErrorString) {
     calls[CALL_ANY]++;
     cu_result any = count_down(&failures[CALL_ANY]);
@@ -64,7 +64,7 @@ void control_arm(const char *function, uint64_t nth, bool and_later, cu_result r
   failures[find_call(function)] = (planned_failure){nth, and_later, result};
 }
 
-void control_tally(cuda_double_counter counter, cu_context context, int64_t change) {
+void control_add(cuda_double_counter counter, cu_context context, int64_t change) {
   counters[counter][context->ordinal] += (uint64_t)change;
   counters[counter][TOTAL] += (uint64_t)change;
 }

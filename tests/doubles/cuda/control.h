@@ -1,4 +1,5 @@
-/* What a test in the same process can ask of the CUDA double. Any thread may call, at any time. */
+/* Lets a test in the same process read the CUDA simulator's counters, make its calls fail and hold
+ * its work back. Any thread may call these functions, at any time. */
 #pragma once
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -8,7 +9,7 @@
 typedef enum {
   /* Totals, which reset_counts sets to zero. */
   CUDA_DOUBLE_CONTEXTS_CREATED,
-  CUDA_DOUBLE_LOADS, /* Images handed over, however bad. */
+  CUDA_DOUBLE_LOADS, /* Images passed to a load, valid or not. */
   CUDA_DOUBLE_LAUNCHES,
   CUDA_DOUBLE_WAITS,        /* Calls that waited for a stream, or found that it had finished. */
   CUDA_DOUBLE_COPY_THREADS, /* Distinct threads that issued a copy. */
@@ -17,7 +18,7 @@ typedef enum {
   CUDA_DOUBLE_BYTES_FROM_PINNED,
   CUDA_DOUBLE_BYTES_TO_PINNED,
   CUDA_DOUBLE_BYTES_BETWEEN_DEVICES,
-  /* Levels, which it leaves alone. */
+  /* Current levels, which reset_counts leaves alone. */
   CUDA_DOUBLE_LIVE_DEVICE_BYTES, /* From cuMemAlloc and cuMemAllocManaged. */
   CUDA_DOUBLE_LIVE_PINNED_BYTES, /* Allocated or registered. */
   CUDA_DOUBLE_LIVE_STREAMS,
@@ -31,15 +32,15 @@ typedef enum {
 enum { CUDA_DOUBLE_ALL_DEVICES = -1, CUDA_DOUBLE_UNTIL_RELEASED = -1 };
 
 /* X(result, name, parameters), exported as cuda_double_<name>. A function is named without its
- * _v2 suffix, or "*" for any; a name that the double lacks aborts. */
-#define CUDA_DOUBLE_CONTROLS(X)                                                           \
-  X(uint64_t, calls, (const char *function))                                              \
-  X(uint64_t, count, (cuda_double_counter counter, int device))                           \
-  X(void, reset_counts, (void))                                                           \
-  /* The nth call from now (1 is the next) does nothing and gives `result`. 0 disarms. */ \
-  X(void, fail_call, (const char *function, uint64_t nth, unsigned result))               \
-  /* No work starts during a hold: queries give NOT_READY, and waits sleep. */            \
-  X(void, hold, (int milliseconds))                                                       \
+ * _v2 suffix, or "*" for any; a name that the simulator lacks aborts. */
+#define CUDA_DOUBLE_CONTROLS(X)                                                             \
+  X(uint64_t, calls, (const char *function))                                                \
+  X(uint64_t, count, (cuda_double_counter counter, int device))                             \
+  X(void, reset_counts, (void))                                                             \
+  /* The nth call from now (1 is the next) does nothing and returns `result`. 0 disarms. */ \
+  X(void, fail_call, (const char *function, uint64_t nth, unsigned result))                 \
+  /* No work starts during a hold: queries give NOT_READY, and waits sleep. */              \
+  X(void, hold, (int milliseconds))                                                         \
   X(void, release, (void))
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments form a declarator. */
@@ -54,7 +55,8 @@ static inline bool cuda_double_bind(void *library, const char *name, void *out_f
   return symbol != NULL;
 }
 
-/* Loads libcuda.so.1, without starting it. False if there is none, or it is not the double. */
+/* Loads libcuda.so.1, without calling cuInit. Returns false if there is no such library, or if it
+ * is not the simulator. */
 static inline bool cuda_double_open(cuda_double *out) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   bool found = library != NULL;

@@ -1,4 +1,4 @@
-/* Copies and fills. */
+/* Implements the driver calls that copy and fill memory. */
 #include "region.h"
 #include "stream.h"
 
@@ -73,7 +73,7 @@ static transfer *create_copy(place to, place from, size_t size, size_t data_size
 
 static void note_copy(cuda_double_counter counter, cu_stream stream, size_t size) {
   control_note_copy(stream_context(stream));
-  control_tally(counter, stream_context(stream), (int64_t)size);
+  control_add(counter, stream_context(stream), (int64_t)size);
 }
 
 static cu_result upload(cu_address address, const void *pointer, size_t size, cu_stream stream) {
@@ -85,7 +85,7 @@ static cu_result upload(cu_address address, const void *pointer, size_t size, cu
   TRY(locate_on_host(pointer, size, &from));
   note_copy(from.serial ? CUDA_DOUBLE_BYTES_FROM_PINNED : CUDA_DOUBLE_BYTES_FROM_PAGEABLE, stream,
             size);
-  /* The documents promise no early read, and a device that reaches the source needs none. */
+  /* CUDA does not promise to read the source early, and need not if the device can reach it. */
   bool is_staged = !from.serial && !stream_context(stream)->is.pageable;
   transfer *copy = create_copy(to, from, size, is_staged ? size : 0);
   if (is_staged) {

@@ -1,3 +1,4 @@
+/* Implements cubin.h, by reading a cubin's ELF sections and a fatbin's list of members. */
 #include "cubin.h"
 
 #include "support.h"
@@ -42,7 +43,7 @@ static const char *section_name(const void *cubin, unsigned index) {
   return string_at(cubin, header_of(cubin).e_shstrndx, section_at(cubin, index).sh_name);
 }
 
-/* The section called prefix + rest, or an empty one. */
+/* Returns the section whose name is `prefix` followed by `rest`, or an empty section. */
 static Elf64_Shdr find_section(const void *cubin, const char *prefix, const char *rest) {
   size_t length = strlen(prefix);
   for (unsigned i = 1; i < header_of(cubin).e_shnum; i++) {
@@ -119,7 +120,7 @@ char *cubin_ptx(const void *cubin, unsigned nth) {
   return NULL;
 }
 
-/* Takes the next defined symbol off the table and gives its name, or null after the last. */
+/* Takes the next defined symbol off the table and returns its name, or null after the last. */
 static const char *next_symbol(const void *cubin, Elf64_Shdr *rest, Elf64_Sym *out) {
   while (rest->sh_size >= sizeof *out) {
     memcpy(out, (const char *)cubin + rest->sh_offset, sizeof *out);

@@ -1,4 +1,4 @@
-/* Listing and describing devices, none of which needs a context. */
+/* Implements the driver calls that list and describe devices. None of them needs a context. */
 #include "driver.h"
 
 #include <limits.h>

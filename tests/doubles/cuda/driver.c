@@ -1,4 +1,5 @@
-/* The driver's life: loading, cuInit, fork and exit, and what each means for a call. */
+/* Implements the driver's life cycle (loading, cuInit, fork and exit), and the checks at the start
+ * of every call. */
 #include "driver.h"
 
 #include <pthread.h>
@@ -124,7 +125,7 @@ cu_result cuGetErrorName(cu_result result, const char **name) {
   return name_result(result, name);
 }
 
-/* The wording is the double's own, so that no test comes to depend on the real driver's. */
+/* The wording is the simulator's own, so that no test comes to depend on the real driver's. */
 cu_result cuGetErrorString(cu_result result, const char **text) {
   ENTER(cuGetErrorString, NEEDS_NOTHING);
   TRY(name_result(result, text));

@@ -1,7 +1,7 @@
-/* The double's state, and the gate through which every call enters.
+/* Declares the simulator's shared state, and ENTER, with which every driver call starts.
  *
  * One lock guards everything. A call holds it from ENTER until it returns, except while it sleeps
- * or carries out a stream's work. Functions in the double's headers expect it to be held. */
+ * or carries out a stream's work. Functions in the simulator's headers expect it to be held. */
 #pragma once
 #include "api.h"
 #include "control.h"
@@ -51,7 +51,7 @@ extern _Thread_local bool in_host_function;
 extern uint64_t stress_seed;
 extern bool poisons_races;
 
-/* Reads that, CUDA_DOUBLE_DEVICES and CUDA_DOUBLE_FAIL. */
+/* Reads CUDA_DOUBLE_STRESS, CUDA_DOUBLE_DEVICES and CUDA_DOUBLE_FAIL. */
 void settings_read(void);
 
 int device_shared_limit(cu_context device);
@@ -59,7 +59,7 @@ int device_resident_threads(cu_context device);
 bool devices_can_peer(cu_context a, cu_context b);
 bool context_is_active(cu_context context);
 
-/* Writes what kernels have printed to standard output. Gives its argument. */
+/* Writes what kernels have printed to standard output. Returns its argument. */
 cu_result show_output(cu_result result);
 
 void driver_lock(void);
@@ -71,13 +71,14 @@ void driver_wake(void);
 typedef enum {
   NEEDS_NOTHING,
   NEEDS_INIT,
-  NEEDS_CONTEXT, /* One is current, and has not faulted. */
+  NEEDS_CONTEXT, /* A context is current, and has not faulted. */
 } call_needs;
 
 cu_result driver_enter(call_id call, call_needs needs);
 void driver_leave(const cu_result *entered);
 
-/* Opens an entry point: takes the lock until the function returns, and returns if refused. */
+/* Starts a driver call. It takes the lock until the function returns, and returns the error at once
+ * if the call is refused. */
 #define ENTER(name, needs)                                         \
   __attribute__((cleanup(driver_leave))) const cu_result entered = \
       driver_enter(CALL_##name, needs);                            \
@@ -91,8 +92,8 @@ void driver_leave(const cu_result *entered);
       return tried;           \
   } while (0)
 
-/* Heads each stream, event, module and function. Handles are never freed, so that a stale one is
- * always recognised. */
+/* The first member of each stream, event, module and function. Handles are never freed, so that a
+ * stale one is always recognised. */
 typedef struct handle {
   const char *kind; /* Null once destroyed. */
   cu_context context;
@@ -101,14 +102,15 @@ typedef struct handle {
 
 void *handle_create(size_t size, const char *kind, cu_context context);
 void handles_destroy(cu_context context);
-/* INVALID_HANDLE for null. Aborts for a stale one, where the real driver may crash. */
+/* Returns INVALID_HANDLE for null. Aborts for a stale handle, on which the real driver may
+ * crash. */
 cu_result handle_check(const void *object, const char *kind);
 
-/* Counts the call, and gives the failure that a test asked for, if any. */
+/* Counts the call, and returns the failure that a test asked for, if any. */
 cu_result control_note_call(call_id call);
 void control_note_copy(cu_context context);
 void control_arm(const char *function, uint64_t nth, bool and_later, cu_result result);
-void control_tally(cuda_double_counter counter, cu_context context, int64_t change);
+void control_add(cuda_double_counter counter, cu_context context, int64_t change);
 uint64_t control_count(cuda_double_counter counter, int device);
-/* When the present hold ends, or 0 if there is none. */
+/* Returns the time at which the current hold ends, or 0 if there is no hold. */
 uint64_t control_held_until(void);

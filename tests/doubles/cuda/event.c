@@ -1,4 +1,4 @@
-/* Events: named points in a stream. */
+/* Implements events, each of which marks a point in a stream. */
 #include "stream.h"
 
 struct CUevent_st {
@@ -26,7 +26,7 @@ cu_result cuEventCreate(cu_event *event, unsigned flags) {
     return LT_CUDA_ERROR_INVALID_VALUE;
   *event = handle_create(sizeof **event, "event", current_context);
   (*event)->flags = flags;
-  control_tally(CUDA_DOUBLE_LIVE_EVENTS, current_context, 1);
+  control_add(CUDA_DOUBLE_LIVE_EVENTS, current_context, 1);
   return LT_CUDA_SUCCESS;
 }
 
@@ -34,7 +34,7 @@ cu_result cuEventDestroy_v2(cu_event event) {
   ENTER(cuEventDestroy, NEEDS_CONTEXT);
   TRY(handle_check(event, "event"));
   event->handle.kind = NULL;
-  control_tally(CUDA_DOUBLE_LIVE_EVENTS, event->handle.context, -1);
+  control_add(CUDA_DOUBLE_LIVE_EVENTS, event->handle.context, -1);
   return LT_CUDA_SUCCESS;
 }
 

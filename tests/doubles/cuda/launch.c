@@ -1,4 +1,4 @@
-/* Describing kernels, and checking and running launches. */
+/* Implements the driver calls that describe kernels, and checks and runs launches. */
 #include "module.h"
 #include "region.h"
 #include "stream.h"
@@ -260,7 +260,7 @@ cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
   TRY(check_shape(function, &launch));
   TRY(submit(launch, stream, values, extra));
   context->heap_is_fixed |= function->kernel->signature.uses_heap;
-  control_tally(CUDA_DOUBLE_LAUNCHES, context, 1);
+  control_add(CUDA_DOUBLE_LAUNCHES, context, 1);
   log_event("launch device=%d kernel=%s grid=%u,%u,%u block=%u,%u,%u shared=%u", context->ordinal,
             function->kernel->name, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared);
   return LT_CUDA_SUCCESS;

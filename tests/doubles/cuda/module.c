@@ -1,3 +1,5 @@
+/* Implements modules: it loads an image's PTX into the interpreter, places its variables, and looks
+ * up its symbols. */
 #include "module.h"
 
 #include "cubin.h"
@@ -105,8 +107,8 @@ static cu_result load_module(cu_module *out, const void *image, char *errors, si
   cu_context context = current_context;
   if (!out || !image)
     return LT_CUDA_ERROR_INVALID_VALUE;
-  /* Noted before the image is read, since a truncated one may crash the reader. */
-  control_tally(CUDA_DOUBLE_LOADS, context, 1);
+  /* Count the load first, since a truncated image may crash the reader. */
+  control_add(CUDA_DOUBLE_LOADS, context, 1);
   log_event("image received device=%d", context->ordinal);
   context_drain(context);
   TRY(show_output(context->fault));
@@ -121,7 +123,7 @@ static cu_result load_module(cu_module *out, const void *image, char *errors, si
   }
   *out = handle_create(sizeof **out, "module", context);
   (*out)->program = load.program;
-  control_tally(CUDA_DOUBLE_LIVE_MODULES, context, 1);
+  control_add(CUDA_DOUBLE_LIVE_MODULES, context, 1);
   log_event("module loaded device=%d arch=sm_%d%.1s format=%s", context->ordinal, load.target.sm,
             &load.target.suffix, load.format);
   return LT_CUDA_SUCCESS;
@@ -170,7 +172,7 @@ cu_result cuModuleUnload(cu_module module) {
   context_drain(current_context);
   discard(module->program);
   module->program = NULL;
-  control_tally(CUDA_DOUBLE_LIVE_MODULES, current_context, -1);
+  control_add(CUDA_DOUBLE_LIVE_MODULES, current_context, -1);
   log_event("module unloaded device=%d", current_context->ordinal);
   return show_output(current_context->fault);
 }

@@ -1,4 +1,4 @@
-/* Loaded images and their kernels. */
+/* Declares loaded modules and their kernels. */
 #pragma once
 #include "driver.h"
 #include "ptx/ptx.h"
@@ -6,7 +6,7 @@
 struct CUmod_st {
   handle handle;
   ptx_program *program;
-  cu_function functions; /* Those asked for so far. */
+  cu_function functions; /* The kernels that have been looked up. */
 };
 
 struct CUfunc_st {

@@ -1,10 +1,12 @@
+/* Implements region.h. Device memory gets addresses that the host cannot touch, and its contents
+ * are kept elsewhere. */
 #include "region.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* The alignment that CUDA promises, and no more. As much again separates two allocations. */
+/* Allocations get the alignment that CUDA promises and no more, and a gap of the same size. */
 enum { ALIGNMENT = 256 };
 static const uint64_t pinned_budget = (uint64_t)8 << 30;
 
@@ -42,7 +44,8 @@ static void reserve_space(void) {
   die("cannot reserve addresses for device memory");
 }
 
-/* Goes round the whole space before it reuses an address, so that a stale pointer finds nothing. */
+/* Uses the whole address space before it reuses an address, so that a stale pointer finds
+ * nothing. */
 static uint64_t place_on_device(uint64_t size) {
   if (!space.size)
     reserve_space();
@@ -78,13 +81,13 @@ static uint64_t budget_left(region_kind kind, cu_context context) {
 
 static void account(const region *changed, int64_t bytes) {
   if (changed->kind >= REGION_PINNED)
-    control_tally(CUDA_DOUBLE_LIVE_PINNED_BYTES, changed->context, bytes);
+    control_add(CUDA_DOUBLE_LIVE_PINNED_BYTES, changed->context, bytes);
   else if (changed->kind == REGION_HEAP)
     changed->context->heap_used += (size_t)bytes;
   else
     changed->context->memory_used += (size_t)bytes;
   if (changed->kind == REGION_DEVICE || changed->kind == REGION_MANAGED)
-    control_tally(CUDA_DOUBLE_LIVE_DEVICE_BYTES, changed->context, bytes);
+    control_add(CUDA_DOUBLE_LIVE_DEVICE_BYTES, changed->context, bytes);
 }
 
 region *region_create(region_kind kind, cu_context context, size_t size, void *registered) {

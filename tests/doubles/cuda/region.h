@@ -1,4 +1,4 @@
-/* Every range of addresses that the driver knows. */
+/* Keeps every range of addresses that the driver has allocated or registered. */
 #pragma once
 #include "driver.h"
 
@@ -22,14 +22,15 @@ typedef struct region {
   struct region *next, *previous;
 } region;
 
-/* Null when the kind's budget is spent. `registered` is the caller's memory, for that kind. */
+/* Returns null if no more memory of that kind is available. `registered` is the caller's memory,
+ * for a region that is registered rather than allocated. */
 region *region_create(region_kind kind, cu_context context, size_t size, void *registered);
 void region_destroy(region *doomed);
 void regions_destroy(cu_context context);
 
-/* Some region that overlaps the range, or null. */
+/* Returns any region that overlaps the range, or null. */
 region *region_find(uint64_t start, uint64_t size);
-/* Where the contents at `address` lie on the host. */
+/* Returns the host address of the contents at `address`. */
 unsigned char *region_bytes(region *holder, uint64_t address);
 /* Whether work in `context` may touch the region directly. */
 bool region_is_visible(const region *holder, cu_context context);

@@ -1,4 +1,4 @@
-/* The environment variables that describe the simulated machine. A mistake in one aborts. */
+/* Reads the environment variables that describe the simulated machine, and aborts on a mistake. */
 #include "driver.h"
 
 #include <ctype.h>
@@ -70,7 +70,8 @@ static void each_item(const char *variable, const char *fallback, void (*add)(ch
   free(copy);
 }
 
-/* The list ends at its first entry that is no device's number, and is void if one comes twice. */
+/* As in CUDA, the list ends at its first entry that is not a device's number. A repeated number
+ * hides all devices. */
 static void keep_visible(const char *list) {
   device_settings all[MAX_DEVICES];
   int total = device_count;

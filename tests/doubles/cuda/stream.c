@@ -1,3 +1,4 @@
+/* Implements streams, as lists of work that runs only when a wait or a poll needs it. */
 #include "stream.h"
 
 #include <pthread.h>
@@ -8,7 +9,7 @@ struct CUstream_st {
   bool is_default, follows_default, is_running;
   work *first, *last;
   uint64_t submitted, completed;
-  uint64_t polls;      /* Fruitless ones in a row. */
+  uint64_t polls;      /* Consecutive polls that found the work unfinished. */
   cu_stream next_busy; /* Among the streams with unfinished work. */
 };
 
@@ -52,7 +53,7 @@ static void append(cu_stream stream, work *item) {
   }
   stream->last = item;
   stream->submitted++;
-  control_tally(CUDA_DOUBLE_PENDING_WORK, stream_context(stream), 1);
+  control_add(CUDA_DOUBLE_PENDING_WORK, stream_context(stream), 1);
 }
 
 void stream_submit_wait(cu_stream stream, stream_point after) {
@@ -61,8 +62,8 @@ void stream_submit_wait(cu_stream stream, stream_point after) {
   append(stream, item);
 }
 
-/* The default stream takes turns with every stream made without CU_STREAM_NON_BLOCKING. */
-static void take_turn(cu_stream stream) {
+/* The default stream synchronises with every stream made without CU_STREAM_NON_BLOCKING. */
+static void order_with_default_stream(cu_stream stream) {
   for (cu_stream other = busy_streams; other; other = other->next_busy)
     if (stream_context(other) == stream_context(stream) &&
         ((stream->is_default && other->follows_default) ||
@@ -71,7 +72,7 @@ static void take_turn(cu_stream stream) {
 }
 
 stream_point stream_submit(cu_stream stream, work *item) {
-  take_turn(stream);
+  order_with_default_stream(stream);
   append(stream, item);
   return stream_end(stream);
 }
@@ -90,7 +91,7 @@ static void run_and_retire(work *item) {
       link = &(*link)->next_busy;
     *link = stream->next_busy;
   }
-  control_tally(CUDA_DOUBLE_PENDING_WORK, stream_context(stream), -1);
+  control_add(CUDA_DOUBLE_PENDING_WORK, stream_context(stream), -1);
   driver_wake();
 }
 
@@ -101,7 +102,8 @@ static void *run_on_own_thread(void *item) {
   return NULL;
 }
 
-/* Starts the one piece of work that the stream needs next. False if it must wait instead. */
+/* Starts the one piece of work that the stream needs next. Returns false if it must wait instead.
+ */
 static bool step(cu_stream stream) {
   while (!point_is_reached(stream->first->after))
     stream = stream->first->after.stream;
@@ -126,9 +128,9 @@ cu_result point_wait(stream_point point) {
     uint64_t held_until = control_held_until();
     if (!held_until && step(point.stream))
       continue;
-    control_tally(CUDA_DOUBLE_BLOCKED_THREADS, context, 1);
+    control_add(CUDA_DOUBLE_BLOCKED_THREADS, context, 1);
     driver_sleep(held_until ? held_until : UINT64_MAX);
-    control_tally(CUDA_DOUBLE_BLOCKED_THREADS, context, -1);
+    control_add(CUDA_DOUBLE_BLOCKED_THREADS, context, -1);
   }
   return context->fault;
 }
@@ -170,7 +172,7 @@ cu_result cuStreamCreate(cu_stream *stream, unsigned flags) {
     return LT_CUDA_ERROR_INVALID_VALUE;
   *stream = stream_create(current_context, false);
   (*stream)->follows_default = flags != LT_CU_STREAM_NON_BLOCKING;
-  control_tally(CUDA_DOUBLE_LIVE_STREAMS, current_context, 1);
+  control_add(CUDA_DOUBLE_LIVE_STREAMS, current_context, 1);
   return LT_CUDA_SUCCESS;
 }
 
@@ -179,7 +181,7 @@ cu_result cuStreamDestroy_v2(cu_stream stream) {
   ENTER(cuStreamDestroy, NEEDS_CONTEXT);
   TRY(handle_check(stream, "stream"));
   stream->handle.kind = NULL;
-  control_tally(CUDA_DOUBLE_LIVE_STREAMS, stream_context(stream), -1);
+  control_add(CUDA_DOUBLE_LIVE_STREAMS, stream_context(stream), -1);
   return LT_CUDA_SUCCESS;
 }
 
@@ -187,7 +189,7 @@ cu_result cuStreamQuery(cu_stream stream) {
   ENTER(cuStreamQuery, NEEDS_INIT);
   TRY(stream_resolve(&stream));
   TRY(point_poll(stream_end(stream)));
-  control_tally(CUDA_DOUBLE_WAITS, stream_context(stream), 1);
+  control_add(CUDA_DOUBLE_WAITS, stream_context(stream), 1);
   return LT_CUDA_SUCCESS;
 }
 
@@ -197,8 +199,8 @@ cu_result cuStreamSynchronize(cu_stream stream) {
   if (refusal)
     return show_output(refusal);
   if (stream->is_default)
-    take_turn(stream);
-  control_tally(CUDA_DOUBLE_WAITS, stream_context(stream), 1);
+    order_with_default_stream(stream);
+  control_add(CUDA_DOUBLE_WAITS, stream_context(stream), 1);
   return show_output(point_wait(stream_end(stream)));
 }
 

@@ -1,4 +1,5 @@
-/* Streams, whose work runs only when a call forces it, on the thread that made that call. */
+/* Declares streams. Their work runs only when a call needs it, on the thread that made that
+ * call. */
 #pragma once
 #include "driver.h"
 
@@ -8,7 +9,7 @@ typedef struct {
   uint64_t count;
 } stream_point;
 
-/* Heads a larger allocation, which the stream frees. */
+/* The first member of a larger allocation, which the stream frees. */
 typedef struct work {
   /* Called with the lock held; drops it for anything slow. Skipped once the context faults. */
   void (*run)(struct work *self);
@@ -27,7 +28,7 @@ stream_point stream_submit(cu_stream stream, work *item);
 void stream_submit_wait(cu_stream stream, stream_point after);
 
 bool point_is_reached(stream_point point);
-/* Both give the fault of the point's context, if it has one. */
+/* Both return the fault of the point's context, if it has one. */
 cu_result point_wait(stream_point point);
 cu_result point_poll(stream_point point);
 

@@ -1,3 +1,4 @@
+/* Implements support.h: fatal errors, the log and allocation. */
 #include "support.h"
 
 #include <fcntl.h>
@@ -16,7 +17,7 @@ void die(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  fprintf(stderr, "CUDA double: %s\n", message);
+  fprintf(stderr, "CUDA simulator: %s\n", message);
   abort();
 }
 
@@ -25,8 +26,8 @@ void log_configure(void) {
   snprintf(log_path, sizeof log_path, "%s", path ? path : "");
 }
 
-/* Opening for each line leaves no descriptor for a leak test to find, and one appending write
- * keeps the lines of several processes whole. */
+/* The file is opened for each line, so that a leak test finds no descriptor. A single appending
+ * write keeps the lines of several processes whole. */
 void log_event(const char *format, ...) {
   if (!log_path[0])
     return;

@@ -1,4 +1,5 @@
-/* What every part of the double needs: giving up, logging and memory that never runs out. */
+/* Helpers for every part of the simulator: fatal errors, the log, and allocation that aborts when
+ * it fails. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -8,7 +9,8 @@ enum { POISON = 0xA5 };
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* For misuse that the real driver leaves undefined, and for anything that is not modelled. */
+/* Prints the message and aborts. This is for misuse that the real driver leaves undefined, and for
+ * anything that is not modelled. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Appends one line to the file that CUDA_DOUBLE_LOG named when log_configure last ran. */

@@ -1,4 +1,4 @@
-# One library under both names, in a folder to put in LD_LIBRARY_PATH.
+# Builds one library under the names of both cudart and cuBLAS, in a folder to put in LD_LIBRARY_PATH.
 set(folder "${CUDA_DOUBLE_DIR}-libraries")
 file(MAKE_DIRECTORY "${folder}")
 add_library(cudart_double MODULE cudart.c)

@@ -1,4 +1,5 @@
-/* The few functions of NVIDIA's cudart and cuBLAS that the kit calls. Each gives 0 for success. */
+/* The few functions of NVIDIA's cudart and cuBLAS that the kit calls. Each returns 0 for success.
+ */
 #pragma once
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
-/* Stands in for cudart and cuBLAS over the CUDA double, on which NVIDIA's own do not start. It has
- * just enough to show that the kit's test of them can pass. Like them, it works in the first GPU's
- * primary context. */
+/* Imitates cudart and cuBLAS on the CUDA simulator, where NVIDIA's own libraries do not start. It
+ * has just enough to show that the kit's test of them can pass. Like them, it works in the first
+ * GPU's primary context. */
 #include <stdlib.h>
 
 #include "doubles/cudart/api.h"
@@ -54,8 +54,8 @@ int cublasSetStream_v2(void *handle, void *stream) {
   return 0;
 }
 
-/* Only C = A B, of small square matrices. C arrives when the stream gets to it, as a kernel's
- * would. */
+/* Computes only C = A B, for small square matrices. C is written in stream order, as by a
+ * kernel. */
 int cublasDgemm_v2(void *handle, int transpose_a, int transpose_b, int m, int n, int k,
                    const double *alpha, const double *a, int lda, const double *b, int ldb,
                    const double *beta, double *c, int ldc) {

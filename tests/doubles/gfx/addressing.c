@@ -1,4 +1,4 @@
-/* Scalar, flat, global, scratch and buffer instructions: what they transfer, and where. */
+/* Decodes scalar, flat, global, scratch and buffer instructions, and computes their addresses. */
 #include "machine.h"
 
 static void load_scalars(struct wave *wave, struct instruction *instruction) {
@@ -90,7 +90,7 @@ static uint32_t lane_value(const struct wave *wave, const struct operand *operan
   return operand->kind == VECTOR ? wave->vectors[operand->index][lane] : 0;
 }
 
-/* Whether every active lane has the same value in that register. There must be one. */
+/* Whether every active lane has the same value in that register. A lane must be active. */
 static bool is_uniform(const struct wave *wave, unsigned number, uint64_t exec, uint32_t *value) {
   const uint32_t *values = wave->vectors[number];
   uint32_t first = values[__builtin_ctzll(exec)], differences[4] = {0};

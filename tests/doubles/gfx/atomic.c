@@ -1,4 +1,4 @@
-/* What each atomic operation computes. */
+/* Computes the value that each atomic operation leaves in memory. */
 #include "machine.h"
 #include "numbers.h"
 

@@ -1,4 +1,5 @@
-/* Scalar instructions that steer a wave: jumps, waits, traps, modes and register indexing. */
+/* Runs the scalar instructions that steer a wave: jumps, waits, traps, modes and register
+ * indexing. */
 #include "machine.h"
 #include "numbers.h"
 

@@ -1,4 +1,4 @@
-/* The vector unit's floating-point arithmetic. */
+/* Implements the vector unit's floating-point arithmetic, from the table in floating.def. */
 #include <fenv.h>
 #include <float.h>
 
@@ -48,13 +48,13 @@ static const struct format {
   int digits, large_gap, small_gap;
 } singles = {FLT_MIN, 0x1p64, 23, 96, -150}, doubles = {DBL_MIN, 0x1p128, 53, 768, -1075};
 
-/* As its field holds it, so 0 for a denormal. */
+/* Returns the exponent as it is stored, which is 0 for a denormal. */
 static int biased_exponent(const struct format *format, double x) {
   return (int)(format == &singles ? bits(float_bits((float)x), 23, 8)
                                   : bits(double_bits(x), 52, 11));
 }
 
-/* `x` is one of the other two. `flag` says that only one of them gets scaled. */
+/* `x` is the numerator or the denominator. `flag` is set if only one of the two gets scaled. */
 static double scale_for_division(const struct format *format, double x, double denominator,
                                  double numerator, uint32_t *flag) {
   if (numerator == 0 || denominator == 0)

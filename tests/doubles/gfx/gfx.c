@@ -1,4 +1,4 @@
-/* The entry points. */
+/* Implements gfx.h: it sets up the state of a dispatch, runs it, and frees that state. */
 #include <fenv.h>
 #include <stdlib.h>
 

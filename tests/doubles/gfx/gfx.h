@@ -11,7 +11,7 @@ enum gfx_access { GFX_READ, GFX_WRITE, GFX_EXECUTE };
 struct gfx_span {
   uint64_t base, size;
   unsigned char *bytes;
-  bool is_over_pcie; /* which carries only three atomic operations */
+  bool is_over_pcie; /* PCIe carries only three atomic operations */
 };
 
 struct gfx_dispatch {
@@ -20,26 +20,26 @@ struct gfx_dispatch {
 
   /* The 64 bytes of the AQL packet, which give the shape, the kernel and its arguments. */
   const void *packet;
-  uint64_t slot, queue; /* GPU addresses, at which the kernel may look for those two */
+  uint64_t slot, queue; /* the GPU addresses of the packet and of the queue */
 
   /* The windows through which flat addresses reach LDS and scratch; each is 4 GiB long. The
    * interpreter owns the memory behind both. */
   uint64_t group_aperture, private_aperture;
 
-  /* Gives the largest span around `address` that allows the access, or false. The interpreter may
-   * remember spans until the dispatch ends. */
+  /* Finds the largest span around `address` that allows the access, or returns false. The
+   * interpreter may cache spans until the dispatch ends. */
   bool (*translate)(void *data, uint64_t address, enum gfx_access access, struct gfx_span *span);
 
-  /* Asked now and then; true abandons the dispatch. May be null. */
+  /* Called periodically; returning true abandons the dispatch. May be null. */
   bool (*is_cancelled)(void *data);
   void *data;
 
   /* How long waves may do nothing but poll global memory, which the host or another dispatch could
    * still change, before that counts as a deadlock. Zero means 20 seconds. */
-  unsigned patience_ms;
+  unsigned deadlock_timeout_ms;
 };
 
-enum gfx_ending {
+enum gfx_status {
   GFX_FINISHED,
   GFX_CANCELLED,
   GFX_MEMORY_FAULT,       /* at `address`, with `access` */
@@ -49,7 +49,7 @@ enum gfx_ending {
 };
 
 struct gfx_outcome {
-  enum gfx_ending ending;
+  enum gfx_status status;
   uint64_t address, program_counter;
   enum gfx_access access;
   unsigned trap;

@@ -1,4 +1,4 @@
-/* Half precision, for compilers that have no such type. */
+/* Converts to and from half precision, for compilers that have no such type. */
 #include "numbers.h"
 
 double gfx_from_half(uint32_t half) {

@@ -1,4 +1,4 @@
-/* The vector unit's integer arithmetic. */
+/* Implements the vector unit's integer arithmetic, from the table in integer.def. */
 #include "vector.h"
 
 #define UNSIGNED_16(x) LESSER(x, UINT16_MAX)

@@ -1,4 +1,4 @@
-/* Moves between lanes, and between the register files. */
+/* Runs the instructions that move values between lanes, or between register files. */
 #include "vector.h"
 
 int gfx_dpp_lane(unsigned control, int lane) {

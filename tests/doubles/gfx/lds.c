@@ -1,4 +1,4 @@
-/* The DS instructions: LDS transfers, and the permutations that share their encoding. */
+/* Runs the DS instructions: LDS transfers, and the permutations that share their encoding. */
 #include "machine.h"
 
 enum { DS_SWIZZLE = 0x3d, DS_PERMUTE = 0x3e, DS_BPERMUTE = 0x3f };
@@ -104,7 +104,7 @@ static unsigned swizzled(uint32_t pattern, unsigned lane) {
          (((lane & bits(pattern, 0, 5)) | bits(pattern, 5, 5)) ^ bits(pattern, 10, 5));
 }
 
-/* Inactive lanes offer zero. */
+/* Reading from an inactive lane yields zero. */
 static void run_permutation(struct wave *wave, struct instruction *instruction) {
   const struct memory_fields *fields = &instruction->memory;
   unsigned opcode = bits(instruction->words[0], 17, 8);

@@ -143,7 +143,7 @@ struct wave {
   uint32_t mode;
   bool scc, is_indexing;
   enum { RUNNING, YIELDED, AT_BARRIER, ENDED } state;
-  unsigned loops_left; /* backward jumps until it gives way */
+  unsigned loops_left; /* backward jumps until its turn ends */
   struct instruction *next;
   row *vectors;
 
@@ -191,7 +191,7 @@ struct machine {
   unsigned spans_made[GFX_EXECUTE + 1];
   struct group *resident, *spare;
 
-  /* For telling work from waiting. The scheduler clears both. */
+  /* The scheduler uses these to tell progress from waiting, and clears both. */
   bool has_changed_memory, has_read_global;
 
   struct gfx_outcome outcome;
@@ -199,7 +199,7 @@ struct machine {
 };
 
 /* stop.c. Each ends the dispatch, naming the current instruction, and returns from gfx_run. */
-_Noreturn void gfx_stop(struct machine *machine, enum gfx_ending ending, const char *format, ...)
+_Noreturn void gfx_stop(struct machine *machine, enum gfx_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 _Noreturn void gfx_refuse(struct machine *machine, const char *what);
 _Noreturn void gfx_fault(struct machine *machine, uint64_t address, enum gfx_access access,

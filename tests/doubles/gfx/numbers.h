@@ -39,7 +39,7 @@ static inline uint64_t reversed(uint64_t x) {
   return __builtin_bswap64(x);
 }
 
-/* Both give -1 for zero. */
+/* Both return -1 for zero. */
 static inline int trailing_zeros(uint64_t x) { return x ? __builtin_ctzll(x) : -1; }
 static inline int leading_zeros(uint64_t x, int width) {
   return x ? __builtin_clzll(x) - (64 - width) : -1;

@@ -1,4 +1,4 @@
-/* The scalar unit's arithmetic. */
+/* Implements the scalar unit's arithmetic, from the table in scalar.def. */
 #include "machine.h"
 #include "numbers.h"
 

@@ -11,7 +11,7 @@ enum {
   MOST_WAVES = 4096, /* about what a large GPU holds */
   ROUNDS_PER_SAMPLE = 8,
   ROUNDS_PER_ADMISSION = 256,
-  DEFAULT_PATIENCE_MS = 20000,
+  DEFAULT_DEADLOCK_TIMEOUT_MS = 20000,
 };
 
 struct schedule {
@@ -19,8 +19,9 @@ struct schedule {
   unsigned resident, allowed, most;
   unsigned rounds_since_start, quiet_rounds;
 
-  /* While memory stays as it is, a state that comes back will come back for ever. Each sample is
-   * compared with one that is renewed at doubling intervals, which finds a cycle of any length. */
+  /* While memory does not change, a state that repeats once repeats for ever. Each sample is
+   * compared with `anchor`, which is renewed at doubling intervals to find a cycle of any
+   * length. */
   uint64_t anchor, stalled_since;
   unsigned samples, interval;
 };
@@ -139,20 +140,20 @@ static bool is_stalled(struct machine *machine, struct schedule *schedule) {
   return false;
 }
 
-/* Every wave that there is room for goes round in circles, so only the outside can help. */
+/* Every resident wave is spinning, so only the host or another dispatch can release them. */
 static void wait_for_outside(struct machine *machine, struct schedule *schedule) {
-  unsigned patience = machine->dispatch->patience_ms;
+  unsigned timeout_ms = machine->dispatch->deadlock_timeout_ms;
   if (!machine->has_read_global)
     gfx_stop(machine, GFX_UNMODELLED, "deadlock: every wave waits, and none reads global memory");
-  if (!patience)
-    patience = DEFAULT_PATIENCE_MS;
+  if (!timeout_ms)
+    timeout_ms = DEFAULT_DEADLOCK_TIMEOUT_MS;
   uint64_t now = gfx_nanoseconds();
   if (!schedule->stalled_since)
     schedule->stalled_since = now;
-  if ((now - schedule->stalled_since) / 1000000 >= patience)
+  if ((now - schedule->stalled_since) / 1000000 >= timeout_ms)
     gfx_stop(machine, GFX_UNMODELLED,
              "deadlock: %u groups have polled global memory for %u ms, and %llu have not started",
-             schedule->resident, patience,
+             schedule->resident, timeout_ms,
              (unsigned long long)(schedule->total - schedule->started));
   nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
 }

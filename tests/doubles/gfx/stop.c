@@ -6,7 +6,7 @@
 
 #include "machine.h"
 
-void gfx_stop(struct machine *machine, enum gfx_ending ending, const char *format, ...) {
+void gfx_stop(struct machine *machine, enum gfx_status status, const char *format, ...) {
   struct gfx_outcome *outcome = &machine->outcome;
   const struct instruction *at = machine->current;
   char cause[160], words[24] = "";
@@ -15,7 +15,7 @@ void gfx_stop(struct machine *machine, enum gfx_ending ending, const char *forma
   vsnprintf(cause, sizeof cause, format, arguments);
   va_end(arguments);
 
-  outcome->ending = ending;
+  outcome->status = status;
   if (at) {
     if (at->length)
       snprintf(words, sizeof words, at->length == 1 ? ": %08X" : ": %08X %08X", at->words[0],

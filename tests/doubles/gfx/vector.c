@@ -54,7 +54,8 @@ static uint64_t shuffle(const struct wave *wave, const struct vector_fields *fie
   return exec & enabled;
 }
 
-/* Gives the source's register if that will do, and otherwise `copy`. */
+/* Returns the source's register if it can be used as it is, and otherwise fills and returns
+ * `copy`. */
 static const uint32_t *gather(const struct wave *wave, const struct source *source, size_t count,
                               bool flushes, bool is_copied, row copy[2]) {
   flushes &= source->type == F32;

@@ -1,3 +1,5 @@
+# Builds the simulator of AMD's kernel driver, and defines what tests need to use it. See README.md.
+
 set(KFD_DOUBLE_DIR "${PROJECT_BINARY_DIR}/tests/kfd-double" CACHE INTERNAL "")
 set(KFD_DOUBLE_FOUND OFF CACHE INTERNAL "")
 set(KFD_DOUBLE_LACKS "needs ROCr, its headers and those of Linux 6.1" CACHE INTERNAL "")
@@ -7,7 +9,7 @@ find_file(ROCR_OLD libhsa-runtime64.so.1 PATHS "/usr/lib/${CMAKE_LIBRARY_ARCHITE
   NO_DEFAULT_PATH)
 
 # kfd_double_environment(OUT DEVICES [OLD_ROCR] [LIBRARY_PATH FOLDER...]) sets OUT to the ENV of a
-# test that runs ROCr on those GPUs. The folders lead its LD_LIBRARY_PATH.
+# test that runs ROCr on those GPUs. The folders come first in its LD_LIBRARY_PATH.
 function(kfd_double_environment out devices)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "OLD_ROCR" "" "LIBRARY_PATH")
   set(folders ${ARG_LIBRARY_PATH} "${KFD_DOUBLE_DIR}")
@@ -46,7 +48,7 @@ add_library(kfd_double MODULE
   support.c svm.c topology.c)
 set_target_properties(kfd_double PROPERTIES
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${KFD_DOUBLE_DIR}")
-# It stands for the kernel and the GPU, which no sanitizer sees.
+# The simulator replaces the kernel and the GPU, which no sanitizer sees either.
 lighter_uninstrumented(kfd_double)
 target_include_directories(kfd_double SYSTEM PRIVATE "${HSA_INCLUDE}" "${shim}")
 # libc declares that paths are never null, but programs pass null and expect an error.
@@ -54,7 +56,7 @@ target_compile_options(kfd_double PRIVATE -fno-delete-null-pointer-checks)
 target_link_options(kfd_double PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,defs)
 target_link_libraries(kfd_double PRIVATE gfx_interpreter Threads::Threads ${CMAKE_DL_LIBS})
 
-# These run nothing of Lighter's, so a sanitizer has nothing to find in them.
+# Its tests run nothing of Lighter's, so a sanitizer has nothing to find in them.
 if(NOT LIGHTER_SANITIZE)
   add_subdirectory(checks)
 endif()

@@ -1,4 +1,5 @@
-/* The command processor: AQL packets, their signals, and what it asks of ROCr. */
+/* Simulates the command processor: it runs AQL packets, completes their signals, and asks ROCr for
+ * scratch memory. */
 #include "queue.h"
 
 #include <hsa/amd_hsa_queue.h>
@@ -43,7 +44,7 @@ static uint64_t slot_address(const struct queue *queue, uint64_t index) {
   return queue->ring + index * sizeof(union packet) % queue->ring_size;
 }
 
-/* These two give null after a fault. */
+/* These two return null after a fault. */
 static amd_queue_t *descriptor_of(const struct queue *queue) {
   return memory_reach(queue->gpu, descriptor_address(queue), sizeof(amd_queue_t), GFX_WRITE);
 }
@@ -147,16 +148,16 @@ static void run_kernel(struct job *job) {
                                      .is_cancelled = is_cancelled,
                                      .data = kernel});
   pthread_mutex_lock(&driver_lock);
-  if (outcome.ending == GFX_UNMODELLED)
+  if (outcome.status == GFX_UNMODELLED)
     stop("a kernel on %s cannot go on: %s", gpu->processor, outcome.text);
-  if (outcome.ending == GFX_MEMORY_FAULT) {
+  if (outcome.status == GFX_MEMORY_FAULT) {
     note("kernel stopped device=%d: %s", gpu->index, outcome.text);
     memory_fault(gpu, outcome.address, outcome.access);
-  } else if (outcome.ending == GFX_TRAP) {
+  } else if (outcome.status == GFX_TRAP) {
     fail(queue, WAVE_TRAPPED, outcome.text);
-  } else if (outcome.ending == GFX_TOO_MANY_REGISTERS) {
+  } else if (outcome.status == GFX_TOO_MANY_REGISTERS) {
     fail(queue, TOO_MANY_REGISTERS, outcome.text);
-  } else if (outcome.ending == GFX_FINISHED) {
+  } else if (outcome.status == GFX_FINISHED) {
     if (queue->scratch == SCRATCH_LENT) {
       queue->scratch = SCRATCH_RETURNED;
       tell_runtime(queue, SCRATCH_IS_FREE);

@@ -1,4 +1,4 @@
-/* Counters, injected failures, holds, and the report at exit. */
+/* Implements control.h (counters, injected failures and holds), and writes the report at exit. */
 #include "queue.h"
 
 #include <errno.h>
@@ -47,7 +47,7 @@ static int count_call(unsigned i) {
 }
 
 int control_admit(unsigned ioctl_number) {
-  /* ROCr's threads wait when they please, which would make "the nth of any" a matter of luck. */
+  /* ROCr's threads wait at unpredictable times, so "*" does not count waits. */
   bool is_wait = ioctl_number == _IOC_NR(AMDKFD_IOC_WAIT_EVENTS);
   int own = count_call(ioctl_number), any = is_wait ? 0 : count_call(ANY_IOCTL);
   int error = own ? own : any;
@@ -103,7 +103,7 @@ static void print_counts(FILE *out, int row) {
     fprintf(out, " %s=%" PRIu64, words[counter], (uint64_t)counts[row][counter]);
 }
 
-/* Takes no lock, since a thread may be stuck with it. */
+/* Takes no lock, since another thread may hold it for ever at exit. */
 __attribute__((destructor)) static void report(void) {
   if (!getenv("KFD_DOUBLE_REPORT"))
     return;

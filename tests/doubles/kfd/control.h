@@ -1,4 +1,5 @@
-/* What a test in the same process can ask of the KFD double. Any thread may call, at any time. */
+/* Lets a test in the same process read the KFD simulator's counters, make its ioctls fail and hold
+ * its work back. Any thread may call these functions, at any time. */
 #pragma once
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -35,8 +36,8 @@ typedef enum {
 enum { KFD_DOUBLE_ALL_DEVICES = -1, KFD_DOUBLE_UNTIL_RELEASED = -1 };
 
 /* X(result, name, parameters), exported as kfd_double_<name>. An ioctl is named without its
- * AMDKFD_IOC_ prefix, or "*" for any; a name that the double lacks aborts. A device is a position
- * in KFD_DOUBLE_DEVICES. */
+ * AMDKFD_IOC_ prefix, or "*" for any; a name that the simulator lacks aborts. A device is a
+ * position in KFD_DOUBLE_DEVICES. */
 #define KFD_DOUBLE_CONTROLS(X)                                                              \
   X(uint64_t, calls, (const char *ioctl_name))                                              \
   X(uint64_t, count, (kfd_double_counter counter, int device))                              \
@@ -53,7 +54,7 @@ typedef struct {
   KFD_DOUBLE_CONTROLS(KFD_DOUBLE_MEMBER)
 } kfd_double;
 
-/* Loads and starts nothing. False if the double was not preloaded. */
+/* Loads and starts nothing. Returns false if the simulator was not preloaded. */
 static inline bool kfd_double_open(kfd_double *out) {
   void *symbol;
 #define KFD_DOUBLE_BIND(result, name, parameters)    \

@@ -1,5 +1,6 @@
-/* The simulated driver's parts. One lock guards them all, and a function expects its caller to hold
- * it unless it says otherwise. An ioctl's handler gives 0 or an errno value. */
+/* Declares the parts of the simulated driver. One lock guards them all, and a function expects its
+ * caller to hold the lock unless it says otherwise. An ioctl's handler returns 0 or an errno
+ * value. */
 #pragma once
 #include <linux/kfd_ioctl.h>
 #include <pthread.h>
@@ -17,13 +18,14 @@ enum { MAX_GPUS = 16, FIRST_RENDER_MINOR = 128, PAGE = 4096, LDS_BYTES = 64 << 1
 #define GROUP_APERTURE (UINT64_C(1) << 48)
 #define PRIVATE_APERTURE (UINT64_C(2) << 48)
 
-/* support.c. None needs the lock, but for wait_until. */
+/* support.c. Only wait_until needs the lock. */
 
 #define FOREVER UINT64_MAX
 enum { MICROSECOND = 1000, MILLISECOND = 1000000, GPU_CLOCK_HZ = 25000000 };
 extern pthread_mutex_t driver_lock;
 
-/* For misuse that hardware leaves undefined, and for anything that is not modelled. */
+/* Prints the message and aborts. This is for misuse that hardware leaves undefined, and for
+ * anything that is not modelled. */
 _Noreturn void stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Appends to the file that the variable names, if it is set. */
 void append_to(const char *variable, const char *text);
@@ -33,7 +35,7 @@ uint64_t now(void); /* In nanoseconds. */
 uint64_t gpu_clock(void);
 void wait_until(pthread_cond_t *condition, uint64_t deadline);
 
-/* settings.c. Constant once read, but for `faulted`. */
+/* settings.c. Constant once read, except for `faulted`. */
 
 struct gpu {
   int index;
@@ -62,7 +64,7 @@ static inline bool are_peers(const struct gpu *a, const struct gpu *b) {
 
 void tally(kfd_double_counter counter, const struct gpu *gpu_or_null, int64_t change);
 void control_arm(const char *ioctl_name, uint64_t nth, bool onwards, int error);
-int control_admit(unsigned ioctl_number); /* Counts the call; gives the error to inject, or 0. */
+int control_admit(unsigned ioctl_number); /* Counts the call; returns the error to inject, or 0. */
 bool control_is_holding(void);
 
 /* ioctl.c. None needs the lock. */
@@ -88,11 +90,11 @@ bool memory_is_vram(uint64_t address);
 bool memory_host_span(uint64_t address, enum gfx_access access, struct gfx_span *span);
 bool memory_translate(const struct gpu *gpu, uint64_t address, enum gfx_access access,
                       struct gfx_span *span);
-/* Where the host finds those bytes; or null, having raised a fault. */
+/* Returns the host address of those bytes, or raises a fault and returns null. */
 void *memory_reach(struct gpu *gpu, uint64_t address, size_t size, enum gfx_access access);
 /* Stops all of that GPU's queues for good, and tells the process. */
 void memory_fault(struct gpu *gpu, uint64_t address, enum gfx_access access);
-/* Gives back the storage of freed buffers. No job may be running. */
+/* Releases the storage of freed buffers. No job may be running. */
 void memory_collect(void);
 void memory_forget(void);
 
@@ -110,7 +112,7 @@ int event_create(struct kfd_ioctl_create_event_args *arguments);
 int event_destroy(struct kfd_ioctl_destroy_event_args *arguments);
 int event_set(struct kfd_ioctl_set_event_args *arguments);
 int event_reset(struct kfd_ioctl_reset_event_args *arguments);
-int event_wait(struct kfd_ioctl_wait_events_args *arguments); /* Blocks, and lends the lock. */
+int event_wait(struct kfd_ioctl_wait_events_args *arguments); /* Blocks, without the lock. */
 /* Sets each event whose mailbox a GPU has written. */
 void event_interrupt(void);
 void event_report_fault(const struct kfd_hsa_memory_exception_data *fault);

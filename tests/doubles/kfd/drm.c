@@ -1,4 +1,4 @@
-/* The few functions of libdrm that ROCr calls. A device's handle is its GPU. */
+/* Implements the few functions of libdrm that ROCr calls. A device's handle points to its GPU. */
 #include "tree.h"
 
 #include <errno.h>

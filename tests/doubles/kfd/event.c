@@ -1,4 +1,4 @@
-/* Events: what a thread sleeps on until a GPU, or another thread, has news. */
+/* Implements KFD's events, on which a thread sleeps until a GPU or another thread sets them. */
 #include "driver.h"
 
 #include <errno.h>
@@ -33,7 +33,7 @@ static struct event *event_with_id(uint32_t id) {
   return id < EVENTS && events[id].exists ? &events[id] : NULL;
 }
 
-/* Says whether anyone was waiting. */
+/* Returns whether any thread was waiting. */
 static bool tell_waiters(uint32_t id, bool is_lost) {
   bool any = false;
   for (struct waiter *waiter = waiters; waiter; waiter = waiter->next)
@@ -103,7 +103,7 @@ int event_reset(struct kfd_ioctl_reset_event_args *arguments) {
   return 0;
 }
 
-/* The age that the waiter last saw, or 0. It leads the union, in which older headers lack it. */
+/* The age that the waiter last saw, or 0. It is first in the union, where older headers lack it. */
 static uint64_t age_seen(const struct kfd_event_data *data) {
   uint64_t age;
   memcpy(&age, data, sizeof age);

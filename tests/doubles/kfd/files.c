@@ -1,4 +1,5 @@
-/* libc's calls on paths and descriptors. Nothing is on disk: an open entry is a file in memory. */
+/* Intercepts libc's calls on paths and descriptors. Nothing is on disk: an open entry is a file in
+ * memory. */
 #undef _FORTIFY_SOURCE
 #include "tree.h"
 
@@ -252,7 +253,7 @@ EXPORT void *mmap(void *address, size_t size, int protection, int flags, int fil
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-/* What programs call that were built against a libc older than 2.33. */
+/* Programs that were built against a libc older than 2.33 call these. */
 EXPORT int __xstat(int version, const char *path, struct stat *out) {
   (void)version;
   return stat(path, out);

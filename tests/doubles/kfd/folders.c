@@ -1,5 +1,5 @@
-/* libc's calls that list a folder. A simulated one gets a genuine DIR, so that only reading it
- * needs to know the difference. */
+/* Intercepts libc's calls that list a folder. A simulated folder gets a real DIR, so that only the
+ * functions that read it need to know the difference. */
 #include "tree.h"
 
 #include <dirent.h>
@@ -40,8 +40,8 @@ static const char *name_within(const struct entry *folder, const struct entry *e
                                                                                   : NULL;
 }
 
-/* The descriptor's offset is the place in the listing, so rewinddir needs no help. Names come last
- * first, since sysfs promises no order either. */
+/* The descriptor's offset is the place in the listing, so rewinddir needs no help. Names come in
+ * reverse, since sysfs promises no order either. */
 EXPORT struct dirent *readdir(DIR *folder) {
   static _Thread_local struct dirent result;
   int file = dirfd(folder);

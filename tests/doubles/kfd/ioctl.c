@@ -1,4 +1,4 @@
-/* The entry to the driver, and the ioctls that are too small for a file of their own. */
+/* Dispatches the ioctls, and implements those that are too small for a file of their own. */
 #include "queue.h"
 
 #include <errno.h>

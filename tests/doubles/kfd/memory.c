@@ -1,5 +1,5 @@
-/* Buffers, and which GPUs may reach them. A buffer's handle and its offset in a render node are
- * both its GPU address. */
+/* Keeps the buffers, and which GPUs may reach them. A buffer's handle and its offset in a render
+ * node are both its GPU address. */
 #include "driver.h"
 
 #include <errno.h>
@@ -23,7 +23,7 @@ struct buffer {
   enum kind kind;
   struct gpu *owner;
   uint32_t flags, mapped_gpus;
-  bool is_hidden; /* The bytes are the double's, at an address that the process does not know. */
+  bool is_hidden; /* The bytes are the simulator's, at an address that the process does not know. */
 };
 
 struct buffers {
@@ -129,7 +129,7 @@ static int give_storage(struct buffer *buffer, uint64_t user_address) {
   struct gfx_span *span = &buffer->span;
   if (buffer->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) {
     span->bytes = (unsigned char *)user_address;
-    /* ROCr's fresh pages have one address for both sides. */
+    /* Pages that ROCr allocated have the same address on the host and on the GPU. */
     buffer->kind = user_address == span->base ? SYSTEM : PINNED;
     if (buffer->kind == SYSTEM)
       prepare_for_host(buffer);

@@ -1,4 +1,4 @@
-/* Queues, and the threads that stand in for the GPUs' engines.
+/* Implements queues, and the threads that simulate the GPUs' engines.
  *
  * Ringing a doorbell is a plain store, so one thread polls, less often the longer nothing happens.
  * Jobs start late, newest first and one at a time, which is the order most likely to expose a
@@ -48,7 +48,7 @@ static void answer_doorbell(struct queue *queue, uint64_t time) {
   if (*doorbell == SILENT)
     return;
   atomic_store(doorbell, SILENT);
-  /* The value rung will not do: of two writers' stores, only the later is seen. */
+  /* Read the write pointer, not the doorbell: of two writers' stores, only the later is seen. */
   const _Atomic uint64_t *written =
       memory_reach(queue->gpu, queue->write_pointer, sizeof *written, GFX_READ);
   if (written)
@@ -58,7 +58,7 @@ static void answer_doorbell(struct queue *queue, uint64_t time) {
   queue->rung_at = engines.last_ring = engines.last_activity = time;
 }
 
-/* One packet may release another queue's, so this goes round until nothing moves. */
+/* One packet may release another queue's, so this repeats until nothing moves. */
 static void take_packets(uint64_t time) {
   for (bool moved = true; moved;) {
     moved = false;
@@ -101,7 +101,7 @@ static struct job *find_job(uint64_t time) {
   return engines.running && time - engines.last_start < machine.overlap ? NULL : choose_job();
 }
 
-static void rest(uint64_t time) {
+static void sleep_until_next_poll(uint64_t time) {
   if (engines.has_poller || !engines.queues) {
     engines.spare_threads++;
     wait_until(&engines.poller_wanted, FOREVER);
@@ -129,7 +129,7 @@ static void *engine(void *unused) {
     uint64_t time = now();
     struct job *job = find_job(time);
     if (!job) {
-      rest(time);
+      sleep_until_next_poll(time);
       continue;
     }
     engines.running++;
@@ -153,7 +153,7 @@ static void ensure_poller(void) {
     pthread_cond_signal(&engines.poller_wanted);
     return;
   }
-  /* A GPU takes none of the application's signals. */
+  /* The simulator's threads must not receive the application's signals. */
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);

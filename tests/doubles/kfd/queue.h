@@ -12,7 +12,7 @@ struct queue {
   uint32_t id;
   bool is_aql, suspended, failed;
   atomic_bool cancelled;
-  uint64_t ring, ring_size, read_pointer, write_pointer; /* GPU addresses, but for the size. */
+  uint64_t ring, ring_size, read_pointer, write_pointer; /* GPU addresses, except the size. */
   _Atomic uint64_t *doorbells;
   uint64_t read, limit; /* In packets for AQL, in bytes for SDMA. */
   uint64_t rung_at;
@@ -30,7 +30,7 @@ struct job {
   enum job_kind kind;
   uint64_t rung_at;
   unsigned overtaken;
-  void (*run)(struct job *job); /* Lends the lock while it works. */
+  void (*run)(struct job *job); /* Drops the lock while it works. */
 };
 
 /* queue.c */
@@ -44,7 +44,7 @@ static inline bool queue_is_live(const struct queue *queue) {
 }
 /* Takes a job from malloc, of which `job` is the first member. */
 void queue_add_job(struct queue *queue, struct job *job);
-/* Has the doorbells looked at now. */
+/* Makes the polling thread read the doorbells now. */
 void queue_wake(void);
 void queue_forget(void);
 

@@ -1,4 +1,4 @@
-/* The copy engines' packets. A ring runs strictly in order. */
+/* Runs the packets of the SDMA copy engines. A ring runs strictly in order. */
 #include "queue.h"
 
 #include <inttypes.h>
@@ -66,7 +66,7 @@ static _Noreturn void refuse(uint32_t header) {
   stop("the SDMA packet with header 0x%08x is not modelled", header);
 }
 
-/* Gives the packet's length in words, or 0 if it has to wait or has faulted. */
+/* Returns the packet's length in words, or 0 if it has to wait or has faulted. */
 static unsigned perform(struct queue *queue, const uint32_t *words) {
   struct gpu *gpu = queue->gpu;
   uint32_t header = words[0], variant = header >> 8 & 0xFF;

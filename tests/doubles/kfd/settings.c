@@ -1,4 +1,4 @@
-/* The environment variables that describe the simulated machine. A mistake in one aborts. */
+/* Reads the environment variables that describe the simulated machine, and aborts on a mistake. */
 #include "driver.h"
 
 #include <errno.h>

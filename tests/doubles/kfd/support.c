@@ -1,4 +1,4 @@
-/* What every part of the double needs: giving up, the log, and time. */
+/* Helpers for every part of the simulator: fatal errors, the log and time. */
 #include "driver.h"
 
 #include <fcntl.h>
@@ -18,7 +18,7 @@ void stop(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  dprintf(STDERR_FILENO, "KFD double: %s\n", text);
+  dprintf(STDERR_FILENO, "KFD simulator: %s\n", text);
   abort();
 }
 
@@ -53,7 +53,7 @@ uint64_t now(void) {
   return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
-/* It shares neither rate nor origin with the host's, so that untranslated ticks show. */
+/* The GPU's clock has another rate and origin than the host's, so that unconverted ticks show. */
 uint64_t gpu_clock(void) { return now() / (SECOND / GPU_CLOCK_HZ) + (UINT64_C(1) << 40); }
 
 void wait_until(pthread_cond_t *condition, uint64_t deadline) {

@@ -1,5 +1,5 @@
-/* Shared virtual memory: the process's own pages, which GPUs reach at the host's addresses. They
- * never migrate, so a location is only remembered. */
+/* Implements shared virtual memory, in which GPUs reach the process's own pages at the host's
+ * addresses. Pages never migrate, so a requested location is only remembered. */
 #include "driver.h"
 
 #include <errno.h>
@@ -80,7 +80,7 @@ static uint32_t get(const struct range *range, struct kfd_ioctl_svm_attribute qu
                                   : answers[question.type];
 }
 
-/* Gives what the ranges have in common. The answer about access replaces the type. */
+/* Returns what the ranges have in common. The answer about access replaces the type. */
 static void get_common(const struct range *range, uint64_t end,
                        struct kfd_ioctl_svm_attribute *attribute) {
   uint32_t type = attribute->type, common = get(range, *attribute);

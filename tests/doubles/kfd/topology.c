@@ -1,4 +1,4 @@
-/* What sysfs says about the machine: node 0 is the CPU, and the GPUs follow. */
+/* Builds the simulated sysfs tree, in which node 0 is the CPU and the GPUs follow. */
 #include "tree.h"
 
 #include <errno.h>
@@ -33,7 +33,7 @@ static void append(struct entry entry) {
   entries[count] = (struct entry){0};
 }
 
-/* Takes the strings, and adds the folders above. */
+/* Takes ownership of the entry's strings, and adds its parent folders too. */
 static void add(struct entry entry) {
   for (const char *slash = entry.path; (slash = strchr(slash + 1, '/'));) {
     size_t length = (size_t)(slash - entry.path), i = count;

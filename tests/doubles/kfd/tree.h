@@ -15,19 +15,19 @@ struct entry {
 
 /* topology.c */
 
-/* Builds them on the first call. The last has no path. */
+/* Returns all entries, which the first call builds. The last has no path. */
 const struct entry *tree_entries(void);
 
 /* files.c */
 
-/* Whether the path is one for the double to answer. If so, `entry` is null when there is no such
+/* Whether the path is one for the simulator to answer. If so, `entry` is null when there is no such
  * file, and errno says so. */
 bool tree_claims(int directory, const char *path, const struct entry **entry);
-/* Null for any other descriptor. */
+/* Returns null for a descriptor that is not simulated. */
 const struct entry *tree_entry_of(int file);
 int tree_open(const struct entry *entry_or_null, int flags);
 
-/* The definition that this library's hides. */
+/* Returns the definition of `name` that this library's own hides. */
 void *next_definition(const char *name, void *_Atomic *cache);
 #define NEXT(function)                                            \
   __extension__({                                                 \

@@ -1,5 +1,5 @@
-/* OpenMP regions beside cudart and cuBLAS, where those are installed. The argument says which of
- * the two runtimes opens the GPU. Usage: cuda_libraries cudart|lighter */
+/* Runs OpenMP regions together with cudart and cuBLAS, where those are installed. The argument says
+ * which runtime opens the GPU. Usage: cuda_libraries cudart|lighter */
 #include "doubles/cudart/api.h"
 #include "omp/suite.h"
 #include "support/cases.h"

@@ -1,5 +1,5 @@
-/* The check, the profile and the trace, on the cases of tests/diagnostics/programs. It asks less
- * than the tests there do, but needs no Python. Usage: diagnostics LIGHTER PROGRAM DEVICE */
+/* Tests the check, the profile and the trace on the cases of tests/diagnostics/programs. It checks
+ * less than the tests there do, but needs no Python. Usage: diagnostics LIGHTER PROGRAM DEVICE */
 #include <fcntl.h>
 
 #include "support/cases.h"
@@ -56,7 +56,7 @@ static void a_correct_program_raises_nothing(void **state) {
   assert_int_equal(run->status, 0);
 }
 
-/* Gives what `option` writes about a case that runs one kernel ten times. */
+/* Returns what `option` writes about a case that runs one kernel ten times. */
 static const char *report_of(const char *option) {
   static char text[1 << 20];
   char folder[4096], word[4200];

@@ -1,6 +1,6 @@
-/* The kit's first test on each device: that it has code for the device, that the driver shows the
- * very GPU that was asked for, and that a region runs there. The last line of a failure is its
- * reason. Usage: probe KITS-ARCHITECTURES PROCESSOR UID */
+/* The kit's first test on each device. It checks that the kit has code for the device, that the
+ * driver shows the GPU that was asked for, and that a region runs there. If it fails, its last line
+ * is the reason. Usage: probe KITS-ARCHITECTURES PROCESSOR UID */
 #include "doubles/kfd/control.h"
 #include "omp/suite.h"
 

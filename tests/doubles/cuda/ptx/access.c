@@ -1,4 +1,4 @@
-/* Loads, stores and atomics, each checked against the memory that exists. */
+/* Runs loads, stores and atomics, and checks each against the memory that exists. */
 #include "machine.h"
 
 static inline unsigned char *within(ptx_span span, uint64_t address, uint32_t size) {
@@ -16,7 +16,7 @@ static ptx_span find_global(ptx_machine *machine, uint64_t address) {
   return machine->spans[machine->spans_found++ % COUNT_OF(machine->spans)] = span;
 }
 
-/* The memory, of those that all lanes see alike, that may hold a generic address. */
+/* Returns the span that may hold a generic address, among those that are the same for all lanes. */
 static ptx_span find_span(ptx_machine *machine, uint64_t address, bool only_global) {
   const ptx_launch *launch = machine->launch;
   ptx_space space = (ptx_space)(address >> WINDOW_SHIFT);
@@ -29,7 +29,7 @@ static ptx_span find_span(ptx_machine *machine, uint64_t address, bool only_glob
   return (ptx_span){0};
 }
 
-/* `recent` carries the memory that one lane found over to the next. */
+/* `recent` caches the span that one lane found, for the next lane. */
 static inline unsigned char *locate(ptx_machine *machine, uint32_t lane, ptx_space space,
                                     uint64_t address, uint32_t size, ptx_span *recent) {
   if (space == SPACE_SHARED || space == SPACE_LOCAL)

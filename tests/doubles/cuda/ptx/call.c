@@ -1,4 +1,5 @@
-/* Calls and returns. Arguments and results are copied between frames on each thread's stack. */
+/* Runs calls and returns. Arguments and results are copied between frames on each thread's
+ * stack. */
 #include "machine.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static void reserve_rows(ptx_warp *warp, uint32_t count) {
   warp->row_capacity = count;
 }
 
-/* Puts a poisoned frame on top of the stack, and gives its start. */
+/* Puts a poisoned frame on top of the stack, and returns its start. */
 static uint32_t push_frame(ptx_stack *stack, const ptx_code *code) {
   uint32_t start = (uint32_t)round_up(stack->top, code->frame_alignment);
   stack->top = start + code->frame_size;
@@ -54,7 +55,7 @@ static void call_library(ptx_machine *machine, ptx_group group, const ptx_symbol
    * relies on it: they read a table, with no barrier, while one thread allocates or frees it. */
   if (!group.awaits) {
     group.awaits = 1;
-    machine->warp->tired |= group.lanes;
+    machine->warp->yielded |= group.lanes;
     ptx_queue_group(machine->warp, group);
     return;
   }
@@ -99,7 +100,7 @@ static void call_code(ptx_machine *machine, ptx_group group, const ptx_symbol *c
                   (ptx_group){callee->code->instructions, frame, group.lanes, GROUP_READY, 0});
 }
 
-/* Takes from `*lanes` those whose value in the row is the same as the first one's. */
+/* Removes from `*lanes`, and returns, the lanes whose value in the row equals the first lane's. */
 static uint32_t take_alike(const uint64_t *row, uint32_t *lanes, uint64_t *out_value) {
   uint32_t alike = 0;
   *out_value = row[__builtin_ctz(*lanes)];

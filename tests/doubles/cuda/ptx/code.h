@@ -77,14 +77,14 @@ static inline uint64_t ptx_extend(uint64_t value, ptx_type type) {
 }
 
 typedef enum {
-  /* These leave a group of lanes together. */
+  /* These actions keep a group of lanes together. */
   DO_COMPUTE,
   DO_LOAD,
   DO_STORE,
   DO_ATOMIC,
   DO_FENCE,
   DO_ACTIVEMASK,
-  /* These may split, park or end it. */
+  /* These actions may split a group, make it wait or end it. */
   DO_BRANCH,
   DO_CALL,
   DO_RETURN,

@@ -1,3 +1,4 @@
+/* Splits an instruction's opcode at its dots, and passes it to the decoder for its name. */
 #include "decode.h"
 
 #include <string.h>
@@ -132,16 +133,16 @@ void ptx_parse_instruction(ptx_parser *parser) {
     ptx_fail(parser, "an instruction");
   ptx_take(parser);
 
-  ptx_instruction stand_in = *instruction;
+  ptx_instruction unmodelled = *instruction;
   uint32_t first = parser->code->instruction_count;
   if (decode(&decoding) && !parser->is_unmodelled) {
     ptx_expect(parser, ";");
     return;
   }
   ptx_skip_past(parser, ";");
-  stand_in.action = DO_UNMODELLED;
-  stand_in.opcode =
+  unmodelled.action = DO_UNMODELLED;
+  unmodelled.opcode =
       ptx_copy_text(parser->program, token.text, (size_t)(strchr(token.text, ';') - token.text));
   parser->code->instruction_count = first;
-  ptx_emit(parser, &stand_in);
+  ptx_emit(parser, &unmodelled);
 }

@@ -1,4 +1,5 @@
-/* Turning one PTX instruction into one or more of the machine's. */
+/* Declares the decoders, each of which turns a PTX instruction into one or more of the
+ * interpreter's. */
 #pragma once
 #include "parser.h"
 
@@ -11,11 +12,11 @@ typedef struct {
 } ptx_decoding;
 
 bool ptx_modifier(ptx_decoding *decoding, const char *word);
-/* Takes one of the space-separated words, and gives its position or -1. */
+/* Takes one of the space-separated words, and returns its position or -1. */
 int ptx_modifier_among(ptx_decoding *decoding, const char *words);
 void ptx_ignore_modifiers(ptx_decoding *decoding, const char *words);
 
-/* Reads the operands and emits, or gives false before either if the form is not modelled. */
+/* Reads the operands and emits, or returns false before either if the form is not modelled. */
 typedef bool ptx_decoder(ptx_decoding *decoding);
 
 /* decode_compute.c */

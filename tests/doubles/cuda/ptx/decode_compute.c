@@ -1,4 +1,4 @@
-/* Decoding the instructions that compute registers from registers. */
+/* Decodes the instructions that compute registers from registers. */
 #include "decode.h"
 
 #include <fenv.h>
@@ -16,7 +16,7 @@ static void take_arithmetic_modifiers(ptx_decoding *decoding) {
   ptx_ignore_modifiers(decoding, "approx full");
 }
 
-/* Looks up `name` with the remaining modifiers, and gives its number of inputs, or 0. */
+/* Looks up `name` with the remaining modifiers, and returns its number of inputs, or 0. */
 static unsigned choose_operation(ptx_decoding *decoding, const char *name) {
   char key[128];
   int length = snprintf(key, sizeof key, "%s", name);

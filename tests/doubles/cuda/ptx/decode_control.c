@@ -1,4 +1,4 @@
-/* Decoding branches, calls and the instructions at which threads meet. */
+/* Decodes branches, calls, barriers and warp collectives. */
 #include "decode.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* Decoding the instructions that touch memory or convert addresses. */
+/* Decodes the instructions that touch memory or convert addresses. */
 #include "decode.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
-/* Floating-point operations and conversions. The machine sets the rounding mode around each.
- * Approximate instructions give the host's correctly rounded or nearly so results. */
+/* Implements floating-point operations and conversions. The caller sets the rounding mode around
+ * each. Approximate instructions get the host's results, which are correctly rounded or nearly
+ * so. */
 #include "code.h"
 
 #include <float.h>

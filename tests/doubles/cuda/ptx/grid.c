@@ -1,4 +1,4 @@
-/* Running a launch: its blocks one by one, and each block's warps in turn. */
+/* Runs a launch: its blocks one by one, and each block's warps in turn. */
 #include "machine.h"
 
 #include <fenv.h>
@@ -104,7 +104,7 @@ ptx_outcome ptx_run(const ptx_launch *launch) {
   ptx_machine machine = {.launch = launch, .random = launch->stress};
   set_up(&machine);
   uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
-  /* A prime above any count of blocks that can be run steps through them all. */
+  /* A step that is a prime larger than the number of blocks visits each block once. */
   uint64_t step = launch->stress ? 2654435761u : 1,
            index = ptx_random(&machine, UINT32_MAX) % blocks;
   for (uint64_t left = blocks; left && !machine.outcome.fault;

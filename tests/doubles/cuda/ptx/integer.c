@@ -1,4 +1,5 @@
-/* Integer, bit and predicate operations. Names that start with % are the decoder's own. */
+/* Implements integer, bit and predicate operations. Names that start with % are not PTX's; only the
+ * decoder emits them. */
 #include "code.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* Tokens and literals. */
+/* Splits PTX text into tokens, and reads literals. */
 #include "parser.h"
 
 #include <ctype.h>

@@ -1,4 +1,5 @@
-/* The functions that the driver supplies to device code: printing, assertions and the heap. */
+/* Implements the functions that the driver supplies to device code: printing, assertions and the
+ * heap. */
 #include "machine.h"
 
 #include <stdio.h>
@@ -18,7 +19,7 @@ static uint64_t read_number(thread self, uint64_t address, uint32_t size) {
   return value;
 }
 
-/* For the caller to free. A fault cuts it short. */
+/* The caller frees the result. A fault cuts the string short. */
 static char *read_string(thread self, uint64_t address) {
   size_t length = 0;
   while (read_number(self, address + length, 1))

@@ -12,7 +12,7 @@ enum { BARRIERS = 16, MAX_STACK_BYTES = 512 << 10 };
 typedef enum { GROUP_READY, GROUP_AT_COLLECTIVE, GROUP_AT_BARRIER } ptx_group_state;
 
 typedef struct {
-  const ptx_instruction *next; /* Or the one at which it waits. */
+  const ptx_instruction *next; /* The next to run, or the one at which it waits. */
   uint32_t frame;              /* The first of its rows. */
   uint32_t lanes;
   ptx_group_state state;
@@ -28,10 +28,10 @@ typedef struct {
   ptx_group groups[LANES]; /* Without the one that is running. */
   unsigned group_count;
   uint32_t live;
-  uint32_t tired; /* Lanes that have had this turn. */
+  uint32_t yielded; /* Lanes whose turn has ended. */
   unsigned backward_branches;
   ptx_row special[WARP_ROWS];
-  ptx_row offered; /* What each lane brought to a collective or a barrier. */
+  ptx_row operands; /* Each lane's operand to a collective or a barrier. */
   ptx_row *rows;
   uint32_t row_capacity;
   ptx_stack stacks[LANES];
@@ -89,7 +89,7 @@ static inline void ptx_raise(ptx_machine *machine, ptx_fault fault, uint64_t add
     machine->outcome = (ptx_outcome){fault, address, NULL};
 }
 
-/* Below `bound`. Always 0 without stress. */
+/* Returns a number below `bound`, which is always 0 without stress. */
 static inline uint32_t ptx_random(ptx_machine *machine, uint32_t bound) {
   return machine->launch->stress ? test_random(&machine->random, bound) : 0;
 }
@@ -97,12 +97,12 @@ static inline uint32_t ptx_random(ptx_machine *machine, uint32_t bound) {
 /* ordering.c, under stress. An address is generic. */
 void ptx_order_block(ptx_ordering *ordering);
 void ptx_order_fence(ptx_ordering *ordering, const ptx_instruction *instruction);
-/* False for a load that must give poison. */
+/* Returns false for a load that must give poison. */
 bool ptx_order_access(ptx_machine *machine, const ptx_instruction *instruction, uint64_t address);
 
 /* warp.c */
 void ptx_queue_group(ptx_warp *warp, ptx_group group);
-/* Gives each lane a turn. False if none could move. */
+/* Gives each lane a turn. Returns false if none could move. */
 bool ptx_run_warp(ptx_machine *machine, ptx_warp *warp);
 
 /* access.c. Where a generic address lies on the host, or null after raising a fault. */
@@ -121,9 +121,9 @@ uint64_t ptx_call_library(ptx_machine *machine, uint32_t lane, const char *name,
                           const uint64_t arguments[5]);
 
 /* synchronisation.c */
-/* True if all members were in the group, which may go on. Otherwise it has been queued. */
+/* Returns true if all members were in the group, which may go on. Otherwise it has been queued. */
 bool ptx_join_collective(ptx_machine *machine, ptx_group group);
 void ptx_join_barrier(ptx_machine *machine, ptx_group group);
 void ptx_exit(ptx_machine *machine, uint32_t lanes);
-/* False if no barrier was complete. */
+/* Returns false if no barrier was complete. */
 bool ptx_release_barriers(ptx_machine *machine);

@@ -1,4 +1,4 @@
-/* Reading operands, and emitting instructions. */
+/* Parses operands, and emits instructions. */
 #include "parser.h"
 
 #include <ctype.h>
@@ -121,7 +121,7 @@ ptx_operand ptx_read_target(ptx_parser *parser) {
   return operand;
 }
 
-/* Gives a row, and in `*offset` a number to add to it. */
+/* Returns a row, and in `*offset` a number to add to it. */
 static ptx_operand read_name(ptx_parser *parser, uint64_t *offset) {
   ptx_token token = ptx_take_word(parser);
   ptx_operand operand;

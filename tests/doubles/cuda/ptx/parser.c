@@ -1,4 +1,4 @@
-/* The outline of a PTX file: directives, functions, blocks and labels. */
+/* Parses the outline of a PTX file: directives, functions, blocks and labels. */
 #include "parser.h"
 
 #include <stdlib.h>

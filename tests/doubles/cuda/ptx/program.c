@@ -1,4 +1,4 @@
-/* A program's memory and symbols, and linking it. */
+/* Manages a program's memory and symbols, and links the program. */
 #include "code.h"
 
 #include <search.h>

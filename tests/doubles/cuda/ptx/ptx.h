@@ -43,7 +43,7 @@ typedef struct {
   char suffix;
 } ptx_header;
 
-/* False if the text does not open like PTX. */
+/* Returns false if the text does not open like PTX. */
 bool ptx_read_header(const char *text, ptx_header *out);
 
 ptx_program *ptx_create(void);
@@ -54,7 +54,7 @@ ptx_symbol *ptx_symbols(const ptx_program *program);
 /* Adds a defined symbol that no PTX describes. */
 ptx_symbol *ptx_declare(ptx_program *program, const char *name, ptx_symbol_kind kind);
 
-/* When either gives false, ptx_error says why. An instruction that exists but is not modelled is
+/* When either returns false, ptx_error says why. An instruction that exists but is not modelled is
  * no error: it aborts when a thread reaches it. */
 bool ptx_parse(ptx_program *program, const char *text);
 bool ptx_is_complete(ptx_program *program);

@@ -1,4 +1,5 @@
-/* Names and symbols. Scopes nest as: all files, one file, a function, its blocks. */
+/* Looks up names and symbols. From the outermost, the scopes are: all files, one file, a function,
+ * and its blocks. */
 #include "parser.h"
 
 #include <search.h>

@@ -1,16 +1,17 @@
-/* Where threads wait for each other: a warp's collectives and a block's barriers. */
+/* Runs the instructions at which threads wait for each other: warp collectives and block
+ * barriers. */
 #include "machine.h"
 
 #include <string.h>
 
-static void offer(ptx_machine *machine, ptx_group group) {
+static void save_operands(ptx_machine *machine, ptx_group group) {
   const uint64_t *values = ptx_row_of(machine, group.next->in[0]);
   if (group.next->variant == ONLY_WAIT)
     return;
   if (group.lanes == UINT32_MAX)
-    memcpy(machine->warp->offered, values, sizeof(ptx_row));
+    memcpy(machine->warp->operands, values, sizeof(ptx_row));
   else
-    EACH_BIT(lane, group.lanes) { machine->warp->offered[lane] = values[lane]; }
+    EACH_BIT(lane, group.lanes) { machine->warp->operands[lane] = values[lane]; }
 }
 
 static inline int shuffle_source(ptx_collective mode, int lane, int delta, int segment) {
@@ -32,7 +33,7 @@ static void shuffle(ptx_machine *machine, ptx_group group) {
   const uint64_t *deltas = ptx_row_of(machine, instruction->in[2]);
   const uint64_t *clamps = ptx_row_of(machine, instruction->in[3]);
   const uint64_t *masks = ptx_row_of(machine, instruction->in[1]);
-  const uint64_t *offered = machine->warp->offered;
+  const uint64_t *operands = machine->warp->operands;
   uint64_t *values = ptx_row_of(machine, instruction->out[0]);
   uint64_t *in_range = ptx_row_of(machine, instruction->out[1]);
   EACH_BIT(lane, group.lanes) {
@@ -42,32 +43,32 @@ static void shuffle(ptx_machine *machine, ptx_group group) {
     bool is_valid = mode == SHUFFLE_UP ? source >= bound : source <= bound;
     source = is_valid ? source : (int)lane;
     bool is_there = ((uint32_t)masks[lane] & machine->warp->live) >> source & 1;
-    values[lane] = is_there ? offered[source] : POISON * (UINT64_MAX / 0xff);
+    values[lane] = is_there ? operands[source] : POISON * (UINT64_MAX / 0xff);
     in_range[lane] = is_valid;
   }
 }
 
 static uint32_t ballot(const ptx_warp *warp, uint32_t members) {
-  uint32_t ayes = 0;
-  EACH_BIT(lane, members) { ayes |= (uint32_t)(warp->offered[lane] & 1) << lane; }
-  return ayes;
+  uint32_t yes_votes = 0;
+  EACH_BIT(lane, members) { yes_votes |= (uint32_t)(warp->operands[lane] & 1) << lane; }
+  return yes_votes;
 }
 
 static uint64_t vote(const ptx_warp *warp, const ptx_instruction *instruction, uint32_t lane,
                      uint32_t members) {
-  uint32_t ayes = ballot(warp, members), alike = 0;
+  uint32_t yes_votes = ballot(warp, members), alike = 0;
   switch (instruction->variant) {
   case VOTE_ALL:
-    return ayes == members;
+    return yes_votes == members;
   case VOTE_ANY:
-    return ayes != 0;
+    return yes_votes != 0;
   case VOTE_UNIFORM:
-    return ayes == 0 || ayes == members;
+    return yes_votes == 0 || yes_votes == members;
   case VOTE_BALLOT:
-    return ayes;
+    return yes_votes;
   default:
     EACH_BIT(other, members) {
-      uint64_t difference = warp->offered[other] ^ warp->offered[lane];
+      uint64_t difference = warp->operands[other] ^ warp->operands[lane];
       alike |= (uint32_t)!(difference & ptx_mask(instruction->type)) << other;
     }
     return alike;
@@ -88,7 +89,7 @@ static void finish_collective(ptx_machine *machine, ptx_group group) {
   }
 }
 
-/* Takes the groups that hold any of these lanes off the warp, and gives how many there were. */
+/* Takes the groups that hold any of these lanes off the warp, and returns how many there were. */
 static unsigned take_groups(ptx_warp *warp, uint32_t lanes, ptx_group out[LANES]) {
   unsigned count = 0;
   for (unsigned i = warp->group_count; i-- > 0;) {
@@ -112,7 +113,8 @@ static uint32_t arrivals(const ptx_warp *warp, uint32_t mask) {
   return lanes;
 }
 
-/* Members may meet from different instructions, as they can since Volta, but only with one mask. */
+/* As on Volta and later, members may join from different instructions if they have the same
+ * mask. */
 static void release_collectives(ptx_machine *machine) {
   ptx_warp *warp = machine->warp;
   uint32_t complete = 0;
@@ -128,10 +130,10 @@ static void release_collectives(ptx_machine *machine) {
   }
 }
 
-/* Lanes with different masks are in different meetings, though at one instruction. */
+/* Lanes with different masks are in different collectives, even at the same instruction. */
 bool ptx_join_collective(ptx_machine *machine, ptx_group group) {
   const uint64_t *masks = ptx_row_of(machine, group.next->in[1]);
-  offer(machine, group);
+  save_operands(machine, group);
   for (uint32_t left = group.lanes; left;) {
     ptx_group part = {group.next, group.frame, 0, GROUP_AT_COLLECTIVE,
                       (uint32_t)masks[__builtin_ctz(left)]};
@@ -164,7 +166,7 @@ void ptx_join_barrier(ptx_machine *machine, ptx_group group) {
   if (machine->barrier_threads[group.awaits] % LANES)
     die("kernel %s has a barrier for %u threads, which are not whole warps",
         machine->launch->kernel->name, machine->barrier_threads[group.awaits]);
-  offer(machine, group);
+  save_operands(machine, group);
   ptx_queue_group(machine->warp, group);
 }
 
@@ -199,13 +201,13 @@ static void check_alignment(const ptx_machine *machine, const ptx_warp *warp) {
 }
 
 static void release_warps(ptx_machine *machine, uint32_t warps) {
-  uint32_t threads = 0, ayes = 0;
+  uint32_t threads = 0, yes_votes = 0;
   EACH_BIT(index, warps) {
     const ptx_warp *warp = &machine->warps[index];
     check_alignment(machine, warp);
     if (warp->groups[0].next->variant != ONLY_WAIT) {
       threads += (uint32_t)__builtin_popcount(warp->live);
-      ayes += (uint32_t)__builtin_popcount(ballot(warp, warp->live));
+      yes_votes += (uint32_t)__builtin_popcount(ballot(warp, warp->live));
     }
   }
   EACH_BIT(index, warps) {
@@ -213,9 +215,9 @@ static void release_warps(ptx_machine *machine, uint32_t warps) {
     ptx_group groups[LANES];
     for (unsigned i = take_groups(warp, warp->live, groups); i-- > 0;) {
       unsigned variant = groups[i].next->variant;
-      uint64_t result = variant == VOTE_COUNT ? ayes
-                        : variant == VOTE_ALL ? ayes == threads
-                                              : !!ayes;
+      uint64_t result = variant == VOTE_COUNT ? yes_votes
+                        : variant == VOTE_ALL ? yes_votes == threads
+                                              : !!yes_votes;
       ptx_select(machine, warp, groups[i].frame);
       EACH_BIT(lane, variant == ONLY_WAIT ? 0 : groups[i].lanes) {
         ptx_row_of(machine, groups[i].next->out[0])[lane] = result;

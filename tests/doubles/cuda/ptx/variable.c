@@ -1,4 +1,4 @@
-/* Declarations of registers, parameters and variables, and their initialisers. */
+/* Parses declarations of registers, parameters and variables, and their initialisers. */
 #include "parser.h"
 
 #include <string.h>
@@ -32,7 +32,7 @@ static layout parse_layout(ptx_parser *parser) {
   return result;
 }
 
-/* Gives 0 for an array of unstated length. */
+/* Returns 0 for an array of unstated length. */
 static uint64_t parse_size(ptx_parser *parser, layout element) {
   uint64_t size = element.element_size;
   while (ptx_accept(parser, "[")) {

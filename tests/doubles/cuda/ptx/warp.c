@@ -1,4 +1,4 @@
-/* Running the groups of one warp. */
+/* Schedules and runs the groups of lanes of one warp. */
 #include "machine.h"
 
 #include <fenv.h>
@@ -6,7 +6,7 @@
 /* After this many backward branches a group lets others run, in case it is spinning on them. */
 enum { TURN_LENGTH = 512 };
 
-/* Under stress, so does one in this many accesses to memory. */
+/* Under stress, a group also yields at one in this many accesses to memory. */
 enum { INTERRUPTION_ODDS = 32 };
 
 void ptx_queue_group(ptx_warp *warp, ptx_group group) {
@@ -62,14 +62,15 @@ static void run_in_step(ptx_machine *machine, const ptx_instruction *instruction
     EACH_BIT(lane, lanes) { ptx_row_of(machine, instruction->out[0])[lane] = lanes; }
 }
 
-/* Ends the group's turn. Gives false. */
-static bool rest(ptx_warp *warp, ptx_group group) {
-  warp->tired |= group.lanes;
+/* Ends the group's turn. Returns false. */
+static bool yield(ptx_warp *warp, ptx_group group) {
+  warp->yielded |= group.lanes;
   ptx_queue_group(warp, group);
   return false;
 }
 
-/* Runs an instruction that may move the group elsewhere. True if it is still the caller's. */
+/* Runs an instruction that may move the group elsewhere. Returns true if the caller should go on
+ * running the group. */
 static bool run_control(ptx_machine *machine, ptx_group *group) {
   const ptx_instruction *instruction = group->next;
   switch (instruction->action) {
@@ -77,10 +78,10 @@ static bool run_control(ptx_machine *machine, ptx_group *group) {
     group->next += instruction->jump;
     if (instruction->jump > 0 || ++machine->warp->backward_branches % TURN_LENGTH)
       return true;
-    return rest(machine->warp, *group);
+    return yield(machine->warp, *group);
   case DO_SLEEP:
     group->next++;
-    return rest(machine->warp, *group);
+    return yield(machine->warp, *group);
   case DO_COLLECTIVE:
     if (!ptx_join_collective(machine, *group))
       return false;
@@ -122,7 +123,7 @@ static void run_group(ptx_machine *machine, ptx_group group, uintptr_t rejoin) {
         run_in_step(machine, instruction, lanes);
       group.next++;
       if (instruction->action != DO_COMPUTE && ptx_random(machine, INTERRUPTION_ODDS) == 1)
-        is_ours = rest(machine->warp, group);
+        is_ours = yield(machine->warp, group);
     } else {
       if (lanes != group.lanes) {
         ptx_queue_group(machine->warp, (ptx_group){instruction + 1, group.frame,
@@ -146,11 +147,11 @@ static bool is_behind(const ptx_group *a, const ptx_group *b) {
 /* Running the group that is furthest behind brings lanes back together after a branch. Since Volta
  * nothing promises that, so under stress any group may run ahead. */
 bool ptx_run_warp(ptx_machine *machine, ptx_warp *warp) {
-  warp->tired = warp->backward_branches = 0;
+  warp->yielded = warp->backward_branches = 0;
   for (bool moved = false;; moved = true) {
     ptx_group *last = NULL, *second_last = NULL;
     for (ptx_group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
-      if (group->state != GROUP_READY || (group->lanes & warp->tired))
+      if (group->state != GROUP_READY || (group->lanes & warp->yielded))
         continue;
       if (!last || (machine->launch->stress ? ptx_random(machine, 2) : is_behind(group, last))) {
         second_last = last;

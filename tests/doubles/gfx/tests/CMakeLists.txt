@@ -1,3 +1,6 @@
+# Tests the interpreter on its own, with kernels that clang builds for several processors and
+# levels.
+
 if(NOT LIGHTER_AMD_IMAGES)
   lighter_skip(gfx "needs clang-22 and ld.lld-22")
   return()

@@ -1,3 +1,4 @@
+/* Implements harness.h with a minimal ELF loader and a hand-made AQL packet. */
 #include "harness.h"
 
 #include <elf.h>
@@ -110,11 +111,11 @@ struct gfx_outcome dispatch(struct launch launch) {
                                         .translate = translate,
                                         .is_cancelled = launch.is_cancelled,
                                         .data = &packet,
-                                        .patience_ms = launch.patience_ms});
+                                        .deadlock_timeout_ms = launch.deadlock_timeout_ms});
 }
 
 void finish(struct launch launch) {
   struct gfx_outcome outcome = dispatch(launch);
-  if (outcome.ending != GFX_FINISHED)
+  if (outcome.status != GFX_FINISHED)
     fail_msg("%s: %s", launch.kernel, outcome.text);
 }

@@ -1,4 +1,4 @@
-/* Stands in for the loader and the queue: maps a code object and dispatches its kernels. GPU
+/* Replaces ROCr's loader and the queue: maps a code object and dispatches its kernels. GPU
  * addresses equal the host's, and only the code object, `memory` and the packet can be reached. */
 #pragma once
 #include "device.h"
@@ -21,7 +21,7 @@ struct launch {
   uint16_t group[3];
   uint64_t argument;      /* the third */
   int stack, dynamic_lds; /* added to what the kernel's descriptor asks for */
-  unsigned patience_ms;
+  unsigned deadlock_timeout_ms;
   bool (*is_cancelled)(void *data);
 };
 

@@ -1,4 +1,4 @@
-/* Compiled C gives the same bits on the interpreter as on the host. */
+/* Checks that compiled C computes the same bits on the interpreter as on the host. */
 #include <inttypes.h>
 #include <stdio.h>
 

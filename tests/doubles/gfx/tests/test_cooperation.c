@@ -1,4 +1,4 @@
-/* Work-items that share memory, wait for each other, or wait for the host. */
+/* Tests work-items that share memory, wait for each other, or wait for the host. */
 #include <pthread.h>
 #include <unistd.h>
 

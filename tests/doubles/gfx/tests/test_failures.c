@@ -1,13 +1,13 @@
-/* What the interpreter refuses, and what it says. */
+/* Tests how the interpreter stops a kernel that goes wrong, and what it reports. */
 #include "harness.h"
 
 #define POISON 0xfff5fdad
 
-static struct gfx_outcome assert_ends(struct launch launch, enum gfx_ending ending,
+static struct gfx_outcome assert_ends(struct launch launch, enum gfx_status status,
                                       const char *message) {
   struct gfx_outcome outcome = dispatch(launch);
   assert_contains(outcome.text, message);
-  assert_int_equal(outcome.ending, ending);
+  assert_int_equal(outcome.status, status);
   return outcome;
 }
 
@@ -77,7 +77,7 @@ static void a_deadlock_is_reported(void **state) {
   (void)state;
   memory.out[0] = 0;
   assert_ends((struct launch){.kernel = "wait_in_lds"}, GFX_UNMODELLED, "every wave waits");
-  assert_ends((struct launch){.kernel = "wait_for_host", .patience_ms = 5}, GFX_UNMODELLED,
+  assert_ends((struct launch){.kernel = "wait_for_host", .deadlock_timeout_ms = 5}, GFX_UNMODELLED,
               "polled global memory for 5 ms");
 }
 

@@ -1,4 +1,5 @@
-/* AMD's libm leans on instructions that C cannot name. Its results stay near the exact ones. */
+/* Checks that the results of AMD's libm are close to the exact ones. That library uses instructions
+ * that C code cannot reach. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>

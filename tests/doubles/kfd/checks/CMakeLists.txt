@@ -1,3 +1,5 @@
+# Tests the KFD simulator without Lighter: through the HSA API, and through LLVM's liboffload.
+
 if(NOT LIGHTER_AMD_IMAGES)
   lighter_skip(kfd.rules "needs clang-22 and ld.lld-22")
   return()

@@ -1,3 +1,4 @@
+/* Implements client.h over the HSA API. */
 #include "client.h"
 
 #include <fcntl.h>
@@ -90,7 +91,7 @@ void finish(hsa_signal_t signal) {
     continue;
 }
 
-void linger(void) { usleep(30000); }
+void pause_briefly(void) { usleep(30000); }
 
 hsa_signal_t copy(void *to, const void *from, size_t size, const hsa_signal_t *after_or_null) {
   hsa_amd_pointer_info_t target = {.size = sizeof target};

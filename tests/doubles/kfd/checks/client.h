@@ -49,7 +49,8 @@ extern hsa_amd_gpu_memory_fault_info_t fault;
 enum { MEMORY_PROPERTIES = 0xA114 }; /* Of an agent. */
 
 void start(void);
-/* Debian 12's, which cannot be asked for MEMORY_PROPERTIES and never pins through SVM. */
+/* Whether ROCr is Debian 12's, which cannot be asked for MEMORY_PROPERTIES and never pins through
+ * SVM. */
 bool rocr_is_old(void);
 void catch_faults(void);
 void await_fault(int gpu, const void *address);
@@ -59,8 +60,8 @@ unsigned *allocate(struct device device, size_t size);
 unsigned *allocate_shared(size_t size); /* On the host, for every GPU. */
 hsa_signal_t pending(void);
 void finish(hsa_signal_t signal);
-/* Long enough for work that is free to run to have done so, unless the machine is very busy. */
-void linger(void);
+/* Sleeps long enough for runnable work to finish, unless the machine is very busy. */
+void pause_briefly(void);
 
 /* Through GPU 0. */
 hsa_signal_t copy(void *to, const void *from, size_t size, const hsa_signal_t *after_or_null);
@@ -70,6 +71,7 @@ hsa_queue_t *new_queue(int gpu);
 hsa_kernel_dispatch_packet_t kernel(int gpu, const char *name, const void *first, uint64_t second);
 hsa_barrier_and_packet_t barrier(hsa_packet_type_t type, hsa_signal_t first, hsa_signal_t second);
 enum { IN_ORDER = 1 << HSA_PACKET_HEADER_BARRIER };
-/* Both take any 64-byte packet, and give its completion signal. Only the second rings. */
+/* Both take any 64-byte packet, and return its completion signal. Only the second rings the
+ * doorbell. */
 hsa_signal_t enqueue(hsa_queue_t *queue, const void *packet, uint16_t header_bits);
 hsa_signal_t submit(hsa_queue_t *queue, const void *packet, uint16_t header_bits);

@@ -1,4 +1,4 @@
-/* Kernels for checking the double. Only the last two need hidden arguments. */
+/* Kernels for checking the simulator. Only the last two need hidden arguments. */
 #include <gpuintrin.h>
 
 __gpu_kernel void store(unsigned *out, unsigned long value) {

@@ -1,4 +1,5 @@
-/* LLVM's own liboffload, which is known to work on AMD's GPUs, gets right answers on the double. */
+/* Checks that LLVM's own liboffload, which is known to work on AMD's GPUs, gets right answers on
+ * the simulator. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>

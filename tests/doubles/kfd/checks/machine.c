@@ -1,4 +1,4 @@
-/* What the simulated machine looks like, and the double's own settings and controls. */
+/* Tests the simulated machine's topology, and the simulator's settings and controls. */
 #include "client.h"
 
 #include <dirent.h>

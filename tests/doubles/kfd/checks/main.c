@@ -1,4 +1,4 @@
-/* Runs each rule in a child. With a rule's name, it is that child. */
+/* Runs each rule in a child process, which is this program with the rule's name as its argument. */
 #include "client.h"
 
 #include <sys/resource.h>

@@ -1,4 +1,4 @@
-/* Who may touch which memory, and what happens to those who may not. */
+/* Tests which memory the host and each GPU can access, and the faults on other memory. */
 #include "client.h"
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-/* When packets run, and how a queue fails. */
+/* Tests when packets run, and how a queue fails. */
 #include "client.h"
 
 #include <signal.h>
@@ -6,7 +6,7 @@
 static const hsa_signal_t none;
 
 static void assert_pending(hsa_signal_t signal) {
-  linger();
+  pause_briefly();
   assert_int_equal(hsa_signal_load_scacquire(signal), 1);
 }
 
@@ -157,12 +157,12 @@ static void time_stamps_are_in_order(void) {
   OK(hsa_amd_profiling_async_copy_enable(true));
   uint64_t before, after;
   OK(hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &before));
-  linger();
+  pause_briefly();
   finish(submit(queue, &packet, 0));
-  linger();
+  pause_briefly();
   hsa_signal_t copied = copy(allocate_shared(BYTES), device, BYTES, NULL);
   finish(copied);
-  linger();
+  pause_briefly();
   OK(hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &after));
   hsa_amd_profiling_dispatch_time_t ran;
   hsa_amd_profiling_async_copy_time_t moved;

@@ -79,7 +79,7 @@ KERNEL(lds_atomics) {
   out[ITEM] = cells[ITEM];
 }
 
-/* One lane of each wave takes the lock in out[0], and dawdles while it holds it. */
+/* One lane of each wave takes the lock in out[0], and pauses while it holds it. */
 KERNEL(spin_lock) {
   if (ITEM % 64)
     return;

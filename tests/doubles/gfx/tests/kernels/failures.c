@@ -1,4 +1,4 @@
-/* Kernels that go wrong. */
+/* Kernels that fault, trap or deadlock, for test_failures.c. */
 #include "../device.h"
 
 SHARED volatile uint32_t cells[4];
