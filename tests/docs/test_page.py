@@ -1,4 +1,5 @@
-"""Follows the page TEST_PAGE as a reader would. docs/testing.md gives the rules."""
+"""Runs the examples on the page TEST_PAGE as a reader would, and compares their output with the
+page's. docs/testing.md gives the rules."""
 
 import manual
 from harness import *
@@ -11,7 +12,7 @@ SHELLS = ("sh", "bash", "shell")
 
 
 def loosely(text):
-    """Without what differs between machines: numbers, the processor and the widths of columns."""
+    """Removes what differs between machines: numbers, the processor and the widths of columns."""
     text = re.sub(r"cpu:0 +\S.*?  (?=x86_64|aarch64)", "cpu:0 ", text)
     text = re.sub(r"cpu:0 \(.*?, (?=x86_64|aarch64)", "cpu:0 (", text).replace(HOST, "x86_64")
     text = re.sub(r"\b0x[0-9a-f]+|(?<![\w:.])\d[\d.]*(e[-+]\d+)?( ([KMGT]i)?B\b| [nµum]?s\b)?",
@@ -22,7 +23,8 @@ def loosely(text):
 def lay_out_checkout():
     for folder in ("bench", "examples"):
         shutil.copytree(SOURCE / folder, folder)
-    os.symlink(SOURCE / "scripts", "scripts")
+    for folder in ("docs", "scripts"):
+        os.symlink(SOURCE / folder, folder)
     os.symlink(BUILD, "build")
     for folder in (HERE / "given", HERE / PAGE.stem):
         if folder.is_dir():
@@ -31,7 +33,7 @@ def lay_out_checkout():
 
 
 def script_for(blocks):
-    """Each block's output goes to a file that is named after its line."""
+    """Returns a script that runs the blocks, and saves each one's output as LINE.out."""
     script = "[ ! -e before.sh ] || . ./before.sh\n"
     for block in blocks:
         if block.language in SHELLS:
@@ -47,7 +49,7 @@ class Page(Case):
         blocks = [block for block in manual.blocks(PAGE) if block.label != "untested"]
         lay_out_checkout()
         script = script_for(blocks)
-        need("clang-22", "ptxas", *re.findall(r"\b(?:flang-22|clang-19|pkg-config)\b", script))
+        need("clang-22", "ptxas", *re.findall(r"\b(?:flang-22|clang-19|pkg-config|patch)\b", script))
         machine = (mpi_machine(GPUS) if "mpirun" in script else
                    double(GPUS, PATH=f"{BUILD}/bin:{CLEAN['PATH']}", HOME=Path.cwd()))
         report = "trap 'echo \"failed: $BASH_COMMAND\"' ERR\n"
