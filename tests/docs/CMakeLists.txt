@@ -1,7 +1,10 @@
-# One test for each page that has examples. They are written for an ordinary build.
+# Tests the manual: its links, and the examples on each page. The examples are written for a build
+# without sanitizers.
 if(LIGHTER_SANITIZE)
   return()
 endif()
+
+lighter_script_test(docs.links test_links.py)
 
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})

@@ -1,1 +1,2 @@
+# Builds the program for LLVM that the README calls your-program.
 scripts/omp-cc 22 cpu solver.c -o your-program

@@ -1,2 +1,2 @@
-# The CUDA double runs the PTX that this option leaves in a cubin.
+# The NVIDIA simulator runs the PTX that this option leaves in a cubin.
 lighter() { command lighter "$@" -Xcuda-ptxas -lineinfo; }
