@@ -3,7 +3,7 @@
 
 #include <mlir-c/Diagnostics.h>
 
-#include "compiler/flang/hlfir/operations.h"
+#include "compiler/flang/hlfir/refuse.h"
 
 typedef void edit(MlirOperation module);
 
@@ -84,5 +84,5 @@ bool lt_edit_module(MlirOperation module, enum lt_edit_stage stage) {
     mlirContextAttachDiagnosticHandler(mlirOperationGetContext(module), note_error, NULL, NULL);
   for (edit *const *each = stage == LT_EDIT_EARLY ? early : late; *each; each++)
     (*each)(module);
-  return !hlfir_refusals();
+  return !hlfir_refusal_count();
 }

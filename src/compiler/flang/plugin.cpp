@@ -53,6 +53,16 @@ void watch_nvidia_machine() {
                                               note_nvidia_machine);
 }
 
+MlirStringRef source_text() {
+  auto source = getAllCooked(running->getInstance()).cooked_.front().AsCharBlock();
+  return {source.begin(), source.size()};
+}
+
+hlfir_line source_line(const char *character) {
+  auto range = getAllCooked(running->getInstance()).GetSourcePositionRange({character, 1});
+  return range ? hlfir_line{range->first.path->c_str(), range->first.line} : hlfir_line{"", 0};
+}
+
 void edit(lt_edit_stage stage) {
   if (!lt_edit_module({running->mlirModule->getOperation()}, stage))
     exit(1);
@@ -84,6 +94,7 @@ template <class Action> struct PluginAction : PluginParseTreeAction {
   void executeAction() override {
     Action action;
     running = &action;
+    hlfir_source_set_reader({source_text, source_line});
     name_nvidia_as(llvm::Triple::amdgcn);
     if (!action.beginSourceFile(getInstance(), getCurrentInput()))
       exit(1);
@@ -182,13 +193,3 @@ __attribute__((visibility("default"))) bool verifyModule(const Module &module, r
   return reinterpret_cast<decltype(&verifyModule)>(real)(module, errors, has_bad_debug_information);
 }
 } // namespace llvm
-
-MlirStringRef hlfir_source_text() {
-  auto source = getAllCooked(running->getInstance()).cooked_.front().AsCharBlock();
-  return {source.begin(), source.size()};
-}
-
-hlfir_line hlfir_source_line(const char *character) {
-  auto range = getAllCooked(running->getInstance()).GetSourcePositionRange({character, 1});
-  return range ? hlfir_line{range->first.path->c_str(), range->first.line} : hlfir_line{"", 0};
-}

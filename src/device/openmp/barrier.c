@@ -3,11 +3,7 @@
 
 #include "device/openmp/team.h"
 
-static LT_TEAM uint32_t arrivals; /* of warps, at all barriers of the region so far */
-
 enum { ARRIVAL_BITS = 8 }; /* the bits above count the barriers that are complete */
-
-void lt_reset_part_barrier(void) { arrivals = 0; }
 
 /* The hardware's barriers count whole warps at best. */
 static LT_OUTLINE void wait_for_part(uint32_t threads) {
@@ -16,10 +12,11 @@ static LT_OUTLINE void wait_for_part(uint32_t threads) {
   __gpu_sync_lane(lanes);
   if (threads > lt_warp_size() && lt_thread() % lt_warp_size() == 0) {
     uint32_t warps = (threads - 1) / lt_warp_size() + 1;
-    uint32_t before = LT_ATOMIC(WRKGRP, fetch_add, &arrivals, 1);
+    uint32_t before = LT_ATOMIC(WRKGRP, fetch_add, &lt_barrier_arrivals, 1);
     if ((uint8_t)before == warps - 1)
-      LT_ATOMIC(WRKGRP, fetch_add, &arrivals, (1 << ARRIVAL_BITS) - warps);
-    while (LT_ATOMIC(WRKGRP, load_n, &arrivals) >> ARRIVAL_BITS == before >> ARRIVAL_BITS)
+      LT_ATOMIC(WRKGRP, fetch_add, &lt_barrier_arrivals, (1 << ARRIVAL_BITS) - warps);
+    while (LT_ATOMIC(WRKGRP, load_n, &lt_barrier_arrivals) >> ARRIVAL_BITS ==
+           before >> ARRIVAL_BITS)
       lt_pause();
   }
   __gpu_sync_lane(lanes);

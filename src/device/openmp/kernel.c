@@ -25,6 +25,7 @@ __attribute__((used)) void *const __lighter_kept_for_passes[] = {
 LT_TEAM uint8_t lt_states[LT_MAX_THREADS];
 LT_TEAM uint16_t lt_levels[LT_MAX_THREADS];
 LT_TEAM uint32_t lt_region_size;
+LT_TEAM uint32_t lt_barrier_arrivals;
 LT_TEAM struct lt_settings lt_team_settings;
 LT_TEAM struct lt_settings lt_own_settings[LT_MAX_THREADS];
 LT_TEAM uint32_t lt_locals_used;

@@ -42,6 +42,7 @@ struct lt_settings {
 extern __gpu_local uint8_t lt_states[LT_MAX_THREADS];
 extern __gpu_local uint16_t lt_levels[LT_MAX_THREADS];
 extern __gpu_local uint32_t lt_region_size;
+extern __gpu_local uint32_t lt_barrier_arrivals;
 extern __gpu_local struct lt_settings lt_team_settings, lt_own_settings[LT_MAX_THREADS];
 
 /* Set when the kernel starts. */
@@ -111,10 +112,8 @@ LT_INLINE void lt_scope_restore(struct lt_scope scope) {
     lt_team_settings = scope.settings;
 }
 
-/* barrier.c */
-
 /* Call this before a region of part of the block starts. */
-void lt_reset_part_barrier(void);
+LT_INLINE void lt_reset_part_barrier(void) { lt_barrier_arrivals = 0; }
 
 /* Waits for the other threads of the innermost region. */
 void lt_barrier(void);

@@ -1,13 +1,11 @@
 /* Finds, reads and changes operations. */
 #include "compiler/flang/hlfir/operations.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
-#include "compiler/flang/hlfir/source.h"
 
 static MlirStringRef ref(const char *text) { return mlirStringRefCreateFromCString(text); }
 
@@ -69,6 +67,10 @@ bool hlfir_is_for(MlirOperation module, const char *architecture) {
   MlirStringRef triple = hlfir_string(module, "llvm.target_triple");
   return triple.length >= strlen(architecture) &&
          !memcmp(triple.data, architecture, strlen(architecture));
+}
+
+bool hlfir_is_for_gpu(MlirOperation module) {
+  return hlfir_is_for(module, "nvptx") || hlfir_is_for(module, "amdgcn");
 }
 
 bool hlfir_is_declare_target(MlirOperation symbol) {
@@ -238,34 +240,4 @@ void hlfir_replace_inside(MlirOperation within, MlirValue old_value, MlirValue n
     if (holds(within, mlirOperationGetParentOperation(user)))
       mlirOperationReplaceUsesOfWith(user, old_value, new_value);
   hlfir_list_free(&users);
-}
-
-static unsigned refusals;
-
-unsigned hlfir_refusals(void) { return refusals; }
-
-__attribute__((format(printf, 2, 0))) static void refuse(struct hlfir_line line, const char *format,
-                                                         va_list arguments) {
-  refusals++;
-  fprintf(stderr, "lighter: error: %s:%d: ", line.file, line.number);
-  vfprintf(stderr, format, arguments);
-  fputc('\n', stderr);
-}
-
-void hlfir_refuse(MlirOperation where, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  refuse(hlfir_line_of(where), format, arguments);
-  va_end(arguments);
-}
-
-void hlfir_refuse_at(struct hlfir_line line, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  refuse(line, format, arguments);
-  va_end(arguments);
-}
-
-bool hlfir_is_for_gpu(MlirOperation module) {
-  return hlfir_is_for(module, "nvptx") || hlfir_is_for(module, "amdgcn");
 }

@@ -89,9 +89,3 @@ bool hlfir_is_constant(MlirValue value, int64_t *out);
 
 /* Makes the operations inside `within` use `new_value` instead of `old_value`. */
 void hlfir_replace_inside(MlirOperation within, MlirValue old_value, MlirValue new_value);
-
-/* Stops the build: prints "lighter: error:", the source file and line of the operation, and the
- * message, which says what to write instead. The edit may go on. */
-__attribute__((format(printf, 2, 3))) void hlfir_refuse(MlirOperation where, const char *format,
-                                                        ...);
-unsigned hlfir_refusals(void);

@@ -6,6 +6,10 @@
 
 #include "compiler/flang/hlfir/operations.h"
 
+static struct hlfir_source_reader reader;
+
+void hlfir_source_set_reader(struct hlfir_source_reader source) { reader = source; }
+
 /* A line from an included file comes first among the locations that are fused with it. */
 static struct hlfir_line line_at(MlirLocation location) {
   if (mlirLocationIsAFileLineColRange(location))
@@ -30,7 +34,7 @@ struct hlfir_line hlfir_line_of(MlirOperation operation) {
 static struct hlfir_directive *read_directives(void) {
   static const char start[] = "!$omp";
   struct hlfir_directive *first = NULL;
-  MlirStringRef source = hlfir_source_text();
+  MlirStringRef source = reader.text();
   for (const char *at = source.data, *end = at + source.length, *stop; at < end; at = stop + 1) {
     stop = memchr(at, '\n', (size_t)(end - at));
     stop = stop ? stop : end;
@@ -45,7 +49,7 @@ static struct hlfir_directive *read_directives(void) {
       free(directive);
       continue;
     }
-    directive->line = hlfir_source_line(mark);
+    directive->line = reader.line_of(mark);
     directive->earlier = first;
     first = directive;
   }

@@ -7,11 +7,17 @@ struct hlfir_line {
   int number;
 };
 
-/* The file as flang's parser reads it: preprocessed, in lower case, with each statement or
- * directive on one line. */
-MlirStringRef hlfir_source_text(void);
-/* Where a character of that text came from. */
-struct hlfir_line hlfir_source_line(const char *character);
+/* Access to the source text, which only flang's C++ interface offers. */
+struct hlfir_source_reader {
+  /* Returns the file as flang's parser reads it: preprocessed, in lower case, with each statement
+   * or directive on one line. */
+  MlirStringRef (*text)(void);
+  /* Returns the file and line that a character of that text came from. */
+  struct hlfir_line (*line_of)(const char *character);
+};
+
+/* The plugin calls this before any edit runs. */
+void hlfir_source_set_reader(struct hlfir_source_reader source);
 
 /* Where an operation came from. */
 struct hlfir_line hlfir_line_of(MlirOperation operation);
@@ -24,10 +30,6 @@ struct hlfir_directive {
 
 /* The file's last OpenMP directive, or null. */
 const struct hlfir_directive *hlfir_directives(void);
-
-/* As hlfir_refuse. */
-__attribute__((format(printf, 2, 3))) void hlfir_refuse_at(struct hlfir_line line,
-                                                           const char *format, ...);
 
 /* The directive that an operation was made from, without blanks. Empty if there is none. */
 const char *hlfir_directive_of(MlirOperation operation);

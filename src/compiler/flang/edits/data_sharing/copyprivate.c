@@ -5,6 +5,7 @@
  * cannot make a descriptor there. A pointer's descriptor is only copied, which works. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/operations.h"
+#include "compiler/flang/hlfir/refuse.h"
 #include "compiler/flang/hlfir/types.h"
 
 static bool needs_descriptor(MlirType variable) {

@@ -5,6 +5,7 @@
  * stores the local back. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/maps.h"
+#include "compiler/flang/hlfir/refuse.h"
 
 enum { VARIABLES = 2, STEPS = 3 }; /* lists of omp.wsloop and of omp.simd */
 

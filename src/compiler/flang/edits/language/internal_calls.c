@@ -6,6 +6,7 @@
  * call is refused if it would use one. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
+#include "compiler/flang/hlfir/refuse.h"
 
 static MlirOperation callee_of(MlirOperation module, MlirOperation call) {
   return hlfir_symbol(module, hlfir_string(call, "callee"));

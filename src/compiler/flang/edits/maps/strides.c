@@ -6,6 +6,7 @@
 
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/maps.h"
+#include "compiler/flang/hlfir/refuse.h"
 #include "compiler/flang/hlfir/source.h"
 
 /* Whether a subscript, in the parentheses that start at `*at`, has a second colon and then anything

@@ -8,6 +8,7 @@
  */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
+#include "compiler/flang/hlfir/refuse.h"
 
 /* The regions of omp.declare_reduction. */
 enum { INITIALISE = 1, COMBINE };

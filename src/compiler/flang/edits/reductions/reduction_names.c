@@ -6,6 +6,7 @@
 
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/operations.h"
+#include "compiler/flang/hlfir/refuse.h"
 #include "compiler/flang/hlfir/source.h"
 
 static bool declares_reduction(const char *text) {
