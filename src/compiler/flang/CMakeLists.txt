@@ -1,5 +1,9 @@
-# The plugin that repairs flang's HLFIR, and the program that flang's driver runs in place of its own
-# tools. The plugin takes flang, MLIR and LLVM from the compiler that loads it.
+# Builds the plugin that repairs flang's HLFIR, and the program that flang's driver runs in place of
+# its own tools. The plugin does not link flang or LLVM: the compiler that loads it supplies them.
+#
+#   edits/   one repair or refusal to a file, by subject; edits.h lists them
+#   hlfir/   the helpers with which the edits read and build HLFIR
+#   tools/   the program for flang's driver
 
 set(LIGHTER_FLANG_PLUGIN "" CACHE INTERNAL "The plugin's file, if it is built")
 if(NOT LLVM_22_HEADERS OR NOT EXISTS "${LLVM_22_HEADERS}/flang/Frontend/FrontendPluginRegistry.h")
@@ -17,7 +21,7 @@ target_link_libraries(lighter_flang_plugin PRIVATE "${MLIR_22_C_API}")
 target_link_options(lighter_flang_plugin PRIVATE "LINKER:--exclude-libs,ALL")
 set_target_properties(lighter_flang_plugin PROPERTIES PREFIX "" OUTPUT_NAME lighter-hlfir
   LIBRARY_OUTPUT_DIRECTORY "${LIGHTER_LIB_DIR}/flang" INSTALL_RPATH "" CXX_STANDARD 17)
-# The folder's options are C's.
+# Two of the inherited warning options are valid only for C.
 get_target_property(options lighter_flang_plugin COMPILE_OPTIONS)
 list(REMOVE_ITEM options -Wstrict-prototypes -Wmissing-prototypes)
 set_target_properties(lighter_flang_plugin PROPERTIES COMPILE_OPTIONS "${options}")

@@ -1,4 +1,4 @@
-/* The order of the edits. */
+/* Lists the edits of each stage in the order in which they run, and runs them. */
 #include "compiler/flang/edits.h"
 
 #include <mlir-c/Diagnostics.h>
@@ -30,7 +30,7 @@ static edit *const early[] = {
     lt_edit_components,
     lt_edit_recursive_mappers,
     lt_edit_element_mappers,
-    lt_edit_mappers, /* last, as it hides what regions use */
+    lt_edit_mappers, /* last, because it hides what regions use */
     NULL,
 };
 
@@ -70,7 +70,7 @@ static edit *const late[] = {
 
 static bool saw_errors;
 
-/* Failing leaves the diagnostic to be printed as usual. */
+/* Returning failure tells MLIR that the diagnostic is unhandled, so it is printed as usual. */
 static MlirLogicalResult note_error(MlirDiagnostic diagnostic, void *unused) {
   (void)unused;
   saw_errors |= mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticError;

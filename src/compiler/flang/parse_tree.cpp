@@ -1,9 +1,11 @@
-// Keeps the first assignments of a `block`, if they are to an associate name.
+// Keeps the first assignments of a `block` from being dropped when they assign to an associate
+// name.
 //
-// flang's parser reads `p(i) = ...` after declarations as a statement function. Its later check
-// knows arrays but not the names that `associate`, `select type` and `select rank` give, so such an
-// assignment is silently dropped. The standard allows no statement function in a `block`, so here
-// each becomes an assignment before the names are resolved.
+// flang's parser reads `p(i) = ...` after declarations as a statement function. A later check
+// corrects that for arrays, but not for the names that `associate`, `select type` and `select rank`
+// introduce, so such an assignment is silently dropped. This repair turns each statement function
+// in such a `block` into an assignment before names are resolved. That is safe because the standard
+// allows no statement function in a `block`.
 #include "compiler/flang/parse_tree.h"
 
 #include <flang/Frontend/CompilerInstance.h>
@@ -14,7 +16,7 @@ using namespace Fortran::parser;
 namespace {
 
 template <class Node>
-constexpr bool gives_names =
+constexpr bool introduces_associate_names =
     std::is_same_v<Node, AssociateConstruct> || std::is_same_v<Node, SelectTypeConstruct> ||
     std::is_same_v<Node, SelectRankConstruct>;
 
@@ -42,8 +44,8 @@ void move_assignments(BlockConstruct &construct) {
   });
 }
 
-// flang's own walk would instantiate itself for every kind of expression, which takes a minute to
-// compile. This one stops at statements and clauses.
+// flang's own tree walker would be instantiated for every kind of expression, which takes a minute
+// to compile. This walker does not descend into expressions, declarations or clauses.
 struct Walk {
   bool has_associations;
 
@@ -69,7 +71,7 @@ struct Walk {
     (*this)(std::get<Block>(construct.t));
   }
   template <class Node> void operator()(Node &node) const {
-    Walk inner{has_associations || gives_names<Node>};
+    Walk inner{has_associations || introduces_associate_names<Node>};
     if constexpr (holds_no_block<Node>)
       return;
     else if constexpr (TupleTrait<Node>)

@@ -1,6 +1,6 @@
-// For C++ only.
+// Declares the one repair that works on flang's parse tree. Only C++ files can include this header.
 #pragma once
 #include <flang/Frontend/FrontendAction.h>
 
-// Repairs what flang's parser made of a file. False if the file has not been parsed yet.
+// Repairs the parse tree in place. Returns false if the file has not been parsed yet.
 bool lt_repair_parse_tree(Fortran::frontend::CompilerInstance &compiler);

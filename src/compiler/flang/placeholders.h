@@ -1,9 +1,12 @@
-/* Names of mappers that the edits only declare, and passes/repairs/placeholder_mappers.c completes.
- * Each is a prefix and the name of another mapper. */
+/* Names the placeholder mappers: mappers that flang cannot generate, so that the edits only declare
+ * them and a later pass (placeholder_mappers.c) writes their bodies. A placeholder's name is one of
+ * these prefixes followed by the name of a real mapper. */
 #pragma once
 
-/* Calls that mapper for each element of an array, wherever its descriptor says that they are. */
+/* The placeholder calls the real mapper for each element of an array, at the addresses that the
+ * array's descriptor implies. */
 #define EACH_ELEMENT_PREFIX "lighter_each."
 
-/* Is that mapper, for use inside itself. flang would try to write it out without end. */
+/* The placeholder stands for the real mapper in a recursive call. Given the call itself, flang
+ * would recurse for ever as it generated the mapper. */
 #define RECURSION_PREFIX "lighter_again."

@@ -1,12 +1,14 @@
-/* Repairs the locals that flang makes as it translates OpenMP to LLVM IR.
+/* Repairs the local variables that flang creates as it translates OpenMP to LLVM IR. The repairs
+ * apply to all GPU code, and to mappers on the host.
  *
- * - For `sections` on AMD, it passes the runtime addresses in the stack's own address space, which
- *   is not valid IR. Each gets a cast.
- * - The scratch value of an `atomic` may belong to the function round an outlined loop, which then
- *   seems to share it. The loop's body gets its own.
- * - Some locals of a fixed size are not in their function's first block, so they stay in memory and
- *   count as locals of run-time size. They move there: no Fortran has two of one alive at once. On
- *   the host that matters in a mapper, whose stack would grow with each element of an array. */
+ * - For `sections` on AMD, flang passes the runtime addresses in the private address space, which
+ *   is invalid IR. Each address gets a cast.
+ * - The scratch value of an `atomic` may be allocated in the function that encloses an outlined
+ *   loop, so that all threads seem to share it. The loop's body gets its own.
+ * - Some locals of a fixed size are not allocated in their function's entry block, so they stay in
+ *   memory and count as locals of run-time size. They move to the entry block, which is safe
+ *   because Fortran never has two instances of one alive in the same call. On the host this matters
+ *   in a mapper, whose stack would grow with each element of an array. */
 #include "compiler/flang/translation.h"
 
 #include <llvm-c/Core.h>
@@ -30,10 +32,11 @@ static void cast_arguments(LLVMBuilderRef builder, LLVMValueRef call) {
                                           LLVMTypeOf(LLVMGetParam(callee, i)), ""));
 }
 
-/* An outlined function's variables pass through a struct, by instructions named after them. */
-static bool passes_scratch(LLVMValueRef value, const char *step) {
+/* An outlined function receives its variables in a struct. The instructions that store and load
+ * them are named with a prefix and the variable's name. */
+static bool passes_scratch(LLVMValueRef value, const char *prefix) {
   size_t length;
-  return name_starts(value, step) && strstr(LLVMGetValueName2(value, &length), ".new.val");
+  return name_starts(value, prefix) && strstr(LLVMGetValueName2(value, &length), ".new.val");
 }
 
 static void repair(LLVMBuilderRef builder, LLVMBasicBlockRef entry, LLVMValueRef at) {

@@ -1,4 +1,5 @@
-/* Makes new operations. */
+/* Implements build.h. It creates operations by name through MLIR's generic C API, since flang's
+ * dialects have no C API of their own. */
 #include "compiler/flang/hlfir/build.h"
 
 #include <stdio.h>
@@ -33,8 +34,8 @@ MlirType hlfir_type(struct hlfir_place place, const char *text) {
   return mlirTypeParseGet(context_of(place), ref(text));
 }
 
-static MlirOperationState describe(struct hlfir_place place, const char *name,
-                                   struct hlfir_values operands, const char *attributes) {
+static MlirOperationState operation_state(struct hlfir_place place, const char *name,
+                                          struct hlfir_values operands, const char *attributes) {
   MlirOperationState state = mlirOperationStateGet(ref(name), place.location);
   if (operands.count)
     mlirOperationStateAddOperands(&state, (intptr_t)operands.count, operands.items);
@@ -53,7 +54,7 @@ static MlirOperation insert(struct hlfir_place place, MlirOperation operation) {
 
 MlirOperation hlfir_build(struct hlfir_place place, const char *name, MlirType result,
                           struct hlfir_values operands, const char *attributes) {
-  MlirOperationState state = describe(place, name, operands, attributes);
+  MlirOperationState state = operation_state(place, name, operands, attributes);
   if (result.ptr)
     mlirOperationStateAddResults(&state, 1, &result);
   return insert(place, mlirOperationCreate(&state));
@@ -64,9 +65,10 @@ MlirValue hlfir_build_value(struct hlfir_place place, const char *name, MlirType
   return mlirOperationGetResult(hlfir_build(place, name, result, operands, attributes), 0);
 }
 
-MlirOperation hlfir_build_nest(struct hlfir_place place, const char *name,
-                               struct hlfir_values operands, const char *attributes, int regions) {
-  MlirOperationState state = describe(place, name, operands, attributes);
+MlirOperation hlfir_build_with_regions(struct hlfir_place place, const char *name,
+                                       struct hlfir_values operands, const char *attributes,
+                                       int regions) {
+  MlirOperationState state = operation_state(place, name, operands, attributes);
   for (int i = 0; i < regions; i++) {
     MlirRegion region = mlirRegionCreate();
     if (i == 0)
@@ -83,7 +85,7 @@ MlirOperation hlfir_build_copy(struct hlfir_place place, MlirOperation operation
 MlirValue hlfir_build_integer(struct hlfir_place place, const char *type, int64_t number) {
   MlirType result = hlfir_type(place, type);
   MlirOperation constant = hlfir_build(place, "arith.constant", result, HLFIR_NO_VALUES, NULL);
-  hlfir_set(constant, "value", mlirIntegerAttrGet(result, number));
+  hlfir_set_attribute(constant, "value", mlirIntegerAttrGet(result, number));
   return mlirOperationGetResult(constant, 0);
 }
 
@@ -116,7 +118,7 @@ MlirValue hlfir_build_compare(struct hlfir_place place, MlirValue left, enum hlf
                               MlirValue right) {
   MlirOperation compare =
       hlfir_build(place, "arith.cmpi", hlfir_type(place, "i1"), HLFIR_VALUES(left, right), NULL);
-  hlfir_set(compare, "predicate", mlirIntegerAttrGet(hlfir_type(place, "i64"), how));
+  hlfir_set_attribute(compare, "predicate", mlirIntegerAttrGet(hlfir_type(place, "i64"), how));
   return mlirOperationGetResult(compare, 0);
 }
 
@@ -126,55 +128,57 @@ MlirValue hlfir_build_select(struct hlfir_place place, MlirValue condition, Mlir
                            HLFIR_VALUES(condition, if_true, if_false), NULL);
 }
 
-static struct hlfir_place end_body(MlirOperation operation) {
+static struct hlfir_place terminate_body(MlirOperation operation) {
   return hlfir_before(
       hlfir_build(hlfir_at_start(operation), "fir.result", HLFIR_NO_TYPE, HLFIR_NO_VALUES, NULL));
 }
 
 struct hlfir_place hlfir_build_if(struct hlfir_place place, MlirValue condition) {
-  return end_body(hlfir_build_nest(place, "fir.if", HLFIR_VALUES(condition), NULL, 2));
+  return terminate_body(
+      hlfir_build_with_regions(place, "fir.if", HLFIR_VALUES(condition), NULL, 2));
 }
 
 struct hlfir_place hlfir_build_loop(struct hlfir_place place, MlirValue first, MlirValue last,
                                     MlirValue *index) {
-  MlirOperation loop = hlfir_build_nest(
+  MlirOperation loop = hlfir_build_with_regions(
       place, "fir.do_loop", HLFIR_VALUES(first, last, hlfir_build_integer(place, "index", 1)),
       "{operandSegmentSizes = array<i32: 1, 1, 1, 0, 0>}", 1);
   *index = mlirBlockAddArgument(hlfir_body(loop), mlirValueGetType(first), place.location);
-  return end_body(loop);
+  return terminate_body(loop);
 }
 
-/* The operation that holds the place, or the nearest round it, that has one of the names. */
-static MlirOperation holder(struct hlfir_place place, const char *names) {
+/* Returns the innermost operation that contains the insertion point and has one of the names. */
+static MlirOperation enclosing_operation(struct hlfir_place place, const char *names) {
   MlirOperation owner = mlirBlockGetParentOperation(place.block);
   return hlfir_is(owner, names) ? owner : hlfir_enclosing(owner, names);
 }
 
 MlirValue hlfir_build_local(struct hlfir_place place, MlirType type) {
-  MlirOperation owner = holder(place, "func.func omp.target omp.teams omp.parallel omp.task "
-                                      "omp.loop_nest");
+  MlirOperation owner =
+      enclosing_operation(place, "func.func omp.target omp.teams omp.parallel omp.task "
+                                 "omp.loop_nest");
   MlirOperation local = hlfir_build(
       hlfir_at_start(owner), "fir.alloca", hlfir_reference_to(type), HLFIR_NO_VALUES,
       hlfir_is(owner, "func.func") ? "{operandSegmentSizes = array<i32: 0, 0>}"
                                    : "{operandSegmentSizes = array<i32: 0, 0>, pinned}");
-  hlfir_set(local, "in_type", mlirTypeAttrGet(type));
+  hlfir_set_attribute(local, "in_type", mlirTypeAttrGet(type));
   return mlirOperationGetResult(local, 0);
 }
 
-/* At the module's start, where the next search ends soon. */
-static MlirOperation declare(MlirOperation module, const char *name, MlirType type) {
-  MlirOperationState state = describe(hlfir_at_start(module), "func.func", HLFIR_NO_VALUES,
-                                      "{sym_visibility = \"private\", fir.runtime}");
+/* The declaration goes at the start of the module, where the next search finds it soonest. */
+static MlirOperation declare_function(MlirOperation module, const char *name, MlirType type) {
+  MlirOperationState state = operation_state(hlfir_at_start(module), "func.func", HLFIR_NO_VALUES,
+                                             "{sym_visibility = \"private\", fir.runtime}");
   MlirRegion body = mlirRegionCreate();
   mlirOperationStateAddOwnedRegions(&state, 1, &body);
   MlirOperation function = insert(hlfir_at_start(module), mlirOperationCreate(&state));
-  hlfir_set(function, "sym_name", mlirStringAttrGet(mlirTypeGetContext(type), ref(name)));
-  hlfir_set(function, "function_type", mlirTypeAttrGet(type));
+  hlfir_set_attribute(function, "sym_name", mlirStringAttrGet(mlirTypeGetContext(type), ref(name)));
+  hlfir_set_attribute(function, "function_type", mlirTypeAttrGet(type));
   return function;
 }
 
-/* The program may have declared the function itself with other types, and the call then goes
- * through its address. */
+/* The program may itself have declared the function with other types. The call then goes through a
+ * converted address. */
 MlirValue hlfir_build_call(struct hlfir_place place, const char *name, MlirType result,
                            struct hlfir_values arguments) {
   MlirType *types = hlfir_allocate(arguments.count, sizeof *types);
@@ -185,17 +189,17 @@ MlirValue hlfir_build_call(struct hlfir_place place, const char *name, MlirType 
   }
   MlirType type = mlirFunctionTypeGet(context_of(place), (intptr_t)arguments.count, types,
                                       result.ptr != NULL, &result);
-  MlirOperation module = holder(place, "builtin.module"), call;
+  MlirOperation module = enclosing_operation(place, "builtin.module"), call;
   MlirOperation function = hlfir_symbol(module, ref(name));
-  MlirType declared = mlirTypeAttrGetValue(
-      hlfir_attribute(function.ptr ? function : declare(module, name, type), "function_type"));
+  MlirType declared = mlirTypeAttrGetValue(hlfir_attribute(
+      function.ptr ? function : declare_function(module, name, type), "function_type"));
   MlirAttribute symbol = mlirFlatSymbolRefAttrGet(context_of(place), ref(name));
   if (mlirTypeEqual(declared, type)) {
     call = hlfir_build(place, "fir.call", result, arguments, NULL);
-    hlfir_set(call, "callee", symbol);
+    hlfir_set_attribute(call, "callee", symbol);
   } else {
     MlirValue address = hlfir_build_value(place, "fir.address_of", declared, HLFIR_NO_VALUES, NULL);
-    hlfir_set(hlfir_definition(address), "symbol", symbol);
+    hlfir_set_attribute(hlfir_definition(address), "symbol", symbol);
     operands[0] = hlfir_build_convert(place, type, address);
     call = hlfir_build(place, "fir.call", result,
                        (struct hlfir_values){operands, 1 + arguments.count}, NULL);
@@ -211,17 +215,17 @@ static MlirValue build_text(struct hlfir_place place, const char *text) {
   snprintf(name, sizeof name, "!fir.char<1,%zu>", size);
   MlirType type = hlfir_type(place, name);
   MlirOperation literal = hlfir_build(place, "fir.string_lit", type, HLFIR_NO_VALUES, NULL);
-  hlfir_set(literal, "value",
-            mlirStringAttrGet(context_of(place), mlirStringRefCreate(text, size)));
-  hlfir_set(literal, "size", mlirIntegerAttrGet(hlfir_type(place, "i64"), (int64_t)size));
+  hlfir_set_attribute(literal, "value",
+                      mlirStringAttrGet(context_of(place), mlirStringRefCreate(text, size)));
+  hlfir_set_attribute(literal, "size", mlirIntegerAttrGet(hlfir_type(place, "i64"), (int64_t)size));
   MlirValue copy = hlfir_build_value(place, "fir.alloca", hlfir_reference_to(type), HLFIR_NO_VALUES,
                                      "{operandSegmentSizes = array<i32: 0, 0>, pinned}");
-  hlfir_set(hlfir_definition(copy), "in_type", mlirTypeAttrGet(type));
+  hlfir_set_attribute(hlfir_definition(copy), "in_type", mlirTypeAttrGet(type));
   hlfir_build_store(place, mlirOperationGetResult(literal, 0), copy);
   return hlfir_build_convert(place, hlfir_type(place, "!fir.ref<i8>"), copy);
 }
 
-void hlfir_build_stop(struct hlfir_place place, const char *message) {
+void hlfir_build_fatal_error(struct hlfir_place place, const char *message) {
   MlirValue text = build_text(place, message);
   struct hlfir_line line = hlfir_line_of(hlfir_definition(text));
   hlfir_build_call(place, "_FortranAReportFatalUserError", HLFIR_NO_TYPE,
@@ -231,9 +235,9 @@ void hlfir_build_stop(struct hlfir_place place, const char *message) {
 
 struct hlfir_dimension hlfir_build_dimension(struct hlfir_place place, MlirValue descriptor,
                                              int dimension) {
-  MlirOperationState state =
-      describe(place, "fir.box_dims",
-               HLFIR_VALUES(descriptor, hlfir_build_integer(place, "index", dimension)), NULL);
+  MlirOperationState state = operation_state(
+      place, "fir.box_dims",
+      HLFIR_VALUES(descriptor, hlfir_build_integer(place, "index", dimension)), NULL);
   MlirType index = hlfir_type(place, "index");
   mlirOperationStateAddResults(&state, 3, (MlirType[]){index, index, index});
   MlirOperation query = insert(place, mlirOperationCreate(&state));

@@ -1,8 +1,10 @@
-/* Makes new operations. */
+/* Creates HLFIR operations. Each function inserts what it creates at `place`, and the module then
+ * owns it. The rules at the top of operations.h apply. */
 #pragma once
 #include "compiler/flang/hlfir/operations.h"
 
-/* Where they go, and the source location that they get. */
+/* An insertion point, and the source location that new operations get. Operations that are built at
+ * one place come out in the order of the calls. */
 struct hlfir_place {
   MlirBlock block;
   MlirOperation before; /* null for the block's end */
@@ -11,7 +13,7 @@ struct hlfir_place {
 
 struct hlfir_place hlfir_before(MlirOperation operation);
 struct hlfir_place hlfir_after(MlirOperation operation);
-/* Ahead of all that is now in the operation's entry block. */
+/* Returns the place before everything that is now in the operation's entry block. */
 struct hlfir_place hlfir_at_start(MlirOperation operation);
 
 struct hlfir_values {
@@ -24,20 +26,22 @@ struct hlfir_values {
 #define HLFIR_NO_VALUES ((struct hlfir_values){0})
 #define HLFIR_NO_TYPE ((MlirType){0})
 
-/* A type, from MLIR's syntax. */
+/* Parses a type in MLIR's syntax. */
 MlirType hlfir_type(struct hlfir_place place, const char *text);
 
-/* An operation with one result, or none if the type is null. `attributes` is null or a dictionary
- * in MLIR's syntax. */
+/* Builds an operation with one result, or with none if `result` is null. `attributes` is null, or a
+ * dictionary in MLIR's syntax. */
 MlirOperation hlfir_build(struct hlfir_place place, const char *name, MlirType result,
                           struct hlfir_values operands, const char *attributes);
-/* The same, giving the result. */
+/* As hlfir_build, but returns the operation's result. */
 MlirValue hlfir_build_value(struct hlfir_place place, const char *name, MlirType result,
                             struct hlfir_values operands, const char *attributes);
 
-/* An operation without results, with `regions` regions. The first has an empty block. */
-MlirOperation hlfir_build_nest(struct hlfir_place place, const char *name,
-                               struct hlfir_values operands, const char *attributes, int regions);
+/* Builds an operation that has no results and `regions` regions. The first region has an empty
+ * block. */
+MlirOperation hlfir_build_with_regions(struct hlfir_place place, const char *name,
+                                       struct hlfir_values operands, const char *attributes,
+                                       int regions);
 
 /* Inserts a copy of the operation. */
 MlirOperation hlfir_build_copy(struct hlfir_place place, MlirOperation operation);
@@ -48,7 +52,7 @@ MlirValue hlfir_build_load(struct hlfir_place place, MlirValue address);
 MlirValue hlfir_build_is_present(struct hlfir_place place, MlirValue argument);
 void hlfir_build_store(struct hlfir_place place, MlirValue value, MlirValue address);
 
-/* An operation such as "arith.addi", whose result has its operands' type. */
+/* Builds an operation such as "arith.addi", whose result has the type of its operands. */
 MlirValue hlfir_build_binary(struct hlfir_place place, const char *name, MlirValue left,
                              MlirValue right);
 
@@ -58,23 +62,26 @@ MlirValue hlfir_build_compare(struct hlfir_place place, MlirValue left, enum hlf
 MlirValue hlfir_build_select(struct hlfir_place place, MlirValue condition, MlirValue if_true,
                              MlirValue if_false);
 
-/* These give the place of their body. A loop counts from `first` to `last`, which are indices. */
+/* These build an `if` and a loop, and return the insertion point of the body. The loop counts from
+ * `first` to `last` inclusive, which have the type `index`, and `*index` receives its counter. */
 struct hlfir_place hlfir_build_if(struct hlfir_place place, MlirValue condition);
 struct hlfir_place hlfir_build_loop(struct hlfir_place place, MlirValue first, MlirValue last,
                                     MlirValue *index);
 
-/* A stack slot, at the start of the function or OpenMP construct that is outlined round `place`. */
+/* Allocates a local variable and returns its address. The allocation goes at the start of the
+ * innermost function, or OpenMP construct that will be outlined, that contains `place`. */
 MlirValue hlfir_build_local(struct hlfir_place place, MlirType type);
 
-/* Calls the function of that name, which is declared with the arguments' types if it is new. Gives
- * null if `result` is. */
+/* Builds a call, and declares the function with the arguments' types if the module lacks it.
+ * Returns the call's result, or null if `result` is null. */
 MlirValue hlfir_build_call(struct hlfir_place place, const char *name, MlirType result,
                            struct hlfir_values arguments);
 
-/* Ends the program as flang's own checks do, with the place's file and line. For the host only. */
-void hlfir_build_stop(struct hlfir_place place, const char *message);
+/* Builds code that ends the program as flang's own run-time checks do, with the message and the
+ * place's file and line. Only the host may run that code. */
+void hlfir_build_fatal_error(struct hlfir_place place, const char *message);
 
-/* One dimension of a descriptor's value. The stride is in bytes. */
+/* One dimension of an array, as read from a loaded descriptor. The stride is in bytes. */
 struct hlfir_dimension {
   MlirValue lower_bound, extent, stride;
 };

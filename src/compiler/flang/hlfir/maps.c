@@ -1,4 +1,4 @@
-/* Map clauses and kernels' arguments. */
+/* Implements the part of maps.h that reads and changes maps, kernel arguments and variables. */
 #include "compiler/flang/hlfir/maps.h"
 
 #include <string.h>
@@ -17,7 +17,8 @@ MlirType hlfir_mapped_type(MlirOperation map) {
 }
 
 void hlfir_set_map_flags(MlirOperation map, unsigned flags) {
-  hlfir_set(map, "map_type", hlfir_map_flags_attribute(mlirOperationGetContext(map), flags));
+  hlfir_set_attribute(map, "map_type",
+                      hlfir_map_flags_attribute(mlirOperationGetContext(map), flags));
 }
 
 bool hlfir_is_by_copy(MlirOperation map) {
@@ -26,14 +27,14 @@ bool hlfir_is_by_copy(MlirOperation map) {
 
 void hlfir_map_by_reference(MlirOperation map, unsigned flags) {
   hlfir_set_map_flags(map, flags);
-  hlfir_set_text(map, "map_capture_type", BY_REFERENCE);
+  hlfir_set_attribute_text(map, "map_capture_type", BY_REFERENCE);
 }
 
 MlirOperation hlfir_build_map(struct hlfir_place place, MlirValue address, unsigned flags) {
   MlirType type = mlirValueGetType(address);
   MlirOperation map = hlfir_build(place, "omp.map.info", type, HLFIR_VALUES(address),
                                   "{operandSegmentSizes = array<i32: 1, 0, 0, 0>, name = \"\"}");
-  hlfir_set(map, "var_type", mlirTypeAttrGet(hlfir_type_inside(type)));
+  hlfir_set_attribute(map, "var_type", mlirTypeAttrGet(hlfir_type_inside(type)));
   hlfir_map_by_reference(map, flags);
   return map;
 }
@@ -49,33 +50,35 @@ void hlfir_add_bounds(MlirOperation map, MlirValue first, MlirValue last) {
                                          "{operandSegmentSizes = array<i32: 1, 1, 1, 1, 1>}"));
 }
 
-void hlfir_remove_all(MlirOperation operation, int list) {
-  while (hlfir_count(operation, list))
-    hlfir_remove_operand(operation, list, 0);
+void hlfir_clear_segment(MlirOperation operation, int segment) {
+  while (hlfir_operand_count(operation, segment))
+    hlfir_remove_operand(operation, segment, 0);
 }
 
-static int first_argument(MlirOperation target, int list) {
-  static const int lists[] = {TARGET_DEVICE_ADDRESSES, TARGET_HOST_VALUES, TARGET_IN_REDUCTIONS,
-                              TARGET_MAPS, TARGET_PRIVATES};
+/* Returns the index of the region's first argument for a segment. The region's arguments come in
+ * this order. */
+static int first_argument(MlirOperation target, int segment) {
+  static const int segments[] = {TARGET_DEVICE_ADDRESSES, TARGET_HOST_VALUES, TARGET_IN_REDUCTIONS,
+                                 TARGET_MAPS, TARGET_PRIVATES};
   int first = 0;
-  for (size_t i = 0; i < sizeof lists / sizeof *lists && lists[i] != list; i++)
-    first += hlfir_count(target, lists[i]);
+  for (size_t i = 0; i < sizeof segments / sizeof *segments && segments[i] != segment; i++)
+    first += hlfir_operand_count(target, segments[i]);
   return first;
 }
 
-MlirValue hlfir_kernel_argument(MlirOperation target, int list, int index) {
-  return mlirBlockGetArgument(hlfir_body(target), first_argument(target, list) + index);
+MlirValue hlfir_kernel_argument(MlirOperation target, int segment, int index) {
+  return mlirBlockGetArgument(hlfir_body(target), first_argument(target, segment) + index);
 }
 
-int hlfir_kernel_argument_index(MlirOperation target, int list, MlirValue argument) {
+int hlfir_kernel_argument_index(MlirOperation target, int segment, MlirValue argument) {
   if (!mlirValueIsABlockArgument(argument) ||
       !mlirBlockEqual(mlirBlockArgumentGetOwner(argument), hlfir_body(target)))
     return -1;
-  int index = (int)mlirBlockArgumentGetArgNumber(argument) - first_argument(target, list);
-  return index >= 0 && index < hlfir_count(target, list) ? index : -1;
+  int index = (int)mlirBlockArgumentGetArgNumber(argument) - first_argument(target, segment);
+  return index >= 0 && index < hlfir_operand_count(target, segment) ? index : -1;
 }
 
-int hlfir_maps_of(MlirOperation construct) {
+int hlfir_map_segment(MlirOperation construct) {
   return hlfir_is(construct, "omp.target")        ? TARGET_MAPS
          : hlfir_is(construct, "omp.target_data") ? DATA_MAPS
                                                   : MOTION_MAPS;
@@ -86,7 +89,7 @@ void hlfir_add_map(MlirOperation construct, MlirOperation map) {
   if (hlfir_is(construct, "omp.target"))
     mlirBlockInsertArgument(hlfir_body(construct), first_argument(construct, TARGET_PRIVATES),
                             mlirValueGetType(result), mlirOperationGetLocation(construct));
-  hlfir_append_operand(construct, hlfir_maps_of(construct), result);
+  hlfir_append_operand(construct, hlfir_map_segment(construct), result);
 }
 
 MlirValue hlfir_pass_to_kernel(MlirOperation target, MlirValue value, struct hlfir_place inside) {
@@ -94,13 +97,14 @@ MlirValue hlfir_pass_to_kernel(MlirOperation target, MlirValue value, struct hlf
   MlirValue slot = hlfir_build_local(place, mlirValueGetType(value));
   hlfir_build_store(place, value, slot);
   MlirOperation map = hlfir_build_map(place, slot, HLFIR_MAP_IMPLICIT);
-  hlfir_set_text(map, "map_capture_type", BY_COPY);
+  hlfir_set_attribute_text(map, "map_capture_type", BY_COPY);
   hlfir_add_map(target, map);
   return hlfir_build_load(
-      inside, hlfir_kernel_argument(target, TARGET_MAPS, hlfir_count(target, TARGET_MAPS) - 1));
+      inside,
+      hlfir_kernel_argument(target, TARGET_MAPS, hlfir_operand_count(target, TARGET_MAPS) - 1));
 }
 
-MlirValue hlfir_undeclared(MlirValue value) {
+MlirValue hlfir_strip_declares(MlirValue value) {
   while (hlfir_is(hlfir_definition(value), "hlfir.declare"))
     value = mlirOperationGetOperand(hlfir_definition(value), 0);
   return value;
@@ -137,8 +141,8 @@ bool hlfir_may_be_written(MlirValue variable) {
   return false;
 }
 
-/* The address is the first field of both. A store of FIR's would get an alias tag which says that
- * it changes neither. */
+/* The address is the first field of both a descriptor and a `c_ptr`. This uses llvm.store because a
+ * fir.store would get an alias tag which says that it changes neither. */
 void hlfir_build_set_address(struct hlfir_place place, MlirValue holder, MlirValue address) {
   hlfir_build(place, "llvm.store", HLFIR_NO_TYPE,
               HLFIR_VALUES(hlfir_build_convert(place, hlfir_type(place, "i64"), address),
@@ -152,29 +156,30 @@ MlirValue hlfir_build_get_address(struct hlfir_place place, MlirValue holder) {
       HLFIR_VALUES(hlfir_build_convert(place, hlfir_type(place, "!llvm.ptr"), holder)), NULL);
 }
 
-void hlfir_hide_address(MlirOperation user, int list, int index) {
+void hlfir_hide_address(MlirOperation user, int segment, int index) {
   struct hlfir_place place = hlfir_before(user);
-  MlirValue variable = hlfir_operand(user, list, index);
+  MlirValue variable = hlfir_operand(user, segment, index);
   MlirValue slot = hlfir_build_local(place, hlfir_type(place, "i64"));
   hlfir_build_set_address(place, slot, variable);
   hlfir_set_operand(
-      user, list, index,
+      user, segment, index,
       hlfir_build_convert(place, mlirValueGetType(variable), hlfir_build_get_address(place, slot)));
 }
 
-static void note_link(MlirStringRef piece, void *is_link) {
-  *(bool *)is_link |= memmem(piece.data, piece.length, "link", strlen("link")) != NULL;
+static void find_link_clause(MlirStringRef text, void *is_link) {
+  *(bool *)is_link |= memmem(text.data, text.length, "link", strlen("link")) != NULL;
 }
 
-enum hlfir_residence hlfir_residence_of(MlirOperation map) {
-  MlirOperation address = hlfir_definition(hlfir_undeclared(hlfir_operand(map, MAP_VARIABLE, 0)));
+enum hlfir_declare_target_kind hlfir_map_declare_target_kind(MlirOperation map) {
+  MlirOperation address =
+      hlfir_definition(hlfir_strip_declares(hlfir_operand(map, MAP_VARIABLE, 0)));
   if (!hlfir_is(address, "fir.address_of"))
-    return HLFIR_MAPPED;
-  MlirOperation global =
-      hlfir_symbol(hlfir_enclosing(map, "builtin.module"), hlfir_string(address, "symbol"));
+    return HLFIR_NOT_DECLARE_TARGET;
+  MlirOperation global = hlfir_symbol(hlfir_enclosing(map, "builtin.module"),
+                                      hlfir_string_attribute(address, "symbol"));
   if (!hlfir_is_declare_target(global))
-    return HLFIR_MAPPED;
+    return HLFIR_NOT_DECLARE_TARGET;
   bool is_link = false;
-  mlirAttributePrint(hlfir_attribute(global, "omp.declare_target"), note_link, &is_link);
-  return is_link ? HLFIR_LINKED : HLFIR_ENTERED;
+  mlirAttributePrint(hlfir_attribute(global, "omp.declare_target"), find_link_clause, &is_link);
+  return is_link ? HLFIR_DECLARE_TARGET_LINK : HLFIR_DECLARE_TARGET_ENTER;
 }

@@ -1,4 +1,5 @@
-/* Finds, reads and changes operations. */
+/* Implements operations.h over MLIR's C API: finding operations, and reading and changing their
+ * attributes and operands. */
 #include "compiler/flang/hlfir/operations.h"
 
 #include <stdio.h>
@@ -47,16 +48,16 @@ MlirBlock hlfir_body(MlirOperation operation) {
   return mlirRegionGetFirstBlock(mlirOperationGetRegion(operation, 0));
 }
 
-static bool holds(MlirOperation outer, MlirOperation inner) {
+static bool contains(MlirOperation outer, MlirOperation inner) {
   while (inner.ptr && inner.ptr != outer.ptr)
     inner = mlirOperationGetParentOperation(inner);
   return inner.ptr;
 }
 
 bool hlfir_is_inside(MlirValue value, MlirOperation operation) {
-  return holds(operation, mlirValueIsAOpResult(value)
-                              ? mlirOperationGetParentOperation(mlirOpResultGetOwner(value))
-                              : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value)));
+  return contains(operation, mlirValueIsAOpResult(value)
+                                 ? mlirOperationGetParentOperation(mlirOpResultGetOwner(value))
+                                 : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value)));
 }
 
 bool hlfir_is_for_device(MlirOperation module) {
@@ -64,7 +65,7 @@ bool hlfir_is_for_device(MlirOperation module) {
 }
 
 bool hlfir_is_for(MlirOperation module, const char *architecture) {
-  MlirStringRef triple = hlfir_string(module, "llvm.target_triple");
+  MlirStringRef triple = hlfir_string_attribute(module, "llvm.target_triple");
   return triple.length >= strlen(architecture) &&
          !memcmp(triple.data, architecture, strlen(architecture));
 }
@@ -74,19 +75,19 @@ bool hlfir_is_for_gpu(MlirOperation module) {
 }
 
 bool hlfir_is_declare_target(MlirOperation symbol) {
-  return hlfir_has(symbol, "omp.declare_target");
+  return hlfir_has_attribute(symbol, "omp.declare_target");
 }
 
-void hlfir_declare_target(MlirOperation symbol) {
+void hlfir_mark_declare_target(MlirOperation symbol) {
   if (!hlfir_is_declare_target(symbol))
-    hlfir_set_text(
+    hlfir_set_attribute_text(
         symbol, "omp.declare_target",
         "#omp.declaretarget<device_type = (any), capture_clause = (to), automap = false>");
 }
 
 MlirOperation hlfir_symbol(MlirOperation module, MlirStringRef name) {
   MlirOperation symbol = mlirBlockGetFirstOperation(hlfir_body(module));
-  while (symbol.ptr && !mlirStringRefEqual(hlfir_string(symbol, "sym_name"), name))
+  while (symbol.ptr && !mlirStringRefEqual(hlfir_string_attribute(symbol, "sym_name"), name))
     symbol = mlirOperationGetNextInBlock(symbol);
   return symbol;
 }
@@ -131,7 +132,7 @@ MlirAttribute hlfir_attribute(MlirOperation operation, const char *name) {
   return mlirOperationGetAttributeByName(operation, ref(name));
 }
 
-bool hlfir_has(MlirOperation operation, const char *name) {
+bool hlfir_has_attribute(MlirOperation operation, const char *name) {
   return hlfir_attribute(operation, name).ptr;
 }
 
@@ -144,59 +145,60 @@ bool hlfir_attribute_is(MlirOperation operation, const char *name, const char *t
   return attribute.ptr && mlirAttributeEqual(attribute, parse(operation, text));
 }
 
-MlirStringRef hlfir_string(MlirOperation operation, const char *name) {
+MlirStringRef hlfir_string_attribute(MlirOperation operation, const char *name) {
   MlirAttribute attribute = hlfir_attribute(operation, name);
   return !attribute.ptr                      ? ref("")
          : mlirAttributeIsAString(attribute) ? mlirStringAttrGetValue(attribute)
                                              : mlirSymbolRefAttrGetRootReference(attribute);
 }
 
-/* It is in lower case, and an E comes between it and the names of its scopes. */
+/* In flang's mangled name the variable's own name comes last, in lower case, after an E. */
 MlirStringRef hlfir_source_name(MlirOperation declaration) {
-  MlirStringRef name = hlfir_string(declaration, "uniq_name");
+  MlirStringRef name = hlfir_string_attribute(declaration, "uniq_name");
   const char *mark = memrchr(name.data, 'E', name.length);
   return mark ? mlirStringRefCreate(mark + 1, (size_t)(name.data + name.length - mark - 1)) : name;
 }
 
-void hlfir_set(MlirOperation operation, const char *name, MlirAttribute value) {
+void hlfir_set_attribute(MlirOperation operation, const char *name, MlirAttribute value) {
   mlirOperationSetAttributeByName(operation, ref(name), value);
 }
 
-void hlfir_set_text(MlirOperation operation, const char *name, const char *text) {
-  hlfir_set(operation, name, parse(operation, text));
+void hlfir_set_attribute_text(MlirOperation operation, const char *name, const char *text) {
+  hlfir_set_attribute(operation, name, parse(operation, text));
 }
 
-void hlfir_unset(MlirOperation operation, const char *name) {
+void hlfir_remove_attribute(MlirOperation operation, const char *name) {
   mlirOperationRemoveAttributeByName(operation, ref(name));
 }
 
 #define SIZES "operandSegmentSizes"
 
-int hlfir_count(MlirOperation operation, int list) {
-  return mlirDenseI32ArrayGetElement(hlfir_attribute(operation, SIZES), list);
+int hlfir_operand_count(MlirOperation operation, int segment) {
+  return mlirDenseI32ArrayGetElement(hlfir_attribute(operation, SIZES), segment);
 }
 
-static int start_of(MlirOperation operation, int list) {
+static int start_of(MlirOperation operation, int segment) {
   int start = 0;
-  while (list--)
-    start += hlfir_count(operation, list);
+  while (segment--)
+    start += hlfir_operand_count(operation, segment);
   return start;
 }
 
-MlirValue hlfir_operand(MlirOperation operation, int list, int index) {
-  return index < hlfir_count(operation, list)
-             ? mlirOperationGetOperand(operation, start_of(operation, list) + index)
+MlirValue hlfir_operand(MlirOperation operation, int segment, int index) {
+  return index < hlfir_operand_count(operation, segment)
+             ? mlirOperationGetOperand(operation, start_of(operation, segment) + index)
              : (MlirValue){0};
 }
 
-void hlfir_set_operand(MlirOperation operation, int list, int index, MlirValue value) {
-  mlirOperationSetOperand(operation, start_of(operation, list) + index, value);
+void hlfir_set_operand(MlirOperation operation, int segment, int index, MlirValue value) {
+  mlirOperationSetOperand(operation, start_of(operation, segment) + index, value);
 }
 
-/* Inserts the value at that place, or removes what is there if the value is null. */
-static void resize(MlirOperation operation, int list, int index, MlirValue value) {
+/* Inserts the value at that index of the segment, or removes the operand there if the value is
+ * null. */
+static void resize(MlirOperation operation, int segment, int index, MlirValue value) {
   intptr_t count = mlirOperationGetNumOperands(operation), kept = 0;
-  intptr_t at = start_of(operation, list) + index;
+  intptr_t at = start_of(operation, segment) + index;
   MlirValue *operands = hlfir_allocate((size_t)count + 1, sizeof *operands);
   for (intptr_t i = 0; i <= count; i++) {
     if (i == at && value.ptr)
@@ -204,23 +206,23 @@ static void resize(MlirOperation operation, int list, int index, MlirValue value
     if (i < count && (i != at || value.ptr))
       operands[kept++] = mlirOperationGetOperand(operation, i);
   }
-  intptr_t lists = mlirDenseArrayGetNumElements(hlfir_attribute(operation, SIZES));
-  int32_t *sizes = hlfir_allocate((size_t)lists, sizeof *sizes);
-  for (int i = 0; i < lists; i++)
-    sizes[i] = hlfir_count(operation, i) + (i == list ? (int32_t)(kept - count) : 0);
+  intptr_t segments = mlirDenseArrayGetNumElements(hlfir_attribute(operation, SIZES));
+  int32_t *sizes = hlfir_allocate((size_t)segments, sizeof *sizes);
+  for (int i = 0; i < segments; i++)
+    sizes[i] = hlfir_operand_count(operation, i) + (i == segment ? (int32_t)(kept - count) : 0);
   mlirOperationSetOperands(operation, kept, operands);
-  hlfir_set(operation, SIZES,
-            mlirDenseI32ArrayGet(mlirOperationGetContext(operation), lists, sizes));
+  hlfir_set_attribute(operation, SIZES,
+                      mlirDenseI32ArrayGet(mlirOperationGetContext(operation), segments, sizes));
   free(sizes);
   free(operands);
 }
 
-void hlfir_append_operand(MlirOperation operation, int list, MlirValue value) {
-  resize(operation, list, hlfir_count(operation, list), value);
+void hlfir_append_operand(MlirOperation operation, int segment, MlirValue value) {
+  resize(operation, segment, hlfir_operand_count(operation, segment), value);
 }
 
-void hlfir_remove_operand(MlirOperation operation, int list, int index) {
-  resize(operation, list, index, (MlirValue){0});
+void hlfir_remove_operand(MlirOperation operation, int segment, int index) {
+  resize(operation, segment, index, (MlirValue){0});
 }
 
 bool hlfir_is_constant(MlirValue value, int64_t *out) {
@@ -237,7 +239,7 @@ bool hlfir_is_constant(MlirValue value, int64_t *out) {
 void hlfir_replace_inside(MlirOperation within, MlirValue old_value, MlirValue new_value) {
   struct hlfir_list users = hlfir_users(old_value);
   HLFIR_EACH (user, users)
-    if (holds(within, mlirOperationGetParentOperation(user)))
+    if (contains(within, mlirOperationGetParentOperation(user)))
       mlirOperationReplaceUsesOfWith(user, old_value, new_value);
   hlfir_list_free(&users);
 }

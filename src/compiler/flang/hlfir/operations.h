@@ -1,7 +1,12 @@
-/* What edits need of flang's HLFIR beyond MLIR's C API. They run inside a compiler, so running out
- * of memory ends the process, as it does in MLIR.
+/* Finds, reads and changes HLFIR operations: what the edits need beyond MLIR's C API.
  *
- * To see a file's HLFIR: flang-22 -fc1 -fopenmp -emit-hlfir -mmlir --mlir-print-op-generic FILE */
+ * These rules hold for every header in this folder. Only the compiler's main thread calls the
+ * functions. Operations, values, types, attributes and MlirStringRefs belong to the module or its
+ * context; the caller frees something only where a comment says so. A "null" handle has a null
+ * `ptr`. No function reports failure: running out of memory ends the process, as it does in MLIR.
+ *
+ * To see a file's HLFIR:
+ *   flang-22 -fc1 -fopenmp -emit-hlfir -mmlir --mlir-print-op-generic FILE */
 #pragma once
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -11,16 +16,18 @@
 
 /* Operations */
 
-/* `names` are separated by spaces. False for a null operation. */
+/* Whether the operation has one of the `names`, which are separated by spaces. False for a null
+ * operation. */
 bool hlfir_is(MlirOperation operation, const char *names);
 
-/* Null for the argument of a block. */
+/* Returns the operation that defines the value, or null if the value is null or a block
+ * argument. */
 MlirOperation hlfir_definition(MlirValue value);
 
-/* The nearest operation round this one that has one of the names, or null. */
+/* Returns the innermost enclosing operation that has one of the names, or null. */
 MlirOperation hlfir_enclosing(MlirOperation operation, const char *names);
 
-/* The entry block of the first region. */
+/* Returns the entry block of the operation's first region, or null if that region is empty. */
 MlirBlock hlfir_body(MlirOperation operation);
 
 /* Whether the value is defined somewhere inside the operation. */
@@ -28,17 +35,19 @@ bool hlfir_is_inside(MlirValue value, MlirOperation operation);
 
 bool hlfir_is_for_device(MlirOperation module);
 bool hlfir_is_for_gpu(MlirOperation module);
-/* Whether the module's target triple starts with that. */
+/* Whether the module's target triple starts with `architecture`, such as "nvptx" or "amdgcn". */
 bool hlfir_is_for(MlirOperation module, const char *architecture);
 
-/* Of a function or a global. Marking leaves alone what is marked already. */
+/* These test and set `declare target` on a function or a global. A symbol that is already marked
+ * keeps its clauses. */
 bool hlfir_is_declare_target(MlirOperation symbol);
-void hlfir_declare_target(MlirOperation symbol);
+void hlfir_mark_declare_target(MlirOperation symbol);
 
-/* The global or function of that name, or null. */
+/* Returns the module's symbol of that name, such as a global or a function, or null. */
 MlirOperation hlfir_symbol(MlirOperation module, MlirStringRef name);
 
-/* Starts as {0}. HLFIR_EACH also visits items that its body adds. */
+/* A growable list of operations, which starts as {0}. HLFIR_EACH also visits the items that its
+ * body adds. Freeing a list leaves its operations alone. */
 struct hlfir_list {
   MlirOperation *items;
   size_t count;
@@ -50,41 +59,42 @@ struct hlfir_list {
 void hlfir_list_add(struct hlfir_list *list, MlirOperation operation);
 void hlfir_list_free(struct hlfir_list *list);
 
-/* The operations inside `root` that have one of the names, outer ones first. Null names match all.
- * The caller frees the list. */
+/* Returns the operations inside `root` that have one of the names, outer ones first, or all of them
+ * if `names` is null. The caller frees the list. */
 struct hlfir_list hlfir_find(MlirOperation root, const char *names);
 
-/* The operations that use the value, once for each use. The caller frees the list. */
+/* Returns the operations that use the value, once for each use. The caller frees the list. */
 struct hlfir_list hlfir_users(MlirValue value);
 
-/* Zeroed memory, never null. The caller frees it. */
+/* Returns zeroed memory, never null. The caller frees it. */
 __attribute__((returns_nonnull)) void *hlfir_allocate(size_t count, size_t size);
 
-/* Attributes. Those that are given as text are in MLIR's syntax. */
+/* Attributes. A `text` parameter is an attribute in MLIR's syntax. */
 
-/* Null if the operation lacks it. */
+/* Returns null if the operation lacks the attribute. */
 MlirAttribute hlfir_attribute(MlirOperation operation, const char *name);
-bool hlfir_has(MlirOperation operation, const char *name);
+bool hlfir_has_attribute(MlirOperation operation, const char *name);
 bool hlfir_attribute_is(MlirOperation operation, const char *name, const char *text);
-/* The text of a string or of a symbol's reference; empty if the operation lacks it. */
-MlirStringRef hlfir_string(MlirOperation operation, const char *name);
-/* The name that the source gives the variable of an hlfir.declare. */
+/* Returns the text of a string or symbol reference attribute, or an empty string if the operation
+ * lacks the attribute. */
+MlirStringRef hlfir_string_attribute(MlirOperation operation, const char *name);
+/* Returns the source name, in lower case, of the variable that an hlfir.declare declares. */
 MlirStringRef hlfir_source_name(MlirOperation declaration);
-void hlfir_set(MlirOperation operation, const char *name, MlirAttribute value);
-void hlfir_set_text(MlirOperation operation, const char *name, const char *text);
-void hlfir_unset(MlirOperation operation, const char *name);
+void hlfir_set_attribute(MlirOperation operation, const char *name, MlirAttribute value);
+void hlfir_set_attribute_text(MlirOperation operation, const char *name, const char *text);
+void hlfir_remove_attribute(MlirOperation operation, const char *name);
 
-/* Operands. An operation with several lists of them, such as one for each clause, numbers the
- * lists from 0. */
+/* Operands. MLIR divides the operands of some operations into segments, such as one for each
+ * clause, and records their sizes in `operandSegmentSizes`. Segments are numbered from 0. */
 
-int hlfir_count(MlirOperation operation, int list);
-/* Null beyond the list's end. */
-MlirValue hlfir_operand(MlirOperation operation, int list, int index);
-void hlfir_set_operand(MlirOperation operation, int list, int index, MlirValue value);
-void hlfir_append_operand(MlirOperation operation, int list, MlirValue value);
-void hlfir_remove_operand(MlirOperation operation, int list, int index);
+int hlfir_operand_count(MlirOperation operation, int segment);
+/* Returns null if the index is beyond the segment's end. */
+MlirValue hlfir_operand(MlirOperation operation, int segment, int index);
+void hlfir_set_operand(MlirOperation operation, int segment, int index, MlirValue value);
+void hlfir_append_operand(MlirOperation operation, int segment, MlirValue value);
+void hlfir_remove_operand(MlirOperation operation, int segment, int index);
 
-/* Whether the value is an integer constant, perhaps converted. */
+/* Whether the value is an integer constant, possibly converted. If so, `*out` receives it. */
 bool hlfir_is_constant(MlirValue value, int64_t *out);
 
 /* Makes the operations inside `within` use `new_value` instead of `old_value`. */

@@ -1,4 +1,5 @@
-/* Works out where the elements that a map names are. */
+/* Implements the part of maps.h that computes the layout of a mapped array section, from the
+ * array's descriptor or from its explicit shape. */
 #include "compiler/flang/hlfir/maps.h"
 
 enum { BOUND_FIRST, BOUND_LAST, BOUND_EXTENT };
@@ -8,7 +9,7 @@ static MlirValue bound(MlirOperation map, int dimension, int which) {
 }
 
 static bool is_whole(MlirOperation map) {
-  for (int i = 0; i < hlfir_count(map, MAP_BOUNDS); i++) {
+  for (int i = 0; i < hlfir_operand_count(map, MAP_BOUNDS); i++) {
     int64_t first, less;
     MlirOperation last = hlfir_definition(bound(map, i, BOUND_LAST));
     if (!hlfir_is_constant(bound(map, i, BOUND_FIRST), &first) || first ||
@@ -20,7 +21,7 @@ static bool is_whole(MlirOperation map) {
   return true;
 }
 
-/* The address of the descriptor that the map's data belongs to, or null. */
+/* Returns the address of the descriptor that the map's data belongs to, or null. */
 static MlirValue descriptor_of(MlirOperation map) {
   MlirOperation field = hlfir_definition(hlfir_operand(map, MAP_POINTER_FIELD, 0));
   MlirOperation load = hlfir_definition(hlfir_operand(map, MAP_VARIABLE, 0));
@@ -34,7 +35,7 @@ static MlirValue descriptor_of(MlirOperation map) {
   return is_descriptor ? address : (MlirValue){0};
 }
 
-/* The array or scalar that a reference or a descriptor leads to. */
+/* Returns the array or scalar type that a reference or a descriptor leads to. */
 static MlirType data_type(MlirType type) {
   while (hlfir_kind_of(type) == HLFIR_REFERENCE || hlfir_kind_of(type) == HLFIR_DESCRIPTOR)
     type = hlfir_type_inside(type);
@@ -63,10 +64,10 @@ static void take_bounds(MlirOperation map, struct hlfir_section *section) {
 static bool describe_by_descriptor(MlirOperation map, MlirValue address,
                                    struct hlfir_section *section) {
   MlirType type = hlfir_type_inside(mlirValueGetType(address)), data = data_type(type);
-  bool has_bounds = hlfir_count(map, MAP_BOUNDS);
+  bool has_bounds = hlfir_operand_count(map, MAP_BOUNDS);
   section->rank = hlfir_rank(data);
   bool is_sized = !has_variable_length(data) && !hlfir_is_polymorphic(type);
-  if ((has_bounds && section->rank && hlfir_count(map, MAP_BOUNDS) != section->rank) ||
+  if ((has_bounds && section->rank && hlfir_operand_count(map, MAP_BOUNDS) != section->rank) ||
       (is_sized && (!section->rank || (hlfir_is_allocatable(type) && has_bounds && is_whole(map)))))
     return false;
   struct hlfir_place place = hlfir_before(map);
@@ -91,7 +92,7 @@ static bool describe_by_descriptor(MlirOperation map, MlirValue address,
   return true;
 }
 
-/* An explicit shape is in the type, or else in the variable's declaration. */
+/* An explicit shape is either in the array's type or in the variable's declaration. */
 static bool describe_by_shape(MlirOperation map, struct hlfir_section *section) {
   enum { DECLARED_SHAPE = 1, DECLARED_LENGTH };
   MlirValue variable = hlfir_operand(map, MAP_VARIABLE, 0);
@@ -99,7 +100,7 @@ static bool describe_by_shape(MlirOperation map, struct hlfir_section *section) 
   MlirOperation declaration = hlfir_definition(variable);
   bool is_declared = hlfir_is(declaration, "hlfir.declare");
   section->rank = hlfir_rank(data);
-  if (!section->rank || hlfir_count(map, MAP_BOUNDS) != section->rank ||
+  if (!section->rank || hlfir_operand_count(map, MAP_BOUNDS) != section->rank ||
       (has_variable_length(data) ? !is_declared : is_whole(map)))
     return false;
   MlirOperation shape = hlfir_definition(is_declared ? hlfir_operand(declaration, DECLARED_SHAPE, 0)
@@ -142,21 +143,21 @@ bool hlfir_build_section(MlirOperation map, struct hlfir_section *out) {
   return true;
 }
 
-/* A component of a partly mapped variable keeps its type, from which flang finds where it ends.
- * flang then counts in elements, and takes one index for each dimension. */
-void hlfir_map_units(MlirOperation map, const struct hlfir_section *section, MlirValue first,
-                     MlirValue count) {
+/* The map of a component of a partly mapped variable keeps its array type, because flang finds the
+ * component's end from it. flang then counts in elements, and needs bounds for each dimension. */
+void hlfir_set_map_range(MlirOperation map, const struct hlfir_section *section, MlirValue first,
+                         MlirValue count) {
   struct hlfir_place place = hlfir_before(map);
   MlirValue zero = hlfir_build_integer(place, "index", 0);
   first = hlfir_build_select(place, section->is_empty, zero, first);
   count = hlfir_build_select(place, section->is_empty, zero, count);
   MlirValue last = hlfir_build_binary(place, "arith.addi", count, first);
   last = hlfir_build_binary(place, "arith.subi", last, hlfir_build_integer(place, "index", 1));
-  hlfir_remove_all(map, MAP_BOUNDS);
+  hlfir_clear_segment(map, MAP_BOUNDS);
   hlfir_add_bounds(map, first, last);
   MlirType type = hlfir_mapped_type(map);
   if (!hlfir_rank(type) || has_variable_length(type) || descriptor_of(map).ptr)
-    hlfir_set(map, "var_type", mlirTypeAttrGet(section->unit));
+    hlfir_set_attribute(map, "var_type", mlirTypeAttrGet(section->unit));
   for (int i = 1; i < hlfir_rank(hlfir_mapped_type(map)); i++)
     hlfir_add_bounds(map, zero, zero);
 }

@@ -1,4 +1,5 @@
-/* Finds directives and their clauses. flang has parsed them, so they are well formed. */
+/* Implements source.h by scanning the source text. flang has already parsed the directives, so they
+ * are well formed. */
 #include "compiler/flang/hlfir/source.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@ static struct hlfir_source_reader reader;
 
 void hlfir_source_set_reader(struct hlfir_source_reader source) { reader = source; }
 
-/* A line from an included file comes first among the locations that are fused with it. */
+/* For a line in an included file, the line's own location is the first part of a fused location. */
 static struct hlfir_line line_at(MlirLocation location) {
   if (mlirLocationIsAFileLineColRange(location))
     return (struct hlfir_line){

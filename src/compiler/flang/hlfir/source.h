@@ -1,4 +1,5 @@
-/* The source's directives, for what flang's lowering does not pass on. */
+/* Reads OpenMP directives from the source text, for the details that flang's lowering drops. The
+ * strings and directives that these functions return last until the compilation ends. */
 #pragma once
 #include <mlir-c/IR.h>
 
@@ -19,7 +20,7 @@ struct hlfir_source_reader {
 /* The plugin calls this before any edit runs. */
 void hlfir_source_set_reader(struct hlfir_source_reader source);
 
-/* Where an operation came from. */
+/* Returns the source line of an operation. The file is empty if the operation has no location. */
 struct hlfir_line hlfir_line_of(MlirOperation operation);
 
 struct hlfir_directive {
@@ -28,14 +29,14 @@ struct hlfir_directive {
   char text[]; /* without blanks */
 };
 
-/* The file's last OpenMP directive, or null. */
+/* Returns the file's last OpenMP directive, from which `earlier` leads to all others, or null. */
 const struct hlfir_directive *hlfir_directives(void);
 
-/* The directive that an operation was made from, without blanks. Empty if there is none. */
+/* Returns the directive that an operation was lowered from, without blanks, or an empty string. */
 const char *hlfir_directive_of(MlirOperation operation);
 
-/* What is inside the parentheses of the first clause of that name in `*clauses`, which moves past
- * it. The data is null if there is no such clause. */
+/* Finds the first clause of that name in `*clauses`, advances `*clauses` past it, and returns the
+ * text between its parentheses. The result's `data` is null if there is no such clause. */
 MlirStringRef hlfir_next_clause(const char **clauses, const char *name);
 
 /* Whether a clause of that name has the word among its arguments. */

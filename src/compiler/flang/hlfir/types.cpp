@@ -1,4 +1,4 @@
-// One line of flang's or MLIR's C++ for each function of types.h.
+// Implements types.h. Each function is a thin wrapper of flang's or MLIR's C++ interface.
 #include <flang/Optimizer/Dialect/FIRAttr.h>
 #include <flang/Optimizer/Dialect/FIRType.h>
 #include <mlir/CAPI/IR.h>

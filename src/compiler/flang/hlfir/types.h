@@ -1,4 +1,5 @@
-/* The types of FIR, and the sets of flags of FIR and OpenMP, none of which has a C API. */
+/* Gives C code access to FIR's types, and to the flag attributes of FIR and OpenMP, none of which
+ * has a C API. The rules at the top of operations.h apply. */
 #pragma once
 #include <mlir-c/IR.h>
 
@@ -13,40 +14,41 @@ enum hlfir_kind {
 
 enum hlfir_kind hlfir_kind_of(MlirType type);
 
-/* What a reference, a descriptor or an array holds; any other type itself. The descriptor of an
- * allocatable or a pointer holds a reference. */
+/* Returns the type that a reference, a descriptor or an array holds, and any other type unchanged.
+ * The descriptor of an allocatable or a pointer holds a reference. */
 MlirType hlfir_type_inside(MlirType type);
 
-/* What is left inside all of those, and whether none of them was an array. */
+/* The first returns the type that is left after unwrapping all references, descriptors and arrays.
+ * The second tells whether none of those layers was an array. */
 MlirType hlfir_element_type(MlirType type);
 bool hlfir_is_scalar(MlirType type);
 
 MlirType hlfir_reference_to(MlirType type);
 MlirType hlfir_descriptor_of(MlirType type);
 
-/* The rank of an array type, which is 0 for any other. */
+/* Returns the rank of an array type, and 0 for any other type. */
 int hlfir_rank(MlirType type);
 
-/* These give -1 for what is not a constant. */
+/* These return -1 if the extent or length is not a constant. */
 int64_t hlfir_extent(MlirType array, int dimension);
 int64_t hlfir_character_length(MlirType character);
 
-/* The name of a derived type, as flang mangles it: _QMshapesTcircle. */
+/* Returns the name of a derived type as flang mangles it, such as _QMshapesTcircle. */
 MlirStringRef hlfir_derived_name(MlirType type);
 
-/* The components of a derived type, of which any other type has none. */
+/* These describe the components of a derived type. The count is 0 for any other type. */
 int hlfir_component_count(MlirType type);
 MlirType hlfir_component_type(MlirType type, int index);
 MlirStringRef hlfir_component_name(MlirType type, int index);
 
-/* These two are for descriptors. */
+/* These two take a descriptor type. */
 bool hlfir_is_allocatable(MlirType type);
 bool hlfir_is_polymorphic(MlirType type);
 
-/* Whether it is allocatable, a pointer or polymorphic, or has an allocatable component. */
+/* Whether the type is allocatable, a pointer or polymorphic, or has an allocatable component. */
 bool hlfir_has_indirect_parts(MlirType type);
 
-/* These two are for an hlfir.declare. */
+/* These two take an hlfir.declare. */
 bool hlfir_is_optional(MlirOperation declaration);
 bool hlfir_is_intent_in(MlirOperation declaration);
 

@@ -1,6 +1,7 @@
-/* flang's driver runs this program in place of its compiler, `ptxas`, `nvptx-arch` and
- * `amdgpu-arch`, because it has no options for what Lighter needs of them. `lighter fortran` sets
- * the variables that it reads. */
+/* flang's driver runs this program in place of its compiler (`flang -fc1`), `ptxas`, `nvptx-arch`
+ * and `amdgpu-arch`, because the driver has no options for what Lighter needs of them. The name
+ * under which the program is run selects its role. `lighter fortran` sets the environment variables
+ * that it reads. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -17,41 +18,42 @@ static _Noreturn void fail(const char *what, const char *name) {
   exit(1);
 }
 
-/* The process is about to be replaced, so nothing is freed. */
-static char *joined(const char *first, const char *second) {
+/* The process is about to exec or exit, so callers need not free the result. */
+static char *concatenate(const char *first, const char *second) {
   char *text;
   if (asprintf(&text, "%s%s", first, second) < 0)
     fail("cannot copy", first);
   return text;
 }
 
-static bool starts(const char *word, const char *start) {
+static bool starts_with(const char *word, const char *start) {
   return !strncmp(word, start, strlen(start));
 }
 
-/* Where the word is among the arguments, or null. */
-static char **find(char **arguments, const char *word) {
+/* Returns the word's position among the arguments, or null. */
+static char **find_argument(char **arguments, const char *word) {
   while (*arguments && strcmp(*arguments, word) != 0)
     arguments++;
   return *arguments ? arguments : NULL;
 }
 
-static const char *value_of(char **arguments, const char *option) {
-  char **found = find(arguments, option);
+static const char *option_value(char **arguments, const char *option) {
+  char **found = find_argument(arguments, option);
   return found && found[1] ? found[1] : "";
 }
 
-static const char *setting(const char *name) {
+static const char *getenv_or_empty(const char *name) {
   const char *value = getenv(name);
   return value ? value : "";
 }
 
-static _Noreturn void run(const char **command) {
+static _Noreturn void exec_command(const char **command) {
   execvp(command[0], (char *const *)command);
   fail("cannot run", command[0]);
 }
 
-/* The driver's options cannot list a GPU together with the CPU, but it can ask for the GPUs. */
+/* Acts as `nvptx-arch` or `amdgpu-arch`. The driver's options cannot list a GPU together with the
+ * CPU, but the driver can be made to ask these tools for the GPUs. */
 static int list_gpus(const char *gpus) {
   for (; *gpus; gpus++)
     putchar(*gpus == ',' ? '\n' : *gpus);
@@ -64,45 +66,46 @@ struct command {
   size_t count;
 };
 
-static void add(struct command *command, const char *first, const char *second) {
+static void command_add(struct command *command, const char *first, const char *second) {
   command->words[command->count++] = first;
   if (second)
     command->words[command->count++] = second;
 }
 
-/* Runs the command, and gives its status as `wait` does. What it printed on standard error is left
- * in `*messages`. */
+/* Runs the command, and returns its status as `wait` reports it. `*messages` receives what the
+ * command printed on standard error, and the caller owns it. */
 static int run_captured(const char **command, char **messages) {
-  int ends[2], status;
-  pid_t child = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+  int pipe_ends[2], status;
+  pid_t child = pipe2(pipe_ends, O_CLOEXEC) ? -1 : fork();
   if (child < 0)
     fail("cannot run", command[0]);
   if (!child) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    dup2(ends[1], STDERR_FILENO);
-    run(command);
+    dup2(pipe_ends[1], STDERR_FILENO);
+    exec_command(command);
   }
-  close(ends[1]);
+  close(pipe_ends[1]);
   size_t size;
   FILE *text = open_memstream(messages, &size);
-  char piece[4096];
-  for (ssize_t length; text && (length = read(ends[0], piece, sizeof piece)) > 0;)
-    fwrite(piece, 1, (size_t)length, text);
-  close(ends[0]);
+  char buffer[4096];
+  for (ssize_t length; text && (length = read(pipe_ends[0], buffer, sizeof buffer)) > 0;)
+    fwrite(buffer, 1, (size_t)length, text);
+  close(pipe_ends[0]);
   if (!text || fclose(text) || waitpid(child, &status, 0) < 0)
     fail("cannot wait for", command[0]);
   return status;
 }
 
-/* Leaves out flang's warning, for every file, that any version of OpenMP after 3.1 is incomplete,
- * and the few that a device's compiler repeats in spite of -w. Gives whether there is an error from
- * the lowering, after which flang goes on. */
+/* Prints the compiler's messages. It omits flang's warning, on every file, that support for OpenMP
+ * after 3.1 is incomplete, and the few warnings that a device's compilation repeats in spite of -w.
+ * Returns whether the lowering reported an error, since flang continues after one. */
 static bool print_messages(char *messages, bool is_device) {
   bool has_error = false;
   for (char *line; (line = strsep(&messages, "\n"));) {
-    has_error |= starts(line, "error: loc(");
+    has_error |= starts_with(line, "error: loc(");
     if (!(strstr(line, "OpenMP support for version") && strstr(line, "is still incomplete")) &&
-        !(is_device && (starts(line, "warning: loc(") || strstr(line, "is still experimental"))))
+        !(is_device &&
+          (starts_with(line, "warning: loc(") || strstr(line, "is still experimental"))))
       fprintf(stderr, messages ? "%s\n" : "%s", line);
   }
   return has_error;
@@ -119,9 +122,10 @@ static _Noreturn void run_compiler(struct command *command, bool reads_input, bo
   exit(WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : status || has_error);
 }
 
-/* By way of a descriptor, because LD_PRELOAD cannot hold a path with a space. */
+/* Names the library through a file descriptor, because LD_PRELOAD cannot hold a path with a
+ * space. */
 static void preload(const char *path) {
-  const char *others = setting("LD_PRELOAD");
+  const char *others = getenv_or_empty("LD_PRELOAD");
   int file = open(path, O_RDONLY);
   char *list;
   if (file < 0 || asprintf(&list, "%s%s/proc/self/fd/%d", others, *others ? " " : "", file) < 0 ||
@@ -129,82 +133,86 @@ static void preload(const char *path) {
     fail("cannot load", path);
 }
 
-/* The option that says what to make, if the plugin has an action for it and the input is Fortran.
- */
+/* Returns the option that selects the kind of output, or null unless the plugin has an action for
+ * that option and the input is Fortran. */
 static char **plugin_action(char **arguments) {
   static const char *const options[] = {"-emit-hlfir", "-emit-llvm", "-emit-llvm-bc", "-S",
                                         "-emit-obj"};
   char **action = NULL;
   for (size_t i = 0; i < sizeof options / sizeof *options && !action; i++)
-    action = find(arguments, options[i]);
-  return starts(value_of(arguments, "-x"), "f9") ? action : NULL;
+    action = find_argument(arguments, options[i]);
+  return starts_with(option_value(arguments, "-x"), "f9") ? action : NULL;
 }
 
 static void add_device_options(struct command *command, const char *folder, char **arguments) {
-  const char *triple = value_of(arguments, "-triple");
-  add(command, "-w", NULL); /* the host's compiler has given the warnings */
-  const char *loops = joined(joined(folder, "../device/"), joined(triple, "/loops.bc"));
+  const char *triple = option_value(arguments, "-triple");
+  command_add(command, "-w", NULL); /* the host's compilation printed the warnings */
+  const char *loops =
+      concatenate(concatenate(folder, "../device/"), concatenate(triple, "/loops.bc"));
   if (!access(loops, R_OK))
-    add(command, "-mlink-builtin-bitcode", loops);
-  if (!starts(triple, "nvptx") && !starts(triple, "amdgcn"))
+    command_add(command, "-mlink-builtin-bitcode", loops);
+  if (!starts_with(triple, "nvptx") && !starts_with(triple, "amdgcn"))
     return;
-  /* ptxas fails on what flang says about some variables. */
-  if (find(arguments, "-debug-info-kind=standalone"))
-    add(command, "-debug-info-kind=line-tables-only", NULL);
-  /* A GPU has little of Fortran's library, and flang puts intrinsics on arrays in line from -O1. */
-  if (!find(arguments, "-O2") && !find(arguments, "-O3"))
-    add(command, "-O1", NULL);
-  /* A GPU has no library for complex numbers, so their arithmetic is done in line. */
-  if (!find(arguments, "-complex-range=basic"))
-    add(command, "-complex-range=improved", NULL);
-  if (starts(triple, "nvptx"))
-    add(command, "-mllvm", "--force-mlir-complex");
+  /* ptxas fails on flang's debug information for some variables. */
+  if (find_argument(arguments, "-debug-info-kind=standalone"))
+    command_add(command, "-debug-info-kind=line-tables-only", NULL);
+  /* A GPU has little of Fortran's runtime library, and flang inlines array intrinsics from -O1. */
+  if (!find_argument(arguments, "-O2") && !find_argument(arguments, "-O3"))
+    command_add(command, "-O1", NULL);
+  /* A GPU has no library for complex numbers, so their arithmetic must be inlined. */
+  if (!find_argument(arguments, "-complex-range=basic"))
+    command_add(command, "-complex-range=improved", NULL);
+  if (starts_with(triple, "nvptx"))
+    command_add(command, "-mllvm", "--force-mlir-complex");
 }
 
-/* Runs the real compiler with Lighter's plugin. For NVIDIA it makes bitcode: flang would assemble
- * each file alone, and no call to the device runtime would be inlined. */
+/* Runs the real compiler with Lighter's plugin. For NVIDIA it emits bitcode instead of PTX: flang
+ * would assemble each file alone, and no call to the device runtime could be inlined. */
 static _Noreturn void compile(const char *folder, int count, char **arguments) {
-  enum { MOST_ADDED = 16 };
-  struct command command = {calloc((size_t)count + MOST_ADDED, sizeof *command.words), 0};
+  enum { MAX_ADDED_WORDS = 16 };
+  struct command command = {calloc((size_t)count + MAX_ADDED_WORDS, sizeof *command.words), 0};
   if (!command.words)
     fail("cannot copy", "the command");
-  bool is_nvidia = starts(value_of(arguments, "-triple"), "nvptx");
+  bool is_nvidia = starts_with(option_value(arguments, "-triple"), "nvptx");
   char **action = plugin_action(arguments);
-  add(&command, joined(value_of(arguments, "-resource-dir"), "/../../../bin/flang"), "-fc1");
-  add(&command, "-fopenmp-version=52", NULL); /* a later one wins */
+  command_add(&command,
+              concatenate(option_value(arguments, "-resource-dir"), "/../../../bin/flang"), "-fc1");
+  command_add(&command, "-fopenmp-version=52", NULL); /* a default: the user's comes later */
   for (char **word = arguments + 2; *word; word++) {
     if (word == action) {
-      preload(joined(folder, "lighter-hlfir.so"));
-      add(&command, "-plugin",
-          joined("lighter", is_nvidia && !strcmp(*word, "-S") ? "-emit-llvm-bc" : *word));
-    } else if (!is_nvidia || !starts(*word, "-vectorize-")) {
-      add(&command, *word, NULL);
+      preload(concatenate(folder, "lighter-hlfir.so"));
+      command_add(
+          &command, "-plugin",
+          concatenate("lighter", is_nvidia && !strcmp(*word, "-S") ? "-emit-llvm-bc" : *word));
+    } else if (!is_nvidia || !starts_with(*word, "-vectorize-")) {
+      command_add(&command, *word, NULL);
     }
   }
-  bool is_device = find(arguments, "-fopenmp-is-target-device");
+  bool is_device = find_argument(arguments, "-fopenmp-is-target-device");
   if (is_device)
     add_device_options(&command, folder, arguments);
   run_compiler(&command, !strcmp(arguments[count - 1], "-"), is_device);
 }
 
-/* NVIDIA's code stays bitcode until the link. */
+/* Acts as `ptxas`. It only copies the file, because NVIDIA's code stays bitcode until the link. */
 static _Noreturn void assemble(char **arguments) {
-  char **output = find(arguments, "--output-file");
+  char **output = find_argument(arguments, "--output-file");
   if (!output || !output[1] || !output[2]) {
     errno = EINVAL;
     fail("only flang's driver can run", arguments[0]);
   }
-  run((const char *[]){"cp", "--", output[2], output[1], NULL});
+  exec_command((const char *[]){"cp", "--", output[2], output[1], NULL});
 }
 
 int main(int count, char **arguments) {
   const char *name = basename(arguments[0]);
-  char *folder = joined(arguments[0], "");
+  char *folder = concatenate(arguments[0], "");
   folder[name - arguments[0]] = '\0';
   if (!strcmp(name, "ptxas"))
     assemble(arguments);
   if (!strcmp(name, "flang") && count > 1)
     compile(folder, count, arguments);
   free(folder);
-  return list_gpus(setting(!strcmp(name, "nvptx-arch") ? "LIGHTER_CC_NVIDIA" : "LIGHTER_CC_AMD"));
+  return list_gpus(
+      getenv_or_empty(!strcmp(name, "nvptx-arch") ? "LIGHTER_CC_NVIDIA" : "LIGHTER_CC_AMD"));
 }

@@ -1,5 +1,5 @@
 ! A device has no access to the variables round an internal procedure.
-! refused: uses `factor` of the procedure round it
+! refused: uses `factor` of the enclosing procedure
 subroutine outer(factor, result)
   integer :: factor, result
   !$omp target map(result)

@@ -1,7 +1,8 @@
 /* Removes `cancel` and `cancellation point` from device code, where flang crashes on them.
  *
- * They do nothing while cancellation is off: always on a GPU, and by default on the CPU device.
- * There OMP_CANCELLATION=true then has no effect. */
+ * They do nothing while cancellation is off, which it always is on a GPU, and is by default on the
+ * CPU device. As a result, OMP_CANCELLATION=true has no effect on Fortran code on the CPU
+ * device. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/operations.h"
 

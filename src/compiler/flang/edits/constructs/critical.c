@@ -1,19 +1,19 @@
 /* Lets the lanes of an AMD wavefront into a `critical` construct one at a time.
  *
- * They run in lockstep, so the one that has the lock could not go on while another waits for it.
- * Here the construct is put in a loop over the lanes, each of which enters in
- * its own turn. The lock still keeps other wavefronts out. */
+ * The lanes run in lockstep, so the lane that holds the lock could not proceed while another lane
+ * waits for it. This edit wraps the construct in a loop over the lane numbers, and each lane enters
+ * the construct in its own iteration. The lock still keeps other wavefronts out. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
 
-enum { MOST_LANES = 64 };
+enum { MAX_LANES = 64 };
 
-static void take_turns(MlirOperation critical) {
+static void serialise_lanes(MlirOperation critical) {
   struct hlfir_place place = hlfir_before(critical);
   MlirType integer = hlfir_type(place, "i32");
   MlirValue turn;
   place = hlfir_build_loop(place, hlfir_build_integer(place, "index", 0),
-                           hlfir_build_integer(place, "index", MOST_LANES - 1), &turn);
+                           hlfir_build_integer(place, "index", MAX_LANES - 1), &turn);
   MlirValue is_mine = hlfir_build_call(place, "__lighter_begin_turn", integer,
                                        HLFIR_VALUES(hlfir_build_convert(place, integer, turn)));
   struct hlfir_place inside =
@@ -28,6 +28,6 @@ void lt_edit_critical(MlirOperation module) {
     return;
   struct hlfir_list constructs = hlfir_find(module, "omp.critical");
   HLFIR_EACH (critical, constructs)
-    take_turns(critical);
+    serialise_lanes(critical);
   hlfir_list_free(&constructs);
 }

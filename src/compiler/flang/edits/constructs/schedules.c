@@ -1,8 +1,9 @@
-/* Notes the clauses of each loop in device code.
+/* Records the clauses of each loop in device code, so that they reach the runtime.
  *
- * There flang hands a loop to the runtime, and drops `schedule`, `dist_schedule`, `ordered` and
- * `nowait`. Here a call of __lighter_loop_clauses starts the body of each loop that has one of
- * them. The pass in passes/repairs/loop_clauses.c moves its arguments to the runtime's call. */
+ * In device code flang passes a loop's body to the runtime, and drops `schedule`, `dist_schedule`,
+ * `ordered` and `nowait`. This edit starts the body of each loop that has one of those clauses with
+ * a call of __lighter_loop_clauses. The pass "lighter-loop-clauses" moves that call's arguments to
+ * the call of the runtime. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
 #include "device/fortran_loops.h"
@@ -19,20 +20,20 @@ static unsigned clauses_of_do(MlirOperation loop) {
                       : has_schedule(loop, "#omp<schedulekind guided>")  ? LT_LOOP_GUIDED
                       : has_schedule(loop, "#omp<schedulekind runtime>") ? LT_LOOP_RUNTIME
                                                                          : 0;
-  return schedule | (hlfir_has(loop, "nowait") ? LT_LOOP_NOWAIT : 0) |
-         (hlfir_has(loop, "ordered") ? LT_LOOP_ORDERED : 0);
+  return schedule | (hlfir_has_attribute(loop, "nowait") ? LT_LOOP_NOWAIT : 0) |
+         (hlfir_has_attribute(loop, "ordered") ? LT_LOOP_ORDERED : 0);
 }
 
-static MlirValue build_chunk(struct hlfir_place place, MlirOperation loop, int list) {
-  return loop.ptr && hlfir_count(loop, list)
-             ? hlfir_build_convert(place, hlfir_type(place, "i64"), hlfir_operand(loop, list, 0))
+static MlirValue build_chunk(struct hlfir_place place, MlirOperation loop, int segment) {
+  return loop.ptr && hlfir_operand_count(loop, segment)
+             ? hlfir_build_convert(place, hlfir_type(place, "i64"), hlfir_operand(loop, segment, 0))
              : hlfir_build_integer(place, "i64", 0);
 }
 
 /* `distribute` or `loop` may be null. */
-static void note_clauses(MlirOperation nest, MlirOperation distribute, MlirOperation loop) {
+static void record_clauses(MlirOperation nest, MlirOperation distribute, MlirOperation loop) {
   unsigned clauses = loop.ptr ? clauses_of_do(loop) : 0;
-  if (distribute.ptr && hlfir_has(distribute, "dist_schedule_static"))
+  if (distribute.ptr && hlfir_has_attribute(distribute, "dist_schedule_static"))
     clauses |= LT_LOOP_STATIC_TEAMS;
   if (!clauses)
     return;
@@ -56,7 +57,7 @@ void lt_edit_schedules(MlirOperation module) {
         loop = construct;
       else if (hlfir_is(construct, "omp.distribute"))
         distribute = construct;
-    note_clauses(nest, distribute, loop);
+    record_clauses(nest, distribute, loop);
   }
   hlfir_list_free(&nests);
 }

@@ -1,25 +1,29 @@
-/* Keeps flang from the tasks that it cannot outline. These run in place, as any task may:
+/* Runs in place the tasks that flang cannot outline, which is safe because any task may run at
+ * once. They are:
  *
  * - each `task` and `taskloop` on AMD, on which flang crashes;
- * - a `taskloop` that may count down, whose bounds it gets wrong;
- * - a `taskloop` with a private allocatable or pointer after its first copy, on which it crashes.
+ * - a `taskloop` that may count down, whose bounds flang gets wrong;
+ * - a `taskloop` in which a private variable other than the first is an allocatable or a pointer,
+ *   on which flang crashes.
  *
- * A GPU runs each task at once on the thread that makes it, so its dependences are always met. All
- * that is left is its private variables, which are made here by copies of flang's own recipes. A
- * `taskgroup` holds a task's body, since that may have several blocks, and a `simd` of one lane
- * holds a loop.
+ * A GPU runs each task at once on the thread that creates it, so a task's dependences are always
+ * met. Only its private variables remain, and this edit creates them from copies of flang's own
+ * recipes. A task's body may have several blocks, so it moves into a `taskgroup`. A loop moves into
+ * a `simd` of one lane.
  *
- * flang writes the dependences of any other task after it has outlined the `target` round it, with
- * the host's addresses for mapped variables. So each address goes through a local of the region. */
+ * For any other task in a `target` region, flang generates the dependences after it has outlined
+ * the region, and uses the host's addresses of mapped variables. So this edit passes each address
+ * through a local of the region. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/maps.h"
 
 /* The regions of omp.private. */
 enum { INITIALISE, COPY, FREE };
 
-/* Puts a copy of the region at `place`, and gives what it yields: the private variable. */
-static MlirValue apply(struct hlfir_place place, MlirOperation recipe, int region,
-                       MlirValue original, MlirValue own) {
+/* Inlines a copy of one of the recipe's regions at `place`, and returns the private variable that
+ * it yields. */
+static MlirValue inline_recipe(struct hlfir_place place, MlirOperation recipe, int region,
+                               MlirValue original, MlirValue own) {
   MlirOperation copy = mlirOperationClone(recipe);
   MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(copy, region));
   if (block.ptr) {
@@ -38,27 +42,29 @@ static MlirValue apply(struct hlfir_place place, MlirOperation recipe, int regio
 
 static void make_private(MlirOperation task, MlirOperation recipe, MlirValue original) {
   struct hlfir_place place = hlfir_before(task);
-  MlirValue own = original; /* a string's recipe gives a new address and length */
+  MlirValue own = original; /* a string's recipe yields a new address and length */
   if (hlfir_kind_of(mlirValueGetType(original)) == HLFIR_REFERENCE)
     own = hlfir_build_local(place, mlirTypeAttrGetValue(hlfir_attribute(recipe, "type")));
-  own = apply(place, recipe, INITIALISE, original, own);
-  own = apply(place, recipe, COPY, original, own);
-  apply(hlfir_after(task), recipe, FREE, original, own);
+  own = inline_recipe(place, recipe, INITIALISE, original, own);
+  own = inline_recipe(place, recipe, COPY, original, own);
+  inline_recipe(hlfir_after(task), recipe, FREE, original, own);
   mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(hlfir_body(task), 0), own);
   mlirBlockEraseArgument(hlfir_body(task), 0);
 }
 
 static void run_in_place(MlirOperation module, MlirOperation task) {
   bool is_loop = hlfir_is(task, "omp.taskloop");
-  int list = is_loop ? TASKLOOP_PRIVATES : TASK_PRIVATES, count = hlfir_count(task, list);
-  if (mlirBlockGetNumArguments(hlfir_body(task)) != count || hlfir_has(task, "omp.composite"))
+  int segment = is_loop ? TASKLOOP_PRIVATES : TASK_PRIVATES,
+      count = hlfir_operand_count(task, segment);
+  if (mlirBlockGetNumArguments(hlfir_body(task)) != count ||
+      hlfir_has_attribute(task, "omp.composite"))
     return; /* flang refuses reductions in tasks, and `taskloop simd` */
   for (int i = 0; i < count; i++) {
     MlirAttribute symbol = mlirArrayAttrGetElement(hlfir_attribute(task, "private_syms"), i);
     make_private(task, hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(symbol)),
-                 hlfir_operand(task, list, i));
+                 hlfir_operand(task, segment, i));
   }
-  MlirOperation group = hlfir_build_nest(
+  MlirOperation group = hlfir_build_with_regions(
       hlfir_before(task), is_loop ? "omp.simd" : "omp.taskgroup", HLFIR_NO_VALUES,
       is_loop ? "{operandSegmentSizes = array<i32: 0, 0, 0, 0, 0, 0, 0>, safelen = 1 : i64}"
               : "{operandSegmentSizes = array<i32: 0, 0, 0>}",
@@ -77,7 +83,8 @@ static bool may_count_down(MlirOperation task) {
 
 static bool has_branching_recipe(MlirOperation module, MlirOperation task) {
   bool found = false;
-  for (int i = 1; hlfir_is(task, "omp.taskloop") && i < hlfir_count(task, TASKLOOP_PRIVATES); i++) {
+  for (int i = 1;
+       hlfir_is(task, "omp.taskloop") && i < hlfir_operand_count(task, TASKLOOP_PRIVATES); i++) {
     MlirAttribute symbol = mlirArrayAttrGetElement(hlfir_attribute(task, "private_syms"), i);
     MlirOperation recipe = hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(symbol));
     struct hlfir_list branches = hlfir_find(recipe, "fir.if fir.do_loop");
@@ -89,7 +96,7 @@ static bool has_branching_recipe(MlirOperation module, MlirOperation task) {
 }
 
 static void hide_dependences(MlirOperation task) {
-  for (int i = 0; i < hlfir_count(task, TASK_DEPENDENCES); i++)
+  for (int i = 0; i < hlfir_operand_count(task, TASK_DEPENDENCES); i++)
     if (hlfir_kind_of(mlirValueGetType(hlfir_operand(task, TASK_DEPENDENCES, i))) ==
         HLFIR_REFERENCE)
       hlfir_hide_address(task, TASK_DEPENDENCES, i);

@@ -1,16 +1,18 @@
 /* Passes the `thread_limit` of a combined `target teams` to the launch.
  *
- * Before OpenMP 5.1, flang works out the value inside the region, where it is too late, and drops
- * it unless it is a constant. Here the host works it out from its own variables, for a clause on
- * `target`, which limits the same threads. Beside `num_teams` the host has lost the expression, so
- * the device also holds the region's `parallel` constructs to it. */
+ * Before OpenMP 5.1, flang evaluates the limit inside the region, which is too late, and drops it
+ * unless it is a constant. This edit evaluates the limit on the host from the host's own variables,
+ * and puts it in a `thread_limit` clause on `target`, which limits the same threads. If the
+ * construct also has `num_teams`, the host's module no longer holds the expression. So in a
+ * device's module the edit also caps the `num_threads` of the region's `parallel` constructs. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/maps.h"
 
 enum { TEAMS_THREAD_LIMIT = 7, PARALLEL_THREADS = 3 };
 
-/* The value of an expression of the region's, computed at `place`. Null if that cannot be done. */
-static MlirValue on_host(struct hlfir_place place, MlirOperation target, MlirValue value) {
+/* Recomputes a value from inside the region at `place`, on the host. Returns null if that cannot be
+ * done. */
+static MlirValue build_on_host(struct hlfir_place place, MlirOperation target, MlirValue value) {
   MlirOperation definition = hlfir_definition(value);
   if (!definition.ptr) {
     int index = hlfir_kernel_argument_index(target, TARGET_MAPS, value);
@@ -22,7 +24,7 @@ static MlirValue on_host(struct hlfir_place place, MlirOperation target, MlirVal
     return (MlirValue){0};
   MlirOperation copy = hlfir_build_copy(place, definition);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(copy); i++) {
-    MlirValue operand = on_host(hlfir_before(copy), target, mlirOperationGetOperand(copy, i));
+    MlirValue operand = build_on_host(hlfir_before(copy), target, mlirOperationGetOperand(copy, i));
     if (!operand.ptr) {
       mlirOperationDestroy(copy);
       return operand;
@@ -55,13 +57,13 @@ void lt_edit_thread_limits(MlirOperation module) {
     MlirValue limit = hlfir_operand(teams, TEAMS_THREAD_LIMIT, 0);
     int64_t constant;
     if (!target.ptr || !limit.ptr || !hlfir_definition(limit).ptr ||
-        hlfir_is_constant(limit, &constant) || hlfir_count(target, TARGET_THREAD_LIMIT))
+        hlfir_is_constant(limit, &constant) || hlfir_operand_count(target, TARGET_THREAD_LIMIT))
       continue;
     if (hlfir_is_for_device(module)) {
       limit_regions(teams, limit);
       continue;
     }
-    limit = on_host(hlfir_before(target), target, limit);
+    limit = build_on_host(hlfir_before(target), target, limit);
     if (limit.ptr)
       hlfir_append_operand(target, TARGET_THREAD_LIMIT, limit);
   }

@@ -1,8 +1,9 @@
-/* Refuses `copyprivate` of a variable that has a descriptor, on a GPU.
+/* Refuses, on a GPU, `copyprivate` of a variable that has a descriptor.
  *
- * No thread can read another's stack, so the device runtime has flang's procedure assign the value
- * to zeroed memory, and from there to each thread. flang tells it neither a type nor a size, so it
- * cannot make a descriptor there. A pointer's descriptor is only copied, which works. */
+ * No GPU thread can read another's stack. So the device runtime calls flang's copy procedure twice:
+ * to assign the value to zeroed heap memory, and from there to each thread. flang passes the
+ * runtime neither a type nor a size, so the runtime cannot set up a descriptor in that memory. A
+ * pointer is allowed, because its descriptor is only copied. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/operations.h"
 #include "compiler/flang/hlfir/refuse.h"
@@ -23,7 +24,8 @@ void lt_edit_copyprivate(MlirOperation module) {
   struct hlfir_list singles = hlfir_find(module, "omp.single");
   HLFIR_EACH (single, singles)
     for (intptr_t i = 0;
-         hlfir_has(single, "copyprivate_syms") && i < mlirOperationGetNumOperands(single); i++)
+         hlfir_has_attribute(single, "copyprivate_syms") && i < mlirOperationGetNumOperands(single);
+         i++)
       if (needs_descriptor(mlirValueGetType(mlirOperationGetOperand(single, i))))
         hlfir_refuse(single, "on a GPU, copyprivate needs a variable of a fixed size with nothing "
                              "allocatable in it; pass the values through a shared variable");

@@ -1,12 +1,14 @@
-/* Gives the scalars of an offloaded `do concurrent` their meaning in Fortran.
+/* Gives the scalars of an offloaded `do concurrent` the meaning that they have in Fortran.
  *
- * flang passes them all to the kernel by value. So the result of `reduce` is lost, as is what one
- * iteration stores in a flag, and the CPU device's threads share what each iteration uses as a
- * temporary. Here a reduction's variable is mapped `tofrom`. Any other that the loop changes gets a
- * copy in each iteration. Fortran defines its value after the loop only if one iteration alone has
- * set it, so stores reach the original too unless every iteration makes one.
+ * flang passes all of them to the kernel by value. So the result of `reduce` is lost, as is a flag
+ * that one iteration sets, and the CPU device's threads share what each iteration uses as a
+ * temporary. This edit maps a reduction's variable `tofrom`, and gives each iteration its own copy
+ * of any other scalar that the loop changes. Fortran defines such a scalar's value after the loop
+ * only if exactly one iteration has set it. So stores also go to the original, unless every
+ * iteration makes one.
  *
- * Of a derived type with allocatable components, flang maps only those. Here it is mapped whole. */
+ * For a derived type with allocatable components, flang maps only those components. This edit maps
+ * the whole variable. */
 #include <string.h>
 
 #include "compiler/flang/edits.h"
@@ -14,9 +16,10 @@
 
 enum { TOFROM = HLFIR_MAP_IMPLICIT | HLFIR_MAP_TO | HLFIR_MAP_FROM };
 
-/* A directive's maps have the source's names, and these have flang's, which start so. */
+/* The maps of a directive carry source names. Those of a `do concurrent` carry flang's mangled
+ * names, which start with _Q. */
 static bool is_from_do_concurrent(MlirOperation map) {
-  MlirStringRef name = hlfir_string(map, "name");
+  MlirStringRef name = hlfir_string_attribute(map, "name");
   return name.length > 2 && !memcmp(name.data, "_Q", 2);
 }
 
@@ -25,7 +28,8 @@ static bool is_store_to(MlirOperation user, MlirValue variable) {
          mlirOperationGetOperand(user, 1).ptr == variable.ptr;
 }
 
-/* Repeats each store for the original. Gives whether it did. */
+/* Repeats each store to the copy for the original, unless every iteration stores. Returns whether
+ * the stores are repeated. */
 static bool store_through(MlirOperation loop, MlirValue copy, MlirValue original) {
   struct hlfir_list users = hlfir_users(copy);
   bool is_always_set = false;
@@ -65,11 +69,11 @@ void lt_edit_do_concurrent(MlirOperation module) {
   struct hlfir_list loops = hlfir_find(module, "omp.loop_nest");
   HLFIR_EACH (loop, loops) {
     MlirOperation target = hlfir_enclosing(loop, "omp.target");
-    for (int i = 0; target.ptr && i < hlfir_count(target, TARGET_MAPS); i++) {
+    for (int i = 0; target.ptr && i < hlfir_operand_count(target, TARGET_MAPS); i++) {
       MlirOperation map = hlfir_definition(hlfir_operand(target, TARGET_MAPS, i));
       MlirOpOperand use = mlirValueGetFirstUse(hlfir_kernel_argument(target, TARGET_MAPS, i));
       if (is_from_do_concurrent(map))
-        hlfir_set_text(map, "partial_map", "false");
+        hlfir_set_attribute_text(map, "partial_map", "false");
       if (is_from_do_concurrent(map) && hlfir_is_by_copy(map) && use.ptr &&
           hlfir_kind_of(hlfir_mapped_type(map)) == HLFIR_OTHER &&
           hlfir_is(mlirOpOperandGetOwner(use), "hlfir.declare"))

@@ -1,15 +1,15 @@
 /* Implements `linear` on `do` and `do simd`, where flang crashes or loses the last value.
  *
- * The clause goes. Every thread reads the variable before the loop, and waits until all have. Each
- * iteration gets a local that starts at that value plus its number of steps, and the last one
- * stores the local back. */
+ * This edit removes the clause. Every thread reads the variable before the loop, and a barrier
+ * waits until all have. Each iteration gets a local copy that starts at that value plus the step
+ * times the iteration's number. The last iteration stores its copy back. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/maps.h"
 #include "compiler/flang/hlfir/refuse.h"
 
-enum { VARIABLES = 2, STEPS = 3 }; /* lists of omp.wsloop and of omp.simd */
+enum { VARIABLES = 2, STEPS = 3 }; /* operand segments of omp.wsloop and of omp.simd */
 
-/* The number of the nest's current iteration, from 0, and of its last. */
+/* The numbers of the loop nest's current and last iterations, counted from 0. */
 struct position {
   MlirValue current, last;
 };
@@ -80,10 +80,10 @@ static void edit(MlirOperation loop) {
     nest = mlirBlockGetFirstOperation(hlfir_body(owner));
   }
   /* With `distribute`, only the loop's own variable may be linear. */
-  if (!hlfir_count(owner, VARIABLES) ||
+  if (!hlfir_operand_count(owner, VARIABLES) ||
       hlfir_is(mlirOperationGetParentOperation(loop), "omp.distribute"))
     return;
-  while (hlfir_count(owner, VARIABLES)) {
+  while (hlfir_operand_count(owner, VARIABLES)) {
     MlirValue variable = hlfir_operand(owner, VARIABLES, 0), step = hlfir_operand(owner, STEPS, 0);
     hlfir_remove_operand(owner, VARIABLES, 0);
     hlfir_remove_operand(owner, STEPS, 0);
@@ -93,7 +93,7 @@ static void edit(MlirOperation loop) {
       hlfir_refuse(
           loop, "flang 22 cannot make an allocatable or a pointer `linear`; use a plain integer");
   }
-  hlfir_unset(owner, "linear_var_types");
+  hlfir_remove_attribute(owner, "linear_var_types");
   hlfir_build(hlfir_before(loop), "omp.barrier", HLFIR_NO_TYPE, HLFIR_NO_VALUES, NULL);
 }
 

@@ -1,13 +1,15 @@
-/* Leaves the variable of a `loop` construct with its last value.
+/* Leaves the iteration variable of a `loop` construct with its last value.
  *
- * OpenMP makes it `lastprivate`, and flang `private`. Here the value that a sequential loop would
- * leave is worked out from the bounds, and stored after the construct. Every thread that gets there
- * stores the same. In a `target teams loop` only the host has the bounds, so it passes the value
- * in, if the variable is mapped and could be seen. */
+ * OpenMP makes the variable `lastprivate`, but flang makes it `private`. This edit computes from
+ * the bounds the value that a sequential loop would leave, and stores it after the construct. Every
+ * thread that gets there stores the same value. In a `target teams loop` only the host has the
+ * bounds. So the host computes the value and passes it to the kernel, but only if the variable is
+ * mapped by reference, since otherwise nothing could see the store. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/maps.h"
 
-/* The variable that a loop's counter is stored in, outside the construct; or null. */
+/* Returns the variable outside the construct whose private copy receives the loop's counter, or
+ * null. */
 static MlirValue find_original(MlirOperation construct, MlirValue counter) {
   struct hlfir_list users = hlfir_users(counter);
   MlirValue original = {0};
@@ -15,7 +17,7 @@ static MlirValue find_original(MlirOperation construct, MlirValue counter) {
     if (hlfir_is(user, "fir.convert")) {
       original = find_original(construct, mlirOperationGetResult(user, 0));
     } else if (hlfir_is(user, "hlfir.assign")) {
-      MlirValue copy = hlfir_undeclared(mlirOperationGetOperand(user, 1));
+      MlirValue copy = hlfir_strip_declares(mlirOperationGetOperand(user, 1));
       if (mlirValueIsABlockArgument(copy) &&
           mlirBlockEqual(mlirBlockArgumentGetOwner(copy), hlfir_body(construct)))
         original = mlirOperationGetOperand(construct, mlirBlockArgumentGetArgNumber(copy));
@@ -25,7 +27,7 @@ static MlirValue find_original(MlirOperation construct, MlirValue counter) {
   return original;
 }
 
-/* The bounds are the first value, the last and the step. */
+/* `bounds` holds the loop's first value, its limit and its step. */
 static MlirValue build_last_value(struct hlfir_place place, const MlirValue *bounds,
                                   MlirValue variable) {
   MlirValue span = hlfir_build_binary(place, "arith.subi", bounds[1], bounds[0]);
@@ -46,7 +48,7 @@ static void store_last_value(MlirOperation construct, MlirValue *bounds, MlirVal
     hlfir_build_store(place, build_last_value(place, bounds, variable), variable);
     return;
   }
-  int item = hlfir_kernel_argument_index(target, TARGET_MAPS, hlfir_undeclared(variable));
+  int item = hlfir_kernel_argument_index(target, TARGET_MAPS, hlfir_strip_declares(variable));
   if (item < 0 || hlfir_is_by_copy(hlfir_definition(hlfir_operand(target, TARGET_MAPS, item))))
     return;
   for (int i = 0; i < 3; i++)

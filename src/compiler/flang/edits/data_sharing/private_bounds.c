@@ -1,9 +1,9 @@
-/* Keeps the lower bounds in a private copy of an array that is itself private.
+/* Preserves the lower bounds in a private copy of an array that is itself a private copy.
  *
- * The outer copy is reached through a descriptor, from which flang takes only the extents for the
- * copy of a `teams`, a `single` or a `sections`. Here that copy is declared with the descriptor's
- * lower bounds too. flang lowers `:`, `lbound` and further copies from what the declaration says,
- * so this edit runs as soon as it is made. */
+ * The outer copy is reached through a descriptor. For the inner copy of a `teams`, `single` or
+ * `sections` construct, flang takes only the extents from that descriptor. This edit declares the
+ * inner copy with the descriptor's lower bounds too. flang lowers `:`, `lbound` and further copies
+ * from the declaration, so the edit runs as soon as flang has created it. */
 #include <stdio.h>
 
 #include "compiler/flang/edits.h"
@@ -11,7 +11,7 @@
 
 enum { DECLARED_SHAPE = 1 };
 
-/* Whether it reads a dimension of another copy of the declared variable. */
+/* Whether the operation reads a dimension of another copy of the declared variable. */
 static bool is_of_outer_copy(MlirOperation dimension, MlirOperation declaration) {
   if (!hlfir_is(dimension, "fir.box_dims"))
     return false;
@@ -20,8 +20,8 @@ static bool is_of_outer_copy(MlirOperation dimension, MlirOperation declaration)
     return false;
   MlirOperation outer = hlfir_definition(mlirOperationGetOperand(load, 0));
   return hlfir_is(outer, "hlfir.declare") &&
-         mlirStringRefEqual(hlfir_string(outer, "uniq_name"),
-                            hlfir_string(declaration, "uniq_name"));
+         mlirStringRefEqual(hlfir_string_attribute(outer, "uniq_name"),
+                            hlfir_string_attribute(declaration, "uniq_name"));
 }
 
 void lt_edit_private_bounds(MlirOperation declaration) {
@@ -29,9 +29,9 @@ void lt_edit_private_bounds(MlirOperation declaration) {
   if (!declared.ptr || !hlfir_is(hlfir_definition(declared), "fir.shape"))
     return;
   MlirOperation shape = hlfir_definition(declared);
-  MlirValue bounds[2 * HLFIR_MOST_DIMENSIONS];
+  MlirValue bounds[2 * HLFIR_MAX_RANK];
   size_t count = 0;
-  for (int i = 0; i < mlirOperationGetNumOperands(shape) && i < HLFIR_MOST_DIMENSIONS; i++) {
+  for (int i = 0; i < mlirOperationGetNumOperands(shape) && i < HLFIR_MAX_RANK; i++) {
     MlirValue extent = mlirOperationGetOperand(shape, i);
     MlirOperation dimension = hlfir_definition(extent);
     if (!is_of_outer_copy(dimension, declaration))

@@ -1,11 +1,12 @@
-/* Carries out `private` and `firstprivate` on `target` itself.
+/* Implements `private` and `firstprivate` on the `target` construct itself.
  *
- * flang takes those clauses only with an experimental option (see plugin.cpp). It then cannot defer
- * the region, has each thread allocate its own copy of an array, and fills that from a map, which
- * may hold older values and is copied back. Here the runtime makes the one copy that the region
- * should have, as it does for C.
+ * flang accepts those clauses only with an experimental option, which plugin.cpp sets. It then
+ * cannot defer the region, and makes each thread allocate its own copy of an array. It fills that
+ * copy from a map, which may hold older values and is copied back. This edit turns each item into a
+ * private map or a local, so that the runtime makes the single copy that the region should have, as
+ * it does for C.
  *
- * Allocatables, pointers, and types with components of those kinds are left to flang. */
+ * Allocatables, pointers, and types with allocatable components are left to flang. */
 #include <stdlib.h>
 
 #include "compiler/flang/edits.h"
@@ -16,7 +17,7 @@ struct item {
   MlirOperation target;
   MlirValue argument; /* the private copy */
   int map_index;      /* or -1 */
-  bool is_first;
+  bool is_firstprivate;
 };
 
 static MlirOperation map_at(MlirOperation target, int index) {
@@ -24,24 +25,26 @@ static MlirOperation map_at(MlirOperation target, int index) {
 }
 
 static unsigned flags_for(const struct item *item) {
-  return HLFIR_MAP_PRIVATE | (item->is_first ? HLFIR_MAP_TO : 0);
+  return HLFIR_MAP_PRIVATE | (item->is_firstprivate ? HLFIR_MAP_TO : 0);
 }
 
-/* The map of the data stops being a member of its descriptor's, and so becomes an argument. */
-static MlirValue replace_described(const struct item *item, bool is_string) {
+/* Handles a variable with a descriptor. The map of the data stops being a member of the
+ * descriptor's map, and so becomes a kernel argument. The region gets a copy of the descriptor that
+ * points to it. */
+static MlirValue replace_with_descriptor(const struct item *item, bool is_string) {
   MlirOperation target = item->target, holder = map_at(target, item->map_index);
   MlirValue member = hlfir_operand(holder, MAP_MEMBERS, 0);
   MlirOperation data = hlfir_definition(member);
   int index = 0;
   while (hlfir_operand(target, TARGET_MAPS, index).ptr != member.ptr)
     index++;
-  hlfir_remove_all(holder, MAP_MEMBERS);
-  hlfir_unset(holder, "members_index");
+  hlfir_clear_segment(holder, MAP_MEMBERS);
+  hlfir_remove_attribute(holder, "members_index");
   hlfir_map_by_reference(holder, HLFIR_MAP_PRIVATE | HLFIR_MAP_TO);
   hlfir_set_operand(
       data, MAP_VARIABLE, 0,
       hlfir_build_load(hlfir_before(data), hlfir_operand(data, MAP_POINTER_FIELD, 0)));
-  hlfir_remove_all(data, MAP_POINTER_FIELD);
+  hlfir_clear_segment(data, MAP_POINTER_FIELD);
   hlfir_map_by_reference(data, flags_for(item));
 
   struct hlfir_place place = hlfir_at_start(target);
@@ -52,7 +55,8 @@ static MlirValue replace_described(const struct item *item, bool is_string) {
   return is_string ? hlfir_build_load(place, copy) : copy;
 }
 
-/* What the region can use in place of flang's copy, or null. */
+/* Returns what the region can use in place of flang's private copy, or null to leave the item to
+ * flang. */
 static MlirValue replace(const struct item *item) {
   MlirType type = mlirValueGetType(item->argument), inside = hlfir_type_inside(type);
   if (hlfir_has_indirect_parts(inside))
@@ -62,9 +66,9 @@ static MlirValue replace(const struct item *item) {
                ? hlfir_build_local(hlfir_at_start(item->target), inside)
                : (MlirValue){0};
   MlirOperation map = map_at(item->target, item->map_index);
-  if (hlfir_count(map, MAP_MEMBERS) == 1)
-    return replace_described(item, hlfir_kind_of(type) != HLFIR_REFERENCE);
-  if (hlfir_count(map, MAP_MEMBERS) || hlfir_kind_of(type) != HLFIR_REFERENCE)
+  if (hlfir_operand_count(map, MAP_MEMBERS) == 1)
+    return replace_with_descriptor(item, hlfir_kind_of(type) != HLFIR_REFERENCE);
+  if (hlfir_operand_count(map, MAP_MEMBERS) || hlfir_kind_of(type) != HLFIR_REFERENCE)
     return (MlirValue){0};
   if (hlfir_kind_of(inside) == HLFIR_OTHER && hlfir_is_by_copy(map))
     hlfir_set_map_flags(map, HLFIR_MAP_IMPLICIT);
@@ -77,7 +81,7 @@ static void edit_target(MlirOperation module, MlirOperation target) {
   MlirContext context = mlirOperationGetContext(target);
   MlirAttribute symbols = hlfir_attribute(target, "private_syms");
   MlirAttribute indices = hlfir_attribute(target, "private_maps");
-  int count = hlfir_count(target, TARGET_PRIVATES), kept = 0;
+  int count = hlfir_operand_count(target, TARGET_PRIVATES), kept = 0;
   MlirAttribute *kept_symbols = hlfir_allocate((size_t)count, sizeof *kept_symbols);
   int64_t *kept_indices = hlfir_allocate((size_t)count, sizeof *kept_indices);
   for (int i = 0; i < count; i++) {
@@ -96,11 +100,11 @@ static void edit_target(MlirOperation module, MlirOperation target) {
       kept_indices[kept++] = item.map_index;
     }
   }
-  hlfir_unset(target, "private_syms");
-  hlfir_unset(target, "private_maps");
+  hlfir_remove_attribute(target, "private_syms");
+  hlfir_remove_attribute(target, "private_maps");
   if (kept) {
-    hlfir_set(target, "private_syms", mlirArrayAttrGet(context, kept, kept_symbols));
-    hlfir_set(target, "private_maps", mlirDenseI64ArrayGet(context, kept, kept_indices));
+    hlfir_set_attribute(target, "private_syms", mlirArrayAttrGet(context, kept, kept_symbols));
+    hlfir_set_attribute(target, "private_maps", mlirDenseI64ArrayGet(context, kept, kept_indices));
   }
   free(kept_indices);
   free(kept_symbols);
@@ -109,7 +113,7 @@ static void edit_target(MlirOperation module, MlirOperation target) {
 void lt_edit_privates(MlirOperation module) {
   struct hlfir_list targets = hlfir_find(module, "omp.target");
   HLFIR_EACH (target, targets)
-    if (hlfir_count(target, TARGET_PRIVATES))
+    if (hlfir_operand_count(target, TARGET_PRIVATES))
       edit_target(module, target);
   hlfir_list_free(&targets);
 }

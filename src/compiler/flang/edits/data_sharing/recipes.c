@@ -1,11 +1,14 @@
-/* Repairs the recipes by which a device makes its private and reduced copies.
+/* Repairs the recipes (omp.private and omp.declare_reduction) from which device code makes its
+ * private and reduction copies.
  *
- * flang does not look in them for what a device calls. It then removes those procedures, and the
- * calls with them, so a copy of a derived type is never initialised and a combiner does nothing.
- * Here each is marked `declare target`. So is the procedure that copies a variable for
- * `copyprivate`, with which the whole `single` would go.
+ * flang does not search recipes when it works out which procedures a device needs. It removes the
+ * procedures that only recipes call, together with the calls, so a copy of a derived type is never
+ * initialised and a combiner does nothing. This edit marks each such procedure `declare target`. It
+ * also marks the procedure that copies a variable for `copyprivate`, without which flang would
+ * remove the whole `single`.
  *
- * Nor does flang free the allocatable components of a private copy. A call that does is added. */
+ * flang also never frees the allocatable components of a private copy. This edit adds a call that
+ * frees them. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
 
@@ -13,9 +16,9 @@
 
 enum { FREE = 2 }; /* a region of omp.private */
 
-static void mark_recipe(MlirOperation recipe) { hlfir_set_text(recipe, MARKED, "unit"); }
+static void mark_recipe(MlirOperation recipe) { hlfir_set_attribute_text(recipe, MARKED, "unit"); }
 
-/* Visits each thing that the construct names in a list of symbols. */
+/* Visits each symbol that the construct's attribute `list` refers to. */
 static void each_symbol(MlirOperation module, MlirOperation construct, const char *list,
                         void (*visit)(MlirOperation symbol)) {
   MlirAttribute symbols = hlfir_attribute(construct, list);
@@ -27,14 +30,15 @@ static void each_symbol(MlirOperation module, MlirOperation construct, const cha
   }
 }
 
-/* A recipe for a function that is the device's only by being called has no mark. Its calls of
- * flang's library stay all the same, since those are only declarations. */
+/* A recipe is not marked if its function is on the device only because device code calls it. Its
+ * calls of flang's runtime library are kept even so, since those callees are only declarations. */
 static void keep_callees(MlirOperation module, MlirOperation recipe) {
   struct hlfir_list calls = hlfir_find(recipe, "fir.call");
   HLFIR_EACH (call, calls) {
-    MlirOperation callee = hlfir_symbol(module, hlfir_string(call, "callee"));
-    if (callee.ptr && (hlfir_has(recipe, MARKED) || hlfir_has(callee, "fir.runtime")))
-      hlfir_declare_target(callee);
+    MlirOperation callee = hlfir_symbol(module, hlfir_string_attribute(call, "callee"));
+    if (callee.ptr &&
+        (hlfir_has_attribute(recipe, MARKED) || hlfir_has_attribute(callee, "fir.runtime")))
+      hlfir_mark_declare_target(callee);
   }
   hlfir_list_free(&calls);
 }
@@ -44,7 +48,7 @@ static void free_components(MlirOperation recipe) {
   if (!hlfir_has_indirect_parts(hlfir_element_type(type)) ||
       (hlfir_kind_of(type) == HLFIR_DESCRIPTOR && !hlfir_is_allocatable(type) &&
        hlfir_kind_of(hlfir_type_inside(type)) == HLFIR_REFERENCE))
-    return; /* the last is a pointer */
+    return; /* nothing to free, or a pointer, which does not own its target */
   MlirRegion region = mlirOperationGetRegion(recipe, FREE);
   struct hlfir_place place = {
       mlirRegionGetFirstBlock(region), {0}, mlirOperationGetLocation(recipe)};
@@ -81,7 +85,7 @@ void lt_edit_recipes(MlirOperation module) {
   hlfir_list_free(&constructs);
   struct hlfir_list singles = hlfir_find(module, "omp.single");
   HLFIR_EACH (single, singles)
-    each_symbol(module, single, "copyprivate_syms", hlfir_declare_target);
+    each_symbol(module, single, "copyprivate_syms", hlfir_mark_declare_target);
   hlfir_list_free(&singles);
   struct hlfir_list recipes = hlfir_find(module, "omp.private omp.declare_reduction");
   HLFIR_EACH (recipe, recipes) {

@@ -1,9 +1,9 @@
-/* Lets a task share the variables that the threads round it share.
+/* Lets a task share the variables that are shared in the enclosing `parallel` or `teams`.
  *
- * flang sees that only under a construct that starts with `parallel`. Under `target parallel`,
- * `teams` or `distribute parallel do`, it makes each variable without a clause `firstprivate`, so
- * what the task writes is lost. Here such a copy is removed, if the original is from outside the
- * nearest `parallel` or `teams`. */
+ * flang applies that rule only under a directive that starts with `parallel`. Under `target
+ * parallel`, `teams` or `distribute parallel do`, it makes each variable that no clause names
+ * `firstprivate`, so what the task writes is lost. This edit removes such a copy if the original is
+ * declared outside the innermost `parallel` or `teams`. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +11,7 @@
 #include "compiler/flang/hlfir/maps.h"
 #include "compiler/flang/hlfir/source.h"
 
-/* A clause takes an array through a descriptor that is made for it. This is the store of that
+/* A clause passes an array through a temporary descriptor. Returns the store that fills that
  * descriptor, or null if `item` is the variable itself. */
 static MlirOperation store_into(MlirValue item) {
   MlirOperation store = {0};
@@ -33,16 +33,18 @@ static MlirOperation declaration_of(MlirValue item) {
   return at;
 }
 
-/* flang shares static variables rightly, so a copy of one is from a clause, which may know it by
- * another name or by that of its common block. */
+/* Whether the private copy comes from an explicit clause. flang shares static variables correctly,
+ * so a copy of one always does, although the clause may use another name for the variable, or the
+ * name of its common block. */
 static bool is_from_clause(MlirOperation module, const char *directive, MlirOperation declaration) {
   enum { STORAGE = 4 };
-  return hlfir_symbol(module, hlfir_string(declaration, "uniq_name")).ptr ||
-         (hlfir_count(declaration, STORAGE) && strchr(directive, '/')) ||
+  return hlfir_symbol(module, hlfir_string_attribute(declaration, "uniq_name")).ptr ||
+         (hlfir_operand_count(declaration, STORAGE) && strchr(directive, '/')) ||
          hlfir_clause_has(directive, "firstprivate", hlfir_source_name(declaration));
 }
 
-/* The task may outlive the stack of the thread that made it, so it gets a descriptor of its own. */
+/* Returns the shared variable for use inside the task. The task may outlive the stack frame that
+ * created it, so it gets its own copy of a temporary descriptor. */
 static MlirValue build_original(MlirOperation task, MlirValue item) {
   MlirOperation store = store_into(item);
   if (!store.ptr)
@@ -61,13 +63,13 @@ static void edit_task(MlirOperation module, MlirOperation task, MlirOperation te
   const char *directive = hlfir_directive_of(task);
   if (!*directive || strstr(directive, "default("))
     return;
-  int list = hlfir_is(task, "omp.task") ? TASK_PRIVATES : TASKLOOP_PRIVATES;
-  int count = hlfir_count(task, list), kept = 0;
-  int first = hlfir_count(task, TASK_IN_REDUCTIONS); /* those come first among its arguments */
+  int segment = hlfir_is(task, "omp.task") ? TASK_PRIVATES : TASKLOOP_PRIVATES;
+  int count = hlfir_operand_count(task, segment), kept = 0;
+  int first = hlfir_operand_count(task, TASK_IN_REDUCTIONS); /* their arguments come first */
   MlirAttribute *symbols = hlfir_allocate((size_t)count, sizeof *symbols);
   for (int i = 0; i < count; i++) {
     symbols[kept] = mlirArrayAttrGetElement(hlfir_attribute(task, "private_syms"), i);
-    MlirValue item = hlfir_operand(task, list, kept);
+    MlirValue item = hlfir_operand(task, segment, kept);
     MlirOperation declaration = declaration_of(item);
     if (!hlfir_is_firstprivate(module, symbols[kept]) || !hlfir_is(declaration, "hlfir.declare") ||
         hlfir_is_inside(mlirOperationGetResult(declaration, 0), team) ||
@@ -78,11 +80,12 @@ static void edit_task(MlirOperation module, MlirOperation task, MlirOperation te
     mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(hlfir_body(task), first + kept),
                                   build_original(task, item));
     mlirBlockEraseArgument(hlfir_body(task), (unsigned)(first + kept));
-    hlfir_remove_operand(task, list, kept);
+    hlfir_remove_operand(task, segment, kept);
   }
-  hlfir_unset(task, "private_syms");
+  hlfir_remove_attribute(task, "private_syms");
   if (kept)
-    hlfir_set(task, "private_syms", mlirArrayAttrGet(mlirOperationGetContext(task), kept, symbols));
+    hlfir_set_attribute(task, "private_syms",
+                        mlirArrayAttrGet(mlirOperationGetContext(task), kept, symbols));
   free(symbols);
 }
 

@@ -1,8 +1,9 @@
-/* Maps an array component whose lower bounds are not 1 where it is.
+/* Maps an array component whose lower bounds are not 1 at its real address.
  *
- * For `s%f`, declared as `f(0:3)`, flang takes the address out of a descriptor that it makes for
- * the bounds. It then mistakes that descriptor, on the stack, for the component. A conversion that
- * changes nothing hides where the address came from. */
+ * For `s%f`, declared as `f(0:3)`, flang takes the address from a temporary descriptor that it
+ * makes to hold the bounds. It then mistakes that descriptor, which is on the stack, for the
+ * component. This edit inserts a conversion that changes no value, but hides where the address came
+ * from. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/maps.h"
 

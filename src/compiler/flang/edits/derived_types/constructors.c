@@ -1,7 +1,9 @@
-/* Lets GPU code use a structure constructor, as the combiner of a user's reduction often does.
+/* Lets GPU code use a structure constructor, as the combiner of a user-defined reduction often
+ * does.
  *
- * flang first has its library give the temporary its default values, and a GPU has no such library.
- * The constructor then assigns every component, so the call is needed only for allocatable ones. */
+ * flang first calls its runtime library to give the constructor's temporary its default values, and
+ * a GPU does not have that library. This edit removes the call unless the type has allocatable
+ * components. That is safe because the constructor then assigns every component. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/operations.h"
 

@@ -1,7 +1,8 @@
-/* Stops a GPU's kernel where it would assign a derived type that has allocatable components.
+/* Makes a GPU kernel abort where it would assign a derived type that has allocatable components.
  *
- * flang leaves the assignment of any array of a derived type to its library. A GPU's version of
- * that copies bytes, and cannot tell when that is too little. */
+ * flang leaves the assignment of any array of a derived type to its runtime library. The GPU's
+ * version of that function only copies bytes, and cannot tell when a deep copy is needed. This edit
+ * inserts a call that aborts with a message before each assignment that needs one. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
 #include "compiler/flang/hlfir/source.h"

@@ -1,7 +1,8 @@
-/* Lets a procedure take or give a complex value on NVIDIA, where flang knows no way to pass one.
+/* Lets a procedure take or return a complex value on NVIDIA, for which flang has no calling
+ * convention.
  *
- * Here each such value travels as a pair of reals. Only procedures with Fortran's own names change,
- * since every file that calls one gets this edit. */
+ * This edit passes each such value as a pair of reals. It changes only procedures with flang's
+ * mangled names, which is safe because every file that calls one gets the same edit. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,39 +16,41 @@ static MlirType passed_as(MlirType type) {
   return mlirTupleTypeGet(mlirTypeGetContext(type), 2, (MlirType[]){part, part});
 }
 
-static bool is_fortrans_own(MlirStringRef name) {
+static bool is_mangled_name(MlirStringRef name) {
   return name.length > 2 && !strncmp(name.data, "_Q", 2);
 }
 
-/* The same bytes as another type. `*store` is the one operation that uses `value`. */
-static MlirValue recast(struct hlfir_place place, MlirValue value, MlirType type,
-                        MlirOperation *store) {
+/* Returns the value's bytes as another type. `*store` receives the one new operation that uses
+ * `value`. */
+static MlirValue reinterpret(struct hlfir_place place, MlirValue value, MlirType type,
+                             MlirOperation *store) {
   MlirValue slot = hlfir_build_local(place, type);
   MlirValue address = hlfir_build_convert(place, hlfir_reference_to(mlirValueGetType(value)), slot);
   *store = hlfir_build(place, "fir.store", HLFIR_NO_TYPE, HLFIR_VALUES(value, address), NULL);
   return hlfir_build_load(place, slot);
 }
 
-/* For a parameter, or the result of a call. */
-static void receive(struct hlfir_place place, MlirValue value) {
+/* Makes a complex parameter, or a call's complex result, arrive as a pair, and converts it back for
+ * its users. */
+static void convert_received(struct hlfir_place place, MlirValue value) {
   MlirType type = mlirValueGetType(value);
   if (!mlirTypeIsAComplex(type))
     return;
   MlirOperation store;
   mlirValueSetType(value, passed_as(type));
-  mlirValueReplaceAllUsesOfWith(value, recast(place, value, type, &store));
+  mlirValueReplaceAllUsesOfWith(value, reinterpret(place, value, type, &store));
   mlirOperationSetOperand(store, 0, value);
 }
 
-/* For a call or a return. */
-static void send(MlirOperation operation) {
+/* Converts the complex operands of a call or a return to pairs. */
+static void convert_operands(MlirOperation operation) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(operation); i++) {
     MlirValue value = mlirOperationGetOperand(operation, i);
     MlirOperation store;
     if (mlirTypeIsAComplex(mlirValueGetType(value)))
       mlirOperationSetOperand(
           operation, i,
-          recast(hlfir_before(operation), value, passed_as(mlirValueGetType(value)), &store));
+          reinterpret(hlfir_before(operation), value, passed_as(mlirValueGetType(value)), &store));
   }
 }
 
@@ -61,14 +64,14 @@ static void edit_procedure(MlirOperation procedure) {
   MlirType type =
       mlirFunctionTypeGet(mlirTypeGetContext(old), inputs, types, results, types + inputs);
   free(types);
-  hlfir_set(procedure, "function_type", mlirTypeAttrGet(type));
+  hlfir_set_attribute(procedure, "function_type", mlirTypeAttrGet(type));
   if (mlirTypeEqual(type, old) || !hlfir_body(procedure).ptr)
     return;
   for (intptr_t i = 0; i < inputs; i++)
-    receive(hlfir_at_start(procedure), mlirBlockGetArgument(hlfir_body(procedure), i));
+    convert_received(hlfir_at_start(procedure), mlirBlockGetArgument(hlfir_body(procedure), i));
   struct hlfir_list returns = hlfir_find(procedure, "func.return");
   HLFIR_EACH (operation, returns)
-    send(operation);
+    convert_operands(operation);
   hlfir_list_free(&returns);
 }
 
@@ -77,12 +80,12 @@ void lt_edit_complex_values(MlirOperation module) {
     return;
   struct hlfir_list operations = hlfir_find(module, "func.func fir.call");
   HLFIR_EACH (operation, operations)
-    if (is_fortrans_own(hlfir_string(operation, "sym_name"))) {
+    if (is_mangled_name(hlfir_string_attribute(operation, "sym_name"))) {
       edit_procedure(operation);
-    } else if (is_fortrans_own(hlfir_string(operation, "callee"))) {
-      send(operation);
+    } else if (is_mangled_name(hlfir_string_attribute(operation, "callee"))) {
+      convert_operands(operation);
       if (mlirOperationGetNumResults(operation))
-        receive(hlfir_after(operation), mlirOperationGetResult(operation, 0));
+        convert_received(hlfir_after(operation), mlirOperationGetResult(operation, 0));
     }
   hlfir_list_free(&operations);
 }

@@ -1,16 +1,18 @@
 /* Declares named constants inside the `target` regions that use them.
  *
- * For an array or a string that is a `parameter`, flang maps nothing, and leaves the region using
- * the procedure's own declaration. It then fails to verify its own work. Here the region gets a
- * copy of that declaration, and of the constants and the global's address that it is made from.
- * Those have no side effects, and the global is in each device's code too. */
+ * For an array or a string that is a `parameter`, flang maps nothing and leaves the region using
+ * the enclosing procedure's declaration, which fails its own verifier. This edit copies the
+ * declaration into the region, together with the constants and the global's address that it depends
+ * on. That is safe because those operations have no side effects, and the global is in each
+ * device's code too. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
 
 static bool is_constant(MlirOperation module, MlirValue value) {
   MlirOperation definition = hlfir_definition(value);
   if (hlfir_is(definition, "fir.address_of"))
-    return hlfir_has(hlfir_symbol(module, hlfir_string(definition, "symbol")), "constant");
+    return hlfir_has_attribute(hlfir_symbol(module, hlfir_string_attribute(definition, "symbol")),
+                               "constant");
   if (!hlfir_is(definition, "hlfir.declare arith.constant fir.shape fir.shape_shift fir.convert"))
     return false;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(definition); i++)

@@ -1,26 +1,28 @@
-/* Lets a `target` region call an internal procedure: one that follows `contains` in another.
+/* Lets a `target` region call an internal procedure: one that follows `contains` in another
+ * procedure.
  *
- * If any of them uses a variable of the procedure round them, flang passes each a table of all such
- * variables, and then rejects its own code, since the table is outside the region. Here the region
- * passes a table of nulls. OpenMP gives a device's procedure no access to those variables, so the
- * call is refused if it would use one. */
+ * If any internal procedure uses a variable of the enclosing procedure, flang passes each of them a
+ * table of all such variables. The table is outside the region, so the code fails flang's own
+ * verifier. This edit makes the region pass a table of nulls instead. OpenMP gives a procedure on a
+ * device no access to those variables, so the edit refuses a call that would use one. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
 #include "compiler/flang/hlfir/refuse.h"
 
 static MlirOperation callee_of(MlirOperation module, MlirOperation call) {
-  return hlfir_symbol(module, hlfir_string(call, "callee"));
+  return hlfir_symbol(module, hlfir_string_attribute(call, "callee"));
 }
 
 /* Whether the value is a table that the call passes to an internal procedure. */
 static bool passes_table(MlirOperation module, MlirOperation call, MlirValue value) {
   return hlfir_is(call, "fir.call") &&
          mlirTypeIsATuple(hlfir_type_inside(mlirValueGetType(value))) &&
-         hlfir_has(call, "callee") && hlfir_has(callee_of(module, call), "fir.host_symbol");
+         hlfir_has_attribute(call, "callee") &&
+         hlfir_has_attribute(callee_of(module, call), "fir.host_symbol");
 }
 
-/* The declaration of a variable that is read out of the table `value` and then used, or null.
- * `seen` has the calls that have been followed. */
+/* Returns the declaration of a variable that is read from the table `value` and then used, or null.
+ * `seen` lists the calls that have already been followed. */
 static MlirOperation find_used(MlirOperation module, MlirValue value, struct hlfir_list *seen);
 
 static MlirOperation find_used_in_callee(MlirOperation module, MlirOperation call,
@@ -57,8 +59,8 @@ static void edit_call(MlirOperation module, MlirOperation call, intptr_t table) 
   if (used.ptr) {
     MlirStringRef name = hlfir_source_name(used);
     hlfir_refuse(call,
-                 "a `target` region calls an internal procedure that uses `%.*s` of the procedure "
-                 "round it; pass the variable as an argument",
+                 "a `target` region calls an internal procedure that uses `%.*s` of the enclosing "
+                 "procedure; pass the variable as an argument",
                  (int)name.length, name.data);
   }
   struct hlfir_place place = hlfir_before(call);

@@ -1,8 +1,10 @@
-/* Keeps the procedures that device code passes as arguments, points to, or finalises with.
+/* Keeps on the device the procedures that device code passes as arguments, points to, or calls as
+ * final procedures.
  *
- * flang gives a device only those that it calls by name. It removes the others, and with them the
- * code that used their addresses, so such a call silently does nothing. OpenMP makes any procedure
- * that device code refers to `declare target`, and here each is marked so. */
+ * flang keeps only the procedures that device code calls by name. It removes the others, together
+ * with the code that used their addresses, so an indirect call silently does nothing. OpenMP makes
+ * any procedure that device code refers to `declare target`, and this edit marks each of them
+ * so. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,21 +15,23 @@
 #define VISITED "lighter.visited"
 
 static void add_once(struct hlfir_list *code, MlirOperation symbol) {
-  if (hlfir_has(symbol, VISITED))
+  if (hlfir_has_attribute(symbol, VISITED))
     return;
-  hlfir_set_text(symbol, VISITED, "unit");
+  hlfir_set_attribute_text(symbol, VISITED, "unit");
   hlfir_list_add(code, symbol);
 }
 
-/* The table of a type's final procedures has the type's name, with "E.s." in place of its T. */
+/* The table of a type's final procedures has the type's mangled name, with "E.s." in place of the
+ * T. */
 static void add_final_procedures(MlirOperation module, MlirType type, struct hlfir_list *code) {
   if (hlfir_kind_of(type) != HLFIR_DERIVED)
     return;
   MlirStringRef name = hlfir_derived_name(type);
-  MlirOperation facts = hlfir_symbol(module, name);
-  if (!facts.ptr || hlfir_has(facts, "no_final") || hlfir_has(facts, VISITED))
+  MlirOperation type_info = hlfir_symbol(module, name);
+  if (!type_info.ptr || hlfir_has_attribute(type_info, "no_final") ||
+      hlfir_has_attribute(type_info, VISITED))
     return;
-  add_once(code, facts);
+  add_once(code, type_info);
   int scope = (int)((const char *)memrchr(name.data, 'T', name.length) - name.data);
   size_t size = name.length + sizeof "E.s.";
   char *table_name = hlfir_allocate(size, 1);
@@ -41,13 +45,14 @@ static void add_final_procedures(MlirOperation module, MlirType type, struct hlf
     add_final_procedures(module, hlfir_element_type(hlfir_component_type(type, i)), code);
 }
 
-/* flang's library gets a variable's descriptor, converted to one of no type. A GPU's stops at a
- * final procedure instead of calling it. */
+/* Adds the final procedures that a call of flang's runtime library may run. The library receives
+ * the variable's descriptor, converted to an untyped one. A GPU's library aborts instead of calling
+ * a final procedure, so it needs none. */
 static void follow_library_call(MlirOperation module, MlirOperation call, struct hlfir_list *code) {
   if (hlfir_is_for_gpu(module) || !mlirOperationGetNumOperands(call))
     return;
   MlirOperation conversion = hlfir_definition(mlirOperationGetOperand(call, 0));
-  MlirStringRef name = hlfir_string(call, "callee");
+  MlirStringRef name = hlfir_string_attribute(call, "callee");
   if (hlfir_is(conversion, "fir.convert") &&
       (memmem(name.data, name.length, "Destroy", strlen("Destroy")) ||
        memmem(name.data, name.length, "Deallocate", strlen("Deallocate"))))
@@ -60,14 +65,14 @@ static void follow_references(MlirOperation module, MlirOperation within, struct
   HLFIR_EACH (reference, references) {
     bool is_call = hlfir_is(reference, "fir.call");
     MlirOperation symbol =
-        hlfir_symbol(module, hlfir_string(reference, is_call ? "callee" : "symbol"));
+        hlfir_symbol(module, hlfir_string_attribute(reference, is_call ? "callee" : "symbol"));
     if (!symbol.ptr)
       continue;
-    if (is_call && hlfir_has(symbol, "fir.runtime"))
+    if (is_call && hlfir_has_attribute(symbol, "fir.runtime"))
       follow_library_call(module, reference, code);
     if (!is_call && hlfir_is(symbol, "func.func"))
-      hlfir_declare_target(symbol);
-    add_once(code, symbol); /* a global's first value may point to a procedure too */
+      hlfir_mark_declare_target(symbol);
+    add_once(code, symbol); /* a global's initial value may point to a procedure too */
   }
   hlfir_list_free(&references);
 }
@@ -83,7 +88,7 @@ void lt_edit_procedure_values(MlirOperation module) {
   HLFIR_EACH (part, code)
     follow_references(module, part, &code);
   HLFIR_EACH (part, code)
-    hlfir_unset(part, VISITED);
+    hlfir_remove_attribute(part, VISITED);
   hlfir_list_free(&functions);
   hlfir_list_free(&code);
 }

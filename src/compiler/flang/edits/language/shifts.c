@@ -1,8 +1,8 @@
 /* Repairs `cshift` and `eoshift` of arrays whose lower bounds are not 1.
  *
- * When flang puts those in line, it counts from 1 in some places and from the lower bound in
- * others. Bounds do not change the result, so here they get the section `(:)`, or else the array's
- * value. */
+ * When flang inlines these intrinsics, it counts from 1 in some places and from the lower bound in
+ * others. This edit passes them the section `(:)`, or else the array's value, both of which start
+ * at 1. That is safe because the bounds do not affect the result. */
 #include <stdio.h>
 
 #include "compiler/flang/edits.h"
@@ -10,10 +10,10 @@
 
 static MlirValue build_whole_section(struct hlfir_place place, MlirValue array, MlirType type) {
   int rank = hlfir_rank(type), count = 0;
-  MlirValue operands[3 * HLFIR_MOST_DIMENSIONS + 2], extents[HLFIR_MOST_DIMENSIONS];
+  MlirValue operands[3 * HLFIR_MAX_RANK + 2], extents[HLFIR_MAX_RANK];
   MlirValue one = hlfir_build_integer(place, "index", 1);
   operands[count++] = array;
-  for (int i = 0; i < rank && i < HLFIR_MOST_DIMENSIONS; i++) {
+  for (int i = 0; i < rank && i < HLFIR_MAX_RANK; i++) {
     struct hlfir_dimension dimension = hlfir_build_dimension(place, array, i);
     MlirValue end =
         hlfir_build_binary(place, "arith.addi", dimension.lower_bound, dimension.extent);
@@ -41,7 +41,8 @@ static void edit_shift(MlirOperation shift) {
   MlirType type = mlirValueGetType(array);
   MlirOperation part = hlfir_definition(array);
   bool is_part = hlfir_is(part, "hlfir.designate");
-  if (hlfir_kind_of(type) != HLFIR_DESCRIPTOR || (is_part && !hlfir_has(part, "component")))
+  if (hlfir_kind_of(type) != HLFIR_DESCRIPTOR ||
+      (is_part && !hlfir_has_attribute(part, "component")))
     return;
   while (hlfir_kind_of(type) == HLFIR_DESCRIPTOR || hlfir_kind_of(type) == HLFIR_REFERENCE)
     type = hlfir_type_inside(type);

@@ -1,10 +1,11 @@
 /* Lets a construct map an `optional` argument that is absent.
  *
  * flang reads an absent scalar in order to pass its value. For an argument with a descriptor it
- * maps a copy of that, which it leaves undefined, and so `present` is always true in the region.
- * Here the scalar's value comes from a spare local, the copy has a null address, and a `target` is
- * told whether each such argument is there. What is mapped by its address alone needs none of this.
- */
+ * maps a copy of the descriptor, which it leaves undefined if the argument is absent, and `present`
+ * is always true in the region. This edit reads the scalar from a dummy local if it is absent,
+ * gives the descriptor's copy a null address, and passes a `target` region a flag that says whether
+ * each such argument is present. An argument that is mapped by its address alone needs no
+ * repair. */
 #include <stdio.h>
 
 #include "compiler/flang/edits.h"
@@ -31,10 +32,10 @@ static void pass_presence(MlirOperation target, int index, MlirValue argument) {
 
 static void read_only_if_present(MlirOperation map, MlirValue argument) {
   struct hlfir_place place = hlfir_before(map);
-  MlirValue spare = hlfir_build_local(place, hlfir_type_inside(mlirValueGetType(argument)));
+  MlirValue dummy = hlfir_build_local(place, hlfir_type_inside(mlirValueGetType(argument)));
   hlfir_set_operand(
       map, MAP_VARIABLE, 0,
-      hlfir_build_select(place, hlfir_build_is_present(place, argument), argument, spare));
+      hlfir_build_select(place, hlfir_build_is_present(place, argument), argument, dummy));
 }
 
 static bool has_descriptor(MlirType type) {
@@ -42,8 +43,8 @@ static bool has_descriptor(MlirType type) {
          hlfir_kind_of(hlfir_type_inside(type)) == HLFIR_DESCRIPTOR;
 }
 
-/* Its address, and each extent, become 0. */
-static void clear(struct hlfir_place place, MlirValue descriptor) {
+/* Sets the descriptor's address, and each of its extents, to 0. */
+static void clear_descriptor(struct hlfir_place place, MlirValue descriptor) {
   MlirType data = hlfir_type_inside(hlfir_type_inside(mlirValueGetType(descriptor)));
   char words[48];
   snprintf(
@@ -56,8 +57,9 @@ static void clear(struct hlfir_place place, MlirValue descriptor) {
               NULL);
 }
 
-/* In a construct's own scope flang forgets that an argument is optional, and reads its descriptor
- * for the bounds of a map. `value` is part of those. */
+/* Inside a construct's own scope flang forgets that an argument is optional, and reads its
+ * descriptor to compute the bounds of a map. This makes the reads that `value` depends on use an
+ * empty descriptor if the argument is absent. */
 static void guard_reads(MlirValue value) {
   MlirOperation reader = hlfir_definition(value);
   if (!hlfir_is(
@@ -73,11 +75,11 @@ static void guard_reads(MlirValue value) {
     }
     struct hlfir_place place = hlfir_before(reader);
     bool is_value = hlfir_kind_of(type) == HLFIR_DESCRIPTOR;
-    MlirValue spare = hlfir_build_local(place, is_value ? type : hlfir_type_inside(type));
-    clear(place, spare);
+    MlirValue dummy = hlfir_build_local(place, is_value ? type : hlfir_type_inside(type));
+    clear_descriptor(place, dummy);
     mlirOperationSetOperand(reader, i,
                             hlfir_build_select(place, hlfir_build_is_present(place, source), source,
-                                               is_value ? hlfir_build_load(place, spare) : spare));
+                                               is_value ? hlfir_build_load(place, dummy) : dummy));
   }
 }
 
@@ -88,7 +90,7 @@ void lt_edit_optional_arguments(MlirOperation module) {
   hlfir_list_free(&bounds);
   struct hlfir_list targets = hlfir_find(module, "omp.target");
   HLFIR_EACH (target, targets)
-    for (int i = 0, count = hlfir_count(target, TARGET_MAPS); i < count; i++) {
+    for (int i = 0, count = hlfir_operand_count(target, TARGET_MAPS); i < count; i++) {
       MlirOperation map = hlfir_definition(hlfir_operand(target, TARGET_MAPS, i));
       MlirValue argument = hlfir_mapped_variable(map);
       if (!is_optional(argument))
@@ -104,7 +106,8 @@ void lt_edit_optional_arguments(MlirOperation module) {
   hlfir_list_free(&targets);
 }
 
-/* flang makes each copy by a store under `if (present(...))`. */
+/* flang makes each copy of a descriptor with a store under `if (present(...))`. This clears the
+ * copy first. */
 void lt_edit_absent_descriptors(MlirOperation module) {
   struct hlfir_list stores = hlfir_find(module, "fir.store");
   HLFIR_EACH (store, stores) {
@@ -115,7 +118,7 @@ void lt_edit_absent_descriptors(MlirOperation module) {
       continue;
     MlirOperation test = hlfir_definition(mlirOperationGetOperand(branch, 0));
     if (hlfir_is(test, "fir.is_present") && is_optional(mlirOperationGetOperand(test, 0)))
-      clear(hlfir_after(hlfir_definition(copy)), copy);
+      clear_descriptor(hlfir_after(hlfir_definition(copy)), copy);
   }
   hlfir_list_free(&stores);
 }

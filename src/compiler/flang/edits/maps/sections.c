@@ -1,15 +1,17 @@
-/* Maps the storage from a section's first element to its last.
+/* Makes the map of an array section cover the storage from the section's first element to its last.
  *
- * flang finds the wrong start for a section with a scalar subscript, or of rank 3 or more. It takes
- * the size from the declared type, which is too small for strings of variable length and for
- * polymorphic variables, and it ignores a descriptor's strides. Here each such map becomes one
- * range, worked out from the array's real strides.
+ * flang computes the wrong start for a section with a scalar subscript, or of rank 3 or more. It
+ * takes the element size from the declared type, which is too small for variable-length strings and
+ * polymorphic variables, and it ignores a descriptor's strides. This edit turns each such map into
+ * one range, computed from the array's real strides.
  *
- * For a `declare target` variable flang ignores the start, so it is not told that it has one. It
- * has to know of a `link` variable, whose section must therefore start with the array.
+ * For a `declare target` variable flang ignores the section's start, so the edit hides which
+ * variable the map is of. It cannot do that for a `link` variable, which flang must recognise. The
+ * program therefore stops unless a section of a `link` array starts at the array's first element.
  *
- * OpenMP wants a mapped section to be contiguous. One that is not still works if the gaps that come
- * back are the ones that were sent; otherwise the program stops, rather than overwrite them. */
+ * OpenMP requires a mapped section to be contiguous. A section with gaps still works if the gaps
+ * that are copied back were first copied to the device. With `map(from:)` they were not, so the
+ * program stops rather than overwrite them. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/maps.h"
 
@@ -19,9 +21,10 @@ static void stop_if_gaps(struct hlfir_place place, const struct hlfir_section *s
   for (int i = 0; i < section->rank; i++)
     used = hlfir_build_binary(place, "arith.muli", used, section->dimensions[i].count);
   used = hlfir_build_select(place, section->is_empty, size, used);
-  hlfir_build_stop(hlfir_build_if(place, hlfir_build_compare(place, used, HLFIR_LESS, size)),
-                   "lighter: error: map(from:) of an array or section that is not contiguous; use "
-                   "map(tofrom:), or `target update from`");
+  hlfir_build_fatal_error(
+      hlfir_build_if(place, hlfir_build_compare(place, used, HLFIR_LESS, size)),
+      "lighter: error: map(from:) of an array or section that is not contiguous; use "
+      "map(tofrom:), or `target update from`");
 }
 
 static void map_range(MlirOperation construct, MlirOperation map,
@@ -46,13 +49,16 @@ static void map_range(MlirOperation construct, MlirOperation map,
   if (section->rank && !hlfir_is(construct, "omp.declare_mapper.info") &&
       (hlfir_map_flags(map) & (HLFIR_MAP_TO | HLFIR_MAP_FROM)) == HLFIR_MAP_FROM)
     stop_if_gaps(place, section, size);
-  enum hlfir_residence residence = section->rank ? hlfir_residence_of(map) : HLFIR_MAPPED;
-  if (residence == HLFIR_LINKED && !hlfir_is_for_device(hlfir_enclosing(map, "builtin.module")))
-    hlfir_build_stop(hlfir_build_if(place, hlfir_build_compare(place, low, HLFIR_UNEQUAL, zero)),
-                     "lighter: error: flang 22 misplaces this section of a `link` array; start it "
-                     "at the first element");
-  hlfir_map_units(map, section, low, size);
-  if (residence == HLFIR_ENTERED)
+  enum hlfir_declare_target_kind kind =
+      section->rank ? hlfir_map_declare_target_kind(map) : HLFIR_NOT_DECLARE_TARGET;
+  if (kind == HLFIR_DECLARE_TARGET_LINK &&
+      !hlfir_is_for_device(hlfir_enclosing(map, "builtin.module")))
+    hlfir_build_fatal_error(
+        hlfir_build_if(place, hlfir_build_compare(place, low, HLFIR_UNEQUAL, zero)),
+        "lighter: error: flang 22 misplaces this section of a `link` array; start it "
+        "at the first element");
+  hlfir_set_map_range(map, section, low, size);
+  if (kind == HLFIR_DECLARE_TARGET_ENTER)
     hlfir_hide_address(map, MAP_VARIABLE, 0);
 }
 
@@ -66,8 +72,9 @@ void lt_edit_sections(MlirOperation module) {
   struct hlfir_list constructs =
       hlfir_find(module, "omp.target omp.target_data omp.target_enter_data omp.target_exit_data");
   HLFIR_EACH (construct, constructs)
-    for (int i = 0, list = hlfir_maps_of(construct); i < hlfir_count(construct, list); i++)
-      edit_map(construct, hlfir_operand(construct, list, i));
+    for (int i = 0, segment = hlfir_map_segment(construct);
+         i < hlfir_operand_count(construct, segment); i++)
+      edit_map(construct, hlfir_operand(construct, segment, i));
   hlfir_list_free(&constructs);
   struct hlfir_list mappers = hlfir_find(module, "omp.declare_mapper.info");
   HLFIR_EACH (mapper, mappers)

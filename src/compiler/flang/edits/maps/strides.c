@@ -1,7 +1,8 @@
 /* Refuses a section with a stride in a clause that maps or moves data.
  *
- * flang does not lower the stride, nor the subscripts after it. It copies the whole range of
- * `a(::2)` in silence, and for `a(1:n:2)` prints an error and goes on. */
+ * flang lowers neither the stride nor the subscripts after it. For `a(::2)` it silently copies the
+ * whole range, and for `a(1:n:2)` it prints an error and continues. The stride is not in the HLFIR,
+ * so this edit looks for it in the directive's text. */
 #include <string.h>
 
 #include "compiler/flang/edits.h"

@@ -1,12 +1,12 @@
 /* Lets `teams loop` reduce an array.
  *
- * flang moves the reduction from the loop to `teams`, but leaves the array's descriptor inside, and
- * then rejects its own code. Here the descriptor is made before `teams`. It depends only on values
- * from outside, and nothing else uses it. */
+ * flang moves the reduction from the loop to `teams`, but leaves the array's descriptor inside the
+ * construct, which fails its own verifier. This edit moves the descriptor before `teams`. That is
+ * safe because it depends only on values from outside, and nothing else uses it. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/operations.h"
 
-enum { LOOP_REDUCTIONS = 1 }; /* among the operands of omp.loop */
+enum { LOOP_REDUCTIONS = 1 }; /* an operand segment of omp.loop */
 
 static bool can_move_out(MlirValue value, MlirOperation teams) {
   if (!hlfir_is_inside(value, teams))
@@ -20,7 +20,7 @@ static bool can_move_out(MlirValue value, MlirOperation teams) {
   return true;
 }
 
-/* With what computes its operands. */
+/* Moves the operation before `teams`, together with the operations that compute its operands. */
 static void move_out(MlirOperation operation, MlirOperation teams) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(operation); i++)
     if (hlfir_is_inside(mlirOperationGetOperand(operation, i), teams))
@@ -46,7 +46,7 @@ void lt_edit_loop_reductions(MlirOperation module) {
     MlirOperation teams = mlirOperationGetParentOperation(loop);
     if (!hlfir_is(teams, "omp.teams"))
       continue;
-    for (int i = 0; i < hlfir_count(loop, LOOP_REDUCTIONS); i++)
+    for (int i = 0; i < hlfir_operand_count(loop, LOOP_REDUCTIONS); i++)
       move_descriptor(hlfir_operand(loop, LOOP_REDUCTIONS, i), teams);
   }
   hlfir_list_free(&loops);

@@ -1,18 +1,20 @@
-/* Reductions of arrays whose shape is known only at run time, on GPUs.
+/* Lets GPU code reduce an array whose shape is known only at run time.
  *
- * flang stops at any of them when it compiles for a GPU, even in code for the host, because its own
- * functions could not move one. The pass "lighter-reductions" replaces those functions, so
- * plugin.cpp tells flang that there is no GPU while it lowers such a reduction.
+ * When it compiles for a GPU, flang stops at any such reduction, even in host code, because its own
+ * reduction functions could not move the array between threads. The pass "lighter-reductions"
+ * replaces those functions, so it is safe for plugin.cpp to tell flang that the target is no GPU
+ * while flang lowers such a reduction.
  *
  * The private copies would then come from `malloc`, whose heap is small and whose failure flang
- * does not check. Here they are allocated as clang's locals of run-time size are. */
+ * does not check. This edit allocates them with __kmpc_alloc_shared, as clang does for locals of
+ * run-time size. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
 
 /* The regions of omp.declare_reduction. */
 enum { INITIALISE = 1, CLEAN_UP = 4, FIND_DATA = 5 };
 
-/* Null unless it reduces an array of run-time shape. */
+/* Returns the reduced array's type, or null unless it is an array of run-time shape. */
 static MlirType array_of(MlirOperation declaration) {
   MlirAttribute element = hlfir_attribute(declaration, "byref_element_type");
   MlirType type = element.ptr ? mlirTypeAttrGetValue(element) : HLFIR_NO_TYPE;
@@ -35,7 +37,8 @@ bool lt_is_lowering_reduced_array(MlirOperation module) {
   return !last.ptr || !mlirBlockGetTerminator(last).ptr;
 }
 
-/* The region's first argument has the address of a descriptor of the right shape. */
+/* Returns the array's size in bytes. The region's first argument is the address of a descriptor
+ * that has the right shape. */
 static MlirValue size_in(struct hlfir_place place, MlirOperation declaration, int region) {
   MlirValue descriptor =
       hlfir_build_load(place, mlirBlockGetArgument(block_of(declaration, region), 0));

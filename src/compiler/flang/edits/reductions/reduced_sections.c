@@ -1,11 +1,12 @@
-/* Repairs the reduction of an array's section, and refuses a user's reduction of an array.
+/* Repairs the reduction of an array section, and refuses a user-defined reduction of an array.
  *
- * For a section, flang reduces the whole array, though only the section need be on the device. The
- * other elements of each private copy keep the operator's identity. Here such an element is
- * combined into itself, and not into the original, which it would not have changed.
+ * For a section, flang reduces the whole array, although only the section need be on the device.
+ * The other elements of each private copy still hold the operator's identity. This edit makes the
+ * combiner combine such an element into itself instead of into the original. That is safe because
+ * the identity would not have changed the original.
  *
- * With `declare reduction`, flang applies the combiner for one element to the array's descriptor.
- */
+ * With `declare reduction`, flang applies the combiner for one element to the array's descriptor,
+ * so that case is refused. */
 #include "compiler/flang/edits.h"
 #include "compiler/flang/hlfir/build.h"
 #include "compiler/flang/hlfir/refuse.h"
@@ -13,8 +14,8 @@
 /* The regions of omp.declare_reduction. */
 enum { INITIALISE = 1, COMBINE };
 
-/* Where each construct has its reductions among its lists of operands. */
-static int reductions_of(MlirOperation construct) {
+/* Returns the operand segment that holds the construct's reduction variables. */
+static int reduction_segment(MlirOperation construct) {
   return hlfir_is(construct, "omp.loop")             ? 1
          : hlfir_is(construct, "omp.sections")       ? 3
          : hlfir_is(construct, "omp.teams omp.simd") ? 6
@@ -36,12 +37,12 @@ static MlirOperation first_in(MlirOperation declaration, int region, const char 
   return first;
 }
 
-/* For a value that is made of constants alone. */
-static MlirValue build_again(struct hlfir_place place, MlirValue value) {
+/* Copies the operations that compute a value, which must depend on constants alone. */
+static MlirValue clone_constant(struct hlfir_place place, MlirValue value) {
   MlirOperation copy = hlfir_build_copy(place, hlfir_definition(value));
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(copy); i++)
     mlirOperationSetOperand(copy, i,
-                            build_again(hlfir_before(copy), mlirOperationGetOperand(copy, i)));
+                            clone_constant(hlfir_before(copy), mlirOperationGetOperand(copy, i)));
   return mlirOperationGetResult(copy, 0);
 }
 
@@ -56,19 +57,21 @@ static MlirValue build_equals(struct hlfir_place place, MlirValue left, MlirValu
                              hlfir_build_convert(place, type, right));
 }
 
-/* The combiner's loop starts with the addresses of the original's element and of the copy's. */
-static void spare_untouched(MlirOperation declaration) {
+/* The body of the combiner's loop starts by computing the addresses of the original's element and
+ * of the private copy's. */
+static void skip_identity_elements(MlirOperation declaration) {
   MlirOperation start = first_in(declaration, INITIALISE, "hlfir.assign");
   MlirOperation original = first_in(declaration, COMBINE, "fir.array_coor");
   MlirOperation own = original.ptr ? mlirOperationGetNextInBlock(original) : original;
-  if (!start.ptr || !hlfir_is(own, "fir.array_coor") || hlfir_has(declaration, "lighter.spares"))
+  if (!start.ptr || !hlfir_is(own, "fir.array_coor") ||
+      hlfir_has_attribute(declaration, "lighter.skips_identity"))
     return;
-  hlfir_set_text(declaration, "lighter.spares", "unit");
+  hlfir_set_attribute_text(declaration, "lighter.skips_identity", "unit");
   struct hlfir_place place = hlfir_after(own);
   MlirValue ours = mlirOperationGetResult(own, 0), theirs = mlirOperationGetResult(original, 0);
-  MlirValue is_untouched = build_equals(place, hlfir_build_load(place, ours),
-                                        build_again(place, mlirOperationGetOperand(start, 0)));
-  MlirValue chosen = hlfir_build_select(place, is_untouched, ours, ours);
+  MlirValue is_identity = build_equals(place, hlfir_build_load(place, ours),
+                                       clone_constant(place, mlirOperationGetOperand(start, 0)));
+  MlirValue chosen = hlfir_build_select(place, is_identity, ours, ours);
   mlirValueReplaceAllUsesOfWith(theirs, chosen);
   mlirOperationSetOperand(hlfir_definition(chosen), 2, theirs);
 }
@@ -81,12 +84,13 @@ void lt_edit_reduced_sections(MlirOperation module) {
   struct hlfir_list constructs =
       hlfir_find(module, "omp.teams omp.parallel omp.wsloop omp.simd omp.loop omp.sections");
   HLFIR_EACH (construct, constructs)
-    for (int i = 0, list = reductions_of(construct); i < hlfir_count(construct, list); i++) {
+    for (int i = 0, segment = reduction_segment(construct);
+         i < hlfir_operand_count(construct, segment); i++) {
       MlirAttribute symbol =
           mlirArrayAttrGetElement(hlfir_attribute(construct, "reduction_syms"), i);
       MlirOperation declaration = hlfir_symbol(module, mlirSymbolRefAttrGetRootReference(symbol));
       if (!declaration.ptr ||
-          !refers_to_descriptor(mlirValueGetType(hlfir_operand(construct, list, i))))
+          !refers_to_descriptor(mlirValueGetType(hlfir_operand(construct, segment, i))))
         continue;
       if (!refers_to_descriptor(mlirTypeAttrGetValue(hlfir_attribute(declaration, "type"))))
         hlfir_refuse(
@@ -94,7 +98,7 @@ void lt_edit_reduced_sections(MlirOperation module) {
             "flang 22 cannot apply `declare reduction` to an array, an allocatable or a pointer; "
             "reduce a plain scalar, or use an intrinsic operator");
       else if (hlfir_is_for_device(module))
-        spare_untouched(declaration);
+        skip_identity_elements(declaration);
     }
   hlfir_list_free(&constructs);
 }

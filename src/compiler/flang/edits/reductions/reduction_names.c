@@ -1,7 +1,7 @@
-/* Refuses two different `declare reduction` directives of one name.
+/* Refuses two different `declare reduction` directives that have the same name.
  *
- * flang keeps one combiner for each name in a file, whatever the type or the scope, and never
- * lowers the others. */
+ * flang keeps one combiner for each name in a file, whatever its type or scope, and never lowers
+ * the others. This edit therefore compares the directives' text. */
 #include <string.h>
 
 #include "compiler/flang/edits.h"
