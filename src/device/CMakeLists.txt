@@ -1,4 +1,14 @@
-# The OpenMP runtime for GPUs: one archive of bitcode for each vendor, which fits all its processors.
+# Builds the device runtime, which is linked into GPU kernels. Each vendor gets one archive of
+# bitcode, which suits all of its GPUs.
+#
+#   openmp/     the OpenMP runtime proper: the __kmpc_* entry points and the omp_* routines
+#   libc/       the part of the C library that kernels can call
+#   fortran/    the part of flang's runtime library that kernels can call
+#   services/   the heap, printing and aborting, on which those three are built
+#   libm/       the maths library, in an archive of its own
+#   support/    bitcode that the passes link in on demand
+#
+# The headers in this folder, except gpu.h, are shared with the compiler or the host's runtime.
 
 set(LIGHTER_DEVICE_DIR "${LIGHTER_LIB_DIR}/device" CACHE INTERNAL "")
 if(NOT CLANG_22)
@@ -9,8 +19,8 @@ if(NOT LLVM_AR_22)
   return()
 endif()
 
-# With -ffreestanding, nothing could be inlined into a kernel. The runtime has its own names for
-# structs that the program fills in, so their types must not count in alias analysis.
+# -ffreestanding is left out because it would keep the runtime from being inlined into kernels. The
+# runtime declares its own types for structs that the program fills in, hence -fno-strict-aliasing.
 set(flags -std=gnu11 -O2 -fno-strict-aliasing -flto -nogpulib -nostdlibinc -fvisibility=hidden -fconvergent-functions
   -Wall -Wextra -Wshadow -Wstrict-prototypes "-I${PROJECT_SOURCE_DIR}/src")
 if(LIGHTER_WERROR)

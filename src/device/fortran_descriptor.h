@@ -1,5 +1,5 @@
-/* flang's descriptor of an array or a scalar, which is Fortran's CFI_cdesc_t. The host uses it too.
- */
+/* Defines flang's descriptor of an array or a scalar, which is Fortran's CFI_cdesc_t. The host's
+ * runtime uses it too. Strides are in bytes. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

@@ -1,21 +1,24 @@
-/* What differs between the vendors, beyond what gpuintrin.h hides. */
+/* Defines what all of the device runtime uses: attributes, atomics, and the operations that differ
+ * between NVIDIA and AMD beyond what gpuintrin.h hides. It uses CUDA's words for both vendors: a
+ * warp is AMD's wavefront, and a block is its work-group. */
 #pragma once
 #include <gpuintrin.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #define LT_INLINE static inline __attribute__((always_inline))
-#define LT_FLATTEN __attribute__((always_inline))
-#define LT_OUTLINE __attribute__((noinline))
+#define LT_ALWAYS_INLINE __attribute__((always_inline))
+#define LT_NOINLINE __attribute__((noinline))
 #define LT_EXPORT __attribute__((used, visibility("protected")))
 #define LT_WEAK __attribute__((weak))
 #define LT_UNUSED __attribute__((unused))
 
-/* Each team has its own, which starts as rubbish. */
-#define LT_TEAM __gpu_local __attribute__((loader_uninitialized))
+/* Puts a variable in shared memory: each block has its own, which starts uninitialised. */
+#define LT_SHARED __gpu_local __attribute__((loader_uninitialized))
 
-/* The first two parameters of most entry points: the construct's place and the thread's number. */
-#define LT_CALLER const void *where LT_UNUSED, int32_t caller LT_UNUSED
+/* The first two parameters of most __kmpc_ entry points: the construct's source location and the
+ * calling thread's global number. */
+#define LT_LOC_GTID const void *loc LT_UNUSED, int32_t gtid LT_UNUSED
 
 enum { LT_MAX_THREADS = 1024 };
 
@@ -25,14 +28,14 @@ enum { LT_MAX_THREADS = 1024 };
 LT_INLINE uint64_t lt_divide_up(uint64_t a, uint64_t b) { return a ? (a - 1) / b + 1 : 0; }
 LT_INLINE uint64_t lt_align_up(uint64_t a, uint64_t power) { return (a + power - 1) & -power; }
 
-/* Atomics are relaxed, and ordered by the fences below. */
+/* All atomics are relaxed; the fences below order them. LT_CAS is a strong compare-and-swap. */
 #define LT_ATOMIC(scope, operation, ...) \
   __scoped_atomic_##operation(__VA_ARGS__, __ATOMIC_RELAXED, __MEMORY_SCOPE_##scope)
-#define LT_SWAP_IF(scope, address, expected, value) \
+#define LT_CAS(scope, address, expected, value) \
   LT_ATOMIC(scope, compare_exchange_n, address, expected, value, false, __ATOMIC_RELAXED)
 
-LT_INLINE uint32_t lt_thread(void) { return __gpu_thread_id_x(); }
-LT_INLINE uint32_t lt_block(void) { return __gpu_block_id_x(); }
+LT_INLINE uint32_t lt_thread_id(void) { return __gpu_thread_id_x(); }
+LT_INLINE uint32_t lt_block_id(void) { return __gpu_block_id_x(); }
 LT_INLINE uint64_t lt_clock(void) { return __builtin_readsteadycounter(); }
 
 #ifdef __AMDGPU__
@@ -43,22 +46,25 @@ enum { LT_LANES_IN_LOCKSTEP = true };
 #define LT_DEVICE_FENCE() LT_WIDE_FENCE("agent")
 #define LT_SYSTEM_FENCE() LT_WIDE_FENCE("")
 
-/* No fence empties the scalar cache, and clang may read through it unless it sees a write. */
+/* No fence invalidates the scalar cache, and clang may load through that cache unless it sees a
+ * write. The empty asm statement counts as one. */
 #define LT_WIDE_FENCE(scope)                         \
   do {                                               \
     __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, scope); \
     __asm__ volatile("" ::: "memory");               \
   } while (0)
 
-/* The hidden arguments lie alike in code objects v5 and v6. The builtins would tie us to one. */
+/* Reads one of the kernel's hidden arguments, whose layout is the same in code objects v5 and v6.
+ * clang's builtins would tie the runtime to one version. */
 #define LT_HIDDEN_ARGUMENT(type, offset) \
   (((const __gpu_constant type *)__builtin_amdgcn_implicitarg_ptr())[(offset) / sizeof(type)])
 
-LT_INLINE uint32_t lt_blocks(void) { return LT_HIDDEN_ARGUMENT(uint32_t, 0); }
+LT_INLINE uint32_t lt_block_count(void) { return LT_HIDDEN_ARGUMENT(uint32_t, 0); }
 LT_INLINE uint32_t lt_block_size(void) { return LT_HIDDEN_ARGUMENT(uint16_t, 12); }
 LT_INLINE uint32_t lt_warp_size(void) { return __gpu_num_lanes(); }
 
-/* Differs between kernels that run at once, as the place of their arguments does. */
+/* Returns a number that differs between kernels that run at the same time: here, the address of
+ * their arguments. */
 LT_INLINE uint64_t lt_launch_number(void) { return (uintptr_t)__builtin_amdgcn_implicitarg_ptr(); }
 
 LT_INLINE void lt_block_barrier(void) {
@@ -84,7 +90,7 @@ enum { LT_LANES_IN_LOCKSTEP = false };
 #define LT_DEVICE_FENCE() __nvvm_membar_gl()
 #define LT_SYSTEM_FENCE() __nvvm_membar_sys()
 
-LT_INLINE uint32_t lt_blocks(void) { return __gpu_num_blocks_x(); }
+LT_INLINE uint32_t lt_block_count(void) { return __gpu_num_blocks_x(); }
 LT_INLINE uint32_t lt_block_size(void) { return __gpu_num_threads_x(); }
 LT_INLINE uint32_t lt_warp_size(void) { return 32; }
 
@@ -94,17 +100,19 @@ LT_INLINE uint64_t lt_launch_number(void) {
   return number;
 }
 
-/* For a thread that waits in a loop. clang's version asks for the architecture, and LLVM can crash
- * as it folds the answer into such a loop. */
+/* Pauses a thread that is spinning. clang's own function tests the architecture, and LLVM can crash
+ * when it folds that test inside such a loop. */
 LT_INLINE void lt_pause(void) { __asm__ volatile("nanosleep.u32 64;" ::: "memory"); }
 
-/* For all threads that have not ended, wherever each of them is in the code. */
+/* Waits for all threads of the block that have not exited, at whichever barrier instruction each of
+ * them is. */
 LT_INLINE void lt_block_barrier(void) { __nvvm_barrier_sync(0); }
 
-/* The same where all are at one instruction. */
+/* As lt_block_barrier, for when all threads execute the same barrier instruction. */
 LT_INLINE void lt_aligned_barrier(void) { __syncthreads(); }
 
-/* A barrier for the first so many threads, if the hardware has one. */
+/* Waits for the block's first `threads` threads and returns true, if the hardware has a barrier for
+ * that count. Otherwise returns false at once. */
 LT_INLINE bool lt_try_counted_barrier(uint32_t threads) {
   if (threads % lt_warp_size())
     return false;
@@ -118,8 +126,9 @@ LT_INLINE uint32_t lt_shuffle_down(uint64_t lanes, uint32_t value, uint32_t dist
 
 #endif
 
-/* The lanes of the caller's warp that are among the block's first `threads`, as the caller is. */
+/* Returns the mask of the lanes in the caller's warp that are among the block's first `threads`
+ * threads. The caller must be one of those threads. */
 LT_INLINE uint64_t lt_lanes_among(uint32_t threads) {
-  uint32_t lanes = LT_MIN(threads - (lt_thread() & -lt_warp_size()), lt_warp_size());
+  uint32_t lanes = LT_MIN(threads - (lt_thread_id() & -lt_warp_size()), lt_warp_size());
   return UINT64_MAX >> (64 - lanes);
 }

@@ -1,6 +1,7 @@
-/* What the device runtime shares with the compiler and with the host's runtime. Both sides include
- * this. Images outlive the library that they were linked with, so any change to an lt_gpu_ layout
- * needs a new LT_GPU_VERSION. */
+/* Defines the device protocol: what the device runtime shares with the compiler and with the host's
+ * runtime. All three include this header. A program's images outlive the library that they were
+ * linked with, so any change to the layout of an lt_gpu_ type needs a new LT_GPU_VERSION. The tgt_
+ * types have LLVM's layouts. */
 #pragma once
 #include <stdint.h>
 
@@ -10,19 +11,19 @@ enum tgt_mode {
   TGT_MODE_SPMD = 2,
   TGT_MODE_GENERIC_MADE_SPMD = 3,
   TGT_MODE_SPMD_WITHOUT_LOOP = 6,
-  LT_MODE_EXACT_SHAPE =
-      16, /* on the CPU device: it counts on the teams and threads of its clauses */
+  LT_MODE_EXACT_SHAPE = 16, /* CPU device: needs exactly the teams and threads of its clauses */
 };
 
-/* The start of <kernel>_kernel_environment. A limit of 0 or less is none. */
+/* The start of the variable <kernel>_kernel_environment. A limit of 0 or less means no limit. */
 struct tgt_kernel_environment {
   uint8_t uses_worker_loop, may_nest, mode;
   int32_t min_threads, max_threads, min_teams, max_teams;
-  int32_t record_size;  /* of a teams reduction */
-  int32_t record_count; /* not from clang 23 */
+  int32_t record_size;  /* bytes of each team's partial result in a teams reduction */
+  int32_t record_count; /* clang 23 no longer emits this field */
 };
 
-/* __omp_rtl_device_environment */
+/* The type of the variable __omp_rtl_device_environment, which the host fills in when it loads an
+ * image. */
 struct tgt_device_environment {
   uint32_t debug, device_count, device_number, group_memory;
   uint64_t clock_hz;
@@ -30,6 +31,8 @@ struct tgt_device_environment {
   uint64_t indirect_count, resident_warps;
 };
 
+/* LLVM's launch environment in version 3 of the kernel arguments: the counters and the buffer of a
+ * teams reduction. */
 struct tgt_launch_environment_3 {
   uint32_t counters[2];
   void *records;
@@ -38,42 +41,46 @@ struct tgt_launch_environment_3 {
 /* The constant __lighter_version holds this, and marks an image as linked with this runtime. */
 enum { LT_GPU_VERSION = 1 };
 
-/* Its barriers and locks need the threads of a warp to be scheduled independently. */
+/* The oldest NVIDIA GPU that the runtime supports. Its barriers and locks need the threads of a
+ * warp to be scheduled independently. */
 enum { LT_GPU_OLDEST_SM = 70 };
 
 enum { LT_GPU_REDUCTION_GROUPS = 64 };
 
-/* The launch environment of a kernel with a teams reduction. There is a record for each team. The
- * counters start as zeros; a kernel in TGT_MODE_SPMD gets only the first member. */
+/* The launch environment of a kernel with a teams reduction. `common.records` has room for one
+ * record for each team. The host zeroes the counters. A kernel in TGT_MODE_SPMD gets only
+ * `common`. */
 struct lt_gpu_launch {
   struct tgt_launch_environment_3 common;
   uint32_t group_counters[LT_GPU_REDUCTION_GROUPS];
 };
 
-/* A heap is a bitmap, which starts as zeros, and then the granules that its bits stand for. */
+/* The heap is a bitmap of 64-bit words, which starts as zeros, followed by one granule of memory
+ * for each bit. */
 enum { LT_GPU_GRANULE = 32, LT_GPU_BYTES_PER_WORD = 64 * LT_GPU_GRANULE };
 
-/* Text travels as pieces. A piece is a printf format and then a value for each `*` and conversion:
- * a string, or 8 bytes with an integer or a double. Strings end with a zero and are padded to 8.
- * These conversions are added for Fortran's list-directed output. */
+/* The device sends text to the host unformatted, as "pieces". A piece is a printf format followed
+ * by a value for each `*` and each conversion. A value is a string, or 8 bytes that hold an integer
+ * or a double. Strings end with a zero byte and are padded to a multiple of 8 bytes. These two
+ * extra conversions print reals as Fortran's list-directed output does. */
 enum { LT_GPU_REAL_4 = 'r', LT_GPU_REAL_8 = 'R' };
 #define LT_GPU_REAL_LETTERS "aAeEfFgGrR"
 #define LT_GPU_INTEGER_LETTERS "diouxXcpn"
 
-/* In host memory. Records follow, each a uint64_t and then pieces. That number is written last,
- * and is the record's whole size. */
+/* The header of the output buffer, which is in host memory. Records follow it, each a uint64_t and
+ * then pieces. The uint64_t is the record's whole size, and is written last. */
 struct lt_gpu_output {
-  uint64_t reserved; /* bytes of records, with those that did not fit */
+  uint64_t reserved; /* bytes of records, including those that did not fit */
   uint64_t capacity;
 };
 
 enum lt_gpu_abort_state { LT_GPU_RUNNING, LT_GPU_WRITING, LT_GPU_FAILED, LT_GPU_STOPPED };
 
-/* Why a kernel is about to trap: a failed assertion, say, or Fortran's STOP. It lies in host
+/* Says why a kernel is about to trap, such as a failed assertion or Fortran's STOP. It is in host
  * memory, which can still be read after the trap. `state` is written last. */
 struct lt_gpu_abort_record {
   uint32_t state;      /* an lt_gpu_abort_state */
-  int32_t exit_status; /* of a Fortran STOP */
+  int32_t exit_status; /* of `exit` or a Fortran STOP */
   uint32_t team, thread;
   uint64_t size;
   char piece[2024];
@@ -87,7 +94,8 @@ struct lt_gpu_abort_record {
 #define LT_GPU_NEEDS_output "__lighter_needs_output"
 #define LT_GPU_NEEDS_abort_record "__lighter_needs_last_words"
 
-/* __lighter_services. The host fills in those that the image needs. */
+/* The type of the variable __lighter_services. The host fills in the services that the image
+ * needs. */
 struct lt_gpu_services {
   uint64_t *heap;
   uint64_t heap_words;
@@ -97,7 +105,7 @@ struct lt_gpu_services {
 
 /* One conversion of a printf format. */
 struct lt_gpu_conversion {
-  const char *modifier, *end; /* where its length modifier begins; what follows its letter */
+  const char *modifier, *end; /* the start of the length modifier; just past the letter */
   unsigned stars;
   _Bool is_wide;
   char letter; /* 0 if the format ended first */
@@ -109,7 +117,7 @@ static inline _Bool lt_gpu_is_among(char letter, const char *letters) {
   return *letters;
 }
 
-/* `at` points to a percent sign. */
+/* Parses the conversion that starts at the percent sign `at`. */
 static inline struct lt_gpu_conversion lt_gpu_read_conversion(const char *at) {
   struct lt_gpu_conversion conversion = {0};
   for (at++; lt_gpu_is_among(*at, "0123456789.-+ #'*"); at++)

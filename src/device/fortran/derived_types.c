@@ -1,5 +1,5 @@
-/* Makes, allocates and ends objects of Fortran's derived types, from the tables that flang writes
- * for each. */
+/* Initialises, allocates and destroys objects of Fortran's derived types on a GPU, from the type
+ * tables that flang generates. */
 #include <gpuintrin.h>
 
 #include "device/fortran/fortran.h"
@@ -7,7 +7,8 @@
 void *malloc(size_t size);
 void free(void *block);
 
-/* A descriptor inside a table. Only its address is read, and for a list the extent. */
+/* A descriptor inside a type table. Only its address is read, and the extent if it describes a
+ * list. */
 #define TABLE_POINTER(type, rank, has_type)                     \
   struct {                                                      \
     const type *items;                                          \
@@ -21,7 +22,7 @@ struct value {
 enum { DATA = 1, POINTER, ALLOCATABLE };
 enum { INTEGER, UNSIGNED, REAL, COMPLEX, CHARACTER, LOGICAL, DERIVED };
 
-/* These two follow flang's module __fortran_type_info. */
+/* The next three structs have the layouts of the types in flang's module __fortran_type_info. */
 struct component {
   int64_t name[3];
   uint8_t genre, category, kind, rank;
@@ -42,7 +43,7 @@ struct type {
   TABLE_POINTER(struct component, 1, true) components;
   TABLE_POINTER(struct procedure, 1, true) procedures;
   TABLE_POINTER(void, 1, true) special_bindings;
-  uint32_t specials; /* a bit for each kind of those */
+  uint32_t specials; /* a bit for each kind of special binding that the type has */
 };
 
 struct procedure {
@@ -58,7 +59,7 @@ static const struct component *end_of_components(const struct type *type) {
                                 : NULL;
 }
 
-/* It follows the dimensions of a descriptor that has a derived type. */
+/* In the descriptor of a derived type, a pointer to the type's table follows the dimensions. */
 static const struct type **type_in(const struct lt_array *array) {
   return (const struct type **)(array->dimensions + array->rank);
 }
@@ -70,7 +71,7 @@ static size_t element_size(const struct component *part) {
                                        : part->kind;
 }
 
-/* Of a component that is neither allocatable nor a pointer. */
+/* The component must be neither allocatable nor a pointer. */
 static size_t element_count(const struct component *part) {
   size_t count = 1;
   for (size_t i = 0; i < part->rank; i++)
@@ -97,7 +98,7 @@ static int8_t type_code(const struct component *part) {
   }
 }
 
-static void describe_nothing(struct lt_array *array, const struct component *part) {
+static void init_unallocated_descriptor(struct lt_array *array, const struct component *part) {
   *array = (struct lt_array){.element_size = element_size(part),
                              .version = LT_DESCRIPTOR_VERSION,
                              .rank = part->rank,
@@ -125,7 +126,7 @@ static void initialise(char *object, const struct type *type) {
        part++) {
     char *at = object + part->offset;
     if (part->genre != DATA)
-      describe_nothing((struct lt_array *)at, part);
+      init_unallocated_descriptor((struct lt_array *)at, part);
     if (part->initial)
       copy_bytes(at, part->initial,
                  part->genre == DATA ? element_count(part) * element_size(part)
@@ -139,12 +140,12 @@ static void initialise(char *object, const struct type *type) {
     *(void **)(object + procedures[i].offset) = procedures[i].initial;
 }
 
-/* Allocates each component of a new object that its model has, with the same shape. */
-static void allocate_like(char *object, const char *model, const struct type *type) {
+/* Allocates each component of a new object that is allocated in `original`, with the same shape. */
+static void allocate_like(char *object, const char *original, const struct type *type) {
   for (const struct component *part = type->components.items; part != end_of_components(type);
        part++) {
     char *own = object + part->offset;
-    const char *other = model + part->offset;
+    const char *other = original + part->offset;
     size_t count = part->genre == DATA ? element_count(part) : 0;
     if (part->genre == ALLOCATABLE && ((const struct lt_array *)other)->base) {
       struct lt_array *array = (struct lt_array *)own;
@@ -184,15 +185,15 @@ static void destroy(char *object, const struct type *type) {
   }
 }
 
-void _FortranAInitialize(const struct lt_array *array, LT_SOURCE) {
+void _FortranAInitialize(const struct lt_array *array, LT_FILE_LINE) {
   for (size_t i = 0, count = lt_array_count(array); i < count; i++)
     initialise(lt_array_element(array, i), *type_in(array));
 }
 
-void _FortranAInitializeClone(const struct lt_array *array, const struct lt_array *model,
-                              LT_SOURCE) {
+void _FortranAInitializeClone(const struct lt_array *array, const struct lt_array *original,
+                              LT_FILE_LINE) {
   for (size_t i = 0, count = lt_array_count(array); i < count; i++)
-    allocate_like(lt_array_element(array, i), lt_array_element(model, i), *type_in(array));
+    allocate_like(lt_array_element(array, i), lt_array_element(original, i), *type_in(array));
 }
 
 void _FortranADestroy(const struct lt_array *array) {
@@ -200,11 +201,13 @@ void _FortranADestroy(const struct lt_array *array) {
     destroy(lt_array_element(array, i), *type_in(array));
 }
 
-/* flang allocates and frees in line, unless the type is derived or the statement has `stat=`. */
+/* ALLOCATE and DEALLOCATE. flang inlines them unless the type is derived or the statement has
+ * `stat=`. */
 
 enum { NOT_ALLOCATED = 11, ALREADY_ALLOCATED, NO_MEMORY = 19 }; /* values of `stat=` */
 
-static int fail(int status, bool has_status, const char *text, const char *file, int line) {
+static int report_status(int status, bool has_status, const char *text, const char *file,
+                         int line) {
   if (!has_status)
     lt_fail("%.500s:%d: %s", file, line, text);
   return status;
@@ -222,7 +225,8 @@ int _FortranAAllocatableAllocate(struct lt_array *array, void *stream LT_UNUSED,
                                  void *message LT_UNUSED, const char *file, int line,
                                  void *copier LT_UNUSED) {
   if (array->base)
-    return fail(ALREADY_ALLOCATED, has_status, "the variable is already allocated", file, line);
+    return report_status(ALREADY_ALLOCATED, has_status, "the variable is already allocated", file,
+                         line);
   size_t size = array->element_size;
   for (unsigned i = 0; i < array->rank; i++) {
     array->dimensions[i].stride = (ptrdiff_t)size;
@@ -230,7 +234,8 @@ int _FortranAAllocatableAllocate(struct lt_array *array, void *stream LT_UNUSED,
   }
   array->base = malloc(LT_MAX(size, 1));
   if (!array->base)
-    return fail(NO_MEMORY, has_status, "the GPU's heap has no room for the variable", file, line);
+    return report_status(NO_MEMORY, has_status, "the GPU's heap has no room for the variable", file,
+                         line);
   if (array->type == LT_DERIVED)
     _FortranAInitialize(array, file, line);
   return 0;
@@ -239,7 +244,7 @@ int _FortranAAllocatableAllocate(struct lt_array *array, void *stream LT_UNUSED,
 int _FortranAAllocatableDeallocate(struct lt_array *array, bool has_status, void *message LT_UNUSED,
                                    const char *file, int line) {
   if (!array->base)
-    return fail(NOT_ALLOCATED, has_status, "the variable is not allocated", file, line);
+    return report_status(NOT_ALLOCATED, has_status, "the variable is not allocated", file, line);
   if (array->type == LT_DERIVED)
     _FortranADestroy(array);
   free(array->base);

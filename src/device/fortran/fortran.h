@@ -1,8 +1,11 @@
-/* What the functions for flang's code share. */
+/* Declares what the GPU's version of Fortran's runtime library shares: type codes, and access to
+ * array elements through a descriptor. Any thread may call these functions, and none keeps a
+ * pointer. */
 #pragma once
 #include "device/fortran_descriptor.h"
 #include "device/services/services.h"
 
+/* Values of a descriptor's `type`, from flang's ISO_Fortran_binding.h. */
 enum {
   LT_INTEGER_1 = 7,
   LT_INTEGER_8 = 10,
@@ -17,11 +20,12 @@ enum {
   LT_DERIVED = 42,
 };
 
+/* Values of a descriptor's `attribute`, and its `version`. */
 enum { LT_POINTER = 1, LT_ALLOCATABLE };
 enum { LT_DESCRIPTOR_VERSION = 20240719 };
 
-/* The last two parameters of most of flang's functions. */
-#define LT_SOURCE const char *file LT_UNUSED, int line LT_UNUSED
+/* The last two parameters of most functions of flang's runtime library. */
+#define LT_FILE_LINE const char *file LT_UNUSED, int line LT_UNUSED
 
 LT_INLINE size_t lt_array_count(const struct lt_array *array) {
   size_t count = 1;
@@ -30,7 +34,8 @@ LT_INLINE size_t lt_array_count(const struct lt_array *array) {
   return count;
 }
 
-/* By its place in Fortran's order. A scalar has its one element at every place. */
+/* Returns the address of the element with that index, counted from 0 in array element order. For a
+ * scalar, every index names its one element. */
 LT_INLINE void *lt_array_element(const struct lt_array *array, size_t index) {
   char *address = array->base;
   for (unsigned i = 0; i < array->rank; i++) {
@@ -42,7 +47,7 @@ LT_INLINE void *lt_array_element(const struct lt_array *array, size_t index) {
   return address;
 }
 
-/* The value of an integer or a logical. */
+/* Returns the value of an element of integer or logical type. */
 LT_INLINE int64_t lt_array_integer(const struct lt_array *array, size_t index) {
   const void *element = lt_array_element(array, index);
   switch (array->element_size) {

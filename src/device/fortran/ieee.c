@@ -1,5 +1,6 @@
-/* What flang's code for `ieee_arithmetic` calls when an operation signals an exception. A GPU has
- * no flags for those, so there is nothing to set. A kernel that reads a flag does not link. */
+/* Implements the functions that flang's code for `ieee_arithmetic` calls when an operation signals
+ * an exception. A GPU has no exception flags, so there is nothing to set. A kernel that reads a
+ * flag does not link. */
 #include <gpuintrin.h>
 
 #include "device/gpu.h"

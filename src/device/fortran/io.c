@@ -1,71 +1,75 @@
-/* Fortran's list-directed output, STOP, and the errors that flang's code reports. */
+/* Implements for GPUs Fortran's list-directed output, STOP, and the run-time errors that flang's
+ * code reports. */
 #include <gpuintrin.h>
 
 #include "device/fortran/fortran.h"
 
-/* A line is gathered here, so that it is printed whole. */
+/* The state of one output statement. Its pieces are buffered, so that other threads' output does
+ * not split the line. */
 struct statement {
   size_t size;
   bool follows_text;
   _Alignas(8) char pieces[1000];
 };
 
-static void send(struct statement *statement) {
+static void flush(struct statement *statement) {
   if (statement->size)
     lt_print_pieces(statement->pieces, statement->size);
   statement->size = 0;
 }
 
-static bool add(struct statement *statement, const char *format, ...) {
+static bool append(struct statement *statement, const char *format, ...) {
   va_list values;
   va_start(values, format);
-  size_t size = lt_encode(NULL, 0, format, values);
+  size_t size = lt_encode_piece(NULL, 0, format, values);
   if (size > sizeof statement->pieces - statement->size)
-    send(statement);
+    flush(statement);
   if (size > sizeof statement->pieces)
-    lt_print_list(format, values);
+    lt_vprint(format, values);
   else
-    statement->size += lt_encode(statement->pieces + statement->size, size, format, values);
+    statement->size += lt_encode_piece(statement->pieces + statement->size, size, format, values);
   va_end(values);
   statement->follows_text = false;
   return true;
 }
 
-struct statement *_FortranAioBeginExternalListOutput(int unit, LT_SOURCE) {
+struct statement *_FortranAioBeginExternalListOutput(int unit, LT_FILE_LINE) {
   enum { STANDARD_ERROR = 0, STANDARD_OUTPUT = 6 };
   if (unit != STANDARD_OUTPUT && unit != STANDARD_ERROR)
     lt_fail("%s:%d: a GPU cannot write to unit %d", file, line, unit);
-  struct statement *statement = lt_heap_demand(sizeof *statement);
+  struct statement *statement = lt_heap_alloc_or_abort(sizeof *statement);
   statement->size = 0;
   statement->follows_text = false;
   return statement;
 }
 
 int _FortranAioEndIoStatement(struct statement *statement) {
-  add(statement, "\n");
-  send(statement);
-  lt_heap_give(statement, sizeof *statement);
+  append(statement, "\n");
+  flush(statement);
+  lt_heap_free(statement, sizeof *statement);
   return 0;
 }
 
-bool _FortranAioOutputInteger64(struct statement *to, int64_t n) { return add(to, " %ld", n); }
-bool _FortranAioOutputInteger32(struct statement *to, int32_t n) { return add(to, " %d", n); }
-bool _FortranAioOutputInteger16(struct statement *to, int16_t n) { return add(to, " %d", n); }
-bool _FortranAioOutputInteger8(struct statement *to, int8_t n) { return add(to, " %d", n); }
-bool _FortranAioOutputReal32(struct statement *to, float x) { return add(to, " %r", x); }
-bool _FortranAioOutputReal64(struct statement *to, double x) { return add(to, " %R", x); }
-bool _FortranAioOutputLogical(struct statement *to, bool is) { return add(to, is ? " T" : " F"); }
+bool _FortranAioOutputInteger64(struct statement *to, int64_t n) { return append(to, " %ld", n); }
+bool _FortranAioOutputInteger32(struct statement *to, int32_t n) { return append(to, " %d", n); }
+bool _FortranAioOutputInteger16(struct statement *to, int16_t n) { return append(to, " %d", n); }
+bool _FortranAioOutputInteger8(struct statement *to, int8_t n) { return append(to, " %d", n); }
+bool _FortranAioOutputReal32(struct statement *to, float x) { return append(to, " %r", x); }
+bool _FortranAioOutputReal64(struct statement *to, double x) { return append(to, " %R", x); }
+bool _FortranAioOutputLogical(struct statement *to, bool is) {
+  return append(to, is ? " T" : " F");
+}
 
 bool _FortranAioOutputComplex32(struct statement *to, float x, float y) {
-  return add(to, " (%r,%r)", x, y);
+  return append(to, " (%r,%r)", x, y);
 }
 
 bool _FortranAioOutputComplex64(struct statement *to, double x, double y) {
-  return add(to, " (%R,%R)", x, y);
+  return append(to, " (%R,%R)", x, y);
 }
 
 bool _FortranAioOutputAscii(struct statement *to, const char *text, size_t length) {
-  add(to, to->follows_text ? "%.*s" : " %.*s", (int)length, text);
+  append(to, to->follows_text ? "%.*s" : " %.*s", (int)length, text);
   return to->follows_text = true;
 }
 
@@ -101,18 +105,18 @@ bool _FortranAioOutputDescriptor(struct statement *to, const struct lt_array *ar
 }
 
 void _FortranAStopStatement(int code, bool is_error, bool is_quiet) {
-  lt_end(LT_GPU_STOPPED, code,
-         is_quiet ? ""
-         : code   ? "Fortran %sSTOP: code %d\n"
-                  : "Fortran %sSTOP\n",
-         is_error ? "ERROR " : "", code);
+  lt_abort(LT_GPU_STOPPED, code,
+           is_quiet ? ""
+           : code   ? "Fortran %sSTOP: code %d\n"
+                    : "Fortran %sSTOP\n",
+           is_error ? "ERROR " : "", code);
 }
 
 void _FortranAStopStatementText(const char *text, size_t length, bool is_error, bool is_quiet) {
-  lt_end(LT_GPU_STOPPED, is_error, is_quiet ? "" : "Fortran %sSTOP: %.*s\n",
-         is_error ? "ERROR " : "", (int)LT_MIN(length, 1900), text);
+  lt_abort(LT_GPU_STOPPED, is_error, is_quiet ? "" : "Fortran %sSTOP: %.*s\n",
+           is_error ? "ERROR " : "", (int)LT_MIN(length, 1900), text);
 }
 
-void _FortranAReportFatalUserError(const char *message, LT_SOURCE) {
+void _FortranAReportFatalUserError(const char *message, LT_FILE_LINE) {
   lt_fail("%.500s:%d: %.1000s", file, line, message);
 }

@@ -1,11 +1,13 @@
-/* Printing, as far as the C library's goes on a GPU. */
+/* Implements the part of <stdio.h> that a GPU has: printf, puts and putchar. NVIDIA's go through
+ * the driver, and AMD's through Lighter's output service. */
 #include <gpuintrin.h>
 
 #include "device/services/services.h"
 
 #ifdef __NVPTX__
 
-/* clang turns printf into this function of the driver's, and all lines must stay in order. */
+/* clang turns printf into a call of this driver function. puts and putchar use it too, so that all
+ * output stays in order. */
 int driver_print(const char *format, const void *values) __asm__("vprintf");
 
 LT_WEAK int puts(const char *text) { return driver_print("%s\n", (const void *)&text); }
@@ -14,13 +16,13 @@ LT_WEAK int putchar(int letter) { return driver_print("%c", &letter) < 0 ? -1 : 
 #else
 
 LT_WEAK int vprintf(const char *format, va_list values) {
-  return lt_print_list(format, values) ? 0 : -1;
+  return lt_vprint(format, values) ? 0 : -1;
 }
 
 LT_WEAK int printf(const char *format, ...) {
   va_list values;
   va_start(values, format);
-  int outcome = lt_print_list(format, values) ? 0 : -1;
+  int outcome = lt_vprint(format, values) ? 0 : -1;
   va_end(values);
   return outcome;
 }

@@ -1,4 +1,5 @@
-/* The C library's <stdlib.h> for kernels, and what C++ needs of it. */
+/* Implements for GPUs the part of <stdlib.h> that kernels can use, `assert`, and the runtime
+ * functions that C++ needs. All are weak, so a program may define its own. */
 #include <gpuintrin.h>
 
 #include "device/services/services.h"
@@ -6,12 +7,12 @@
 void *malloc(size_t size);
 void free(void *address);
 
-#ifdef __AMDGPU__ /* NVIDIA's driver has its own. */
+#ifdef __AMDGPU__ /* NVIDIA's driver supplies these two. */
 LT_WEAK void *malloc(size_t size) { return lt_allocate(size, 1); }
 LT_WEAK void free(void *address) { lt_free(address); }
 #endif
 
-/* Without the attribute, the optimiser would turn this into a call of itself. */
+/* Without no_builtin, the optimiser would turn the body into a call of calloc itself. */
 LT_WEAK __attribute__((no_builtin)) void *calloc(size_t count, size_t each) {
   size_t size;
   void *address = __builtin_mul_overflow(count, each, &size) ? NULL : malloc(size);
@@ -47,5 +48,5 @@ LT_WEAK void _ZSt21__glibcxx_assert_failPKciS0_S0_(const char *file, int line, c
 }
 
 LT_WEAK _Noreturn void abort(void) { lt_fail("abort was called"); }
-LT_WEAK _Noreturn void exit(int status) { lt_end(LT_GPU_STOPPED, status, ""); }
+LT_WEAK _Noreturn void exit(int status) { lt_abort(LT_GPU_STOPPED, status, ""); }
 LT_WEAK void __cxa_pure_virtual(void) { lt_fail("a pure virtual function was called"); }

@@ -1,5 +1,5 @@
-# libm for GPUs: an archive of bitcode for each vendor. With -flto, a link drops what is not called
-# before any pass sees it.
+# Builds libm for GPUs, as an archive of bitcode for each vendor. With -flto, the link drops uncalled
+# functions before any pass sees them.
 
 set(flags -c -flto -O2 -Wall -Wextra -nogpulib -nostdlibinc -fvisibility=hidden)
 set(sources_nvptx64-nvidia-cuda libm)

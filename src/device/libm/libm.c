@@ -1,6 +1,6 @@
-/* libm for GPU code that does not come through clang's <math.h>, such as Fortran's, and calls of
- * __builtin_erf and its like. Each function passes on to the vendor's library or to an intrinsic.
- */
+/* Implements libm for GPU code that does not go through clang's <math.h>, such as Fortran code and
+ * calls of builtins like __builtin_erf. Each function forwards to the vendor's library or to an
+ * intrinsic. */
 
 #ifdef __NVPTX__
 #define DOUBLE(name) __nv_##name
@@ -10,7 +10,7 @@
 #define SINGLE(name) __ocml_##name##_f32
 #endif
 
-/* A program may have a function of its own under any of these names. */
+/* The functions are weak, because a program may define its own under any of these names. */
 #define FORWARD(type, name, callee, parameters, arguments) \
   __attribute__((weak)) type name parameters { return callee arguments; }
 #define DEFINE(type, name, vendor, parameters, arguments) \
@@ -101,7 +101,7 @@ WITH_ORDER(jn)
 WITH_ORDER(yn)
 #endif
 
-/* The intrinsics on reals that flang leaves to its own library. */
+/* The Fortran intrinsics on reals that flang leaves to its runtime library. */
 #define FORTRAN(type, kind, suffix, vendor, limits)                                           \
   type vendor(erfcx)(type x);                                                                 \
   int vendor(ilogb)(type x);                                                                  \

@@ -1,5 +1,5 @@
-/* The constants by which AMD's libm chooses its code: full accuracy, on any GPU from gfx900 on.
- * Older ones get the same results more slowly. */
+/* Defines the constants by which AMD's libm (ocml) selects its code. They ask for full accuracy,
+ * and for code that runs on any GPU from gfx900 on. Older GPUs get the same results more slowly. */
 
 #define SETTING __attribute__((weak, address_space(4))) const
 

@@ -1,10 +1,11 @@
-/* OpenMP's allocators. All memory spaces are the heap. */
+/* Implements OpenMP's memory allocators. Every memory space is the device runtime's heap. */
 #include <gpuintrin.h>
 
 #include "device/openmp/team.h"
 #include "device/services/services.h"
 
-/* A handle that omp_init_allocator made is no address, but its traits in one byte. */
+/* A handle from omp_init_allocator is not an address: it holds the allocator's traits in one
+ * byte. */
 enum { NULL_ALLOCATOR = 0, DEFAULT_ALLOCATOR = 1 };
 enum { ALIGNMENT_LOG = 0x1f, ABORTS = 0x20, IS_CUSTOM = 0x80 };
 
@@ -36,7 +37,7 @@ uintptr_t omp_init_allocator(uintptr_t space LT_UNUSED, int count, const struct 
 void omp_destroy_allocator(uintptr_t allocator LT_UNUSED) {}
 
 uintptr_t omp_get_default_allocator(void) {
-  return lt_settings().allocator ? lt_settings().allocator : DEFAULT_ALLOCATOR;
+  return lt_icvs().allocator ? lt_icvs().allocator : DEFAULT_ALLOCATOR;
 }
 
 void *omp_aligned_alloc(size_t alignment, size_t size, uintptr_t allocator) {
@@ -75,8 +76,9 @@ void *omp_realloc(void *old, size_t size, uintptr_t allocator, uintptr_t old_all
   return address;
 }
 
-/* For the `allocate` directive and clause, whose code does not check. */
-void *__kmpc_aligned_alloc(int32_t caller LT_UNUSED, size_t alignment, size_t size,
+/* Serves the `allocate` directive and clause. Their code does not check for null, so this aborts
+ * instead. */
+void *__kmpc_aligned_alloc(int32_t gtid LT_UNUSED, size_t alignment, size_t size,
                            uintptr_t allocator) {
   void *address = omp_aligned_alloc(alignment, size, allocator);
   if (!address && size)
@@ -86,17 +88,17 @@ void *__kmpc_aligned_alloc(int32_t caller LT_UNUSED, size_t alignment, size_t si
   return address;
 }
 
-void *__kmpc_alloc(int32_t caller, size_t size, uintptr_t allocator) {
-  return __kmpc_aligned_alloc(caller, 1, size, allocator);
+void *__kmpc_alloc(int32_t gtid, size_t size, uintptr_t allocator) {
+  return __kmpc_aligned_alloc(gtid, 1, size, allocator);
 }
 
-void __kmpc_free(int32_t caller LT_UNUSED, void *address, uintptr_t allocator LT_UNUSED) {
+void __kmpc_free(int32_t gtid LT_UNUSED, void *address, uintptr_t allocator LT_UNUSED) {
   lt_free(address);
 }
 
-uintptr_t __kmpc_init_allocator(int32_t caller LT_UNUSED, uintptr_t space, int count,
+uintptr_t __kmpc_init_allocator(int32_t gtid LT_UNUSED, uintptr_t space, int count,
                                 const struct trait *traits) {
   return omp_init_allocator(space, count, traits);
 }
 
-void __kmpc_destroy_allocator(int32_t caller LT_UNUSED, uintptr_t allocator LT_UNUSED) {}
+void __kmpc_destroy_allocator(int32_t gtid LT_UNUSED, uintptr_t allocator LT_UNUSED) {}

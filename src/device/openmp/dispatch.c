@@ -1,29 +1,30 @@
-/* Loops whose threads ask for one chunk after another: dynamic, guided, runtime and ordered.
+/* Implements the loops whose threads request one chunk after another: those with a dynamic, guided
+ * or runtime schedule, and ordered loops.
  *
- * Threads keep nothing here but one flag. The compiler's own bounds, which it passes by address,
- * hold the whole loop before the first request and the previous chunk after it. */
+ * The only state for each thread is one flag. The compiler passes its own bounds by address, and
+ * they hold the whole loop before the first request and the previous chunk after it. */
 #include <gpuintrin.h>
 
 #include "device/openmp/loops.h"
 
-static LT_TEAM struct {
+static LT_SHARED struct {
   uint64_t base, trips;
-  uint64_t chunk; /* 0 for one block each */
-  uint64_t next;  /* the first iteration that nobody has, or with `is_ordered` the next turn */
+  uint64_t chunk; /* 0 gives each thread one contiguous block */
+  uint64_t next;  /* the first unassigned iteration; if ordered, the next chunk's number */
   enum lt_schedule schedule;
   bool is_ordered;
 } loop;
 
-static LT_TEAM bool is_first_request[LT_MAX_THREADS];
+static LT_SHARED bool is_first_request[LT_MAX_THREADS];
 
-static void plan(int32_t kind, uint64_t base, uint64_t trips, int64_t chunk) {
+static void init_loop(int32_t kind, uint64_t base, uint64_t trips, int64_t chunk) {
   loop.is_ordered = kind >= LT_KIND_CHUNKS + LT_KIND_ORDERED;
   if (loop.is_ordered)
     kind -= LT_KIND_ORDERED;
   enum lt_schedule schedule = LT_STATIC;
   if (kind == LT_KIND_RUNTIME || kind == LT_KIND_SIMD_RUNTIME) {
-    schedule = (enum lt_schedule)lt_settings().schedule;
-    chunk = lt_settings().chunk;
+    schedule = (enum lt_schedule)lt_icvs().schedule;
+    chunk = lt_icvs().chunk;
   } else if (kind == LT_KIND_DYNAMIC) {
     schedule = LT_DYNAMIC;
   } else if (kind == LT_KIND_GUIDED || kind == LT_KIND_SIMD_GUIDED) {
@@ -38,13 +39,13 @@ static void plan(int32_t kind, uint64_t base, uint64_t trips, int64_t chunk) {
   loop.next = 0;
 }
 
-static void begin(int32_t kind, uint64_t base, uint64_t trips, int64_t chunk) {
-  is_first_request[lt_thread()] = trips && (lt_loop_threads() > 1 || lt_thread_num() == 0);
+static void begin_loop(int32_t kind, uint64_t base, uint64_t trips, int64_t chunk) {
+  is_first_request[lt_thread_id()] = trips && (lt_loop_threads() > 1 || lt_thread_num() == 0);
   if (lt_loop_threads() == 1)
     return;
   lt_barrier(); /* others may still be in a loop with `nowait` */
-  if (lt_thread() == 0)
-    plan(lt_loop_kind(kind), base, trips, chunk);
+  if (lt_thread_id() == 0)
+    init_loop(lt_loop_kind(kind), base, trips, chunk);
   lt_barrier();
 }
 
@@ -65,29 +66,29 @@ static struct lt_span guided_chunk(void) {
   for (;;) {
     uint64_t share = lt_divide_up(loop.trips - first, lt_num_threads());
     struct lt_span span = chunk_at(first, LT_MAX(share, loop.chunk));
-    if (!span.count || LT_SWAP_IF(WRKGRP, &loop.next, &first, first + span.count))
+    if (!span.count || LT_CAS(WRKGRP, &loop.next, &first, first + span.count))
       return span;
   }
 }
 
 /* Lanes in lockstep cannot wait for each other inside an iteration. So the chunks of an ordered
- * loop run in turn, and in each turn all threads but one get an empty chunk. */
-static bool take_turn(struct lt_span *span) {
+ * loop run one at a time, and in each round all threads but one get an empty chunk. */
+static bool next_ordered_chunk(struct lt_span *span) {
   uint64_t turn = loop.next;
   *span = static_chunk(turn);
-  bool goes_on = span->count;
+  bool has_more = span->count;
   lt_barrier();
-  if (turn % lt_num_threads() == lt_thread())
+  if (turn % lt_num_threads() == lt_thread_id())
     loop.next = turn + 1;
   else
     span->count = 0;
-  return goes_on;
+  return has_more;
 }
 
-/* Gives false at the end. The bounds are inclusive. */
-static bool request(int32_t *has_last, uint64_t *lower, uint64_t *upper) {
-  bool is_first = is_first_request[lt_thread()];
-  is_first_request[lt_thread()] = false;
+/* Returns false when the caller has no more chunks. The bounds are inclusive. */
+static bool next_chunk(int32_t *has_last, uint64_t *lower, uint64_t *upper) {
+  bool is_first = is_first_request[lt_thread_id()];
+  is_first_request[lt_thread_id()] = false;
   if (lt_loop_threads() == 1) {
     *has_last |= is_first;
     return is_first;
@@ -95,7 +96,7 @@ static bool request(int32_t *has_last, uint64_t *lower, uint64_t *upper) {
   struct lt_span span;
   if (loop.is_ordered) {
     lt_barrier();
-    if (!take_turn(&span))
+    if (!next_ordered_chunk(&span))
       return false;
   } else {
     if (loop.schedule == LT_DYNAMIC)
@@ -103,7 +104,7 @@ static bool request(int32_t *has_last, uint64_t *lower, uint64_t *upper) {
     else if (loop.schedule == LT_GUIDED)
       span = guided_chunk();
     else if (is_first)
-      span = static_chunk(lt_thread());
+      span = static_chunk(lt_thread_id());
     else
       span = chunk_at(*lower - loop.base + lt_num_threads() * loop.chunk, loop.chunk);
     if (!span.count)
@@ -116,23 +117,23 @@ static bool request(int32_t *has_last, uint64_t *lower, uint64_t *upper) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define DEFINE_DISPATCH(suffix, type, signed_type, largest)                                     \
-  void __kmpc_dispatch_init_##suffix(LT_CALLER, int32_t kind, type lower, type upper,           \
-                                     signed_type step LT_UNUSED, signed_type chunk) {           \
-    begin(kind, (uint64_t)lower, upper < lower ? 0 : (uint64_t)upper - (uint64_t)lower + 1,     \
-          chunk);                                                                               \
-  }                                                                                             \
-  int32_t __kmpc_dispatch_next_##suffix(LT_CALLER, int32_t *has_last, type *lower, type *upper, \
-                                        signed_type *step) {                                    \
-    uint64_t bounds[] = {(uint64_t)lower[0], (uint64_t)upper[0]};                               \
-    bool goes_on = request(has_last, &bounds[0], &bounds[1]);                                   \
-    *lower = (type)bounds[0];                                                                   \
-    *upper = (type)bounds[1];                                                                   \
-    *step = 1;                                                                                  \
-    return goes_on;                                                                             \
-  }                                                                                             \
-  void __kmpc_dispatch_fini_##suffix(LT_CALLER) {}
+#define DEFINE_DISPATCH(suffix, type, signed_type, largest)                                       \
+  void __kmpc_dispatch_init_##suffix(LT_LOC_GTID, int32_t kind, type lower, type upper,           \
+                                     signed_type step LT_UNUSED, signed_type chunk) {             \
+    begin_loop(kind, (uint64_t)lower, upper < lower ? 0 : (uint64_t)upper - (uint64_t)lower + 1,  \
+               chunk);                                                                            \
+  }                                                                                               \
+  int32_t __kmpc_dispatch_next_##suffix(LT_LOC_GTID, int32_t *has_last, type *lower, type *upper, \
+                                        signed_type *step) {                                      \
+    uint64_t bounds[] = {(uint64_t)lower[0], (uint64_t)upper[0]};                                 \
+    bool has_more = next_chunk(has_last, &bounds[0], &bounds[1]);                                 \
+    *lower = (type)bounds[0];                                                                     \
+    *upper = (type)bounds[1];                                                                     \
+    *step = 1;                                                                                    \
+    return has_more;                                                                              \
+  }                                                                                               \
+  void __kmpc_dispatch_fini_##suffix(LT_LOC_GTID) {}
 LT_EACH_COUNTER(DEFINE_DISPATCH)
 // NOLINTEND(bugprone-macro-parentheses)
 
-void __kmpc_dispatch_deinit(LT_CALLER) {}
+void __kmpc_dispatch_deinit(LT_LOC_GTID) {}

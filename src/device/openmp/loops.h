@@ -1,4 +1,5 @@
-/* What the two files on loops share. The compiler numbers a loop's iterations from 0 by 1. */
+/* Declares what loops.c and dispatch.c share. The compiler normalises every loop, so that its
+ * iterations count up from 0 in steps of 1. */
 #pragma once
 #include "device/openmp/team.h"
 
@@ -13,32 +14,33 @@ enum {
   LT_KIND_SIMD_CHUNKS = 45,
   LT_KIND_SIMD_GUIDED = 46,
   LT_KIND_SIMD_RUNTIME = 47,
-  LT_KIND_ORDERED = 32, /* is added to the first six */
+  LT_KIND_ORDERED = 32, /* added to one of the first six in an ordered loop */
   LT_KIND_TEAM_CHUNKS = 91,
   LT_KIND_TEAM_BLOCKS = 92,
 };
 
 LT_INLINE int32_t lt_loop_kind(int32_t kind) { return kind & ~(3 << 29); }
 
-/* Calls X(suffix, type of the counter, its signed twin, its largest value). */
+/* Calls X(suffix, counter type, its signed type, its largest value) for each type of loop
+ * counter. */
 #define LT_EACH_COUNTER(X)             \
   X(4, int32_t, int32_t, INT32_MAX)    \
   X(4u, uint32_t, int32_t, UINT32_MAX) \
   X(8, int64_t, int64_t, INT64_MAX)    \
   X(8u, uint64_t, int64_t, UINT64_MAX)
 
-/* Iterations, counted from the loop's first. */
+/* A range of iterations, counted from the loop's first. */
 struct lt_span {
   uint64_t first, count;
 };
 
-/* One of `parts` spans whose sizes differ by at most one. */
+/* Divides a loop into `parts` spans whose sizes differ by at most one, and returns span `part`. */
 LT_INLINE struct lt_span lt_even_share(uint64_t trips, uint32_t part, uint32_t parts) {
   uint64_t each = trips / parts, over = trips % parts;
   return (struct lt_span){each * part + LT_MIN(part, over), each + (part < over)};
 }
 
-/* The threads that share a loop. One with dependences between iterations is left to the first. */
+/* Returns how many threads share a loop. A `doacross` loop runs on the first thread alone. */
 LT_INLINE uint32_t lt_loop_threads(void) {
   return lt_state() & LT_IN_DOACROSS ? 1 : lt_num_threads();
 }

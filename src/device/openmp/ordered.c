@@ -1,7 +1,8 @@
-/* The `ordered` construct. Its loop runs one iteration at a time, so it has nothing to wait for. */
+/* Implements the `ordered` construct. dispatch.c runs an ordered loop one chunk at a time, so the
+ * construct has nothing to wait for. */
 #include <gpuintrin.h>
 
 #include "device/gpu.h"
 
-void __kmpc_ordered(LT_CALLER) {}
-void __kmpc_end_ordered(LT_CALLER) {}
+void __kmpc_ordered(LT_LOC_GTID) {}
+void __kmpc_end_ordered(LT_LOC_GTID) {}

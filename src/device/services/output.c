@@ -1,4 +1,5 @@
-/* Text for the host to format and print. protocol.h describes how it travels. */
+/* Sends text to the host, which formats and prints it, through the output buffer or the abort
+ * record. protocol.h describes the encoding. */
 #include <gpuintrin.h>
 
 #include "device/services/services.h"
@@ -25,7 +26,8 @@ static void put_string(struct writer *writer, const char *text, size_t longest) 
   }
 }
 
-/* A string need not end within its precision. */
+/* Returns the precision of a %s conversion, or SIZE_MAX if it has none. A string with a precision
+ * need not have a terminating zero. */
 static size_t precision_of(const char *at, const char *end, int last_star) {
   while (at < end && *at != '.')
     at++;
@@ -39,7 +41,7 @@ static size_t precision_of(const char *at, const char *end, int last_star) {
   return precision;
 }
 
-LT_OUTLINE size_t lt_encode(char *to, size_t room, const char *format, va_list list) {
+LT_NOINLINE size_t lt_encode_piece(char *to, size_t room, const char *format, va_list list) {
   struct writer writer = {to, room, 0};
   va_list values;
   va_copy(values, list);
@@ -68,7 +70,7 @@ LT_OUTLINE size_t lt_encode(char *to, size_t room, const char *format, va_list l
   return writer.size;
 }
 
-/* Where the pieces go, or null if the buffer is full. */
+/* Reserves a record, and returns the address for its pieces, or null if the buffer is full. */
 static uint64_t *open_record(size_t size) {
   struct lt_gpu_output *output = LT_SERVICE(output);
   if (!output)
@@ -82,7 +84,7 @@ static void close_record(uint64_t *pieces, size_t size) {
   LT_ATOMIC(SYSTEM, store_n, &pieces[-1], sizeof *pieces + size);
 }
 
-LT_OUTLINE bool lt_print_pieces(const char *pieces, size_t size) {
+LT_NOINLINE bool lt_print_pieces(const char *pieces, size_t size) {
   uint64_t *to = open_record(size);
   if (!to)
     return false;
@@ -92,12 +94,12 @@ LT_OUTLINE bool lt_print_pieces(const char *pieces, size_t size) {
   return true;
 }
 
-LT_OUTLINE bool lt_print_list(const char *format, va_list values) {
-  size_t size = lt_encode(NULL, 0, format, values);
+LT_NOINLINE bool lt_vprint(const char *format, va_list values) {
+  size_t size = lt_encode_piece(NULL, 0, format, values);
   uint64_t *to = open_record(size);
   if (!to)
     return false;
-  lt_encode((char *)to, size, format, values);
+  lt_encode_piece((char *)to, size, format, values);
   close_record(to, size);
   return true;
 }
@@ -105,24 +107,24 @@ LT_OUTLINE bool lt_print_list(const char *format, va_list values) {
 bool lt_print(const char *format, ...) {
   va_list values;
   va_start(values, format);
-  bool is_printed = lt_print_list(format, values);
+  bool is_printed = lt_vprint(format, values);
   va_end(values);
   return is_printed;
 }
 
-/* A trap ends all threads, so the others let the writer finish first. */
-LT_OUTLINE void lt_end(enum lt_gpu_abort_state state, int exit_status, const char *format, ...) {
+/* A trap ends all threads, so every aborting thread waits until the record has been written. */
+LT_NOINLINE void lt_abort(enum lt_gpu_abort_state state, int exit_status, const char *format, ...) {
   struct lt_gpu_abort_record *record = LT_SERVICE(abort_record);
-  static uint32_t claim; /* not every bus can do atomics on the host's memory */
+  static uint32_t claim; /* on the device: not every bus supports atomics on host memory */
   uint32_t expected = LT_GPU_RUNNING;
-  if (record && LT_SWAP_IF(DEVICE, &claim, &expected, LT_GPU_WRITING)) {
+  if (record && LT_CAS(DEVICE, &claim, &expected, LT_GPU_WRITING)) {
     va_list values;
     va_start(values, format);
-    record->size = lt_encode(record->piece, sizeof record->piece, format, values);
+    record->size = lt_encode_piece(record->piece, sizeof record->piece, format, values);
     va_end(values);
     record->exit_status = exit_status;
-    record->team = lt_block();
-    record->thread = lt_thread();
+    record->team = lt_block_id();
+    record->thread = lt_thread_id();
     LT_SYSTEM_FENCE();
     LT_ATOMIC(SYSTEM, store_n, &record->state, state);
     LT_SYSTEM_FENCE();
@@ -135,7 +137,7 @@ LT_OUTLINE void lt_end(enum lt_gpu_abort_state state, int exit_status, const cha
   __builtin_trap();
 }
 
-void __kmpc_error(const void *where LT_UNUSED, int32_t severity, const char *message) {
+void __kmpc_error(const void *loc LT_UNUSED, int32_t severity, const char *message) {
   enum { WARNING = 1 };
   if (severity != WARNING)
     lt_fail("error directive: %s", message ? message : "no message");

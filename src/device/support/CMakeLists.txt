@@ -1,4 +1,4 @@
-# Bitcode that Lighter's passes link into a program, once they have made it need some.
+# Builds the bitcode files that Lighter's passes link into a program after adding calls to them.
 
 set(flags -std=gnu23 -c -emit-llvm -O2 -fPIC -nostdlibinc -fvisibility=hidden -Wall -Wextra -Wshadow
   -Xclang -fexperimental-max-bitint-width=256 "-I${PROJECT_SOURCE_DIR}/src")

@@ -1,9 +1,10 @@
-/* What wide_float.c and the pass that calls it agree on. */
+/* Defines the constants that wide_float.c shares with the pass that adds calls to it. */
 #pragma once
 
-/* How the bits of a number are to be read. A floating-point format is named by its precision. */
+/* How to interpret the bits of a number. A floating-point format's value is its precision in
+ * bits. */
 enum lt_number_format {
-  LT_FORMAT_UNSIGNED = 0, /* of 128 bits */
+  LT_FORMAT_UNSIGNED = 0, /* this and the next are 128-bit integers */
   LT_FORMAT_SIGNED = 1,
   LT_FORMAT_BFLOAT = 8,
   LT_FORMAT_HALF = 11,

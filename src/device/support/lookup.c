@@ -1,9 +1,10 @@
-/* Turns the host's address of an `indirect` function, or of a slot in a virtual table, into the
- * device's. Any other address stays as it is. The host's runtime writes the table, sorted. */
+/* Translates the host address of an `indirect` function, or of a slot in a virtual table, into the
+ * device address. Any other address is returned unchanged. The host's runtime writes the table,
+ * sorted by host address. */
 #include "device/protocol.h"
 
 #if defined(__NVPTX__) || defined(__AMDGPU__)
-extern /* the device runtime has it */
+extern /* the device runtime defines it */
 #endif
     __attribute__((
         visibility("protected"))) struct tgt_device_environment __omp_rtl_device_environment;
@@ -26,7 +27,7 @@ void *__llvm_omp_indirect_call_lookup(void *address) {
   return address;
 }
 
-/* The other way round. */
+/* The inverse: translates a device address into the host address. */
 void *__lighter_host_address(void *address) {
   const struct pair *pairs = __omp_rtl_device_environment.indirect_table;
   for (uint64_t i = 0; i < __omp_rtl_device_environment.indirect_count; i++)

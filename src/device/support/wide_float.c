@@ -1,5 +1,5 @@
-/* Arithmetic on long double and __float128, for GPUs, which have none. It rounds to nearest as
- * IEEE 754 says, so its results are the host's, apart from the payloads of NaNs. */
+/* Implements arithmetic on long double and __float128 in software, for GPUs. It rounds to nearest
+ * as IEEE 754 specifies, so its results equal the host's, apart from the payloads of NaNs. */
 #include <stdbool.h>
 
 #include "device/support/formats.h"
@@ -9,8 +9,9 @@ typedef unsigned _BitInt(256) u256;
 
 #define ONE ((u128)1)
 
-/* A finite number is fraction * 2^(exponent - 127), with the fraction's top bit set. Its lowest bit
- * is set if any that were dropped below it were, which is all that rounding needs to know. */
+/* A finite number is fraction * 2^(exponent - 127), with the fraction's top bit set. The lowest bit
+ * is a sticky bit: it is set if any bit that was shifted out was set, which is all that rounding
+ * needs to know. */
 struct number {
   enum { ZERO, FINITE, INFINITE, NOT_A_NUMBER } kind;
   bool is_negative;
@@ -75,7 +76,7 @@ static u128 pack(struct number x, enum lt_number_format format) {
   if (x.kind == FINITE) {
     exponent = x.exponent + layout.bias;
     int subnormal_shift = exponent < 1 ? 1 - exponent : 0;
-    fraction = shift_right(x.fraction, 126 - (int)format + subnormal_shift); /* two bits extra */
+    fraction = shift_right(x.fraction, 126 - (int)format + subnormal_shift); /* two extra bits */
     fraction = (fraction + 1 + (fraction >> 2 & 1)) >> 2;
     exponent = subnormal_shift ? fraction >= leading : exponent + (fraction > 2 * leading - 1);
   }
@@ -143,7 +144,7 @@ u128 __lighter_wide_divide(u128 x, u128 y, enum lt_number_format format) {
   return pack(divide(unpack(x, format), unpack(y, format)), format);
 }
 
-/* Gives an enum lt_comparison. */
+/* Returns an enum lt_comparison. */
 u128 __lighter_wide_compare(u128 x_bits, u128 y_bits, enum lt_number_format format) {
   struct number x = unpack(x_bits, format), y = unpack(y_bits, format);
   if (x.kind == NOT_A_NUMBER || y.kind == NOT_A_NUMBER)
