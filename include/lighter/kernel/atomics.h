@@ -1,8 +1,8 @@
-/* Part of kernel.h: atomic operations on global and group memory.
+/* This part of kernel.h defines the atomic operations on global and group memory.
  *
  * `place` points to an int, long or long long, signed or unsigned, or to a float or double. Each
- * operation is atomic among the work items of one device, orders no other access, and (but for a
- * store) returns what `place` held before. */
+ * operation is atomic among the work items of one device, and is relaxed: it orders no other
+ * access. Each except a store returns the value that `place` held before. */
 #ifndef LIGHTER_KERNEL_ATOMICS_H
 #define LIGHTER_KERNEL_ATOMICS_H
 
@@ -11,7 +11,8 @@
 #define lk_atomic_exchange(place, value) LK_ANY_TYPE_(exchange, place)(place, value)
 #define lk_atomic_add(place, value) LK_ANY_TYPE_(add, place)(place, value)
 
-/* Store `value` if it is less, or greater, than what is there. So a NaN neither comes nor goes. */
+/* These store `value` if it is less, or greater, than the present value. So a NaN is never stored,
+ * and never replaced. */
 #define lk_atomic_min(place, value) LK_ANY_TYPE_(min, place)(place, value)
 #define lk_atomic_max(place, value) LK_ANY_TYPE_(max, place)(place, value)
 
@@ -32,14 +33,16 @@
 #define LK_ADDS_FLOATS_ LK_ADD_BY_LOOP_
 #endif
 
-/* Most of AMD's atomic instructions do not cross PCIe, and clang assumes that they need not. */
+/* Most of AMD's atomic instructions do not work across PCIe. clang assumes that they need not,
+ * unless this attribute tells it that the memory may be the host's. */
 #if defined(__AMDGPU__) && !defined(LK_ATOMICS_ON_DEVICE_MEMORY)
 #if __has_extension(clang_atomic_attributes)
 #define LK_ON_ANY_MEMORY_ __attribute__((atomic(fine_grained_memory, remote_memory)))
 #endif
 #endif
 #if defined(__AMDGPU__) && defined(LK_ATOMICS_ON_DEVICE_MEMORY)
-/* Lighter's compiler passes choose the safe instructions unless this says otherwise. */
+/* Lighter's compiler passes choose the instructions that also work on host memory, unless the image
+ * defines this variable as 0. */
 __attribute__((used, address_space(4))) static const int
     lk_reaches_host_memory_ __asm__("__lighter_reaches_host_memory") = 0;
 #endif
@@ -53,7 +56,8 @@ __attribute__((used, address_space(4))) static const int
 #define LK_COMPARES_INTEGERS_ LK_COMPARE_BY_LOOP_
 #endif
 
-/* The whole device sees this item's earlier accesses happen before its later ones. */
+/* A memory fence: the whole device sees this item's earlier accesses happen before its later
+ * ones. */
 LK_INLINE_ void lk_fence(void) {
 #ifdef __SANITIZE_THREAD__ /* which does not understand fences */
   static int meeting_place;
@@ -61,8 +65,8 @@ LK_INLINE_ void lk_fence(void) {
 #else
   LK_ATOMIC_(thread_fence, __ATOMIC_SEQ_CST);
 #endif
-#ifdef __AMDGPU__ /* No fence empties the scalar cache, which clang uses unless it sees a write. \
-                   */
+#ifdef __AMDGPU__
+  /* No fence invalidates the scalar cache, which clang loads through unless it sees a write. */
   __asm__ volatile("" ::: "memory");
 #endif
 }
@@ -84,7 +88,7 @@ LK_INLINE_ void lk_fence(void) {
       double: lk_##operation##_d_,     \
       default: LK_INTEGER_(operation, place))
 
-/* Not a function, so that the call does not compile. */
+/* This is not a function, so a call with an unsupported type does not compile. */
 enum { lk_unsupported_type_ };
 
 #define LK_NATIVE_(operation, tag, type)                                                \
@@ -94,7 +98,8 @@ enum { lk_unsupported_type_ };
     }                                                                                   \
   }
 
-/* Stores `next` unless `is_needed` is false; both may use the old value. */
+/* Defines an operation as a compare-and-swap loop that stores `next` while `is_needed` is true.
+ * Both expressions may use the old value. */
 #define LK_BY_LOOP_(operation, tag, type, is_needed, next)                              \
   LK_INLINE_ type lk_##operation##_##tag##_(volatile type *lk_place_, type lk_value_) { \
     type lk_old_ = lk_load_##tag##_(lk_place_);                                         \

@@ -1,10 +1,12 @@
-/* Private to kernel.h: kernels on the CPU, as loops over the work items around an inlined body. */
+/* This private part of kernel.h implements kernels on the CPU, as loops over the work items around
+ * an inlined body. */
 #ifndef LIGHTER_KERNEL_CPU_H
 #define LIGHTER_KERNEL_CPU_H
 #include "cpu_abi.h"
 
-/* The item that this thread is running. It is static and its address is never taken, so compilers
- * can prove that only a call can touch it, and keep it in registers in a loop that makes none. */
+/* The work item that this thread is running. The variable is static and its address is never taken,
+ * so compilers can prove that only a call can touch it, and keep it in registers in a loop without
+ * calls. */
 static _Thread_local struct {
   size_t global[3], origin[3];
   uint32_t group[3], groups[3], items[3];
@@ -13,7 +15,8 @@ static _Thread_local struct {
   _Bool has_waited, is_probe, saw_group;
 } lk_item_;
 
-/* A helper in a second translation unit would see ids that nobody sets, so it fails to link. */
+/* A helper in a second translation unit would read ids that nothing sets. This symbol makes such an
+ * image fail to link. */
 extern const char lk_an_image_is_one_translation_unit;
 __attribute__((visibility("hidden"))) const char lk_an_image_is_one_translation_unit = 0;
 
@@ -55,13 +58,13 @@ LK_INLINE_ void lk_barrier(void) {
   lk_item_.has_waited = 1;
 }
 
-/* Global ids along one axis. */
+/* A range of global ids along one axis, without `to`. */
 struct lk_span_ {
   size_t from, to;
 };
 
-/* Moves `skipped` groups into the work along one axis, and gives the items to run of `count` groups
- * from there. */
+/* Makes the group that is `skipped` groups into the work, along one axis, the current group.
+ * Returns the items to run in `count` groups from there. */
 LK_INLINE_ struct lk_span_ lk_enter_(const struct lk_cpu_work *work, struct lk_bounds_ bounds,
                                      int axis, uint32_t skipped, size_t count) {
   uint32_t group = work->group[axis] + skipped;
@@ -111,8 +114,9 @@ LK_INLINE_ void lk_begin_(const struct lk_cpu_work *work) {
   __attribute__((optimize("tree-vectorize", "vect-cost-model=dynamic", "split-loops", \
                           "unswitch-loops", "align-loops=64")))
 
-/* It follows an id that the body keeps in 32 bits only if it knows that the id fits. It forgets the
- * range of a value that it moves out of a loop, so the span has to seem to depend on the row. */
+/* gcc can vectorise over an id that the body keeps in 32 bits only if it knows that the id fits. It
+ * forgets the range of a value that it hoists out of a loop, so the asm makes the span seem to
+ * depend on the row. */
 #define LK_ANY_ROW_(span, call)                                    \
   struct lk_span_ lk_row_ = (span);                                \
   __asm__("" : "+r"(lk_row_.from), "+r"(lk_row_.to) : "r"(lk_y_)); \
@@ -132,7 +136,8 @@ LK_INLINE_ void lk_begin_(const struct lk_cpu_work *work) {
       LK_ANY_ROW_(xs, call)                                    \
     }
 
-/* Runs `call` for each item that `work` asks for and `bounds` allow: by groups, or in one box. */
+/* Runs `call` for each item that `work` asks for and `bounds` allow, either group by group or as
+ * one box. */
 #define LK_ITEMS_(work, bounds, by_groups, call)                                                 \
   uint32_t lk_width_ = (by_groups) ? 1 : (work).group_count[LK_X];                               \
   uint32_t lk_height_ = (by_groups) ? 1 : (work).group_count[LK_Y];                              \
@@ -145,11 +150,12 @@ LK_INLINE_ void lk_begin_(const struct lk_cpu_work *work) {
     }                                                                                            \
   }
 
-/* A kernel that never asks for a local id, a group id or a barrier cannot tell where one group
- * ends. Its rows can then run on across groups, which makes their shape irrelevant to its speed.
+/* A kernel that never asks for a local id, a group id or a barrier cannot tell where a group ends.
+ * Its rows can then continue across groups, so the groups' shape does not affect its speed.
  *
- * Only the optimiser can know that, so it is given this function, which is never called. The weak
- * symbol gets defined unless the optimiser proves that no path through the body asks. */
+ * Only the optimiser can tell whether a kernel asks, so it is given this probe function, which is
+ * never called. The weak symbol is defined unless the optimiser proves that no path through the
+ * body asks. */
 #define LK_PROBE_(kernel, count, ...)                                                    \
   extern const char lk_sees_groups_##kernel __attribute__((weak, visibility("hidden"))); \
   __attribute__((used)) static void lk_probe_##kernel##_(                                \
@@ -172,8 +178,8 @@ LK_INLINE_ void lk_begin_(const struct lk_cpu_work *work) {
   __builtin_memcpy((void *)&lk_##n##_, (const char *)lk_work_.arguments + LK_OFFSET_(kernel, n), \
                    sizeof(lk_type_##kernel##_##n##_));
 
-/* The struct's last member is only there because a struct cannot be empty. The label frees the
- * kernel's name from whatever C already means by it. */
+/* The struct's last member exists only because a struct cannot be empty. The asm label lets the
+ * kernel have a name that C already uses for something else. */
 #define LK_DEFINE_(bounds, kernel, count, ...)                                                  \
   LK_PROLOGUE_(bounds, kernel, count, __VA_ARGS__);                                             \
   LK_PROBE_(kernel, count, __VA_ARGS__)                                                         \

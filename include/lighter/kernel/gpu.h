@@ -1,15 +1,15 @@
-/* Private to kernel.h: kernels on NVIDIA and AMD GPUs. */
+/* This private part of kernel.h implements kernels on NVIDIA and AMD GPUs. */
 #ifndef LIGHTER_KERNEL_GPU_H
 #define LIGHTER_KERNEL_GPU_H
 
-/* That header uses a keyword that strict ISO modes lack. */
+/* gpuintrin.h uses the keyword `asm`, which strict ISO modes lack. */
 #pragma push_macro("asm")
 #undef asm
 #define asm __asm__
 #include <gpuintrin.h>
 #pragma pop_macro("asm")
 
-/* The label frees the kernel's name from whatever C already means by it. */
+/* The asm label lets the kernel have a name that C already uses for something else. */
 #define LK_DEFINE_(bounds, kernel, count, ...)                                             \
   LK_PROLOGUE_(bounds, kernel, count, __VA_ARGS__);                                        \
   __gpu_kernel void lk_entry_##kernel##_(LK_FORMALS_(kernel, count, __VA_ARGS__)) __asm__( \
@@ -52,7 +52,8 @@ LK_INLINE_ void lk_barrier(void) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"); /* gpuintrin.h fences only afterwards */
   __gpu_sync_threads();
 #else
-  __nvvm_barrier_sync(0); /* gpuintrin.h's kind needs whole warps, yet some items may have left */
+  __nvvm_barrier_sync(
+      0); /* gpuintrin.h's barrier needs whole warps, but some items may have left */
 #endif
 }
 

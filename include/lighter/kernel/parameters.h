@@ -1,4 +1,5 @@
-/* Private to kernel.h: what every target derives from a kernel's parameter list. */
+/* This private part of kernel.h holds the macros that take a kernel's parameter list apart, for all
+ * targets. */
 #ifndef LIGHTER_KERNEL_PARAMETERS_H
 #define LIGHTER_KERNEL_PARAMETERS_H
 
@@ -8,7 +9,7 @@
 #define LK_SECOND_(first, second, ...) second
 #define LK_PICK_(...) LK_SECOND_(__VA_ARGS__)
 
-/* From `name, parameters...` makes `name, count, parameters...`, where none is spelt `void`. */
+/* Turns `name, parameters...` into `name, count, parameters...`. An empty list becomes `void`. */
 #define LK_SIGNATURE_(...) LK_COUNTED_(LK_COUNT_(__VA_ARGS__), __VA_ARGS__)
 #define LK_COUNTED_(count, ...) LK_BY_COUNT_(count, __VA_ARGS__)
 #define LK_BY_COUNT_(count, ...) LK_PICK_(LK_IF_##count##_, LK_MANY_, ~)(count, __VA_ARGS__)
@@ -62,10 +63,11 @@
 #define LK_EACH_31_(f, k, p, ...) f(k, 31, p) LK_EACH_30_(f, k, __VA_ARGS__)
 #define LK_EACH_32_(f, k, p, ...) f(k, 32, p) LK_EACH_31_(f, k, __VA_ARGS__)
 
-/* The preprocessor cannot part a declaration's type from its name, but a second declarator gets the
- * same specifiers: after `const float *x, *base`, base points to const float. Either that is the
- * parameter's type, which comparing two function types reveals, or the parameter is a pointer,
- * which can travel as void *. Since no parameter can have the type void, char stands in for it. */
+/* Declares a type for one parameter. The preprocessor cannot separate a declaration's type from its
+ * name, but a second declarator gets the same specifiers: after `const float *x, *base`, base
+ * points to const float. Either that is the parameter's type, which comparing two function types
+ * reveals, or the parameter is a pointer, which can be passed as void *. No parameter can have the
+ * type void, so char replaces it. */
 #define LK_TYPE_(kernel, n, parameter)                                                \
   struct lk_probe_##kernel##_##n##_ {                                                 \
     parameter, *lk_base_;                                                             \
@@ -99,7 +101,8 @@
 #define LK_COMMA_() ,
 #define LK_NOTHING_()
 
-/* Signed, so that a bound such as `width - 2` leaves nothing to run if the width is 1. */
+/* The bounds are signed, so that one such as `width - 2` leaves nothing to run if the width is
+ * 1. */
 struct lk_bounds_ {
   int64_t below[3];
 };
@@ -112,8 +115,8 @@ LK_INLINE_ struct lk_bounds_ lk_make_bounds_(int64_t x, int64_t y, int64_t z) {
 #define LK_PAD_BOUNDS_(...) LK_THREE_BOUNDS_(__VA_ARGS__, LK_NO_BOUND_, LK_NO_BOUND_, ~)
 #define LK_THREE_BOUNDS_(x, y, z, ...) lk_make_bounds_((int64_t)(x), (int64_t)(y), (int64_t)(z))
 
-/* The heading of a function that has the kernel's parameters. The bounds use some of them, and the
- * body perhaps others. */
+/* The declarator of a function that has the kernel's parameters. They are marked as possibly
+ * unused, because the bounds and the body may each use only some. */
 #define LK_HEADING_(result, role, kernel, count, ...) \
   LK_INLINE_ result lk_##role##_##kernel##_(          \
       LK_DECLARE_(LK_MAYBE_UNUSED_, kernel, count, __VA_ARGS__))
@@ -127,7 +130,8 @@ LK_INLINE_ struct lk_bounds_ lk_make_bounds_(int64_t x, int64_t y, int64_t z) {
   }                                                                        \
   LK_HEADING_(void, body, kernel, count, __VA_ARGS__)
 
-/* Calls a function that has the kernel's parameters with the variables of their private names. */
+/* Calls a function that has the kernel's parameters, and passes the variables with their private
+ * names. */
 #define LK_CALL_(function, kernel, count, ...) \
   function(LK_EACH_##count##_(LK_NAME_, kernel, __VA_ARGS__))
 

@@ -1,8 +1,9 @@
-/* The Offload API, with the names, values and layouts of LLVM 22.1. Link with -lLLVMOffload.
+/* This header declares the Offload API, with the names, values and layouts of LLVM 22.1. Link with
+ * -lLLVMOffload. OffloadExt.h has Lighter's additions.
  *
  * Any thread may make any call, except that a handle must not be destroyed while another thread is
  * using it. Pointers are borrowed for the length of the call unless its comment says otherwise.
- * Outputs come last and are written only on success. OffloadExt.h has Lighter's additions. */
+ * Outputs come last and are written only on success. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,7 +13,7 @@
 extern "C" {
 #endif
 
-/* Empty on every system that Lighter runs on, and kept for sources that mention them. */
+/* These are empty on every system that Lighter runs on, and exist for sources that mention them. */
 #ifndef OL_APICALL
 #define OL_APICALL
 #endif
@@ -64,15 +65,16 @@ typedef struct ol_error_struct_t {
   const char *Details; /* the cause, in words; never null */
 } ol_error_struct_t;
 
-/* Belongs to the library and stays readable for the life of the process. */
+/* Null for success. An error belongs to the library, and stays readable for the life of the
+ * process. */
 typedef const struct ol_error_struct_t *ol_result_t;
 
 #define OL_SUCCESS NULL
 
 /* ---- Handles -------------------------------------------------------------------------------- */
 
-/* These are numbers, not addresses. One that was destroyed, is of another kind, or dates from
- * before the last olShutDown gives an error. */
+/* Handles are numbers, not addresses. A call returns an error for a handle that was destroyed, is
+ * of another kind, or dates from before the last olShutDown. */
 typedef struct ol_platform_impl_t *ol_platform_handle_t;
 typedef struct ol_device_impl_t *ol_device_handle_t;
 typedef struct ol_queue_impl_t *ol_queue_handle_t;
@@ -83,19 +85,19 @@ typedef struct ol_context_impl_t *ol_context_handle_t; /* no function takes one 
 
 /* ---- Starting and stopping ------------------------------------------------------------------ */
 
-/* Counts one more user. It loads no driver and starts no thread. While there is no user, other
- * calls give OL_ERRC_UNINITIALIZED. */
+/* Increments the library's reference count. It loads no driver and starts no thread. While the
+ * count is 0, other calls return OL_ERRC_UNINITIALIZED. */
 ol_result_t olInit(void);
 
-/* Counts one user fewer. For the last, waits for calls in progress and for queued work, then
- * releases every queue, event, program, allocation and registration. */
+/* Decrements the library's reference count. When that reaches 0, it waits for calls in progress and
+ * for queued work, then releases every queue, event, program, allocation and registration. */
 ol_result_t olShutDown(void);
 
 /* ---- Platforms and devices ------------------------------------------------------------------ */
 
-/* Properties are read through pairs of functions. olGet*InfoSize tells how many bytes a property
- * takes, counting a string's NUL. olGet*Info copies it to PropValue, or gives OL_ERRC_INVALID_SIZE
- * if PropSize is less than that. The comment on each property names its type. */
+/* Properties are read through pairs of functions. olGet*InfoSize reports how many bytes a property
+ * takes, counting a string's NUL. olGet*Info copies the property to PropValue, or returns
+ * OL_ERRC_INVALID_SIZE if PropSize is too small. The comment on each property names its type. */
 
 typedef enum ol_platform_backend_t {
   OL_PLATFORM_BACKEND_UNKNOWN = 0, /* the platform of the CPU devices */
@@ -168,7 +170,7 @@ typedef enum ol_device_info_t {
   OL_DEVICE_INFO_MAX_WORK_SIZE = 9,                     /* uint32_t */
   OL_DEVICE_INFO_MAX_WORK_SIZE_PER_DIMENSION = 10,      /* ol_dimensions_t */
 
-  /* uint32_t. Clocks are in MHz, and 0 where the system does not tell. */
+  /* uint32_t. Clocks are in MHz, and 0 if the system does not report them. */
   OL_DEVICE_INFO_VENDOR_ID = 11,
   OL_DEVICE_INFO_NUM_COMPUTE_UNITS = 12,
   OL_DEVICE_INFO_MAX_CLOCK_FREQUENCY = 13,
@@ -198,7 +200,7 @@ typedef enum ol_device_info_t {
   OL_DEVICE_INFO_FORCE_UINT32 = 0x7fffffff
 } ol_device_info_t;
 
-/* Returns false to see no more devices. It may call the API. */
+/* The callback returns false to stop the iteration. It may call the API. */
 typedef bool (*ol_device_iterate_cb_t)(ol_device_handle_t Device, void *UserData);
 
 /* Visits the GPUs, the CPU devices, and last the one HOST device. A platform's driver is loaded
@@ -212,8 +214,8 @@ ol_result_t olGetDeviceInfoSize(ol_device_handle_t Device, ol_device_info_t Prop
 
 /* ---- Queues --------------------------------------------------------------------------------- */
 
-/* A queue does its work in order while the caller goes on, so a failure may show only when the
- * queue is synchronised. Memory that the work names must stay valid until then. */
+/* A queue runs its work in order and asynchronously, so a failure may be reported only when the
+ * queue is synchronised. Memory that the work uses must stay valid until then. */
 ol_result_t olCreateQueue(ol_device_handle_t Device, ol_queue_handle_t *Queue);
 
 /* Does not wait. What was queued still runs, and the queue's events can still be used. */
@@ -224,8 +226,8 @@ ol_result_t olSyncQueue(ol_queue_handle_t Queue);
 
 typedef void (*ol_host_function_cb_t)(void *UserData);
 
-/* Queues a call of Callback(UserData) on a thread of the library. Later work waits for it to
- * return. If it calls the API, it gets OL_ERRC_UNSUPPORTED. */
+/* Queues a call of Callback(UserData) on one of the library's threads. Later work waits for it to
+ * return. Any API call that Callback makes returns OL_ERRC_UNSUPPORTED. */
 ol_result_t olLaunchHostFunction(ol_queue_handle_t Queue, ol_host_function_cb_t Callback,
                                  void *UserData);
 
@@ -243,17 +245,17 @@ ol_result_t olGetQueueInfoSize(ol_queue_handle_t Queue, ol_queue_info_t PropName
 
 /* ---- Events --------------------------------------------------------------------------------- */
 
-/* Marks the present end of the queue. The event completes when the work before the mark has. */
+/* Records an event at the present end of the queue. It completes when all earlier work has. */
 ol_result_t olCreateEvent(ol_queue_handle_t Queue, ol_event_handle_t *Event);
 
-/* Does not wait, and queues that wait for the event go on doing so. */
+/* Does not wait. Queues that are waiting for the event continue to wait. */
 ol_result_t olDestroyEvent(ol_event_handle_t Event);
 
 /* Blocks until the event has completed. */
 ol_result_t olSyncEvent(ol_event_handle_t Event);
 
-/* Holds back the queue's later work, but not the caller, until the events have completed. They may
- * be of any device. */
+/* Makes the queue's later work, but not the caller, wait until the events have completed. The
+ * events may belong to any device. */
 ol_result_t olWaitEvents(ol_queue_handle_t Queue, ol_event_handle_t *Events, size_t NumEvents);
 
 typedef enum ol_event_info_t {
@@ -278,11 +280,11 @@ typedef enum ol_alloc_type_t {
   OL_ALLOC_TYPE_FORCE_UINT32 = 0x7fffffff
 } ol_alloc_type_t;
 
-/* Size is not 0. The address is a multiple of 256, and unique among all devices. */
+/* Size must not be 0. The address is a multiple of 256, and unique among all devices. */
 ol_result_t olMemAlloc(ol_device_handle_t Device, ol_alloc_type_t Type, size_t Size,
                        void **AllocationOut);
 
-/* Address is what olMemAlloc gave. Work that is already queued may go on using the memory. */
+/* Address must come from olMemAlloc. Work that is already queued may continue to use the memory. */
 ol_result_t olMemFree(void *Address);
 
 /* Each pointer comes with its device, which is the HOST device for the program's own memory. With a
@@ -295,16 +297,16 @@ ol_result_t olMemcpy(ol_queue_handle_t Queue, void *DstPtr, ol_device_handle_t D
 ol_result_t olMemFill(ol_queue_handle_t Queue, void *Ptr, size_t PatternSize,
                       const void *PatternPtr, size_t FillSize);
 
-/* There are none yet: pass 0. */
+/* No flags are defined: pass 0. */
 typedef uint32_t ol_memory_register_flags_t;
 
 /* Pins the program's own memory, which makes copies faster; *PinnedPtr becomes Ptr. A range inside
- * a registered one counts as one more user of that one. Any other overlap is refused. */
+ * a registered range increments that range's reference count. Any other overlap is refused. */
 ol_result_t olMemRegister(ol_device_handle_t Device, void *Ptr, size_t Size,
                           ol_memory_register_flags_t Flags, void **PinnedPtr);
 
-/* Counts one user fewer of the range that holds Ptr. For the last, waits for queued work and unpins
- * the range. */
+/* Decrements the reference count of the range that holds Ptr. When that reaches 0, it waits for
+ * queued work and unpins the range. */
 ol_result_t olMemUnregister(ol_device_handle_t Device, void *Ptr);
 
 typedef enum ol_mem_info_t {
@@ -316,7 +318,7 @@ typedef enum ol_mem_info_t {
   OL_MEM_INFO_FORCE_UINT32 = 0x7fffffff
 } ol_mem_info_t;
 
-/* These describe the allocation that holds Ptr, or give OL_ERRC_NOT_FOUND. */
+/* These describe the allocation that holds Ptr, or return OL_ERRC_NOT_FOUND. */
 ol_result_t olGetMemInfo(const void *Ptr, ol_mem_info_t PropName, size_t PropSize, void *PropValue);
 ol_result_t olGetMemInfoSize(const void *Ptr, ol_mem_info_t PropName, size_t *PropSizeRet);
 
@@ -327,10 +329,11 @@ ol_result_t olGetMemInfoSize(const void *Ptr, ol_mem_info_t PropName, size_t *Pr
 ol_result_t olCreateProgram(ol_device_handle_t Device, const void *ProgData, size_t ProgDataSize,
                             ol_program_handle_t *Program);
 
-/* Waits for the device's queues, and runs the destructors. The program's symbols end with it. */
+/* Waits for the device's queues, and runs the destructors. The program's symbols become invalid. */
 ol_result_t olDestroyProgram(ol_program_handle_t Program);
 
-/* Tells whether the image is sound and has code for the device, without opening the device. */
+/* Reports whether the image is well formed and has code for the device, without opening the
+ * device. */
 ol_result_t olIsValidBinary(ol_device_handle_t Device, const void *ProgData, size_t ProgDataSize,
                             bool *Valid);
 
@@ -341,7 +344,7 @@ typedef enum ol_symbol_kind_t {
   OL_SYMBOL_KIND_FORCE_UINT32 = 0x7fffffff
 } ol_symbol_kind_t;
 
-/* Gives the same handle each time, or OL_ERRC_NOT_FOUND. The program owns the symbol. */
+/* Yields the same handle each time, or returns OL_ERRC_NOT_FOUND. The program owns the symbol. */
 ol_result_t olGetSymbol(ol_program_handle_t Program, const char *Name, ol_symbol_kind_t Kind,
                         ol_symbol_handle_t *Symbol);
 
@@ -368,8 +371,8 @@ typedef struct ol_kernel_launch_size_args_t {
 } ol_kernel_launch_size_args_t;
 
 /* ArgumentsData is laid out like a C struct of the kernel's parameters, and is read during the
- * call; bytes after the last parameter are ignored. The queue and the kernel belong to Device. With
- * a null queue, blocks until the kernel has finished. */
+ * call; bytes after the last parameter are ignored. The queue and the kernel must belong to Device.
+ * With a null queue, the call blocks until the kernel has finished. */
 ol_result_t olLaunchKernel(ol_queue_handle_t Queue, ol_device_handle_t Device,
                            ol_symbol_handle_t Kernel, const void *ArgumentsData,
                            size_t ArgumentsSize,
