@@ -1,11 +1,12 @@
-# The device runtime, under programs from clang 22.
+# Tests the device runtime with programs from clang 22. The folders mirror those of src/device.
 
 foreach(name TOOLCHAINS MISSING ENV_DOUBLE ENV_AMD WHY_NOT_22-gpu WHY_NOT_22-O0-gpu)
   get_directory_property(LIGHTER_OMP_${name} DIRECTORY ../omp DEFINITION LIGHTER_OMP_${name})
 endforeach()
 set(mandatory OMP_TARGET_OFFLOAD=mandatory)
 
-# suite(NAME FILE...). There are several, so that they build and run side by side.
+# suite(NAME FOLDER/FILE...) makes one test program. There are several, so that they build and run in
+# parallel.
 function(suite name)
   list(TRANSFORM ARGN REPLACE ".*/(.*)\\..*" "X(\\1)" OUTPUT_VARIABLE groups)
   list(JOIN groups " " groups)

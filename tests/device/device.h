@@ -1,9 +1,11 @@
-/* Shared by the files of the device runtime's suite. Offloading is mandatory in it. */
+/* Declares what the files of the device runtime's suites share. They all run with offloading
+ * mandatory. */
 #pragma once
 #include "omp/suite.h"
 #include "support/cases.h"
 
-/* The build lists the files of each program. */
+/* The build defines this as the list of a program's files, each of which has a run_NAME
+ * function. */
 #ifndef DEVICE_GROUPS
 #define DEVICE_GROUPS(X) X(regions)
 #endif
@@ -11,31 +13,31 @@
 DEVICE_GROUPS(DECLARE_GROUP)
 
 #pragma omp begin declare target
-/* Does nothing, but for all that the passes can tell it starts a parallel region. A kernel that
- * calls it stays in generic mode, and a variable whose address it gets stays where other threads
- * can reach it. */
+/* Does nothing, but the passes must assume that it starts a parallel region. So a kernel that calls
+ * it stays in generic mode, and a variable whose address it gets stays where other threads can
+ * reach it. */
 extern void (*volatile opaque)(const void *address);
 
-/* Is in another file than its callers, so they meet only at the link. */
+/* Is defined in a different file from its callers, so only the link can see both. */
 void store_elsewhere(int *to, int value);
 #pragma omp end declare target
 
 enum { TEAMS = 2, CELLS = 300 };
 
 /* What the threads of one team share. It starts as zeros. */
-struct board {
+struct team_data {
   int failed_line, finishers, threads;
   int count, cells[CELLS];
   omp_lock_t lock;
 };
 
-#define REQUIRE(condition) ((condition) ? (void)0 : (void)(board->failed_line = __LINE__))
+#define REQUIRE(condition) ((condition) ? (void)0 : (void)(team->failed_line = __LINE__))
 
 #define PRAGMA(text) _Pragma(#text)
 
-/* Has each thread of a parallel region call the device's function, for regions of several shapes in
- * both an SPMD and a generic kernel. */
-typedef void region_body(struct board *board);
+/* Makes each thread of a parallel region call `body`, a device address, for regions of several
+ * shapes in both an SPMD and a generic kernel. */
+typedef void region_body(struct team_data *team);
 void run_in_regions(region_body *body);
 
 #define REGION_TEST(name)                                   \
@@ -45,4 +47,4 @@ void run_in_regions(region_body *body);
     PRAGMA(omp target map(from : body)) body = name##_body; \
     run_in_regions(body);                                   \
   }                                                         \
-  static void name##_body(struct board *board)
+  static void name##_body(struct team_data *team)

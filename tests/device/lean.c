@@ -1,4 +1,4 @@
-/* Kernels whose compiled form lean.sh looks at. */
+/* Defines the kernels whose registers, stack and shared memory lean.sh checks. */
 
 #define KERNELS(counter)                                                                           \
   void triad_##counter(double *a, const double *b, const double *c, counter n) {                   \
@@ -16,7 +16,7 @@
 KERNELS(int)
 KERNELS(long)
 
-/* This must cost the others nothing. */
+/* A nested region in the same image must add no cost to the other kernels. */
 void nest(int *a) {
 #pragma omp target teams distribute parallel for
   for (int i = 0; i < 64; i++)

@@ -7,7 +7,7 @@ lighter=$1 source=$2 program=$3
 shift 3
 report=$("$lighter" cc --offload-arch=sm_90 -O3 -v "$@" "$source" -o "$program" 2>&1)
 
-# With 32 registers a multiprocessor can be full.
+# At 32 registers for each thread, a multiprocessor can still reach full occupancy.
 for limit in triad_int:32 triad_long:32 dot_int:32 dot_long:32 rows:32 wide:32; do
   line=$(grep -A1 "^nvlink.*_${limit%:*}_" <<<"$report" | tail -n 1)
   echo "$limit $line"

@@ -1,3 +1,4 @@
+/* Runs the test groups of one of the device runtime's suites, and implements device.h. */
 #include "device.h"
 
 #pragma omp begin declare target
@@ -11,33 +12,34 @@ void (*volatile opaque)(const void *address) = ignore;
 void store_elsewhere(int *to, int value) { *to = value; }
 #pragma omp end declare target
 
-static void take_part(uintptr_t body, struct board *board) {
-  ((region_body *)body)(board);
+static void run_body(uintptr_t body, struct team_data *team) {
+  ((region_body *)body)(team);
 #pragma omp atomic
-  board->finishers++;
+  team->finishers++;
 }
 
 static void run_in_region(uintptr_t body, bool is_generic, int limit, int threads) {
-  struct board boards[TEAMS] = {{.threads = threads}, {.threads = threads}};
+  struct team_data data[TEAMS] = {{.threads = threads}, {.threads = threads}};
   if (is_generic) {
-#pragma omp target teams num_teams(TEAMS) thread_limit(limit) map(boards)
+#pragma omp target teams num_teams(TEAMS) thread_limit(limit) map(data)
     {
       opaque(NULL);
 #pragma omp parallel num_threads(threads)
-      take_part(body, &boards[omp_get_team_num()]);
+      run_body(body, &data[omp_get_team_num()]);
     }
   } else {
-#pragma omp target teams num_teams(TEAMS) thread_limit(limit) map(boards)
+#pragma omp target teams num_teams(TEAMS) thread_limit(limit) map(data)
 #pragma omp parallel num_threads(threads)
-    take_part(body, &boards[omp_get_team_num()]);
+    run_body(body, &data[omp_get_team_num()]);
   }
-  for (const struct board *board = boards; board < boards + TEAMS; board++)
-    if (board->failed_line || board->finishers != threads)
+  for (const struct team_data *team = data; team < data + TEAMS; team++)
+    if (team->failed_line || team->finishers != threads)
       fail_msg("%s, %d of %d threads: %d finished; line %d failed", is_generic ? "generic" : "SPMD",
-               threads, limit, board->finishers, board->failed_line);
+               threads, limit, team->finishers, team->failed_line);
 }
 
-/* A region takes all of its team, whole warps of it, ragged ones, or one thread. */
+/* Each shape is a thread limit and a region's size. The region takes its whole team, some whole
+ * warps, a partial warp, or one thread. */
 void run_in_regions(region_body *body) {
   static const int shapes[][2] = {{128, 128}, {70, 70}, {128, 64}, {128, 75}, {64, 5}, {64, 1}};
   for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {

@@ -1,4 +1,4 @@
-# Fortran programs that check their own answers, and that they did not run on the host.
+# Builds and runs Fortran programs. Each checks its own answers, and that it did not run on the host.
 
 set(cpu_triple x86_64-pc-linux-gnu)
 set(cpu_flags -fopenmp -fopenmp-targets=${cpu_triple})
@@ -53,7 +53,8 @@ add_custom_command(OUTPUT "${mixed_object}" DEPENDS mixed.c VERBATIM
   COMMAND "${CLANG_22}" ${cpu_flags} -O2 -c "${CMAKE_CURRENT_SOURCE_DIR}/mixed.c" -o "${mixed_object}")
 cpu_test(mixed SOURCES checks.f90 mixed.f90 "${mixed_object}")
 
-# These have one GPU's image alone, and run on the double of its driver.
+# gpu_tests(NAME SOURCES ... [FLAGS ...] [RUNNER script]) builds a program for each vendor, with only
+# that vendor's image, and runs it on the vendor's simulator.
 function(gpu_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "RUNNER" "SOURCES;FLAGS")
   if(NOT FLANG_22 OR NOT LIGHTER_FLANG_PLUGIN OR NOT TARGET lighter_device OR NOT LIGHTER_NVIDIA_IMAGES

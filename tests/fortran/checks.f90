@@ -1,5 +1,5 @@
-! What the Fortran tests share. Each program holds an image for one kind of device only, so a region
-! that is not on the host is on that kind.
+! Defines the checks that the Fortran tests share. Each program holds an image for only one kind of
+! device, so a region that did not run on the host ran on that kind.
 module checks
   use omp_lib
   implicit none

@@ -1,4 +1,4 @@
-! Descriptors, derived types, device variables and data constructs, for any device.
+! Tests descriptors, derived types, device variables and data constructs, on any device.
 module model
   implicit none
   type field

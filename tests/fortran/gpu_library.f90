@@ -1,4 +1,4 @@
-! What Fortran's run-time library does on a GPU, and `ordered`. Ends with status 7.
+! Tests Fortran's run-time library on a GPU, and `ordered`. It exits with status 7.
 program gpu_library
   implicit none
   real(8), allocatable :: x(:), y(:)

@@ -1,4 +1,4 @@
-! Loops, reductions and data-sharing clauses, for any device.
+! Tests loops, reductions and data-sharing clauses, on any device.
 program loops
   use checks
   implicit none

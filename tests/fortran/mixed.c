@@ -1,4 +1,4 @@
-/* C kernels and routines that share an image with mixed.f90's. */
+/* Defines the C kernels and routines that share an image with those of mixed.f90. */
 #include <omp.h>
 
 /* clang starts these teams through libomp, so libomp has to be the one that numbers them. */
@@ -10,7 +10,7 @@ int sum_of_team_numbers(void) {
 }
 
 #pragma omp begin declare target
-/* libomp deals this loop out, so it has to order it too. */
+/* libomp schedules this loop, so it must also be libomp that orders the iterations. */
 int digits_in_order(void) {
   int digits = 0;
 #pragma omp parallel for ordered schedule(static, 1) num_threads(3)

@@ -1,4 +1,4 @@
-! C and Fortran in one image for the CPU device. Needs KMP_TEAMS_THREAD_LIMIT of 2 or more.
+! Tests C and Fortran in one image for the CPU device. It needs KMP_TEAMS_THREAD_LIMIT of 2 or more.
 program mixed
   use checks
   implicit none

@@ -1,4 +1,4 @@
-! Statements that need Fortran's run-time library, on the CPU device. Ends with status 7.
+! Tests statements that need Fortran's run-time library, on the CPU device. It exits with status 7.
 ! The device has its own copy of that library, so only flushing orders its output and the host's.
 program statements
   use omp_lib

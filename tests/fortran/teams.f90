@@ -1,4 +1,4 @@
-! Teams on the CPU device, and what the routines say inside them. Needs OMP_NUM_THREADS=4.
+! Tests teams on the CPU device, and what the routines return inside them. It needs OMP_NUM_THREADS=4.
 module probes
   use omp_lib
   implicit none
@@ -127,7 +127,7 @@ contains
     call check(all(grid == reshape([((6*j + i, i=1, 6), j=1, 5)], [6, 5])), 'parallel in distribute')
   end subroutine
 
-  ! Long arrays and many teams, so that teams which added at the same time would lose counts.
+  ! The arrays are long and the teams many, so that teams that added concurrently would lose counts.
   subroutine reductions_take_turns()
     integer :: bins(20000), total, i
     bins = 0

@@ -1,10 +1,10 @@
-! Parallel regions on the CPU device, and what synchronises their threads. Needs OMP_NUM_THREADS=4.
+! Tests parallel regions and their synchronisation on the CPU device. It needs OMP_NUM_THREADS=4.
 module slowly
   use omp_lib
   implicit none
 contains
-  ! Holds a thread back, so that one which fails to wait for it gets ahead.
-  subroutine dawdle(seconds)
+  ! Delays the calling thread, so that a thread that fails to wait for it gets ahead.
+  subroutine delay(seconds)
     !$omp declare target
     real(8), value :: seconds
     real(8) :: start
@@ -63,7 +63,7 @@ contains
     !$omp target parallel
     !$omp do
     do i = 1, 8
-      if (i == 8) call dawdle(0.05d0)
+      if (i == 8) call delay(0.05d0)
       a(i) = i
     end do
     !$omp do
@@ -80,7 +80,7 @@ contains
     !$omp target parallel private(seen)
     !$omp critical
     seen = counts(1)
-    call dawdle(0.002d0)
+    call delay(0.002d0)
     counts(1) = seen + 1
     !$omp end critical
     !$omp barrier

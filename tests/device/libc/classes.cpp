@@ -1,4 +1,4 @@
-/* What C++ needs of the runtime. */
+/* Tests what C++ needs of the device runtime: new, delete, virtual calls and destructors. */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,16 +1,16 @@
-/* Loops of each schedule, over threads and over teams. */
+/* Tests loops of each schedule, over threads and over teams. */
 #include <limits.h>
 
 #include "device/device.h"
 
 enum { TRIPS = 150 };
 
-/* Each iteration has added one to its cell. Clears them for the next loop. */
-static void require_visits(struct board *board, int trips) {
+/* Checks that each iteration has added one to its cell, and clears the cells for the next loop. */
+static void require_visits(struct team_data *team, int trips) {
 #pragma omp barrier
-  for (int i = omp_get_thread_num(); i <= TRIPS; i += board->threads) {
-    REQUIRE(board->cells[i] == (i < trips));
-    board->cells[i] = 0;
+  for (int i = omp_get_thread_num(); i <= TRIPS; i += team->threads) {
+    REQUIRE(team->cells[i] == (i < trips));
+    team->cells[i] = 0;
   }
 #pragma omp barrier
 }
@@ -19,19 +19,19 @@ static void require_visits(struct board *board, int trips) {
 #define LOOP(type, trips, owner, ...)                        \
   PRAGMA(omp for nowait __VA_ARGS__)                         \
   for (type i = 0; i < (type)(trips); i++) {                 \
-    board->cells[i]++;                                       \
+    team->cells[i]++;                                        \
     REQUIRE((owner) < 0 || (owner) == omp_get_thread_num()); \
   }                                                          \
-  require_visits(board, trips)
+  require_visits(team, trips)
 
 REGION_TEST(static_schedules_deal_in_order) {
-  LOOP(int, TRIPS, (int)i / 3 % board->threads, schedule(static, 3));
-  LOOP(unsigned, TRIPS, (int)i % board->threads, schedule(static, 1));
-  LOOP(long, board->threads, (int)i, schedule(static));
+  LOOP(int, TRIPS, (int)i / 3 % team->threads, schedule(static, 3));
+  LOOP(unsigned, TRIPS, (int)i % team->threads, schedule(static, 1));
+  LOOP(long, team->threads, (int)i, schedule(static));
   LOOP(unsigned long, TRIPS, -1, schedule(static));
   LOOP(int, TRIPS, 0, schedule(static, INT_MAX));
   LOOP(long, TRIPS, 0, schedule(static, LONG_MAX));
-  LOOP(int, board->count, -1, );
+  LOOP(int, team->count, -1, );
 }
 
 REGION_TEST(dynamic_schedules_run_each_iteration_once) {
@@ -45,7 +45,7 @@ REGION_TEST(dynamic_schedules_run_each_iteration_once) {
 REGION_TEST(the_runtime_schedule_is_the_one_that_was_set) {
   for (omp_sched_t kind = omp_sched_static; kind <= omp_sched_auto; kind++) {
     omp_set_schedule(kind, 2);
-    LOOP(int, TRIPS, kind == omp_sched_static ? i / 2 % board->threads : -1, schedule(runtime));
+    LOOP(int, TRIPS, kind == omp_sched_static ? i / 2 % team->threads : -1, schedule(runtime));
   }
 }
 
@@ -53,9 +53,9 @@ REGION_TEST(a_loop_may_start_while_others_are_still_in_the_last) {
   for (int half = 0; half < 2; half++) {
 #pragma omp for schedule(dynamic) nowait
     for (int i = half; i < TRIPS; i += 2)
-      board->cells[i]++;
+      team->cells[i]++;
   }
-  require_visits(board, TRIPS);
+  require_visits(team, TRIPS);
 }
 
 REGION_TEST(ordered_parts_run_in_order) {
@@ -64,38 +64,38 @@ REGION_TEST(ordered_parts_run_in_order) {
     if (i % 3 == 1)
       continue;
 #pragma omp ordered
-    board->cells[board->count++] = i;
+    team->cells[team->count++] = i;
   }
 #pragma omp for ordered
   for (int i = 12; i < 20; i++) {
 #pragma omp ordered
-    board->cells[board->count++] = i;
+    team->cells[team->count++] = i;
   }
-  REQUIRE(board->count == 16);
+  REQUIRE(team->count == 16);
   for (int i = 1; i < 16; i++)
-    REQUIRE(board->cells[i] > board->cells[i - 1]);
+    REQUIRE(team->cells[i] > team->cells[i - 1]);
 }
 
 REGION_TEST(dependences_between_iterations_are_met) {
 #pragma omp for ordered(1)
   for (int i = 1; i < 40; i++) {
 #pragma omp ordered doacross(sink : i - 1)
-    board->cells[i] = board->cells[i - 1] + 1;
+    team->cells[i] = team->cells[i - 1] + 1;
 #pragma omp ordered doacross(source:)
   }
-  REQUIRE(board->cells[39] == 39);
+  REQUIRE(team->cells[39] == 39);
 }
 
 REGION_TEST(each_section_runs_once) {
 #pragma omp sections
   {
-    board->cells[0]++;
+    team->cells[0]++;
 #pragma omp section
-    board->cells[1]++;
+    team->cells[1]++;
 #pragma omp section
-    board->cells[2]++;
+    team->cells[2]++;
   }
-  require_visits(board, 3);
+  require_visits(team, 3);
 }
 
 #define LAST(...)                                            \
@@ -130,7 +130,7 @@ TEST(dist_schedule_deals_chunks_to_teams) {
   assert_int_equal(sum, 500);
 }
 
-/* Teams times chunk is 2^32, which is 0 to a counter of 32 bits. */
+/* The number of teams times the chunk size is 2^32, which wraps to 0 in a 32-bit counter. */
 TEST(a_stride_may_exceed_the_counter) {
   int visits[100] = {0};
 #pragma omp target teams distribute parallel for num_teams(4) dist_schedule(static, 1 << 30) \

@@ -1,4 +1,4 @@
-/* Reductions over threads and over teams. */
+/* Tests reductions over threads and over teams. */
 #include "device/device.h"
 
 struct span {
@@ -61,7 +61,8 @@ TEST(each_type_and_operator_reduces) {
   assert_true(span.least == 3 && span.most == N - 1 && span.count == N);
 }
 
-/* Either side of a warp, a team, the groups of a generic kernel, and clang's 1,024 records. */
+/* These counts lie on both sides of the size of a warp, of a team, of a generic kernel's reduction
+ * groups, and of clang's 1,024 records. */
 static const int team_counts[] = {1, 2, 33, 64, 65, 131, 1100};
 
 TEST(any_number_of_teams_reduces_in_each_mode) {
@@ -90,7 +91,7 @@ TEST(any_number_of_teams_reduces_in_each_mode) {
   }
 }
 
-/* Another order of adding would round differently. */
+/* Returns values whose sum would round differently in another order. */
 static float uneven(int i) {
   return (float)(i * 7919 % 1009 - 504) / (float)(i % 13 + 1) * (i % 7 ? 1.f : 1e4f);
 }
@@ -111,7 +112,8 @@ TEST(the_same_shape_gives_the_same_bits) {
   }
 }
 
-/* With a region for each chunk, as clang asks, each thread's copy would start afresh 8 times. */
+/* If the runtime opened a region for each chunk, as clang asks, each thread's private copy would be
+ * initialised 8 times. */
 TEST(a_team_reduces_once_however_long_its_loop) {
   int sum = 0, fresh = 0;
 #pragma omp target teams distribute parallel for num_teams(2) thread_limit(64) \

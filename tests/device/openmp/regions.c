@@ -1,13 +1,13 @@
-/* Parallel regions, and what the routines say inside and outside them. */
+/* Tests parallel regions, and what the omp_* routines return inside and outside them. */
 #include "device/device.h"
 
 REGION_TEST(each_thread_has_its_own_number) {
-  board->cells[omp_get_thread_num()]++;
+  team->cells[omp_get_thread_num()]++;
 #pragma omp barrier
-  for (int i = omp_get_thread_num(); i < CELLS; i += board->threads)
-    REQUIRE(board->cells[i] == (i < board->threads));
-  REQUIRE(omp_get_num_threads() == board->threads && omp_get_num_teams() == TEAMS);
-  REQUIRE(omp_get_level() == 1 && omp_in_parallel() == (board->threads > 1));
+  for (int i = omp_get_thread_num(); i < CELLS; i += team->threads)
+    REQUIRE(team->cells[i] == (i < team->threads));
+  REQUIRE(omp_get_num_threads() == team->threads && omp_get_num_teams() == TEAMS);
+  REQUIRE(omp_get_level() == 1 && omp_in_parallel() == (team->threads > 1));
 }
 
 REGION_TEST(nested_regions_have_one_thread) {
@@ -16,9 +16,9 @@ REGION_TEST(nested_regions_have_one_thread) {
 #pragma omp parallel for reduction(+ : runs) schedule(dynamic)
   for (int i = 0; i < 3; i++) {
     runs++;
-    REQUIRE(omp_get_level() == 3 && omp_get_active_level() == (board->threads > 1));
+    REQUIRE(omp_get_level() == 3 && omp_get_active_level() == (team->threads > 1));
     REQUIRE(omp_get_thread_num() == 0 && omp_get_num_threads() == 1);
-    REQUIRE(omp_get_ancestor_thread_num(1) == self && omp_get_team_size(1) == board->threads);
+    REQUIRE(omp_get_ancestor_thread_num(1) == self && omp_get_team_size(1) == team->threads);
     REQUIRE(omp_get_team_size(2) == 1 && omp_get_team_size(4) == -1);
   }
   REQUIRE(runs == 3 && omp_get_thread_num() == self && omp_get_level() == 1);

@@ -1,27 +1,27 @@
-/* Barriers, the constructs that pick one thread, critical regions, locks and atomics. */
+/* Tests barriers, the constructs that select one thread, critical regions, locks and atomics. */
 #include "device/device.h"
 
 REGION_TEST(barriers_keep_threads_in_step) {
   int self = omp_get_thread_num();
   for (int round = 1; round < 6; round++) {
-    board->cells[self] = round;
+    team->cells[self] = round;
 #pragma omp barrier
-    REQUIRE(board->cells[board->threads - 1 - self] == round);
+    REQUIRE(team->cells[team->threads - 1 - self] == round);
 #pragma omp barrier
   }
 }
 
 REGION_TEST(one_thread_runs_single_and_masked) {
 #pragma omp single nowait
-  board->cells[0]++;
+  team->cells[0]++;
 #pragma omp masked
-  board->cells[1] += 1 + omp_get_thread_num();
-#pragma omp masked filter(board->threads - 1)
-  board->cells[2] += 1 + omp_get_thread_num();
+  team->cells[1] += 1 + omp_get_thread_num();
+#pragma omp masked filter(team->threads - 1)
+  team->cells[2] += 1 + omp_get_thread_num();
 #pragma omp single
-  board->cells[3]++;
-  REQUIRE(board->cells[0] == 1 && board->cells[1] == 1 && board->cells[3] == 1);
-  REQUIRE(board->cells[2] == board->threads);
+  team->cells[3]++;
+  REQUIRE(team->cells[0] == 1 && team->cells[1] == 1 && team->cells[3] == 1);
+  REQUIRE(team->cells[2] == team->threads);
 }
 
 REGION_TEST(copyprivate_reaches_every_thread) {
@@ -35,7 +35,7 @@ REGION_TEST(copyprivate_reaches_every_thread) {
   REQUIRE(real == 2.5 && many[19] == 7 + omp_get_team_num());
 }
 
-/* Others get a chance to run between the load and the store. */
+/* Lets other threads run between the load and the store. */
 static void add_slowly(int *count) {
   int before = *count;
   opaque(count);
@@ -45,27 +45,27 @@ static void add_slowly(int *count) {
 REGION_TEST(critical_regions_exclude) {
   if (omp_get_thread_num() % 3 == 0) {
 #pragma omp critical(named)
-    add_slowly(&board->count);
+    add_slowly(&team->count);
   }
 #pragma omp barrier
-  REQUIRE(board->count == (board->threads + 2) / 3);
+  REQUIRE(team->count == (team->threads + 2) / 3);
 }
 
-/* One thread of each wavefront, which is all that AMD's GPUs allow. */
+/* Only one thread of each wavefront takes the lock, which is all that AMD's GPUs allow. */
 REGION_TEST(locks_exclude) {
 #pragma omp single
-  omp_init_lock(&board->lock);
+  omp_init_lock(&team->lock);
   for (int i = 0; i < 4 && omp_get_thread_num() % 64 == 0; i++) {
-    omp_set_lock(&board->lock);
-    add_slowly(&board->count);
-    omp_unset_lock(&board->lock);
+    omp_set_lock(&team->lock);
+    add_slowly(&team->count);
+    omp_unset_lock(&team->lock);
   }
 #pragma omp barrier
-  REQUIRE(board->count == (board->threads + 63) / 64 * 4);
-  if (omp_test_lock(&board->lock))
-    board->cells[0]++;
+  REQUIRE(team->count == (team->threads + 63) / 64 * 4);
+  if (omp_test_lock(&team->lock))
+    team->cells[0]++;
 #pragma omp barrier
-  REQUIRE(board->cells[0] == 1);
+  REQUIRE(team->cells[0] == 1);
 }
 
 TEST(a_lock_excludes_across_teams) {
@@ -85,8 +85,8 @@ TEST(a_lock_excludes_across_teams) {
   assert_int_equal(count, 9);
 }
 
-/* A kernel that ends with the lock stands in for one that still runs, as the CUDA double has none.
- */
+/* The CUDA simulator runs no kernels concurrently, so a kernel that ends while it holds the lock
+ * represents one that is still running. */
 TEST(a_thread_of_another_kernel_does_not_own_a_nested_lock) {
   omp_nest_lock_t lock;
   int depth = -1;
@@ -147,9 +147,9 @@ REGION_TEST(cancellation_is_off) {
 #pragma omp for
   for (int i = 0; i < 20; i++) {
 #pragma omp cancel for
-    board->cells[i]++;
+    team->cells[i]++;
   }
-  REQUIRE(board->cells[0] == 1 && board->cells[19] == 1 && !omp_get_cancellation());
+  REQUIRE(team->cells[0] == 1 && team->cells[19] == 1 && !omp_get_cancellation());
 }
 
 int run_synchronisation(void) {

@@ -1,8 +1,8 @@
-/* Tasks, which run at once. */
+/* Tests tasks, which a GPU runs at once on the thread that creates them. */
 #include "device/device.h"
 
 REGION_TEST(each_thread_may_make_tasks) {
-  int self = omp_get_thread_num(), *cell = &board->cells[self];
+  int self = omp_get_thread_num(), *cell = &team->cells[self];
 #pragma omp task depend(out : *cell) firstprivate(self) final(true)
   {
     *cell = self++;

@@ -1,4 +1,4 @@
-/* Locals that other threads reach, the heap, and allocators. */
+/* Tests local variables that other threads access, the heap, and allocators. */
 #include "device/device.h"
 
 REGION_TEST(threads_get_blocks_of_their_own) {
@@ -20,13 +20,13 @@ REGION_TEST(threads_get_blocks_of_their_own) {
 }
 
 REGION_TEST(a_threads_local_can_be_read_by_its_neighbour) {
-  int self = omp_get_thread_num(), other = (self + 1) % board->threads, local[3] = {0, 0, self};
+  int self = omp_get_thread_num(), other = (self + 1) % team->threads, local[3] = {0, 0, self};
   const int *address = local;
-  memcpy(&board->cells[2 * self], (const void *)&address, sizeof address);
+  memcpy(&team->cells[2 * self], (const void *)&address, sizeof address);
 #pragma omp parallel /* only this tells clang that it escapes */
   opaque(local);
 #pragma omp barrier
-  memcpy((void *)&address, &board->cells[2 * other], sizeof address);
+  memcpy((void *)&address, &team->cells[2 * other], sizeof address);
   REQUIRE(address[2] == other);
 #pragma omp barrier
 }
@@ -67,7 +67,7 @@ TEST(freed_memory_is_used_again) {
   assert_int_equal(successes, 24);
 }
 
-/* They need 4 MiB together. */
+/* The blocks need 4 MiB together. */
 TEST(large_blocks_are_found_by_many_threads_at_once) {
   enum { THREADS = 128, WORDS = 4000 };
   int sound = 0;
@@ -85,8 +85,8 @@ TEST(large_blocks_are_found_by_many_threads_at_once) {
 }
 
 TEST(allocators_align_clear_and_refuse) {
-  struct board result = {0}, *board = &result;
-#pragma omp target map(board[0 : 1])
+  struct team_data result = {0}, *team = &result;
+#pragma omp target map(team[0 : 1])
   {
     omp_alloctrait_t traits[] = {{omp_atk_alignment, 512}};
     omp_allocator_handle_t aligned = omp_init_allocator(omp_default_mem_space, 1, traits);
@@ -104,7 +104,7 @@ TEST(allocators_align_clear_and_refuse) {
     opaque(numbers);
     REQUIRE(numbers[2] == 0);
     free(numbers);
-    board->finishers++;
+    team->finishers++;
   }
   assert_int_equal(result.failed_line, 0);
   assert_int_equal(result.finishers, 1);

@@ -1,4 +1,5 @@
-/* Printing, and the ways in which a kernel ends a program. Each needs a process of its own. */
+/* Tests printing, and the ways in which a kernel exits or aborts the program. Each scenario runs in
+ * a child process. */
 #undef NDEBUG
 #include <assert.h>
 
@@ -11,7 +12,7 @@ static void print(void) {
   {
     printf("%d %5.2f %s %c %lx %-3u|%%\n", -3, 2.5, "text", 'x', 1L << 40, 7u);
     puts("a line");
-#ifdef __AMDGPU__ /* The CUDA double does not model stars. */
+#ifdef __AMDGPU__ /* The CUDA simulator does not support `*`. */
     printf("%*d|%.*s|%.*f\n", -3, 1, 2, "text", -1, 0.5);
 #else
     puts("1  |te|0.500000");
@@ -30,7 +31,7 @@ static void fail_assertion(void) {
 #pragma omp target teams distribute parallel for num_teams(3) thread_limit(64)
   for (int i = 0; i < 192; i++) {
     if (i == 130)
-      printf("last words\n");
+      printf("before the abort\n");
     assert(i != 130);
   }
 }
@@ -46,12 +47,12 @@ static void trap(void) {
   __builtin_trap();
 }
 
-static void leave(void) {
+static void call_exit(void) {
 #pragma omp target
   exit(42);
 }
 
-static void leave_later(void) {
+static void call_exit_deferred(void) {
 #pragma omp target nowait
   exit(43);
 #pragma omp taskwait
@@ -92,29 +93,30 @@ static void share_lock_in_warp(void) {
   printf("%d\n", count);
 }
 
-#define ENDINGS(X)   \
+#define SCENARIOS(X) \
   X(print)           \
   X(print_from_all)  \
   X(fail_assertion)  \
   X(fail_everywhere) \
-  X(trap) X(leave) X(leave_later) X(report_error) X(exhaust_heap) X(share_lock_in_warp)
+  X(trap) X(call_exit) X(call_exit_deferred) X(report_error) X(exhaust_heap) X(share_lock_in_warp)
 
-static void play_ending(const char *name) {
-#define PLAY(function)              \
+static void call_scenario(const char *name) {
+#define CALL(function)              \
   if (strcmp(name, #function) == 0) \
     function();
-  ENDINGS(PLAY)
+  SCENARIOS(CALL)
 }
 
-static const struct process *play(const char *name, const char *setting) {
-  static char ending[64];
-  snprintf(ending, sizeof ending, "TEST_ENDING=%s", name);
-  return process_run(STRINGS("/proc/self/exe"), STRINGS(ending, setting));
+static const struct process *run_scenario(const char *name, const char *setting) {
+  static char scenario[64];
+  snprintf(scenario, sizeof scenario, "TEST_SCENARIO=%s", name);
+  return process_run(STRINGS("/proc/self/exe"), STRINGS(scenario, setting));
 }
 
-/* Gives the message, which names the kernel after the function that it is in. */
+/* Runs a scenario that must fail, and returns its message. The message names the kernel, whose name
+ * includes the scenario's. */
 static const char *failure_of(const char *name, const char *setting) {
-  const struct process *process = play(name, setting);
+  const struct process *process = run_scenario(name, setting);
   assert_contains(process->err, "the kernel \"__omp_offloading_");
   assert_contains(process->err, name);
   assert_int_equal(process->status, 1);
@@ -123,12 +125,12 @@ static const char *failure_of(const char *name, const char *setting) {
 
 TEST(output_comes_in_order_with_the_hosts) {
   assert_string_equal(
-      play("print", NULL)->out,
+      run_scenario("print", NULL)->out,
       "before\n-3  2.50 text x 10000000000 7  |%\na line\n1  |te|0.500000\nafter\n");
 }
 
 TEST(each_threads_line_is_whole) {
-  const char *out = play("print_from_all", NULL)->out;
+  const char *out = run_scenario("print_from_all", NULL)->out;
   assert_int_equal(strlen(out), 200 * 6);
   for (int i = 0; i < 200; i++) {
     char line[8];
@@ -142,26 +144,26 @@ TEST(a_failed_assertion_says_where) {
   assert_contains(message, "team 2, thread 2: ");
   assert_contains(message, "output_and_abort.c:");
   assert_contains(message, "assertion `i != 130' failed");
-  assert_string_equal(play("fail_assertion", NULL)->out, "last words\n");
+  assert_string_equal(run_scenario("fail_assertion", NULL)->out, "before the abort\n");
   assert_contains(failure_of("fail_everywhere", NULL), "assertion `i < 0' failed");
 }
 
 TEST(a_trap_names_its_kernel) { assert_contains(failure_of("trap", NULL), "failed: "); }
 
-TEST(exit_gives_its_status) {
-  assert_int_equal(play("leave", NULL)->status, 42);
-  assert_int_equal(play("leave_later", NULL)->status, 43);
+TEST(exit_sets_the_programs_status) {
+  assert_int_equal(run_scenario("call_exit", NULL)->status, 42);
+  assert_int_equal(run_scenario("call_exit_deferred", NULL)->status, 43);
 }
 
 TEST(the_error_directive_warns_and_stops) {
   assert_contains(failure_of("report_error", NULL), "error directive: enough");
-  assert_contains(play("report_error", NULL)->out, "careful");
+  assert_contains(run_scenario("report_error", NULL)->out, "careful");
 }
 
 TEST(a_full_heap_names_the_setting) {
   assert_contains(failure_of("exhaust_heap", "LIBOMPTARGET_HEAP_SIZE=64K"),
                   "no room for 100032 more; LIBOMPTARGET_HEAP_SIZE");
-  assert_int_equal(play("exhaust_heap", NULL)->status, 0);
+  assert_int_equal(run_scenario("exhaust_heap", NULL)->status, 0);
 }
 
 TEST(a_lock_within_a_warp_works_or_says_why_not) {
@@ -176,14 +178,14 @@ TEST(a_lock_within_a_warp_works_or_says_why_not) {
   if (is_in_lockstep)
     assert_contains(failure_of("share_lock_in_warp", NULL), "two threads of one wavefront");
   else
-    assert_string_equal(play("share_lock_in_warp", NULL)->out, "3\n");
+    assert_string_equal(run_scenario("share_lock_in_warp", NULL)->out, "3\n");
 }
 
-/* This is its program's first group, so a process that plays an ending does nothing else. */
+/* This is its program's first group, so a child process runs its scenario and nothing else. */
 int run_output_and_abort(void) {
-  const char *ending = getenv("TEST_ENDING");
-  if (ending) {
-    play_ending(ending);
+  const char *scenario = getenv("TEST_SCENARIO");
+  if (scenario) {
+    call_scenario(scenario);
     exit(0);
   }
   const struct CMUnitTest tests[] = {
@@ -191,7 +193,7 @@ int run_output_and_abort(void) {
       cmocka_unit_test(each_threads_line_is_whole),
       cmocka_unit_test(a_failed_assertion_says_where),
       cmocka_unit_test(a_trap_names_its_kernel),
-      cmocka_unit_test(exit_gives_its_status),
+      cmocka_unit_test(exit_sets_the_programs_status),
       cmocka_unit_test(the_error_directive_warns_and_stops),
       cmocka_unit_test(a_full_heap_names_the_setting),
       cmocka_unit_test(a_lock_within_a_warp_works_or_says_why_not),
