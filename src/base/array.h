@@ -1,11 +1,13 @@
-/* Arrays that grow at their end, and need no record of their capacity. */
+/* Grows arrays that are only appended to. The capacity need not be stored, because the array
+ * doubles whenever its count is a power of two. */
 #pragma once
 #include <stdlib.h>
 
 #include "base/base.h"
 
-/* Takes null or an array that this alone has grown, and gives one with room for another element
- * after `count`. Null if out of memory, and then the old one is still there. */
+/* Returns an array with room for one more element after `count`. `array` is null or was returned by
+ * this function, and the caller frees the result. If memory runs out, returns null and leaves the
+ * old array intact. */
 static inline void *lt_make_room(void *array, size_t count, size_t size) {
   return count & (count - 1) ? array : realloc(array, lt_max(1, 2 * count) * size);
 }

@@ -1,4 +1,4 @@
-/* Small macros that every layer uses. */
+/* Small macros and arithmetic that every layer uses. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,8 +12,9 @@
 #define LT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define LT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-/* Reached without a call into the loader. Keep these few and small: in a library that is opened
- * with dlopen they come out of a reserve that the whole process shares. */
+/* Declares a thread-local variable that is reached without a call into the loader. Keep such
+ * variables few and small: in a library that is opened with dlopen, they come out of a reserve that
+ * the whole process shares. */
 #define LT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 #define LT_COUNT(array) (sizeof(array) / sizeof *(array))

@@ -1,3 +1,5 @@
+/* Implements lt_copy_non_temporal with SSE2's streaming stores, a cache line at a time. Other
+ * processors use memcpy. */
 #include "base/copy.h"
 
 #if defined(__x86_64__)

@@ -1,3 +1,5 @@
+/* Implements files.h over POSIX calls, including the test of whether other users could have changed
+ * a file. */
 #include "base/files.h"
 
 #include <dirent.h>
@@ -31,13 +33,15 @@ struct lt_path lt_path_above(const char *path, unsigned levels) {
   return real;
 }
 
-/* A group that has its owner's number is taken for that user's own, as a umask of 002 assumes. */
+/* A group whose id equals the owner's is taken to be that user's private group, as a umask of 002
+ * assumes. */
 static bool others_can_write(const struct stat *status) {
   bool is_shared = status->st_gid != 0 && status->st_gid != status->st_uid;
   return status->st_mode & (is_shared ? S_IWOTH | S_IWGRP : S_IWOTH);
 }
 
-/* The entry may be a link, whose own mode means nothing. */
+/* Checks a directory entry and its folder. If the entry is a symbolic link, its own mode means
+ * nothing. */
 static bool is_exposed_entry(const char *path) {
   struct stat entry, folder;
   const char *slash = strrchr(path, '/');
@@ -94,7 +98,7 @@ bool lt_file_write_open(int file, const void *bytes, size_t size) {
   return true;
 }
 
-static lt_status finish(int file, bool worked, const char *verb, const char *path) {
+static lt_status close_and_report(int file, bool worked, const char *verb, const char *path) {
   lt_status error =
       worked ? NULL : lt_fail(LT_ERR_HOST_IO, "cannot %s %s: %s", verb, path, strerror(errno));
   if (file >= 0)
@@ -107,12 +111,12 @@ lt_status lt_file_read(const char *path, char **bytes, size_t *size) {
   char *contents = file < 0 ? NULL : lt_file_read_open(file, size);
   if (contents)
     *bytes = contents;
-  return finish(file, contents, "read", path);
+  return close_and_report(file, contents, "read", path);
 }
 
 lt_status lt_file_write(const char *path, const void *bytes, size_t size) {
   int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  return finish(file, file >= 0 && lt_file_write_open(file, bytes, size), "write", path);
+  return close_and_report(file, file >= 0 && lt_file_write_open(file, bytes, size), "write", path);
 }
 
 lt_status lt_scratch_make(struct lt_path *out) {

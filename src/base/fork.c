@@ -1,3 +1,5 @@
+/* Implements fork locks with pthread_atfork. The handlers take every listed lock before a fork, and
+ * release them in both processes afterwards. */
 #include "base/fork.h"
 
 #include <pthread.h>
@@ -18,8 +20,8 @@ void lt_fork_lock_list(struct lt_fork_lock *lock) {
   lt_lock_release(&list_lock);
 }
 
-/* Takes every lock, given that `held` (which may be null) is already taken. If one is busy, gives
- * all of them up and returns that one. */
+/* Tries to take every lock but `held`, which is null or already taken, and returns null on success.
+ * If a lock is busy, releases all of them, including `held`, and returns the busy one. */
 static struct lt_fork_lock *try_all(struct lt_fork_lock *held) {
   struct lt_fork_lock *busy = locks;
   while (busy && (busy == held || lt_lock_try(&busy->lock)))
@@ -34,7 +36,7 @@ static struct lt_fork_lock *try_all(struct lt_fork_lock *held) {
   return busy;
 }
 
-/* Never waits for one lock while holding another, so it needs to know no order among them. */
+/* This never waits for one lock while it holds another, so it need not know their order. */
 static void before_fork(void) {
   for (struct lt_fork_lock *held = NULL;;) {
     if (held && !lt_lock_try(&list_lock)) {
@@ -65,6 +67,6 @@ static void in_child(void) {
   release_all();
 }
 
-__attribute__((constructor)) static void watch_forks(void) {
+__attribute__((constructor)) static void register_fork_handlers(void) {
   pthread_atfork(before_fork, release_all, in_child);
 }

@@ -1,7 +1,10 @@
-/* Opens the libraries that Lighter loads on demand. Any thread may call; it blocks. */
+/* Opens the shared libraries that Lighter loads on demand, such as drivers. Any thread may call.
+ * The call blocks and takes the loader's lock, so the caller should hold no lock that a constructor
+ * could need. */
 #pragma once
 #include "base/error.h"
 
-/* As dlopen, but passes over a file that the loader would find in the working directory, or that
- * lt_file_is_exposed. Fails with LT_ERR_NOT_FOUND. The library is never closed. */
+/* Works like dlopen, but skips a file that the loader would find in the working directory, or for
+ * which lt_file_is_exposed is true. Fails with LT_ERR_NOT_FOUND if no other can be opened. The
+ * library is never unloaded. */
 LT_API lt_status lt_library_open(const char *soname, void **out);

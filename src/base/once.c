@@ -1,3 +1,5 @@
+/* Implements lt_once with a futex. The "running" state includes the fork generation, so a child
+ * does not wait for a thread of its parent's. */
 #include "base/once.h"
 
 #include "base/fork.h"

@@ -1,3 +1,5 @@
+/* Implements the pool of worker threads. A caller posts its job on a list, works on it too, and
+ * then withdraws it and waits for the workers that joined. */
 #include "base/parallel.h"
 
 #include "base/fork.h"
@@ -5,60 +7,60 @@
 #include "base/thread.h"
 
 struct job {
-  struct lt_list link; /* in pool.jobs while it has vacancies */
+  struct lt_list link; /* in pool.jobs while it wants more workers */
   void (*work)(void *);
   void *argument;
-  unsigned vacancies;
-  atomic_uint helpers;
+  unsigned workers_wanted;
+  atomic_uint workers;
 };
 
-static void forget_helpers(struct lt_fork_lock *lock);
+static void forget_workers(struct lt_fork_lock *lock);
 
 static struct {
   struct lt_fork_lock lock;
   struct lt_list jobs;
   unsigned threads;
-  atomic_uint seats;
+  atomic_uint last_index;
   struct lt_signal posted, finished;
-} pool = {.lock.in_child = forget_helpers, .jobs = LT_LIST_INIT(pool.jobs)};
+} pool = {.lock.in_child = forget_workers, .jobs = LT_LIST_INIT(pool.jobs)};
 
-static void forget_helpers(struct lt_fork_lock *lock) {
+static void forget_workers(struct lt_fork_lock *lock) {
   (void)lock;
   lt_list_init(&pool.jobs);
   pool.threads = 0;
-  atomic_store(&pool.seats, 0);
+  atomic_store(&pool.last_index, 0);
   atomic_store(&pool.posted.sleepers, 0);
   atomic_store(&pool.finished.sleepers, 0);
 }
 
-static struct job *join_a_job(void) {
+static struct job *join_job(void) {
   struct job *job = NULL;
   lt_fork_lock_acquire(&pool.lock);
   if (!lt_list_is_empty(&pool.jobs)) {
     job = LT_CONTAINER(pool.jobs.next, struct job, link);
-    atomic_fetch_add(&job->helpers, 1);
-    if (--job->vacancies == 0)
+    atomic_fetch_add(&job->workers, 1);
+    if (--job->workers_wanted == 0)
       lt_list_remove(&job->link);
   }
   lt_fork_lock_release(&pool.lock);
   return job;
 }
 
-static LT_THREAD_LOCAL unsigned seat;
+static LT_THREAD_LOCAL unsigned worker_index;
 
-unsigned lt_parallel_seat(void) { return seat; }
+unsigned lt_parallel_seat(void) { return worker_index; }
 
-static void *help(void *unused) {
-  seat = atomic_fetch_add(&pool.seats, 1) + 1;
+static void *worker_main(void *unused) {
+  worker_index = atomic_fetch_add(&pool.last_index, 1) + 1;
   for (;;) {
     unsigned seen = lt_signal_read(&pool.posted);
-    struct job *job = join_a_job();
+    struct job *job = join_job();
     if (!job) {
       lt_signal_wait(&pool.posted, seen);
       continue;
     }
     job->work(job->argument);
-    if (atomic_fetch_sub(&job->helpers, 1) == 1) /* the job may be gone after this */
+    if (atomic_fetch_sub(&job->workers, 1) == 1) /* the job may be freed after this */
       lt_signal_notify(&pool.finished);
   }
   return unused;
@@ -67,12 +69,12 @@ static void *help(void *unused) {
 static void post(struct job *job) {
   lt_fork_lock_acquire(&pool.lock);
   lt_list_append(&pool.jobs, &job->link);
-  unsigned missing = job->vacancies > pool.threads ? job->vacancies - pool.threads : 0;
+  unsigned missing = job->workers_wanted > pool.threads ? job->workers_wanted - pool.threads : 0;
   pool.threads += missing;
   lt_fork_lock_release(&pool.lock);
   lt_signal_notify(&pool.posted);
 
-  while (missing && !lt_thread_start("lighter-helper", help, NULL))
+  while (missing && !lt_thread_start("lighter-helper", worker_main, NULL))
     missing--;
   if (missing) { /* the job only takes longer without them */
     lt_fork_lock_acquire(&pool.lock);
@@ -87,7 +89,7 @@ static void withdraw(struct job *job) {
   lt_fork_lock_release(&pool.lock);
   for (;;) {
     unsigned seen = lt_signal_read(&pool.finished);
-    if (atomic_load(&job->helpers) == 0)
+    if (atomic_load(&job->workers) == 0)
       return;
     lt_signal_wait(&pool.finished, seen);
   }
@@ -99,7 +101,7 @@ void lt_parallel_run(unsigned width, void (*work)(void *), void *argument) {
     work(argument);
     return;
   }
-  struct job job = {.work = work, .argument = argument, .vacancies = width - 1};
+  struct job job = {.work = work, .argument = argument, .workers_wanted = width - 1};
   post(&job);
   work(argument);
   withdraw(&job);

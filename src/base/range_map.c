@@ -1,4 +1,5 @@
-/* A B+-tree, so that a lookup among a million ranges touches five nodes rather than twenty.
+/* Implements the range map as a B+-tree, so that a look-up among a million ranges touches five
+ * nodes rather than twenty.
  *
  * Each key is exactly the lowest address beneath its slot, which makes `floor` one descent. Nodes
  * are freed when they become empty and are never merged. */
@@ -16,8 +17,8 @@ struct lt_range_node {
   void *slots[FANOUT]; /* ranges in a leaf, nodes elsewhere */
 };
 
-/* How many keys are at or below the address. The first pass looks at one key in each cache line.
- * Its loads are independent, so their misses overlap, and no branch depends on a key. */
+/* Returns how many keys are at or below the address. The first pass reads one key in each cache
+ * line. Its loads are independent, so their misses overlap, and no branch depends on a key. */
 static unsigned rank(const struct lt_range_node *node, uintptr_t address) {
   unsigned below = 0;
   for (unsigned i = KEYS_PER_LINE; i < node->count; i += KEYS_PER_LINE)
@@ -27,7 +28,7 @@ static unsigned rank(const struct lt_range_node *node, uintptr_t address) {
   return below;
 }
 
-static void put(struct lt_range_node *node, unsigned at, uintptr_t key, void *slot) {
+static void insert_slot(struct lt_range_node *node, unsigned at, uintptr_t key, void *slot) {
   for (unsigned i = node->count++; i > at; i--) {
     node->keys[i] = node->keys[i - 1];
     node->slots[i] = node->slots[i - 1];
@@ -36,7 +37,7 @@ static void put(struct lt_range_node *node, unsigned at, uintptr_t key, void *sl
   node->slots[at] = slot;
 }
 
-static void take(struct lt_range_node *node, unsigned at) {
+static void remove_slot(struct lt_range_node *node, unsigned at) {
   for (node->count--; at < node->count; at++) {
     node->keys[at] = node->keys[at + 1];
     node->slots[at] = node->slots[at + 1];
@@ -52,7 +53,8 @@ static struct lt_range_node *new_node(bool is_leaf) {
   return node;
 }
 
-/* Halves the full child at `at`, in a parent that has room. */
+/* Splits the full child at `at` in two. The parent must have room. Returns false if memory runs
+ * out. */
 static bool split(struct lt_range_node *parent, unsigned at) {
   struct lt_range_node *left = parent->slots[at], *right = new_node(left->is_leaf);
   if (!right)
@@ -60,7 +62,7 @@ static bool split(struct lt_range_node *parent, unsigned at) {
   left->count = right->count = FANOUT / 2;
   memcpy(right->keys, left->keys + FANOUT / 2, FANOUT / 2 * sizeof *right->keys);
   memcpy((void *)right->slots, (void *)(left->slots + FANOUT / 2), FANOUT / 2 * sizeof(void *));
-  put(parent, at + 1, right->keys[0], right);
+  insert_slot(parent, at + 1, right->keys[0], right);
   return true;
 }
 
@@ -76,7 +78,7 @@ static bool insert(struct lt_range_node *node, struct lt_range *range,
   if (node->is_leaf) {
     neighbours->before = at > 0 ? node->slots[at - 1] : NULL;
     neighbours->after = at < node->count ? node->slots[at] : NULL;
-    put(node, at, range->begin, range);
+    insert_slot(node, at, range->begin, range);
     return true;
   }
   at -= at > 0;
@@ -101,7 +103,7 @@ lt_status lt_range_map_insert_between(struct lt_range_map *map, struct lt_range 
     if (!root)
       return &lt_no_host_memory;
     if (map->root)
-      put(root, 0, map->root->keys[0], map->root);
+      insert_slot(root, 0, map->root->keys[0], map->root);
     map->root = root;
   }
   if (!insert(map->root, range, neighbours))
@@ -121,7 +123,7 @@ static void remove_key(struct lt_range_node *node, uintptr_t key) {
     }
     free(child);
   }
-  take(node, at);
+  remove_slot(node, at);
 }
 
 void lt_range_map_remove(struct lt_range_map *map, const struct lt_range *range) {

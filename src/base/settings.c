@@ -1,3 +1,4 @@
+/* Parses the environment variables into settings, and collects all bad values into one warning. */
 #include "base/settings.h"
 
 #include <ctype.h>
@@ -10,7 +11,7 @@
 #include "base/once.h"
 #include "base/text.h"
 
-/* Quotes too, which files of variables such as Docker's leave in the value. */
+/* Also skips quotes, which files of variables such as Docker's leave in the value. */
 static const char *skip_spaces(const char *text) { return text + strspn(text, " \t\r\n\"'"); }
 
 static bool is_word(const char *text, const char *word) {
@@ -28,7 +29,7 @@ bool lt_parse_switch(const char *text, bool *out) {
   return false;
 }
 
-/* Reads the ".5" of "1.5G". Not strtod, which follows the program's locale. */
+/* Reads the ".5" of "1.5G". strtod would depend on the program's locale. */
 static double parse_fraction(const char **cursor) {
   double fraction = 0, place = 1;
   if (**cursor == '.' && isdigit((unsigned char)(*cursor)[1]))
@@ -71,72 +72,72 @@ static const char *read_text(const char *name) {
   return value && *skip_spaces(value) ? value : NULL;
 }
 
-static const char *keep_text(const char *name) {
+static const char *copy_text(const char *name) {
   const char *text = read_text(name);
   return text ? strdup(text) : NULL;
 }
 
-/* A file's name, or a switch that turns into `if_on`. */
+/* Reads a file name. If the value is a switch instead, "on" means `if_on` and "off" means null. */
 static const char *read_file_name(const char *name, const char *if_on) {
   const char *text = read_text(name);
   bool on;
   if (text && lt_parse_switch(text, &on))
     return on ? if_on : NULL;
-  return keep_text(name);
+  return copy_text(name);
 }
 
-static void complain(struct lt_text *complaints, const char *name, const char *expected) {
-  lt_text_add(complaints, "%signoring %s=\"%s\": expected %s", complaints->length ? "; " : "", name,
+static void add_warning(struct lt_text *warnings, const char *name, const char *expected) {
+  lt_text_add(warnings, "%signoring %s=\"%s\": expected %s", warnings->length ? "; " : "", name,
               read_text(name), expected);
 }
 
-static bool read_switch(const char *name, bool otherwise, struct lt_text *complaints) {
+static bool read_switch(const char *name, bool fallback, struct lt_text *warnings) {
   const char *text = read_text(name);
-  bool value = otherwise;
+  bool value = fallback;
   if (text && !lt_parse_switch(text, &value))
-    complain(complaints, name, "on or off");
+    add_warning(warnings, name, "on or off");
   return value;
 }
 
-static uint64_t read_number(const char *name, uint64_t least, uint64_t most,
-                            struct lt_text *complaints) {
+static uint64_t read_number(const char *name, uint64_t min, uint64_t max,
+                            struct lt_text *warnings) {
   const char *text = read_text(name);
   uint64_t value;
   if (!text)
     return LT_UNSET;
-  if (lt_parse_number(text, &value) && least <= value && value <= most)
+  if (lt_parse_number(text, &value) && min <= value && value <= max)
     return value;
-  if (most == INT64_MAX) {
-    complain(complaints, name, "a size such as 4096 or 64M");
+  if (max == INT64_MAX) {
+    add_warning(warnings, name, "a size such as 4096 or 64M");
   } else {
-    complain(complaints, name, "a number");
-    lt_text_add(complaints, " from %" PRIu64 " to %" PRIu64, least, most);
+    add_warning(warnings, name, "a number");
+    lt_text_add(warnings, " from %" PRIu64 " to %" PRIu64, min, max);
   }
   return LT_UNSET;
 }
 
-static uint64_t read_size(const char *name, struct lt_text *complaints) {
-  return read_number(name, 0, INT64_MAX, complaints);
+static uint64_t read_size(const char *name, struct lt_text *warnings) {
+  return read_number(name, 0, INT64_MAX, warnings);
 }
 
-/* A set of bits, where -1 is the customary way to ask for all. */
-static uint64_t read_bits(const char *name, struct lt_text *complaints) {
+/* Reads a bit mask, where -1 is the customary way to ask for all bits. */
+static uint64_t read_bits(const char *name, struct lt_text *warnings) {
   const char *text = read_text(name);
   if (text && (is_word(text, "-1") || is_word(text, "all")))
     return UINT32_MAX;
-  return read_number(name, 0, UINT32_MAX, complaints);
+  return read_number(name, 0, UINT32_MAX, warnings);
 }
 
-/* A size for which "off" means 0. */
-static uint64_t read_limit(const char *name, struct lt_text *complaints) {
+/* Reads a size, where "off" means 0 and "on" means the default. */
+static uint64_t read_limit(const char *name, struct lt_text *warnings) {
   const char *text = read_text(name);
   bool on;
   if (text && lt_parse_switch(text, &on))
     return on ? LT_UNSET : 0;
-  return read_size(name, complaints);
+  return read_size(name, warnings);
 }
 
-static enum lt_log_level read_log_level(const char *name, struct lt_text *complaints) {
+static enum lt_log_level read_log_level(const char *name, struct lt_text *warnings) {
   static const char *const levels[] = {"off", "error", "warn", "info", "debug"};
   const char *text = read_text(name);
   bool on;
@@ -147,71 +148,71 @@ static enum lt_log_level read_log_level(const char *name, struct lt_text *compla
       return (enum lt_log_level)i;
   if (lt_parse_switch(text, &on))
     return on ? LT_LOG_INFO : LT_LOG_OFF;
-  complain(complaints, name, "off, error, warn, info or debug");
+  add_warning(warnings, name, "off, error, warn, info or debug");
   return LT_LOG_WARN;
 }
 
 /* Slurm comes last, because its variable also reaches the ranks that mpirun starts in a job. */
 static uint64_t read_rank(const char *open_mpi, const char *mpich, const char *slurm,
-                          struct lt_text *complaints) {
+                          struct lt_text *warnings) {
   const char *const names[] = {open_mpi, mpich, slurm};
   uint64_t rank = LT_UNSET;
   for (size_t i = 0; i < LT_COUNT(names) && rank == LT_UNSET; i++)
-    rank = read_number(names[i], 0, INT32_MAX, complaints);
+    rank = read_number(names[i], 0, INT32_MAX, warnings);
   return rank;
 }
 
 static struct lt_settings settings;
 
-static lt_status read_all(void *complaints) {
-  settings.log_level = read_log_level("LIGHTER_LOG", complaints);
-  settings.devices = keep_text("LIGHTER_DEVICES");
-  settings.rocm_path = keep_text("ROCM_PATH");
-  settings.cpu_devices = read_number("LIGHTER_CPU_DEVICES", 0, LT_MAX_PLATFORM_DEVICES, complaints);
-  settings.pool_limit = read_limit("LIGHTER_POOL_LIMIT", complaints);
-  /* LLVM's way to switch the pools off. */
-  if (read_size("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", complaints) == 0)
+static lt_status read_all(void *warnings) {
+  settings.log_level = read_log_level("LIGHTER_LOG", warnings);
+  settings.devices = copy_text("LIGHTER_DEVICES");
+  settings.rocm_path = copy_text("ROCM_PATH");
+  settings.cpu_devices = read_number("LIGHTER_CPU_DEVICES", 0, LT_MAX_PLATFORM_DEVICES, warnings);
+  settings.pool_limit = read_limit("LIGHTER_POOL_LIMIT", warnings);
+  /* A threshold of 0 is how LLVM's runtime switches its pools off. */
+  if (read_size("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", warnings) == 0)
     settings.pool_limit = lt_setting_or(settings.pool_limit, 0);
-  settings.rank = read_rank("OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", complaints);
+  settings.rank = read_rank("OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", warnings);
   settings.local_rank =
-      read_rank("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID", complaints);
-  read_switch("LIGHTER_WARMUP", false, complaints); /* so that a bad value is named once */
+      read_rank("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID", warnings);
+  read_switch("LIGHTER_WARMUP", false, warnings); /* only to warn of a bad value, once */
   settings.profile = read_file_name("LIGHTER_PROFILE", "");
   settings.trace = read_file_name("LIGHTER_TRACE", "lighter-trace.json");
-  settings.check = read_switch("LIGHTER_CHECK", false, complaints);
-  settings.offload_trace = read_switch("OFFLOAD_TRACE", false, complaints);
-  settings.omp_info = read_bits("LIBOMPTARGET_INFO", complaints);
-  settings.omp_device_debug = read_bits("LIBOMPTARGET_DEVICE_RTL_DEBUG", complaints);
+  settings.check = read_switch("LIGHTER_CHECK", false, warnings);
+  settings.offload_trace = read_switch("OFFLOAD_TRACE", false, warnings);
+  settings.omp_info = read_bits("LIBOMPTARGET_INFO", warnings);
+  settings.omp_device_debug = read_bits("LIBOMPTARGET_DEVICE_RTL_DEBUG", warnings);
   settings.omp_always_attach =
-      read_switch("LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", false, complaints);
-  settings.omp_apu_maps = read_switch("OMPX_APU_MAPS", false, complaints);
+      read_switch("LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", false, warnings);
+  settings.omp_apu_maps = read_switch("OMPX_APU_MAPS", false, warnings);
   settings.omp_single_pass =
-      !read_switch("LIBOMPTARGET_REUSE_BLOCKS_FOR_HIGH_TRIP_COUNT", true, complaints);
+      !read_switch("LIBOMPTARGET_REUSE_BLOCKS_FOR_HIGH_TRIP_COUNT", true, warnings);
   settings.omp_fewest_threads =
-      read_number("LIBOMPTARGET_MIN_THREADS_FOR_LOW_TRIP_COUNT", 1, INT32_MAX, complaints);
-  settings.omp_team_limit = read_number("OMP_TEAM_LIMIT", 1, INT32_MAX, complaints);
-  settings.omp_num_teams = read_number("OMP_NUM_TEAMS", 1, INT32_MAX, complaints);
-  settings.omp_teams_thread_limit = read_number("OMP_TEAMS_THREAD_LIMIT", 1, INT32_MAX, complaints);
-  settings.omp_stack_size = read_size("LIBOMPTARGET_STACK_SIZE", complaints);
-  settings.omp_heap_size = read_size("LIBOMPTARGET_HEAP_SIZE", complaints);
-  settings.omp_shared_memory_size = read_size("LIBOMPTARGET_SHARED_MEMORY_SIZE", complaints);
+      read_number("LIBOMPTARGET_MIN_THREADS_FOR_LOW_TRIP_COUNT", 1, INT32_MAX, warnings);
+  settings.omp_team_limit = read_number("OMP_TEAM_LIMIT", 1, INT32_MAX, warnings);
+  settings.omp_num_teams = read_number("OMP_NUM_TEAMS", 1, INT32_MAX, warnings);
+  settings.omp_teams_thread_limit = read_number("OMP_TEAMS_THREAD_LIMIT", 1, INT32_MAX, warnings);
+  settings.omp_stack_size = read_size("LIBOMPTARGET_STACK_SIZE", warnings);
+  settings.omp_heap_size = read_size("LIBOMPTARGET_HEAP_SIZE", warnings);
+  settings.omp_shared_memory_size = read_size("LIBOMPTARGET_SHARED_MEMORY_SIZE", warnings);
   return NULL;
 }
 
-static void voice(struct lt_text *complaints) {
+static void log_warnings(struct lt_text *warnings) {
   lt_log_sink sink = lt_log_get_sink();
-  if (complaints->length && sink && lt_settings()->log_level >= LT_LOG_WARN)
-    sink(LT_LOG_WARN, lt_text_get(complaints));
-  lt_text_free(complaints);
+  if (warnings->length && sink && lt_settings()->log_level >= LT_LOG_WARN)
+    sink(LT_LOG_WARN, lt_text_get(warnings));
+  lt_text_free(warnings);
 }
 
 const struct lt_settings *lt_settings(void) {
   static struct lt_once once;
   if (LT_UNLIKELY(!lt_once_is_done(&once))) {
-    /* The log consults the settings, so complaints wait until those are complete. */
-    struct lt_text complaints = {0};
-    lt_once(&once, read_all, &complaints);
-    voice(&complaints);
+    /* Warnings depend on the log level, so they wait until the settings are complete. */
+    struct lt_text warnings = {0};
+    lt_once(&once, read_all, &warnings);
+    log_warnings(&warnings);
   }
   return &settings;
 }
@@ -231,7 +232,7 @@ uint64_t lt_settings_default_device(void) {
 }
 
 struct lt_compile_settings lt_compile_settings(void) {
-  struct lt_text complaints = {0};
+  struct lt_text warnings = {0};
   const char *cuda_home = read_text("CUDA_HOME");
   struct lt_compile_settings compile = {
       .clang = read_text("LIGHTER_CLANG"),
@@ -243,8 +244,8 @@ struct lt_compile_settings lt_compile_settings(void) {
       .offload_arch = read_text("LIGHTER_OFFLOAD_ARCH"),
       .cache_home = read_text("XDG_CACHE_HOME"),
       .home = read_text("HOME"),
-      .cache_limit = read_limit("LIGHTER_CACHE_LIMIT", &complaints),
+      .cache_limit = read_limit("LIGHTER_CACHE_LIMIT", &warnings),
   };
-  voice(&complaints);
+  log_warnings(&warnings);
   return compile;
 }

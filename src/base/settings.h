@@ -1,8 +1,8 @@
-/* Every environment variable that Lighter reads. docs/settings.md describes them. */
+/* Reads Lighter's environment variables, which docs/settings.md describes. Any thread may call. */
 #pragma once
 #include "base/log.h"
 
-/* Stands for a number that the user did not set. */
+/* The value of a numeric setting that the user did not set. */
 #define LT_UNSET UINT64_MAX
 
 enum { LT_MAX_PLATFORM_DEVICES = 64 };
@@ -25,17 +25,20 @@ struct lt_settings {
   uint64_t omp_stack_size, omp_heap_size, omp_shared_memory_size;
 };
 
-/* Reads the environment on the first call. A bad value gets a warning and counts as not set. */
+/* Reads the environment on the first call. A bad value causes a warning and counts as not set. The
+ * result is constant, and lasts as long as the process. */
 LT_API const struct lt_settings *lt_settings(void);
 
-/* Whether LIGHTER_WARMUP is on. Reads that alone, so the program can still set the others. */
+/* Whether LIGHTER_WARMUP is on. This reads no other variable, so the program can still set
+ * those. */
 LT_API bool lt_settings_want_warmup(void);
 
-/* OMP_DEFAULT_DEVICE, or LT_UNSET if OMP_TARGET_OFFLOAD disables offloading, for a time when libomp
- * must not be asked. libomp is left to complain about them. */
+/* Returns OMP_DEFAULT_DEVICE, or LT_UNSET if OMP_TARGET_OFFLOAD disables offloading. It is for
+ * callers that must not call libomp yet. It does not warn of bad values, since libomp will. */
 LT_API uint64_t lt_settings_default_device(void);
 
-/* What only compiling needs. Each text is null if not set, and points into the environment. */
+/* The settings that only compiling needs. Each string is null if not set, and otherwise points into
+ * the environment. */
 struct lt_compile_settings {
   const char *clang, *flang, *ptxas;
   const char *path, *cuda_home, *temporary_folder;
@@ -44,18 +47,19 @@ struct lt_compile_settings {
   uint64_t cache_limit;
 };
 
-/* Reads the environment on each call, so that other programs never pay for it. */
+/* Reads the environment on each call, so that a program that compiles nothing never pays for it. */
 LT_API struct lt_compile_settings lt_compile_settings(void);
 
 static inline uint64_t lt_setting_or(uint64_t setting, uint64_t otherwise) {
   return setting == LT_UNSET ? otherwise : setting;
 }
 
-/* These take any letter case and surrounding spaces or quotes, and give false for the rest. */
+/* The parsers accept any letter case, and surrounding spaces or quotes. For text that they do not
+ * recognise, they return false and leave *out unchanged. */
 
-/* on, true, yes, 1 and their opposites. */
+/* Parses on, true, yes and 1, and their opposites. */
 LT_API bool lt_parse_switch(const char *text, bool *out);
 
-/* Decimal or 0x hexadecimal, then optionally K, M, G or T (powers of 1024) and B or iB. With a
- * unit it may have a fraction. */
+/* Parses a decimal or 0x hexadecimal number, then optionally K, M, G or T (powers of 1024) and B or
+ * iB. A number with a unit may have a fraction. */
 bool lt_parse_number(const char *text, uint64_t *out);

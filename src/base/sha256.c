@@ -1,10 +1,11 @@
+/* Implements SHA-256 in portable C, for a message that is wholly in memory. */
 #include "base/sha256.h"
 
 #include <string.h>
 
 enum { BLOCK = 64, ROUNDS = 64 };
 
-/* The fractions of the cube roots of the first primes. */
+/* The first 32 bits of the fractional parts of the cube roots of the first 64 primes. */
 static const uint32_t constants[ROUNDS] = {
     0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
     0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe, 0x9bdc06a7, 0xc19bf174,
@@ -17,7 +18,7 @@ static const uint32_t constants[ROUNDS] = {
 
 static uint32_t rotate(uint32_t x, unsigned by) { return x >> by | x << (32 - by); }
 
-static void absorb(uint32_t state[8], const unsigned char *block) {
+static void compress_block(uint32_t state[8], const unsigned char *block) {
   uint32_t w[ROUNDS];
   for (size_t i = 0; i < 16; i++, block += 4)
     w[i] = (uint32_t)block[0] << 24 | block[1] << 16 | block[2] << 8 | block[3];
@@ -45,7 +46,7 @@ struct lt_digest lt_sha256(const void *bytes, size_t size) {
                       0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
   size_t rest = size % BLOCK, whole = size - rest;
   for (size_t at = 0; at < whole; at += BLOCK)
-    absorb(state, (const unsigned char *)bytes + at);
+    compress_block(state, (const unsigned char *)bytes + at);
 
   unsigned char tail[2 * BLOCK] = {0};
   size_t end = lt_align_up(rest + 1 + sizeof(uint64_t), BLOCK);
@@ -54,7 +55,7 @@ struct lt_digest lt_sha256(const void *bytes, size_t size) {
   for (size_t i = 0; i < sizeof(uint64_t); i++)
     tail[end - 1 - i] = (unsigned char)((uint64_t)size * 8 >> 8 * i);
   for (size_t at = 0; at < end; at += BLOCK)
-    absorb(state, tail + at);
+    compress_block(state, tail + at);
 
   struct lt_digest digest;
   for (size_t i = 0; i < sizeof digest.bytes; i++)

@@ -1,4 +1,4 @@
-/* SHA-256, as in FIPS 180-4. */
+/* Computes SHA-256 digests, as FIPS 180-4 defines them. Any thread may call. */
 #pragma once
 #include "base/base.h"
 

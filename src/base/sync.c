@@ -1,3 +1,4 @@
+/* Implements locks and signals over Linux's futexes, with a short spin before each sleep. */
 #include "base/sync.h"
 
 #include <limits.h>
@@ -11,12 +12,12 @@
 
 enum {
   FIRST_PAUSES = 64,
-  MOST_PAUSES = 512,
+  MAX_PAUSES = 512,
   SIGNAL_SPIN_NS = 50000, /* about what a sleep and a wake-up cost in a virtual machine */
   BUSY_SPIN_NS = 25000,   /* covers a launch and wait on a GPU */
 };
 
-static void relax(void) {
+static void cpu_relax(void) {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
@@ -32,12 +33,13 @@ void lt_futex_wait(atomic_uint *word, unsigned seen) { futex(word, FUTEX_WAIT_PR
 void lt_futex_wake_all(atomic_uint *word) { futex(word, FUTEX_WAKE_PRIVATE, INT_MAX); }
 void lt_lock_wake_one(struct lt_lock *lock) { futex(&lock->state, FUTEX_WAKE_PRIVATE, 1); }
 
-/* Each look takes the lock's cache line from the thread that is using it, which costs more than the
- * work under most locks. Looking ever less often lets that thread get several turns done. */
+/* Spins with exponential back-off, and then sleeps. Each test of the lock takes its cache line from
+ * the holder, which costs more than most critical sections do. Backing off lets the holder get
+ * through several of them undisturbed. */
 void lt_lock_acquire_contended(struct lt_lock *lock) {
-  for (int pauses = FIRST_PAUSES; pauses <= MOST_PAUSES && lt_thread_cores() > 1; pauses *= 2) {
+  for (int pauses = FIRST_PAUSES; pauses <= MAX_PAUSES && lt_thread_cores() > 1; pauses *= 2) {
     for (int i = 0; i < pauses; i++)
-      relax();
+      cpu_relax();
     if (atomic_load_explicit(&lock->state, memory_order_relaxed) == LT_LOCK_FREE &&
         lt_lock_try(lock))
       return;
@@ -75,7 +77,7 @@ bool lt_spin(struct lt_spin *spin, uint64_t budget_ns) {
   if (spent >= budget_ns)
     return false;
   if (spent < BUSY_SPIN_NS && lt_thread_cores() > 1)
-    relax();
+    cpu_relax();
   else
     sched_yield();
   return true;

@@ -1,5 +1,5 @@
-/* Locks and wake-ups. All start as zeros, need no clean-up, and make a system call only when a
- * thread really has to sleep or be woken. */
+/* Locks, signals and polling for the runtime's threads. Every object starts as zeros and needs no
+ * clean-up. A lock or signal sleeps or wakes through a system call only when it has to. */
 #pragma once
 #include <stdatomic.h>
 
@@ -9,12 +9,15 @@
 void lt_futex_wait(atomic_uint *word, unsigned seen);
 void lt_futex_wake_all(atomic_uint *word);
 
+/* A mutex that spins briefly before it sleeps. It is not recursive. Data that a forked child may
+ * use needs an lt_fork_lock instead. */
 struct lt_lock {
   atomic_uint state;
 };
 
 enum { LT_LOCK_FREE, LT_LOCK_HELD, LT_LOCK_CONTENDED };
 
+/* The slow paths of the inline functions below. */
 LT_API void lt_lock_acquire_contended(struct lt_lock *lock);
 LT_API void lt_lock_wake_one(struct lt_lock *lock);
 
@@ -33,8 +36,9 @@ static inline void lt_lock_release(struct lt_lock *lock) {
     lt_lock_wake_one(lock);
 }
 
-/* Tells threads that something changed. A waiter reads the signal, then tests its condition, then
- * waits with what it read; a notification after the read is never missed. */
+/* A signal tells threads that something has changed, like a condition variable that needs no mutex.
+ * A waiter reads the signal, tests its condition, and then waits with the value that it read. A
+ * notification after the read is never missed. */
 struct lt_signal {
   atomic_uint changes, sleepers;
 };
@@ -46,7 +50,7 @@ static inline unsigned lt_signal_read(struct lt_signal *signal) {
 /* Spins briefly, then sleeps. May return early. */
 void lt_signal_wait(struct lt_signal *signal, unsigned seen);
 
-/* Sleeps at once, for a waiter whose core the notifier may need. May return early. */
+/* Sleeps without spinning, for a waiter whose core the notifier may need. May return early. */
 void lt_signal_sleep(struct lt_signal *signal, unsigned seen);
 
 static inline void lt_signal_notify(struct lt_signal *signal) {
@@ -55,7 +59,7 @@ static inline void lt_signal_notify(struct lt_signal *signal) {
     lt_futex_wake_all(&signal->changes);
 }
 
-/* Nanoseconds on the monotonic clock. */
+/* Returns the monotonic clock's time in nanoseconds. */
 LT_API uint64_t lt_clock_now(void);
 
 /* Paces a polling loop: `for (struct lt_spin spin = {0}; !ready() && lt_spin(&spin, budget);)`. */
@@ -63,6 +67,6 @@ struct lt_spin {
   uint64_t start;
 };
 
-/* False once `budget_ns` have passed since the first call. Offers the core to other threads when
- * the wait is no longer very short. */
+/* Pauses for a moment, and returns false once `budget_ns` have passed since the first call. After
+ * the first 25 microseconds, or with one core, it yields the core to other threads. */
 bool lt_spin(struct lt_spin *spin, uint64_t budget_ns);

@@ -1,3 +1,5 @@
+/* Implements growing strings. Each keeps spare room for LT_TEXT_CUT, so that it can always say when
+ * memory has run out. */
 #include "base/text.h"
 
 #include <stdarg.h>

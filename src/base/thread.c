@@ -1,3 +1,5 @@
+/* Starts threads with a name, a signal mask, and the CPU affinity that the process had when Lighter
+ * was loaded. */
 #include "base/thread.h"
 
 #include <pthread.h>
@@ -6,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Read at load, because libomp may later bind the thread that starts ours to a single core. */
+/* The affinity is read at load, because libomp may later bind the thread that starts Lighter's
+ * threads to a single core. */
 static cpu_set_t allowed[8];
 static unsigned allowed_count;
 

@@ -1,12 +1,14 @@
-/* The runtime's own threads. */
+/* Starts the runtime's own threads. Any thread may call. */
 #pragma once
 #include "base/error.h"
 
-/* How many cores the process was allowed when Lighter was loaded. */
+/* Returns how many cores the process was allowed when Lighter was loaded. */
 unsigned lt_thread_cores(void);
 
-/* Starts a detached thread on those cores. It takes no signals but those that its own faults raise.
- * `name` is a constant of at most 15 characters. A stack of 0 bytes means the default. */
+/* Starts a detached thread that may run on all those cores. The thread blocks every signal except
+ * SIGPROF and those that its own faults raise. `name` is a constant of at most 15 characters, and a
+ * `stack_size` of 0 means the default. After a failure `function` is never called, and `argument`
+ * is still the caller's. */
 lt_status lt_thread_start_with_stack(const char *name, size_t stack_size, void *(*function)(void *),
                                      void *argument);
 
@@ -15,6 +17,6 @@ static inline lt_status lt_thread_start(const char *name, void *(*function)(void
   return lt_thread_start_with_stack(name, 0, function, argument);
 }
 
-/* Calls `function` when this thread ends. If that is by exit, it comes before every exit handler.
- * Does nothing in a libc that cannot arrange it. */
+/* Calls `function` when this thread ends. If the thread calls exit, the function runs before every
+ * exit handler. Takes the loader's lock. Does nothing if libc has no hook for it. */
 void lt_thread_at_end(void (*function)(void));

@@ -1,3 +1,4 @@
+/* Searches for clang, flang and ptxas, and runs them with posix_spawn. */
 #include "base/tools.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 
 #include "base/settings.h"
 
-enum { MOST_QUOTED = 1000 };
+enum { MAX_QUOTED = 1000 };
 
 static bool is_trusted(const char *path) {
   bool is_exposed = lt_file_is_exposed(path);
@@ -88,8 +89,9 @@ lt_status lt_tool_require(const char *compiler, const char *part, const char *pa
                  root.text, part, package);
 }
 
-/* A profiler or sanitizer in the program is not meant for the tool, and options from the
- * environment would change what it makes. The caller frees the list. */
+/* Returns the environment without LD_PRELOAD, whose profiler or sanitizer is not meant for the
+ * tool, and without CCC_OVERRIDE_OPTIONS, which would change the tool's output. The caller frees
+ * the list. */
 static char **tool_environment(void) {
   size_t count = 0, kept = 0;
   while (environ && environ[count])
@@ -138,16 +140,16 @@ static int start(const char *const *arguments, const char *log, pid_t *child) {
 
 static lt_status fail_with_log(const char *tool, int status, const char *log,
                                enum lt_error_code code) {
-  char *words = NULL;
+  char *output = NULL;
   size_t size = 0;
   if (log)
-    lt_file_read(log, &words, &size);
-  while (size > 0 && words[size - 1] == '\n')
+    lt_file_read(log, &output, &size);
+  while (size > 0 && output[size - 1] == '\n')
     size--;
   lt_status error = lt_fail(code, "%s failed%s%s%s%.*s", tool, WIFSIGNALED(status) ? ": " : "",
                             WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "",
-                            size ? ": " : "", (int)lt_min(size, MOST_QUOTED), size ? words : "");
-  free(words);
+                            size ? ": " : "", (int)lt_min(size, MAX_QUOTED), size ? output : "");
+  free(output);
   return error;
 }
 
@@ -161,14 +163,14 @@ lt_status lt_tool_run(const char *const *arguments, const char *product, const c
                    "cannot run %s: %s", arguments[0], strerror(error));
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  /* A program that ignores SIGCHLD, or reaps every child itself, takes the status away. These tools
-   * leave no product when they fail. */
+  /* If the application ignores SIGCHLD, or reaps every child itself, the status is lost. A missing
+   * product then shows the failure, since these tools leave none when they fail. */
   if (status || access(product, F_OK))
     return fail_with_log(arguments[0], status, log, code);
   return NULL;
 }
 
-/* These two came with PTX 9.0, and clang 22 goes no further than 8.8 by itself. */
+/* These two processors need PTX 9.0, and by default clang 22 writes at most 8.8. */
 const char *lt_tool_ptx_option(const char *processor) {
   bool is_new = !strncmp(processor, "sm_88", 5) || !strncmp(processor, "sm_110", 6);
   return is_new ? "--cuda-feature=+ptx90" : NULL;

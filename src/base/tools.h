@@ -1,4 +1,4 @@
-/* Finds and runs the compilers that are installed. Any thread may call; all of these block. */
+/* Finds and runs the installed compilers. Any thread may call, and the calls may block. */
 #pragma once
 #include "base/files.h"
 
@@ -6,23 +6,26 @@
 
 enum lt_tool { LT_TOOL_CLANG, LT_TOOL_FLANG, LT_TOOL_PTXAS };
 
-/* Takes the one that the tool's setting names, or else looks in the absolute folders of PATH for
- * one that is not exposed. Fails with LT_ERR_HOST_TOOL_NOT_FOUND, and names the package. */
+/* Finds the program that the tool's setting names. With no setting, searches the absolute folders
+ * of PATH (and for ptxas, the CUDA toolkit), skipping files for which lt_file_is_exposed is true.
+ * Fails with LT_ERR_HOST_TOOL_NOT_FOUND, and then *out means nothing. */
 LT_API lt_status lt_tool_find(enum lt_tool tool, struct lt_path *out);
 
-/* The folder with the bin and lib of the LLVM that `compiler` belongs to. Empty if that is another
- * version, or if `compiler` is a wrapper. */
+/* Returns the folder that holds bin and lib for the LLVM that `compiler` belongs to. The result is
+ * empty if that LLVM is not LT_LLVM_VERSION, or if `compiler` is a wrapper. */
 LT_API struct lt_path lt_tool_llvm_root(const char *compiler);
 
-/* Fails as lt_tool_find does if that LLVM lacks the file `part`, such as "bin/ld.lld". Trusts a
- * compiler whose root is unknown. `package` is Debian's. */
+/* Fails with LT_ERR_HOST_TOOL_NOT_FOUND, naming Debian's `package`, if the compiler's LLVM lacks
+ * the file `part`, such as "bin/ld.lld". Succeeds if the compiler's root is unknown. */
 LT_API lt_status lt_tool_require(const char *compiler, const char *part, const char *package);
 
-/* What clang needs to be told to write PTX for a processor such as "sm_110", or null. */
+/* Returns the extra option that clang needs to write PTX for a processor such as "sm_110", or
+ * null. */
 LT_API const char *lt_tool_ptx_option(const char *processor);
 
-/* Runs the program at `arguments[0]`, with no shell, and waits for it to write the file `product`.
- * It inherits no signal state and, if there is a `log` to print to, no files. Fails with `code`
- * and what is in the log. Works whatever the process does about SIGCHLD. */
+/* Runs the program at `arguments[0]`, with no shell, and waits for it to exit. The program inherits
+ * no signal state. If `log` is not null, its output goes to that file and it inherits no open
+ * files. If the program fails or leaves no file `product`, this fails with `code` and quotes the
+ * log. The caller removes both files in either case. Works however the process handles SIGCHLD. */
 LT_API lt_status lt_tool_run(const char *const *arguments, const char *product, const char *log,
                              enum lt_error_code code);
