@@ -1,3 +1,4 @@
+/* Opens the diagnostics library on demand, and tells it when the process exits. */
 #include "core/diagnostics.h"
 
 #include <dlfcn.h>
@@ -19,13 +20,14 @@ __attribute__((destructor)) static void note_exit(void) {
     lt_diagnostics->exiting();
 }
 
-/* By its path, because only the copy from this very build shares the layout of our objects. The
- * loader expands $ORIGIN to this library's folder, whatever the working directory has become. */
+/* Opens the library by its path, because only the copy from the same build agrees on the layout of
+ * the core's structs. The loader expands $ORIGIN to liblighter's folder, whatever the working
+ * directory has become. */
 static const struct lt_diagnostics *open_library(void) {
   void *library = dlopen("$ORIGIN/" LIBRARY, RTLD_NOW | RTLD_LOCAL);
   Dl_info self;
   if (!library && dladdr((const void *)&is_exiting, &self) && self.dli_fname[0] == '/') {
-    char path[PATH_MAX]; /* a sanitizer that intercepts dlopen has an origin of its own */
+    char path[PATH_MAX]; /* if a sanitizer intercepts dlopen, $ORIGIN is its folder */
     snprintf(path, sizeof path, "%.*s/" LIBRARY,
              (int)(strrchr(self.dli_fname, '/') - self.dli_fname), self.dli_fname);
     library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -37,18 +39,18 @@ static const struct lt_diagnostics *open_library(void) {
   return NULL;
 }
 
-/* Threads that race here each open it. If one waited for another, it could be holding the loader's
- * lock. */
+/* Threads that race here each open the library. This is not an lt_once, because a waiting thread
+ * could be holding the loader's lock, which dlopen needs. */
 void lt_diagnostics_start(void) {
   static atomic_bool has_started;
   if (has_started)
     return;
   const struct lt_settings *settings = lt_settings();
-  const struct lt_diagnostics *observer =
+  const struct lt_diagnostics *hooks =
       settings->profile || settings->trace || settings->check ? open_library() : NULL;
-  if (observer)
-    lt_diagnostics = observer;
-  if (observer && is_exiting)
-    observer->exiting();
+  if (hooks)
+    lt_diagnostics = hooks;
+  if (hooks && is_exiting)
+    hooks->exiting();
   has_started = true;
 }

@@ -68,5 +68,5 @@ LT_API const struct lt_vendor *lt_vendor_at(size_t index);
 /* Returns null for a family that has no row, such as LT_FAMILY_UNKNOWN. */
 LT_API const struct lt_vendor *lt_vendor_of(enum lt_family family);
 
-/* For platform.c: the state of each row's platform, at the same index. */
+/* For the core: the state of each row's platform, at the same index. */
 extern struct lt_platform *const lt_platforms;

@@ -1,3 +1,5 @@
+/* Describes, opens and queries a device through its backend. Opening runs under an lt_once, and
+ * also sets up the device's memory pools. */
 #include "core/device/device.h"
 
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* Devices. This is the Open stage. Any thread may call. */
+/* Describes a device, and opens it: this is the Open stage of docs/architecture.md. Any thread may
+ * call. */
 #pragma once
 #include <stdlib.h>
 
@@ -7,8 +8,8 @@
 #include "core/queue/recent_launches.h"
 #include "core/queue/staging.h"
 
-/* Lives as long as the process. Of the front ends, only the diagnostics read past the first group.
- */
+/* A device lives as long as the process. Its first group of fields is constant, and front ends may
+ * read it. The second group is private to the core and the diagnostics. */
 struct lt_device {
   struct lt_platform *platform;
   const struct lt_vendor *vendor;
@@ -23,17 +24,19 @@ struct lt_device {
   struct lt_pool pools[LT_MEMORY_KINDS];
   struct lt_staging staging;
   struct lt_fork_lock spare_queues_lock;
-  struct lt_queue *spare_queues;
+  struct lt_queue *spare_queues; /* idle queues for lt_queue_borrow */
 };
 
-/* True for the CPU device, whose memory the host can address and whose work ends with the call. */
+/* Whether the device is the host's own processors: the host can address its memory, and its work
+ * has finished when the backend's call returns. */
 static inline bool lt_device_is_cpu(const struct lt_device *device) {
   return device->vendor->is_host;
 }
 
-/* Makes the device's context, the first time. Fails, with the same reason each time, if that did
- * not work or if the device is a GPU whose driver was started before a fork. Whatever creates a
- * resource calls this itself. */
+/* Creates the device's context on the first call, and blocks other callers meanwhile. Fails if the
+ * driver does, or if the device is a GPU whose driver was started before a fork. A failure is
+ * final: later calls return the same error. Every function that creates a resource calls this
+ * itself. */
 LT_API lt_status lt_device_open(struct lt_device *device);
 
 /* Whether the backend may be called with the device's context. */
@@ -41,8 +44,9 @@ static inline bool lt_device_is_open(struct lt_device *device) {
   return lt_once_is_done(&device->opened) && !device->opened.outcome;
 }
 
-/* Has `handler` run at exit, before the open device's driver shuts down in a handler of its own.
- * `families` starts as 0 and goes with the handler, which is registered once for each driver. */
+/* Registers `handler` to run at exit, before the exit handler in which the open device's driver
+ * shuts down. `families` starts as 0 and records the drivers for which this handler has been
+ * registered, so that it happens once for each. After a failure, a later call tries again. */
 static inline lt_status lt_device_at_exit(const struct lt_device *device, atomic_uint *families,
                                           void (*handler)(void)) {
   unsigned family = 1u << device->vendor->family;
@@ -56,16 +60,18 @@ static inline lt_status lt_device_at_exit(const struct lt_device *device, atomic
 /* Opens the device only if the query needs that. */
 LT_API lt_status lt_device_query(struct lt_device *device, enum lt_query what, uint64_t *value);
 
-/* Does nothing on a device that has no such limit. */
+/* Opens the device and sets the limit. Succeeds with no effect if the backend has no limits. */
 lt_status lt_device_set_limit(struct lt_device *device, enum lt_limit limit, size_t size);
 
-/* Puts the device's label before a backend's error. Null stays null. */
+/* Prefixes a backend's error with the device's label and, if it could be a kernel's fault, adds the
+ * recent launches. Null stays null. */
 static inline lt_status lt_device_wrap_error(const struct lt_device *device, lt_status error) {
   return LT_LIKELY(!error)
              ? NULL
              : lt_error_wrap(lt_recent_launches_annotate(device, error), "%s", device->label);
 }
 
-/* For platform.c: fills a zeroed device, and asks the backend to describe it if `wanted`. */
+/* For platform.c: initialises a zeroed device. If it is `wanted`, asks the backend to describe it,
+ * and keeps any failure in `defect`. */
 void lt_device_init(struct lt_device *device, struct lt_platform *platform, unsigned index,
                     bool wanted);

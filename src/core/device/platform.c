@@ -1,3 +1,5 @@
+/* Starts platforms on demand, and lists their devices in the order that LIGHTER_DEVICES gives. In a
+ * forked child it disables the GPUs whose drivers had started. */
 #include "core/device/platform.h"
 
 #include <stdlib.h>
@@ -8,26 +10,26 @@
 
 static struct lt_selector selector;
 
-static const struct lt_error forked = {
+static const struct lt_error forked_error = {
     .code = LT_ERR_UNSUPPORTED,
     .text = "a GPU cannot be used in a process that was forked after the GPU's driver had started; "
             "fork before the first offload, or exec afterwards"};
 
-static void lose_gpus(struct lt_fork_lock *lock) {
+static void disable_gpus_after_fork(struct lt_fork_lock *lock) {
   (void)lock;
   for (size_t index = 0; lt_vendor_at(index); index++) {
     struct lt_platform *platform = &lt_platforms[index];
     if (!platform->driver_touched || platform->vendor->is_host)
       continue;
     if (!lt_once_is_done(&platform->started))
-      lt_once_set_outcome(&platform->started, &forked);
+      lt_once_set_outcome(&platform->started, &forked_error);
     else
       for (unsigned i = 0; i < platform->device_count; i++)
-        lt_once_set_outcome(&platform->devices[i].opened, &forked);
+        lt_once_set_outcome(&platform->devices[i].opened, &forked_error);
   }
 }
 
-static struct lt_fork_lock drivers_lock = {.in_child = lose_gpus};
+static struct lt_fork_lock drivers_lock = {.in_child = disable_gpus_after_fork};
 
 static lt_status read_selector(void *unused) {
   (void)unused;
@@ -45,13 +47,13 @@ static lt_status read_selector(void *unused) {
   return NULL;
 }
 
-static void prepare(void) {
+static void init_platforms(void) {
   static struct lt_once once;
   lt_once(&once, read_selector, NULL);
 }
 
 struct lt_platform *lt_platform_at(size_t index) {
-  prepare();
+  init_platforms();
   return lt_vendor_at(index) ? &lt_platforms[index] : NULL;
 }
 
@@ -59,7 +61,8 @@ static unsigned index_of(const struct lt_platform *platform) {
   return (unsigned)(platform - lt_platforms);
 }
 
-static const struct lt_selector_term *place_of(const struct lt_platform *platform,
+/* Returns the term of LIGHTER_DEVICES that includes the device, or null if it is left out. */
+static const struct lt_selector_term *term_for(const struct lt_platform *platform,
                                                unsigned device) {
   return lt_selector_place(&selector, index_of(platform), device, platform->device_count);
 }
@@ -98,7 +101,7 @@ static lt_status enumerate(struct lt_platform *platform) {
   lt_log(LT_LOG_INFO, "started platform %s (%s): %u device%s", platform->backend->name,
          platform->version.text, count, count == 1 ? "" : "s");
   for (unsigned i = 0; i < count; i++)
-    lt_device_init(&platform->devices[i], platform, i, place_of(platform, i) != NULL);
+    lt_device_init(&platform->devices[i], platform, i, term_for(platform, i) != NULL);
   warn_of_absent_devices(platform);
   return NULL;
 }
@@ -119,7 +122,7 @@ lt_status lt_platform_why_empty(struct lt_platform *platform) {
   LT_TRY(lt_platform_start(platform));
   lt_status defect = NULL;
   for (unsigned i = 0; i < platform->device_count; i++) {
-    if (!place_of(platform, i))
+    if (!term_for(platform, i))
       continue;
     if (!platform->devices[i].defect)
       return NULL;
@@ -134,7 +137,7 @@ lt_status lt_platform_why_empty(struct lt_platform *platform) {
 }
 
 bool lt_devices_visit(unsigned families, bool (*visit)(struct lt_device *, void *), void *data) {
-  prepare();
+  init_platforms();
   unsigned visited = 0;
   for (size_t t = 0; t < selector.count; t++) {
     const struct lt_selector_term *term = &selector.terms[t];
@@ -144,7 +147,7 @@ bool lt_devices_visit(unsigned families, bool (*visit)(struct lt_device *, void 
       continue;
     for (unsigned i = 0; i < platform->device_count; i++) {
       struct lt_device *device = &platform->devices[i];
-      if (place_of(platform, i) == term && !device->defect && visited++ < LT_MAX_DEVICES &&
+      if (term_for(platform, i) == term && !device->defect && visited++ < LT_MAX_DEVICES &&
           !visit(device, data))
         return false;
     }

@@ -1,3 +1,5 @@
+/* Parses LIGHTER_DEVICES into a list of terms, and matches devices against them. A term is
+ * [!]platform[:number] or [!]platform:rank. */
 #include "core/device/selector.h"
 
 #include <ctype.h>
@@ -58,7 +60,8 @@ static lt_status parse_device(const char **cursor, int *device) {
   return NULL;
 }
 
-/* *term starts as the previous one, whose list a bare number continues, as in "cuda:0,1". */
+/* On entry *term is the previous term, because a bare number continues its list, as in
+ * "cuda:0,1". */
 static lt_status parse_term(const char **cursor, struct lt_selector_term *term) {
   static const char spaces[] = " \t\r\n";
   if (term->device != LT_EVERY_DEVICE && isdigit((unsigned char)**cursor))

@@ -1,4 +1,5 @@
-/* The language of LIGHTER_DEVICES: which devices exist, and in what order. */
+/* Parses and evaluates LIGHTER_DEVICES, which says which devices are offered and in what order. The
+ * functions keep no state, so any thread may call. */
 #pragma once
 #include "base/settings.h"
 #include "core/vendors.h"
@@ -15,17 +16,19 @@ struct lt_selector_term {
 struct lt_selector {
   struct lt_selector_term terms[2 * LT_MAX_SELECTOR_TERMS]; /* the user's, then the defaults */
   size_t count;
-  unsigned rank;
+  unsigned rank;            /* the process's MPI rank on its node */
   bool includes_by_default; /* the text had no including term */
 };
 
-/* With no including term, as in a null `text`, every platform is included in its default order. */
+/* If no term includes a device, as when `text` is null, every platform is included in the default
+ * order. On failure *out is unchanged. */
 LT_API lt_status lt_selector_parse(const char *text, unsigned rank, struct lt_selector *out);
 
 /* Whether any device of the platform could be admitted, which is known without starting it. */
 LT_API bool lt_selector_admits_platform(const struct lt_selector *selector, unsigned platform);
 
-/* The term that places this one of a platform's `count` devices, or null if it is left out. */
+/* Returns the first term that includes the device, which fixes its place in the order, or null if
+ * the device is left out. `count` is the number of devices that the platform has. */
 LT_API const struct lt_selector_term *lt_selector_place(const struct lt_selector *selector,
                                                         unsigned platform, unsigned device,
                                                         unsigned count);

@@ -1,3 +1,5 @@
+/* Opens one GPU on a background thread, and makes exit wait for that thread if it is in the
+ * driver. */
 #include "core/device/warmup.h"
 
 #include <dlfcn.h>
@@ -8,7 +10,7 @@
 #include "base/thread.h"
 #include "core/program/program.h"
 
-enum { UNUSED, WAITING, RUNNING, OVER };
+enum { UNUSED, WAITING, RUNNING, DONE };
 
 static struct {
   atomic_uint state;
@@ -26,25 +28,26 @@ static bool open_if_chosen(struct lt_device *device, void *unused) {
   return false;
 }
 
-static bool advance(unsigned from, unsigned to) {
+static bool change_state(unsigned from, unsigned to) {
   return atomic_compare_exchange_strong(&warmup.state, &from, to);
 }
 
-static void *run(void *unused) {
-  /* If registration is part of a dlopen, this waits for its end. A constructor there that offloads
-   * would otherwise wait for the driver that this thread is waiting to load. */
+static void *thread_main(void *unused) {
+  /* If the warm-up was requested during a dlopen, this waits for that dlopen to end. Otherwise a
+   * constructor in that library could offload and wait for the driver, while this thread waited for
+   * the loader's lock to load the driver. */
   dlclose(dlopen(NULL, RTLD_LAZY));
-  if (advance(WAITING, RUNNING))
+  if (change_state(WAITING, RUNNING))
     lt_devices_visit(warmup.families, open_if_chosen, NULL);
   lt_bundle_free(&warmup.bundle);
-  warmup.state = OVER;
+  warmup.state = DONE;
   lt_futex_wake_all(&warmup.state);
   return unused;
 }
 
-/* A driver must not shut down while it is starting. */
-static void finish(void) {
-  if (advance(WAITING, OVER) || warmup.fork_generation != lt_fork_generation())
+/* Runs at exit, because a driver must not shut down while it is starting. */
+static void cancel_or_wait(void) {
+  if (change_state(WAITING, DONE) || warmup.fork_generation != lt_fork_generation())
     return;
   while (warmup.state == RUNNING)
     lt_futex_wait(&warmup.state, RUNNING);
@@ -60,7 +63,7 @@ static unsigned gpu_families(void) {
 
 void lt_warm_up(const struct lt_bundle *bundle, unsigned position) {
   unsigned families = bundle ? lt_bundle_families(bundle) : gpu_families();
-  if (!(families & gpu_families()) || !advance(UNUSED, WAITING))
+  if (!(families & gpu_families()) || !change_state(UNUSED, WAITING))
     return;
   warmup.fork_generation = lt_fork_generation();
   warmup.families = families;
@@ -72,8 +75,9 @@ void lt_warm_up(const struct lt_bundle *bundle, unsigned position) {
       return;
     warmup.bundle = (struct lt_bundle){memcpy(images, bundle->images, size), bundle->count};
   }
-  /* The driver's exit handler will be registered later than any of ours. */
-  lt_thread_at_end(finish);
-  if (atexit(finish) || lt_thread_start("lighter-warmup", run, NULL))
+  /* The driver's exit handler will be registered after ours, so it would run first. A thread's
+   * destructor runs before both. */
+  lt_thread_at_end(cancel_or_wait);
+  if (atexit(cancel_or_wait) || lt_thread_start("lighter-warmup", thread_main, NULL))
     lt_bundle_free(&warmup.bundle);
 }

@@ -1,3 +1,6 @@
+/* Allocates blocks from the devices' pools, and keeps a map of applications' allocations by
+ * address. Freeing one records a fence over all busy queues. The allocation is then a pending free,
+ * and returns to its pool when the fence completes. */
 #include "core/memory/memory.h"
 
 #include <inttypes.h>
@@ -7,107 +10,109 @@
 #include "core/diagnostics.h"
 #include "core/queue/fence.h"
 
-/* Freeing waits for the queues once this many allocations are waiting to be reused. */
-enum { MOST_WAITING = 16384 };
+/* Freeing waits for the queues if more frees than this are pending. */
+enum { MAX_PENDING_FREES = 16384 };
 
 struct record {
   struct lt_range range;
-  struct lt_allocation about;
+  struct lt_allocation allocation;
   struct lt_block block;
 
-  /* Once freed: its place in the waiting list, and the work that it waits for. */
+  /* For a pending free: its place in the list, and the work that may still use the memory. */
   struct lt_list link;
   struct lt_fence fence;
 };
 
-static void forget_in_hand(struct lt_fork_lock *lock);
+static void reset_after_fork(struct lt_fork_lock *lock);
 
 static struct {
   struct lt_fork_lock lock;
   struct lt_range_map live;
-  struct lt_list waiting; /* oldest first */
-  atomic_size_t waiting_count, waiting_bytes;
+  struct lt_list pending; /* oldest first */
+  atomic_size_t pending_count, pending_bytes;
 
-  /* Records that a thread has taken off the list, and has neither put back nor released. */
-  atomic_uint in_hand;
-  struct lt_signal put_down;
-} records = {.lock.in_child = forget_in_hand, .waiting = LT_LIST_INIT(records.waiting)};
+  /* The number of pending frees that threads have taken off the list, and have neither put back nor
+   * released. `progress` is notified each time it falls. */
+  atomic_uint in_progress;
+  struct lt_signal progress;
+} records = {.lock.in_child = reset_after_fork, .pending = LT_LIST_INIT(records.pending)};
 
-static void forget_in_hand(struct lt_fork_lock *lock) {
+static void reset_after_fork(struct lt_fork_lock *lock) {
   (void)lock;
-  records.in_hand = records.put_down.sleepers = 0;
+  records.in_progress = records.progress.sleepers = 0;
 }
 
 static void release(struct record *record) {
   lt_fence_release(&record->fence);
-  lt_block_free(record->about.device, record->about.kind, &record->block);
+  lt_block_free(record->allocation.device, record->allocation.kind, &record->block);
   free(record);
 }
 
-static void add_waiting(struct record *record, bool oldest) {
+static void add_pending(struct record *record, bool at_front) {
   lt_fork_lock_acquire(&records.lock);
-  lt_list_append(oldest ? records.waiting.next : &records.waiting, &record->link);
-  records.waiting_count++;
-  records.waiting_bytes += record->block.size;
+  lt_list_append(at_front ? records.pending.next : &records.pending, &record->link);
+  records.pending_count++;
+  records.pending_bytes += record->block.size;
   lt_fork_lock_release(&records.lock);
 }
 
-static struct record *take_oldest_waiting(void) {
-  if (!atomic_load_explicit(&records.waiting_count, memory_order_relaxed))
+static struct record *take_oldest_pending(void) {
+  if (!atomic_load_explicit(&records.pending_count, memory_order_relaxed))
     return NULL;
   struct record *record = NULL;
   lt_fork_lock_acquire(&records.lock);
-  if (!lt_list_is_empty(&records.waiting)) {
-    record = LT_CONTAINER(records.waiting.next, struct record, link);
+  if (!lt_list_is_empty(&records.pending)) {
+    record = LT_CONTAINER(records.pending.next, struct record, link);
     lt_list_remove(&record->link);
-    records.in_hand++;
-    records.waiting_count--;
-    records.waiting_bytes -= record->block.size;
+    records.in_progress++;
+    records.pending_count--;
+    records.pending_bytes -= record->block.size;
   }
   lt_fork_lock_release(&records.lock);
   return record;
 }
 
-/* Returns freed allocations to their pools: those whose work has finished, or with `wait` all. A
- * queue's thread never waits, since that work may include what it is running. */
-static bool release_waiting(bool wait) {
+/* Returns pending frees to their pools, oldest first, and says whether it released any. With `wait`
+ * it releases all, and otherwise it stops at the first whose work is unfinished. A queue's thread
+ * never waits, since that work may include the task that it is running. */
+static bool release_pending(bool wait) {
   bool any = false;
-  for (struct record *record; (record = take_oldest_waiting()); any = true) {
+  for (struct record *record; (record = take_oldest_pending()); any = true) {
     bool waits = wait && !lt_queue_of_this_thread();
     if (waits)
       lt_fence_wait(&record->fence);
-    bool has_passed = waits || lt_fence_is_complete(&record->fence);
-    if (has_passed)
+    bool is_complete = waits || lt_fence_is_complete(&record->fence);
+    if (is_complete)
       release(record);
     else
-      add_waiting(record, true);
-    records.in_hand--;
-    lt_signal_notify(&records.put_down);
-    if (!has_passed)
+      add_pending(record, true);
+    records.in_progress--;
+    lt_signal_notify(&records.progress);
+    if (!is_complete)
       break;
   }
   return any;
 }
 
-/* Also waits for those that other threads are seeing to. */
-static bool release_all_waiting(void) {
+/* Releases every pending free, and waits for those that other threads have in progress. */
+static bool release_all_pending(void) {
   for (bool any = false;; any = true) {
-    any |= release_waiting(true);
-    unsigned seen = lt_signal_read(&records.put_down);
+    any |= release_pending(true);
+    unsigned seen = lt_signal_read(&records.progress);
     lt_fork_lock_acquire(&records.lock);
-    bool in_hand = records.in_hand, listed = records.waiting_count;
+    bool in_progress = records.in_progress, listed = records.pending_count;
     lt_fork_lock_release(&records.lock);
-    if (lt_queue_of_this_thread() || (!in_hand && !listed))
+    if (lt_queue_of_this_thread() || (!in_progress && !listed))
       return any;
     if (!listed)
-      lt_signal_wait(&records.put_down, seen);
+      lt_signal_wait(&records.progress, seen);
   }
 }
 
 bool lt_memory_reclaim(struct lt_device *device) {
   if (!lt_device_is_open(device))
     return false;
-  bool any = release_all_waiting();
+  bool any = release_all_pending();
   for (int kind = 0; kind < LT_MEMORY_KINDS; kind++)
     any |= lt_pool_trim(&device->pools[kind]);
   return any;
@@ -120,14 +125,14 @@ static const char *kind_name(enum lt_memory_kind kind) {
 lt_status lt_block_alloc(struct lt_device *device, enum lt_memory_kind kind, size_t size,
                          struct lt_block *out) {
   LT_TRY(lt_device_open(device));
-  /* Linux would promise the CPU device more than there is, and kill the process when it is used. */
+  /* Linux would overcommit for the CPU device, and kill the process when the memory was used. */
   if (size > device->info.memory && (kind == LT_MEMORY_DEVICE || lt_device_is_cpu(device)))
     return lt_fail(LT_ERR_OUT_OF_RESOURCES, "%s: cannot allocate %zu bytes: it has only %" PRIu64,
                    device->label, size, device->info.memory);
-  unsigned seen = lt_signal_read(&records.put_down); /* another thread may reclaim first */
+  unsigned seen = lt_signal_read(&records.progress); /* another thread may reclaim first */
   lt_status error = lt_pool_alloc(&device->pools[kind], size, out);
   if (error && error->code == LT_ERR_OUT_OF_RESOURCES &&
-      (lt_memory_reclaim(device) || lt_signal_read(&records.put_down) != seen))
+      (lt_memory_reclaim(device) || lt_signal_read(&records.progress) != seen))
     error = lt_pool_alloc(&device->pools[kind], size, out);
   if (error)
     return lt_error_wrap(lt_recent_launches_annotate(device, error),
@@ -144,12 +149,12 @@ void lt_memory_note_exposed_host(void) { has_exposed_host = true; }
 lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, size_t size,
                           size_t alignment, const void *owner, void **out) {
   alignment = lt_max(alignment, LT_ALIGNMENT);
-  bool is_observed = lt_diagnostics_are_on();
-  size_t guard = is_observed ? lt_diagnostics->guard_for(size) : 0, padded;
+  bool has_diagnostics = lt_diagnostics_are_on();
+  size_t guard = has_diagnostics ? lt_diagnostics->guard_for(size) : 0, padded;
   if (__builtin_add_overflow(lt_max(size, LT_ALIGNMENT), alignment - LT_ALIGNMENT + 2 * guard,
                              &padded))
     padded = SIZE_MAX;
-  release_waiting(false);
+  release_pending(false);
   struct record *record = malloc(sizeof *record);
   if (!record)
     return &lt_no_host_memory;
@@ -162,7 +167,7 @@ lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, si
     lt_memory_note_exposed_host();
   uintptr_t base = lt_align_up((uintptr_t)record->block.address + guard, alignment);
   record->range = (struct lt_range){base, base + size};
-  record->about = (struct lt_allocation){(void *)base, size, device, kind, owner};
+  record->allocation = (struct lt_allocation){(void *)base, size, device, kind, owner};
   record->fence = (struct lt_fence){0};
 
   lt_fork_lock_acquire(&records.lock);
@@ -172,22 +177,22 @@ lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, si
     release(record);
     return error;
   }
-  if (is_observed)
-    lt_diagnostics->allocated(&record->about);
+  if (has_diagnostics)
+    lt_diagnostics->allocated(&record->allocation);
   *out = (void *)base;
   return NULL;
 }
 
-static void retire(struct record *record) {
-  size_t most_bytes = record->about.device->info.memory / 4;
+static void free_after_queued_work(struct record *record) {
+  size_t max_bytes = record->allocation.device->info.memory / 4;
   if (lt_diagnostics_are_on())
-    lt_diagnostics->freeing(&record->about);
+    lt_diagnostics->freeing(&record->allocation);
   lt_fence_record(NULL, &record->fence);
   if (record->fence.count)
-    add_waiting(record, false);
+    add_pending(record, false);
   else
     release(record);
-  release_waiting(records.waiting_count > MOST_WAITING || records.waiting_bytes > most_bytes);
+  release_pending(records.pending_count > MAX_PENDING_FREES || records.pending_bytes > max_bytes);
 }
 
 lt_status lt_memory_free(void *base) {
@@ -205,7 +210,7 @@ lt_status lt_memory_free(void *base) {
     return lt_fail(LT_ERR_INVALID_ARGUMENT,
                    "cannot free %p: it is %zu bytes into the allocation at %p", base,
                    (size_t)((uintptr_t)base - begin), (void *)begin);
-  retire(LT_CONTAINER(range, struct record, range));
+  free_after_queued_work(LT_CONTAINER(range, struct record, range));
   return NULL;
 }
 
@@ -213,7 +218,7 @@ void lt_memory_free_all(const void *owner) {
   for (uintptr_t next = 0;;) {
     lt_fork_lock_acquire(&records.lock);
     struct lt_range *range = lt_range_map_from(&records.live, next);
-    bool owned = range && LT_CONTAINER(range, struct record, range)->about.owner == owner;
+    bool owned = range && LT_CONTAINER(range, struct record, range)->allocation.owner == owner;
     if (range)
       next = range->end;
     if (owned)
@@ -222,7 +227,7 @@ void lt_memory_free_all(const void *owner) {
     if (!range)
       return;
     if (owned)
-      retire(LT_CONTAINER(range, struct record, range));
+      free_after_queued_work(LT_CONTAINER(range, struct record, range));
   }
 }
 
@@ -230,7 +235,7 @@ bool lt_memory_find(const void *address, struct lt_allocation *out) {
   lt_fork_lock_acquire(&records.lock);
   struct lt_range *range = lt_range_map_find(&records.live, (uintptr_t)address);
   if (range)
-    *out = LT_CONTAINER(range, struct record, range)->about;
+    *out = LT_CONTAINER(range, struct record, range)->allocation;
   lt_fork_lock_release(&records.lock);
   return range != NULL;
 }

@@ -1,9 +1,11 @@
-/* Memory on devices. Any thread may call, and the device is opened if need be. */
+/* Allocates device, pinned and managed memory. Any thread may call. Allocating opens the device,
+ * and may wait for queues if the driver has run out of memory. After a failed allocation nothing is
+ * held. */
 #pragma once
 #include "core/device/device.h"
 
-/* Blocks are for the runtime's own use, where the caller keeps the description and knows when the
- * device has finished with the memory. `size` is not 0. */
+/* A block is memory for the runtime's own use. The caller keeps the lt_block, and frees it only
+ * when the device has finished with the memory. `size` must not be 0. */
 lt_status lt_block_alloc(struct lt_device *device, enum lt_memory_kind kind, size_t size,
                          struct lt_block *out);
 
@@ -12,36 +14,43 @@ static inline void lt_block_free(struct lt_device *device, enum lt_memory_kind k
   lt_pool_free(&device->pools[kind], block);
 }
 
-/* Gives the driver all memory of an open device that is free or waiting to be, which may wait for
- * queues. False if there was none. */
+/* Returns the device's idle memory to the driver. First waits for the queued work that holds up
+ * freed allocations, except on a queue's own thread. Returns false if nothing was released or the
+ * device is not open. */
 LT_API bool lt_memory_reclaim(struct lt_device *device);
 
-/* Does that if the driver has run out of something, and gives whether to ask it again. */
+/* Calls lt_memory_reclaim if `error` says that the driver ran out of a resource. Returns whether
+ * the failed call is worth repeating. */
 static inline bool lt_memory_reclaim_after(struct lt_device *device, lt_status error) {
   return error && error->code == LT_ERR_OUT_OF_RESOURCES && lt_memory_reclaim(device);
 }
 
-/* Allocations are for applications, which hand back nothing but the address. */
+/* An allocation is memory for an application, which frees it by its address alone. */
 struct lt_allocation {
   void *base;
   size_t size;
   struct lt_device *device;
   enum lt_memory_kind kind;
-  const void *owner; /* a front end's mark, for lt_memory_free_all */
+  const void *owner; /* a front end's tag, for lt_memory_free_all */
 };
 
 /* `alignment` is 0 or a power of two; the address is aligned to at least LT_ALIGNMENT. */
 LT_API lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, size_t size,
                                  size_t alignment, const void *owner, void **out);
 
-/* Work that is already queued may go on using the memory: it is not handed out again until that has
- * finished. Gives LT_ERR_INVALID_ARGUMENT for anything but the base of a live allocation. */
+/* Work that is already queued may go on using the memory, which is not reused until that work has
+ * finished. The call normally does not wait for the work, but does if many frees are pending. Fails
+ * with LT_ERR_INVALID_ARGUMENT, and frees nothing, unless `base` starts a live allocation. */
 LT_API lt_status lt_memory_free(void *base);
+
+/* Frees each of the owner's allocations in the same way. */
 LT_API void lt_memory_free_all(const void *owner);
 
-/* Whether kernels have ever been given memory of the host's: pinned, managed or registered. */
+/* Whether the application has ever had pinned, managed or registered memory, which is host memory
+ * that kernels can reach. */
 LT_API bool lt_memory_has_exposed_host(void);
 void lt_memory_note_exposed_host(void);
 
-/* Describes the live allocation that holds `address`. */
+/* Copies the description of the live allocation that contains `address`. Returns false if there is
+ * none. */
 LT_API bool lt_memory_find(const void *address, struct lt_allocation *out);

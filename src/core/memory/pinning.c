@@ -1,7 +1,10 @@
-/* Drivers pin whole pages and refuse to pin one twice, while two ranges may meet on a page. So a
+/* Pins and unpins an application's ranges of memory.
+ *
+ * Drivers pin whole pages and refuse to pin one twice, but two ranges may meet on a page. So a
  * range is pinned as up to three spans: the pages that are wholly its own, and at each end a page
- * that it may share. A shared page never keeps a neighbour's other pages pinned after they have
- * been unmapped. A driver that gives each pinning an alias has no such rule, and gets one span. */
+ * that it may share. Sharing a page then never keeps a neighbour's other pages pinned after they
+ * have been unmapped. A driver that `pins_under_alias` has no such rule, and pins each range as one
+ * span. */
 #include "core/memory/pinning.h"
 
 #include <stdlib.h>
@@ -12,14 +15,14 @@
 #include "core/memory/memory.h"
 #include "core/queue/fence.h"
 
-struct pinned {
+struct pinned_range {
   struct lt_range bytes;
   size_t users;
-  const void **owners; /* of each use */
+  const void **owners; /* one for each user */
   struct lt_pinned_span *spans[3];
 };
 
-static struct lt_pinned_memory *book_of(const struct lt_device *device) {
+static struct lt_pinned_memory *pinned_memory_of(const struct lt_device *device) {
   return &device->platform->pinned;
 }
 
@@ -28,24 +31,26 @@ static void unpin_pages(struct lt_device *device, uintptr_t begin) {
     device->backend->unpin(device->context, (void *)begin);
 }
 
-/* By its allocator or by another library. */
-static bool is_pinned_elsewhere(struct lt_pinned_memory *book, struct lt_device *device,
+/* Whether the memory was allocated pinned, or another library has pinned it. */
+static bool is_pinned_elsewhere(struct lt_pinned_memory *memory, struct lt_device *device,
                                 uintptr_t begin, uintptr_t end) {
-  return !lt_range_map_overlap(&book->spans, begin, end) &&
+  return !lt_range_map_overlap(&memory->spans, begin, end) &&
          device->backend->streams->pinned_extent(device->context, (void *)begin) >= end - begin;
 }
 
-static lt_status hold_span(struct lt_pinned_memory *book, struct lt_device *device, uintptr_t begin,
-                           uintptr_t end, struct lt_pinned_span **out) {
+/* Adds a user to the span that starts at `begin`, or pins a new one. Leaves *out unchanged if there
+ * is nothing to pin. */
+static lt_status retain_span(struct lt_pinned_memory *memory, struct lt_device *device,
+                             uintptr_t begin, uintptr_t end, struct lt_pinned_span **out) {
   if (begin >= end)
     return NULL;
-  struct lt_range *found = lt_range_map_find(&book->spans, begin);
+  struct lt_range *found = lt_range_map_find(&memory->spans, begin);
   if (found) {
     *out = LT_CONTAINER(found, struct lt_pinned_span, pages);
     (*out)->users++;
     return NULL;
   }
-  if (is_pinned_elsewhere(book, device, begin, end))
+  if (is_pinned_elsewhere(memory, device, begin, end))
     return NULL;
 
   void *alias = (void *)begin;
@@ -53,7 +58,7 @@ static lt_status hold_span(struct lt_pinned_memory *book, struct lt_device *devi
   struct lt_pinned_span *span = malloc(sizeof *span);
   if (span)
     *span = (struct lt_pinned_span){{begin, end}, device, 1, alias};
-  if (!span || lt_pinned_span_add(book, span)) {
+  if (!span || lt_pinned_span_add(memory, span)) {
     free(span);
     unpin_pages(device, begin);
     return &lt_no_host_memory;
@@ -62,26 +67,27 @@ static lt_status hold_span(struct lt_pinned_memory *book, struct lt_device *devi
   return NULL;
 }
 
-static lt_status hold_spans(struct lt_pinned_memory *book, struct lt_device *device,
-                            struct pinned *pinned) {
+/* After a failure, the spans retained so far are in `pinned`, for destroy_range to release. */
+static lt_status retain_spans(struct lt_pinned_memory *memory, struct lt_device *device,
+                              struct pinned_range *pinned) {
   uintptr_t begin = pinned->bytes.begin, end = pinned->bytes.end;
-  if (!device->backend->pin || is_pinned_elsewhere(book, device, begin, end))
+  if (!device->backend->pin || is_pinned_elsewhere(memory, device, begin, end))
     return NULL;
   if (device->backend->pins_under_alias)
-    return hold_span(book, device, begin, end, &pinned->spans[0]);
+    return retain_span(memory, device, begin, end, &pinned->spans[0]);
   size_t page = (size_t)sysconf(_SC_PAGESIZE);
   uintptr_t own_begin = lt_align_up(begin, page), own_end = lt_max(end & ~(page - 1), own_begin);
-  LT_TRY(hold_span(book, device, begin & ~(page - 1), own_begin, &pinned->spans[0]));
-  LT_TRY(hold_span(book, device, own_begin, own_end, &pinned->spans[1]));
-  return hold_span(book, device, own_end, lt_align_up(end, page), &pinned->spans[2]);
+  LT_TRY(retain_span(memory, device, begin & ~(page - 1), own_begin, &pinned->spans[0]));
+  LT_TRY(retain_span(memory, device, own_begin, own_end, &pinned->spans[1]));
+  return retain_span(memory, device, own_end, lt_align_up(end, page), &pinned->spans[2]);
 }
 
-static void discard(struct lt_pinned_memory *book, struct pinned *pinned) {
+static void destroy_range(struct lt_pinned_memory *memory, struct pinned_range *pinned) {
   for (size_t i = 0; i < LT_COUNT(pinned->spans); i++) {
     struct lt_pinned_span *span = pinned->spans[i];
     if (!span || --span->users)
       continue;
-    lt_pinned_span_remove(book, span);
+    lt_pinned_span_remove(memory, span);
     unpin_pages(span->device, span->pages.begin);
     free(span);
   }
@@ -89,7 +95,7 @@ static void discard(struct lt_pinned_memory *book, struct pinned *pinned) {
   free(pinned);
 }
 
-static lt_status add_user(struct pinned *pinned, const void *owner) {
+static lt_status add_user(struct pinned_range *pinned, const void *owner) {
   const void **owners =
       (const void **)lt_make_room((void *)pinned->owners, pinned->users, sizeof owner);
   if (!owners)
@@ -99,8 +105,8 @@ static lt_status add_user(struct pinned *pinned, const void *owner) {
   return NULL;
 }
 
-/* False if the owner has no use of it. */
-static bool remove_user(struct pinned *pinned, const void *owner) {
+/* Returns false if the owner is not one of the range's users. */
+static bool remove_user(struct pinned_range *pinned, const void *owner) {
   for (size_t i = pinned->users; i-- > 0;)
     if (pinned->owners[i] == owner) {
       pinned->owners[i] = pinned->owners[--pinned->users];
@@ -109,25 +115,25 @@ static bool remove_user(struct pinned *pinned, const void *owner) {
   return false;
 }
 
-static lt_status pin_locked(struct lt_pinned_memory *book, struct lt_device *device,
+static lt_status pin_locked(struct lt_pinned_memory *memory, struct lt_device *device,
                             struct lt_range bytes, const void *owner) {
-  struct lt_range *found = lt_range_map_overlap(&book->pinned, bytes.begin, bytes.end);
+  struct lt_range *found = lt_range_map_overlap(&memory->ranges, bytes.begin, bytes.end);
   if (found && !lt_range_covers(found, bytes.begin, bytes.end))
     return lt_fail(LT_ERR_INVALID_ARGUMENT, "they partly overlap the %zu bytes pinned at %p",
                    (size_t)(found->end - found->begin), (void *)found->begin);
   if (found)
-    return add_user(LT_CONTAINER(found, struct pinned, bytes), owner);
-  struct pinned *pinned = malloc(sizeof *pinned);
+    return add_user(LT_CONTAINER(found, struct pinned_range, bytes), owner);
+  struct pinned_range *pinned = malloc(sizeof *pinned);
   if (!pinned)
     return &lt_no_host_memory;
-  *pinned = (struct pinned){.bytes = bytes};
+  *pinned = (struct pinned_range){.bytes = bytes};
   lt_status error = add_user(pinned, owner);
   if (!error)
-    error = hold_spans(book, device, pinned);
+    error = retain_spans(memory, device, pinned);
   if (!error)
-    error = lt_range_map_insert(&book->pinned, &pinned->bytes);
+    error = lt_range_map_insert(&memory->ranges, &pinned->bytes);
   if (error)
-    discard(book, pinned);
+    destroy_range(memory, pinned);
   return error;
 }
 
@@ -137,43 +143,44 @@ lt_status lt_pin(struct lt_device *device, void *address, size_t size, const voi
     return lt_fail(LT_ERR_INVALID_SIZE, "%zu bytes at %p are not a range of memory", size, address);
   LT_TRY(lt_device_open(device));
   lt_memory_note_exposed_host();
-  struct lt_pinned_memory *book = book_of(device);
-  lt_fork_lock_acquire(&book->lock);
-  lt_status error = pin_locked(book, device, bytes, owner);
-  lt_fork_lock_release(&book->lock);
+  struct lt_pinned_memory *memory = pinned_memory_of(device);
+  lt_fork_lock_acquire(&memory->lock);
+  lt_status error = pin_locked(memory, device, bytes, owner);
+  lt_fork_lock_release(&memory->lock);
   if (error)
     return lt_error_wrap(error, "%s: cannot pin %zu bytes at %p", device->label, size, address);
   return NULL;
 }
 
-/* Leaves a last user alone unless `even_last`. Returns how many there were. */
-static size_t drop_user(struct lt_pinned_memory *book, void *address, const void *owner,
+/* Removes one user of the range, but the last only if `even_last`. Returns how many users the range
+ * had before. */
+static size_t drop_user(struct lt_pinned_memory *memory, void *address, const void *owner,
                         bool even_last) {
-  lt_fork_lock_acquire(&book->lock);
-  struct lt_range *found = lt_range_map_find(&book->pinned, (uintptr_t)address);
-  struct pinned *pinned = found ? LT_CONTAINER(found, struct pinned, bytes) : NULL;
+  lt_fork_lock_acquire(&memory->lock);
+  struct lt_range *found = lt_range_map_find(&memory->ranges, (uintptr_t)address);
+  struct pinned_range *pinned = found ? LT_CONTAINER(found, struct pinned_range, bytes) : NULL;
   size_t users = pinned ? pinned->users : 0;
   if (users > 1) {
-    if (!remove_user(pinned, owner)) /* one front end may undo what another did */
+    if (!remove_user(pinned, owner)) /* one front end may unpin what another pinned */
       pinned->users--;
   } else if (users && even_last) {
-    lt_range_map_remove(&book->pinned, found);
-    discard(book, pinned);
+    lt_range_map_remove(&memory->ranges, found);
+    destroy_range(memory, pinned);
   }
-  lt_fork_lock_release(&book->lock);
+  lt_fork_lock_release(&memory->lock);
   return users;
 }
 
 lt_status lt_unpin(struct lt_device *device, void *address, const void *owner) {
   if (device->backend->pins_under_alias)
-    address = lt_pinned_host_address(book_of(device), address);
-  size_t users = drop_user(book_of(device), address, owner, false);
+    address = lt_pinned_host_address(pinned_memory_of(device), address);
+  size_t users = drop_user(pinned_memory_of(device), address, owner, false);
   if (!users)
     return lt_fail(LT_ERR_INVALID_ARGUMENT, "%s: cannot unpin %p: it is not pinned", device->label,
                    address);
   if (users == 1) {
     lt_queues_drain(NULL);
-    drop_user(book_of(device), address, owner, true);
+    drop_user(pinned_memory_of(device), address, owner, true);
   }
   return NULL;
 }
@@ -181,19 +188,19 @@ lt_status lt_unpin(struct lt_device *device, void *address, const void *owner) {
 void lt_unpin_all(const void *owner) {
   lt_queues_drain(NULL);
   for (size_t i = 0; lt_vendor_at(i); i++) {
-    struct lt_pinned_memory *book = &lt_platforms[i].pinned;
-    lt_fork_lock_acquire(&book->lock);
+    struct lt_pinned_memory *memory = &lt_platforms[i].pinned;
+    lt_fork_lock_acquire(&memory->lock);
     struct lt_range *range;
-    for (uintptr_t next = 0; (range = lt_range_map_from(&book->pinned, next));) {
-      struct pinned *pinned = LT_CONTAINER(range, struct pinned, bytes);
+    for (uintptr_t next = 0; (range = lt_range_map_from(&memory->ranges, next));) {
+      struct pinned_range *pinned = LT_CONTAINER(range, struct pinned_range, bytes);
       next = range->end;
       while (remove_user(pinned, owner)) {
       }
       if (!pinned->users) {
-        lt_range_map_remove(&book->pinned, range);
-        discard(book, pinned);
+        lt_range_map_remove(&memory->ranges, range);
+        destroy_range(memory, pinned);
       }
     }
-    lt_fork_lock_release(&book->lock);
+    lt_fork_lock_release(&memory->lock);
   }
 }

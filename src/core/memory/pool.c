@@ -1,6 +1,7 @@
-/* Two levels. Whole allocations of the driver's are kept in a short list when they are freed. Small
- * requests are rounded to a size class and served from slabs, which are cut from such allocations.
- * The bookkeeping is all on the host, which cannot touch a GPU's memory. */
+/* Implements the memory pool in two levels. Whole allocations from the driver are kept in a short
+ * list when they are freed. Small requests are rounded up to a size class and served from slabs,
+ * each of which is one whole allocation cut into slots. All bookkeeping is in host memory, since
+ * the host cannot touch a GPU's. */
 #include "core/memory/pool.h"
 
 #include <stdlib.h>
@@ -9,8 +10,8 @@
 #include "base/settings.h"
 #include "core/device/device.h"
 
-#define SMALLEST ((size_t)16)
-#define LARGEST_SMALL (128 * LT_KIB)
+#define MIN_SLOT_SIZE ((size_t)16)
+#define MAX_SLOT_SIZE (128 * LT_KIB)
 #define GRANULE (64 * LT_KIB)
 #define SLOTS_PER_SLAB 16 /* or more, if they would not fill a granule */
 
@@ -24,7 +25,8 @@ struct lt_slab {
 };
 
 static size_t default_limit(const struct lt_device *device, enum lt_memory_kind kind) {
-  /* Other libraries in the process cannot make us give memory back, so leave them most of it. */
+  /* Other libraries in the process cannot make the pool trim itself, so it leaves them most of the
+   * memory. */
   if (kind == LT_MEMORY_DEVICE)
     return lt_min(device->info.memory / 8, 4 * LT_GIB);
   return 64 * LT_MIB;
@@ -37,15 +39,16 @@ void lt_pool_init(struct lt_pool *pool, struct lt_device *device, enum lt_memory
   pool->limit = default_limit(device, kind);
   if (wanted != LT_UNSET)
     pool->limit = kind == LT_MEMORY_DEVICE ? wanted : lt_min(wanted, pool->limit);
-  if (kind == LT_MEMORY_MANAGED) /* neighbours on a page would migrate together */
+  if (kind == LT_MEMORY_MANAGED) /* blocks that shared a page would migrate together */
     pool->limit = 0;
   for (size_t i = 0; i < LT_POOL_CLASSES; i++)
     lt_list_init(&pool->slabs[i]);
 }
 
-/* Powers of two up to 1 KiB, then four steps to each doubling. */
-static unsigned classify(size_t size, size_t *rounded) {
-  size = lt_max(size, SMALLEST);
+/* Returns the size class, and sets *rounded to its slot size. The classes are the powers of two up
+ * to 1 KiB, and then four steps to each doubling. */
+static unsigned size_class_of(size_t size, size_t *rounded) {
+  size = lt_max(size, MIN_SLOT_SIZE);
   unsigned bits = 64 - (unsigned)__builtin_clzll(size - 1); /* size is at most 1 << bits */
   if (bits <= 10) {
     *rounded = (size_t)1 << bits;
@@ -55,13 +58,13 @@ static unsigned classify(size_t size, size_t *rounded) {
   return 7 + 4 * (bits - 11) + (unsigned)(*rounded >> (bits - 3)) - 5;
 }
 
-static void give_to_driver(struct lt_pool *pool, const struct lt_block *block) {
+static void driver_free(struct lt_pool *pool, const struct lt_block *block) {
   struct lt_device *device = pool->device;
   if (lt_device_is_open(device))
     device->backend->free(device->context, pool->kind, block->address);
 }
 
-static lt_status take_from_driver(struct lt_pool *pool, size_t size, struct lt_block *out) {
+static lt_status driver_alloc(struct lt_pool *pool, size_t size, struct lt_block *out) {
   struct lt_device *device = pool->device;
   void *address;
   lt_status error = device->backend->alloc(device->context, pool->kind, size, &address);
@@ -72,7 +75,7 @@ static lt_status take_from_driver(struct lt_pool *pool, size_t size, struct lt_b
   return error;
 }
 
-/* The lock is held. */
+/* The caller holds the pool's lock. */
 static struct lt_block remove_idle(struct lt_pool *pool, size_t at) {
   struct lt_block block = pool->idle[at];
   pool->idle_count--;
@@ -81,6 +84,7 @@ static struct lt_block remove_idle(struct lt_pool *pool, size_t at) {
   return block;
 }
 
+/* Reuses the smallest idle block that is at most an eighth too large, or else asks the driver. */
 static lt_status alloc_whole(struct lt_pool *pool, size_t size, struct lt_block *out) {
   size_t best = SIZE_MAX, best_size = size + size / 8 + 1;
   lt_fork_lock_acquire(&pool->lock);
@@ -92,9 +96,11 @@ static lt_status alloc_whole(struct lt_pool *pool, size_t size, struct lt_block 
   if (best != SIZE_MAX)
     *out = remove_idle(pool, best);
   lt_fork_lock_release(&pool->lock);
-  return best != SIZE_MAX ? NULL : take_from_driver(pool, size, out);
+  return best != SIZE_MAX ? NULL : driver_alloc(pool, size, out);
 }
 
+/* Keeps the block, and evicts the oldest idle blocks if that is needed to stay within the
+ * limits. */
 static void free_whole(struct lt_pool *pool, const struct lt_block *block) {
   bool kept = false;
   while (!kept && block->size <= pool->limit) {
@@ -113,10 +119,10 @@ static void free_whole(struct lt_pool *pool, const struct lt_block *block) {
     lt_fork_lock_release(&pool->lock);
     if (!oldest.address)
       break;
-    give_to_driver(pool, &oldest);
+    driver_free(pool, &oldest);
   }
   if (!kept)
-    give_to_driver(pool, block);
+    driver_free(pool, block);
 }
 
 static lt_status new_slab(struct lt_pool *pool, unsigned size_class, size_t slot_size,
@@ -135,15 +141,15 @@ static lt_status new_slab(struct lt_pool *pool, unsigned size_class, size_t slot
 }
 
 static lt_status alloc_small(struct lt_pool *pool, size_t size, struct lt_block *out) {
-  unsigned size_class = classify(size, &size);
+  unsigned size_class = size_class_of(size, &size);
   struct lt_list *slabs = &pool->slabs[size_class];
   struct lt_slab *slab = NULL;
   lt_fork_lock_acquire(&pool->lock);
   if (lt_list_is_empty(slabs)) {
     lt_fork_lock_release(&pool->lock);
-    /* Without a slab, there may still be room for the request itself. */
+    /* If there is no room for a slab, there may still be room for the request alone. */
     if (new_slab(pool, size_class, size, &slab))
-      return take_from_driver(pool, size, out);
+      return driver_alloc(pool, size, out);
     lt_fork_lock_acquire(&pool->lock);
     lt_list_append(slabs, &slab->link);
   }
@@ -166,11 +172,12 @@ static void free_small(struct lt_pool *pool, const struct lt_block *block) {
   if (slab->in_use == slab->capacity)
     lt_list_append(slabs, &slab->link);
   slab->freed[slab->touched - slab->in_use--] = slot;
-  bool retire = slab->in_use == 0 && slabs->next != slabs->previous; /* each class keeps one */
-  if (retire)
+  /* Each size class keeps its last slab, even if it is empty. */
+  bool frees_slab = slab->in_use == 0 && slabs->next != slabs->previous;
+  if (frees_slab)
     lt_list_remove(&slab->link);
   lt_fork_lock_release(&pool->lock);
-  if (retire) {
+  if (frees_slab) {
     free_whole(pool, &slab->whole);
     free(slab);
   }
@@ -178,8 +185,8 @@ static void free_small(struct lt_pool *pool, const struct lt_block *block) {
 
 lt_status lt_pool_alloc(struct lt_pool *pool, size_t size, struct lt_block *out) {
   if (!pool->limit || size > SIZE_MAX / 2)
-    return take_from_driver(pool, size, out);
-  if (size <= LARGEST_SMALL)
+    return driver_alloc(pool, size, out);
+  if (size <= MAX_SLOT_SIZE)
     return alloc_small(pool, size, out);
   return alloc_whole(pool, lt_align_up(size, GRANULE), out);
 }
@@ -191,7 +198,7 @@ void lt_pool_free(struct lt_pool *pool, const struct lt_block *block) {
     free_whole(pool, block);
 }
 
-/* The lock is held. */
+/* The caller holds the pool's lock. */
 static bool remove_anything_idle(struct lt_pool *pool, struct lt_block *out) {
   if (pool->idle_count) {
     *out = remove_idle(pool, pool->idle_count - 1);
@@ -218,6 +225,6 @@ bool lt_pool_trim(struct lt_pool *pool) {
     lt_fork_lock_release(&pool->lock);
     if (!found)
       return any;
-    give_to_driver(pool, &block);
+    driver_free(pool, &block);
   }
 }

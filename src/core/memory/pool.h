@@ -1,5 +1,6 @@
-/* Keeps freed memory of one kind on one device, so that most allocations never reach the driver.
- * Any thread may call; the driver is never called with the pool's lock held. */
+/* A pool caches freed memory of one kind on one device, so that most allocations never reach the
+ * driver. Any thread may call. Calls may block in the driver, but never wait for a queue, and the
+ * pool's lock is not held while the driver runs. */
 #pragma once
 #include "backends/backend.h"
 #include "base/fork.h"
@@ -7,7 +8,8 @@
 
 struct lt_device;
 
-/* Aligned to LT_ALIGNMENT, or to its size rounded up to a power of two if that is less. */
+/* A block is aligned to LT_ALIGNMENT, or to its size rounded up to a power of two if that is
+ * less. */
 struct lt_block {
   char *address;
   size_t size;          /* at least what was asked for */
@@ -23,18 +25,19 @@ struct lt_pool {
   size_t limit; /* on idle_bytes; 0 switches the pool off */
 
   struct lt_list slabs[LT_POOL_CLASSES]; /* for each small size, those that have a free slot */
-  struct lt_block *idle;                 /* oldest first */
+  struct lt_block *idle;                 /* whole allocations, oldest first */
   size_t idle_count, idle_bytes;
 };
 
-/* The device has a context. */
+/* The device must have a context. */
 void lt_pool_init(struct lt_pool *pool, struct lt_device *device, enum lt_memory_kind kind);
 
-/* `size` is not 0. Gives the driver all that is idle before it reports that there is none. */
+/* `size` must not be 0. If the driver runs out of memory, this trims the pool and tries once more.
+ * After a failure nothing is held, and the error is the backend's, without the device's label. */
 lt_status lt_pool_alloc(struct lt_pool *pool, size_t size, struct lt_block *out);
 
-/* No work may still use the block: another thread can have it at once. */
+/* No queued work may still use the block, because another thread can allocate it at once. */
 void lt_pool_free(struct lt_pool *pool, const struct lt_block *block);
 
-/* Gives the driver everything that is idle. False if there was nothing. */
+/* Returns all idle memory to the driver. Returns false if there was none. */
 bool lt_pool_trim(struct lt_pool *pool);

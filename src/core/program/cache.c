@@ -1,3 +1,6 @@
+/* Keeps the cache as a folder with one file for each entry, named by its key. An entry is written
+ * under a temporary name and then renamed, and ends with checksums. Its modification time records
+ * its last use. */
 #include "core/program/cache.h"
 
 #include <dirent.h>
@@ -15,19 +18,20 @@
 #include "base/settings.h"
 
 #define DEFAULT_LIMIT (512 * LT_MIB)
-enum { POLL_NS = 20 * 1000 * 1000, MOST_POLLS = 6000 };
+enum { POLL_NS = 20 * 1000 * 1000, MAX_POLLS = 6000 };
 
-/* An entry is its contents and then this. */
-struct seal {
+/* An entry's file holds its contents and then this trailer. */
+struct trailer {
   char format[16]; /* with its version */
   struct lt_digest key, contents;
 };
 
-static struct seal seal_for(const struct lt_cache_slot *slot, const void *bytes, size_t size) {
-  return (struct seal){"lighter cache 1", slot->key, lt_sha256(bytes, size)};
+static struct trailer trailer_for(const struct lt_cache_slot *slot, const void *bytes,
+                                  size_t size) {
+  return (struct trailer){"lighter cache 1", slot->key, lt_sha256(bytes, size)};
 }
 
-/* Entries are code that will be run, so nobody else may have been able to write them. */
+/* Entries are code that will be run, so no other user may have been able to write them. */
 static bool is_private(int file) {
   struct stat status;
   return !fstat(file, &status) && status.st_uid == geteuid() &&
@@ -68,10 +72,10 @@ static void *read_entry(const struct lt_cache_slot *slot, size_t *out_size) {
   char *bytes = is_private(file) ? lt_file_read_open(file, &size) : NULL;
   futimens(file, NULL);
   close(file);
-  if (bytes && size >= sizeof(struct seal)) {
-    size -= sizeof(struct seal);
-    struct seal seal = seal_for(slot, bytes, size);
-    if (!memcmp(bytes + size, &seal, sizeof seal)) {
+  if (bytes && size >= sizeof(struct trailer)) {
+    size -= sizeof(struct trailer);
+    struct trailer trailer = trailer_for(slot, bytes, size);
+    if (!memcmp(bytes + size, &trailer, sizeof trailer)) {
       *out_size = size;
       return bytes;
     }
@@ -80,19 +84,19 @@ static void *read_entry(const struct lt_cache_slot *slot, size_t *out_size) {
   return NULL;
 }
 
-/* Each key has its own byte of one file. The kernel lets go if the holder dies. */
+/* Each key locks its own byte of one lock file. The kernel releases the lock if its holder dies. */
 static bool set_lock(const struct lt_cache_slot *slot, short type) {
-  uint32_t place;
-  memcpy(&place, slot->key.bytes, sizeof place);
-  struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = place / 2, .l_len = 1};
+  uint32_t hash;
+  memcpy(&hash, slot->key.bytes, sizeof hash);
+  struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = hash / 2, .l_len = 1};
   return !fcntl(slot->lock, F_OFD_SETLK, &range);
 }
 
-/* Going on without the lock only repeats work, so a holder that is stuck, or a file system that has
- * no locks, stops nobody. */
-static void take_turn(struct lt_cache_slot *slot) {
+/* Going on without the lock only repeats work. So this gives up if the holder seems stuck, or if
+ * the file system has no locks. */
+static void lock_entry(struct lt_cache_slot *slot) {
   slot->lock = openat(slot->folder, "lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-  for (unsigned polls = 0; slot->lock >= 0 && polls < MOST_POLLS; polls++) {
+  for (unsigned polls = 0; slot->lock >= 0 && polls < MAX_POLLS; polls++) {
     if (set_lock(slot, F_WRLCK) || (errno != EAGAIN && errno != EACCES))
       return;
     nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
@@ -111,83 +115,87 @@ void *lt_cache_open(struct lt_digest key, struct lt_cache_slot *slot, size_t *si
   void *entry = read_entry(slot, size);
   if (entry)
     return entry;
-  take_turn(slot);
+  lock_entry(slot);
   return read_entry(slot, size);
 }
 
-struct item {
+struct cache_file {
   int64_t used_ns;
   uint64_t size;
   char name[96];
 };
 
 static int newest_first(const void *left, const void *right) {
-  int64_t a = ((const struct item *)left)->used_ns, b = ((const struct item *)right)->used_ns;
+  int64_t a = ((const struct cache_file *)left)->used_ns,
+          b = ((const struct cache_file *)right)->used_ns;
   return (a < b) - (a > b);
 }
 
-/* Entries, and the halves that killed processes left; nothing else that the user put there. */
-static struct item *list_items(const struct lt_cache_slot *slot, size_t *count) {
+/* Lists the entries and the temporary files that killed processes left, but no other file that the
+ * user put in the folder. The caller frees the list. */
+static struct cache_file *list_files(const struct lt_cache_slot *slot, size_t *count) {
   int again = openat(slot->folder, ".", O_RDONLY | O_CLOEXEC);
   DIR *folder = again < 0 ? NULL : fdopendir(again);
-  struct item *items = NULL;
+  struct cache_file *files = NULL;
   for (struct dirent *entry; folder && (entry = readdir(folder));) {
     struct stat status;
     const char *name = entry->d_name;
     if (strspn(name, "0123456789abcdef") != sizeof slot->name - 1 ||
-        strlen(name) >= sizeof items->name ||
+        strlen(name) >= sizeof files->name ||
         fstatat(slot->folder, name, &status, AT_SYMLINK_NOFOLLOW))
       continue;
-    struct item *grown = lt_make_room(items, *count, sizeof *items);
+    struct cache_file *grown = lt_make_room(files, *count, sizeof *files);
     if (!grown)
       break;
-    items = grown;
-    items[*count].used_ns = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
-    items[*count].size = (uint64_t)status.st_size;
-    memcpy(items[(*count)++].name, name, strlen(name) + 1);
+    files = grown;
+    files[*count].used_ns = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+    files[*count].size = (uint64_t)status.st_size;
+    memcpy(files[(*count)++].name, name, strlen(name) + 1);
   }
   if (folder)
     closedir(folder);
   else if (again >= 0)
     close(again);
-  return items;
+  return files;
 }
 
-static void make_room(const struct lt_cache_slot *slot, uint64_t needed) {
+/* Removes the least recently used files until `needed` more bytes fit within the limit. */
+static void evict(const struct lt_cache_slot *slot, uint64_t needed) {
   size_t count = 0;
-  struct item *items = list_items(slot, &count);
-  if (items)
-    qsort(items, count, sizeof *items, newest_first);
-  for (size_t i = 0; items && i < count; i++) {
-    needed += items[i].size;
+  struct cache_file *files = list_files(slot, &count);
+  if (files)
+    qsort(files, count, sizeof *files, newest_first);
+  for (size_t i = 0; files && i < count; i++) {
+    needed += files[i].size;
     if (needed > slot->limit)
-      unlinkat(slot->folder, items[i].name, 0);
+      unlinkat(slot->folder, files[i].name, 0);
   }
-  free(items);
+  free(files);
 }
 
-/* There is no fsync, because the seal shows up an entry that a crash left incomplete. */
+/* There is no fsync, because the trailer reveals an entry that a crash left incomplete. */
 void lt_cache_store(const struct lt_cache_slot *slot, const void *bytes, size_t size) {
-  if (slot->folder < 0 || size + sizeof(struct seal) > slot->limit)
+  if (slot->folder < 0 || size + sizeof(struct trailer) > slot->limit)
     return;
-  make_room(slot, size + sizeof(struct seal));
-  struct lt_path part = lt_path("%s.%d", slot->name, gettid());
-  unlinkat(slot->folder, part.text, 0); /* in a container, a killed run had the same number */
-  int file = openat(slot->folder, part.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  struct seal seal = seal_for(slot, bytes, size);
+  evict(slot, size + sizeof(struct trailer));
+  struct lt_path temporary = lt_path("%s.%d", slot->name, gettid());
+  /* In a container, a run that was killed may have had the same thread id. */
+  unlinkat(slot->folder, temporary.text, 0);
+  int file = openat(slot->folder, temporary.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  struct trailer trailer = trailer_for(slot, bytes, size);
   bool written = file >= 0 && lt_file_write_open(file, bytes, size) &&
-                 lt_file_write_open(file, &seal, sizeof seal);
+                 lt_file_write_open(file, &trailer, sizeof trailer);
   if (file >= 0 && !close(file) && written &&
-      !renameat(slot->folder, part.text, slot->folder, slot->name))
+      !renameat(slot->folder, temporary.text, slot->folder, slot->name))
     return;
   lt_log(LT_LOG_INFO, "compiled code is not kept: %s", strerror(errno));
   if (file >= 0)
-    unlinkat(slot->folder, part.text, 0);
+    unlinkat(slot->folder, temporary.text, 0);
 }
 
 void lt_cache_close(struct lt_cache_slot *slot) {
   if (slot->lock >= 0) {
-    set_lock(slot, F_UNLCK); /* a child forked meanwhile would otherwise keep it */
+    set_lock(slot, F_UNLCK); /* a child forked meanwhile would otherwise keep the lock */
     close(slot->lock);
   }
   if (slot->folder >= 0)

@@ -60,7 +60,8 @@ static lt_status set_pointer(struct lt_program *program, struct lt_queue *queue,
   return lt_queue_write(queue, variable->address, (const void *)&value, sizeof value);
 }
 
-/* The addresses exist only in the loaded module, so they are copied within the device. */
+/* The functions' addresses exist only in the loaded module, so they are copied within the
+ * device. */
 static lt_status fill_table(struct lt_program *program, struct lt_queue *queue,
                             const struct phase *phase, const struct entry *entries, size_t count,
                             char *table) {

@@ -1,3 +1,5 @@
+/* Turns bitcode into machine code by running the vendor's toolchain in a scratch folder: clang, and
+ * then a linker or ptxas. The cache's key covers the bitcode, the target and the tools. */
 #include "core/program/jit.h"
 
 #include <dlfcn.h>
@@ -13,62 +15,64 @@
 #include "core/program/cache.h"
 #include "core/vendors.h"
 
-/* Part of each key. It must change whenever the commands below do. */
-#define RECIPE "3"
+/* This is part of each cache key, and must change whenever the commands below do. */
+#define COMMANDS_VERSION "3"
 
-enum { MOST_ARGUMENTS = 32 };
+enum { MAX_ARGUMENTS = 32 };
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Too large for the stack of a thread that the application sized. */
+/* One compilation. It is on the heap, since an application's thread may have too small a stack. */
 struct job {
   const struct lt_image *image;
   const struct lt_vendor *vendor;
-  bool changes_processor;
+  bool changes_processor; /* the bitcode was made for another processor than the device's */
   struct lt_name processor;
   struct lt_path target_option; /* --target=, with the vendor's triple */
   struct lt_path clang, ptxas, nvlink, folder, log;
   struct lt_path plugin, vendor_folder; /* either may be empty */
-  struct lt_path input, output;         /* of the step in hand */
+  struct lt_path input, output;         /* of the current step */
 };
 
-/* Gives the last step's product to a tool, which makes the file `product` from it. */
-static lt_status step(struct job *job, const char *const *command, const char *const *options,
-                      const char *product, enum lt_error_code code) {
+/* Runs a tool on the previous step's output, to make the file `output_name` in the scratch
+ * folder. */
+static lt_status run_step(struct job *job, const char *const *command, const char *const *options,
+                          const char *output_name, enum lt_error_code code) {
   job->input = job->output;
-  job->output = lt_path("%s/%s", job->folder.text, product);
+  job->output = lt_path("%s/%s", job->folder.text, output_name);
   const char *const *parts[] = {command, LIST(job->input.text, "-o", job->output.text), options};
-  const char *arguments[MOST_ARGUMENTS] = {0}, **next = arguments;
+  const char *arguments[MAX_ARGUMENTS] = {0}, **next = arguments;
   for (size_t i = 0; i < LT_COUNT(parts); i++)
     for (const char *const *word = parts[i]; *word; word++)
       *next++ = *word;
   return lt_tool_run(arguments, job->output.text, job->log.text, code);
 }
 
-/* OpenMP's optimiser and Lighter's passes for OpenMP have had their turn, at the link. They are not
- * made to see their own work again. */
-static lt_status compile(struct job *job, const char *const *options, const char *product) {
+/* LLVM's OpenMP optimiser and Lighter's OpenMP passes ran when the program was linked. They are not
+ * designed to run on their own output, so they are off here. */
+static lt_status compile(struct job *job, const char *const *options, const char *output_name) {
   struct lt_path plugin = lt_path("-fpass-plugin=%s", job->plugin.text);
   struct lt_path standalone = lt_path("-lighter-standalone=%s", job->vendor_folder.text);
-  return step(job,
-              LIST(job->clang.text, "--no-default-config", "-fno-crash-diagnostics", "-w", "-O3",
-                   "-mllvm", "-openmp-opt-disable", job->plugin.text[0] ? plugin.text : NULL,
-                   "-mllvm", standalone.text),
-              options, product, LT_ERR_COMPILE_FAILURE);
+  return run_step(job,
+                  LIST(job->clang.text, "--no-default-config", "-fno-crash-diagnostics", "-w",
+                       "-O3", "-mllvm", "-openmp-opt-disable",
+                       job->plugin.text[0] ? plugin.text : NULL, "-mllvm", standalone.text),
+                  options, output_name, LT_ERR_COMPILE_FAILURE);
 }
 
 static lt_status link_with(struct job *job, const char *const *options) {
-  return step(job, LIST(job->clang.text, "--no-default-config"), options, "image",
-              LT_ERR_LINK_FAILURE);
+  return run_step(job, LIST(job->clang.text, "--no-default-config"), options, "image",
+                  LT_ERR_LINK_FAILURE);
 }
 
-/* Line numbers change no machine code, and let a profiler or debugger place what it finds. */
-static lt_status assemble(struct job *job, const char *mode, const char *product) {
-  return step(job, LIST(job->ptxas.text), LIST("-arch", job->processor.text, "-lineinfo", mode),
-              product, LT_ERR_ASSEMBLE_FAILURE);
+/* -lineinfo changes no machine code, and lets a profiler or debugger show source lines. */
+static lt_status assemble(struct job *job, const char *mode, const char *output_name) {
+  return run_step(job, LIST(job->ptxas.text), LIST("-arch", job->processor.text, "-lineinfo", mode),
+                  output_name, LT_ERR_ASSEMBLE_FAILURE);
 }
 
-/* Only nvlink marks a stack that it cannot bound, which is what gets a recursive kernel more room.
- * False if the PTX has no function that could need that, or cannot be built this way. */
+/* Builds through nvlink, because only nvlink marks a kernel whose stack it cannot bound, and that
+ * mark is what gets a recursive kernel a larger stack. Returns false if the PTX has no device
+ * function, or cannot be built this way. */
 static bool assemble_and_link(struct job *job) {
   char *text;
   size_t size;
@@ -80,11 +84,11 @@ static bool assemble_and_link(struct job *job) {
   if (!has_calls || assemble(job, "-c", "image.cubin"))
     return false;
   return !lt_file_is_exposed(job->nvlink.text) &&
-         !step(job, LIST(job->nvlink.text), LIST("-arch", job->processor.text), "image",
-               LT_ERR_LINK_FAILURE);
+         !run_step(job, LIST(job->nvlink.text), LIST("-arch", job->processor.text), "image",
+                   LT_ERR_LINK_FAILURE);
 }
 
-/* clang writes the newest PTX that both it and the toolkit know. */
+/* clang writes the newest version of PTX that both it and the toolkit know. */
 static lt_status build_with_ptxas(struct job *job) {
   LT_TRY(compile(job,
                  LIST(job->target_option.text, lt_path("-march=%s", job->processor.text).text,
@@ -146,8 +150,9 @@ static lt_status build(struct job *job, char **code, size_t *size) {
   return error;
 }
 
-/* Asking a tool for its version would cost a process on every run. */
-static struct lt_digest identify(const char *tool) {
+/* Identifies a tool by its size, date and real path. Asking for its version would start a process
+ * on every run. */
+static struct lt_digest tool_digest(const char *tool) {
   struct stat status = {0};
   stat(tool, &status);
   struct lt_path text = lt_path("%lld %lld %s", (long long)status.st_size,
@@ -156,14 +161,15 @@ static struct lt_digest identify(const char *tool) {
 }
 
 static struct lt_digest key_for(const struct job *job) {
-  struct lt_path target = lt_path(RECIPE " %s %d", job->processor.text, job->changes_processor);
+  struct lt_path target =
+      lt_path(COMMANDS_VERSION " %s %d", job->processor.text, job->changes_processor);
   struct lt_digest parts[] = {lt_sha256(job->image->bytes, job->image->size),
                               lt_sha256(target.text, strlen(target.text)),
-                              identify(job->clang.text),
-                              identify(job->ptxas.text),
-                              identify(job->nvlink.text),
-                              identify(job->plugin.text),
-                              identify(job->vendor_folder.text)};
+                              tool_digest(job->clang.text),
+                              tool_digest(job->ptxas.text),
+                              tool_digest(job->nvlink.text),
+                              tool_digest(job->plugin.text),
+                              tool_digest(job->vendor_folder.text)};
   return lt_sha256(parts, sizeof parts);
 }
 
@@ -177,7 +183,7 @@ static lt_status read_code(const char *code, size_t size, struct lt_image *out) 
   return error;
 }
 
-/* It is beside this library, if Lighter was built with it. */
+/* The plugin with Lighter's passes is in liblighter's folder, if it was built. */
 static void find_plugin(struct job *job) {
   static const char marker;
   Dl_info place;
@@ -212,25 +218,25 @@ static lt_status find_tools(struct job *job) {
   return NULL;
 }
 
-static lt_status fetch(struct job *job, struct lt_image *out) {
+static lt_status find_or_compile(struct job *job, struct lt_image *out) {
   LT_TRY(find_tools(job));
   struct lt_cache_slot slot;
   size_t size = 0;
   char *code = lt_cache_open(key_for(job), &slot, &size);
-  bool was_kept = code;
-  lt_status error = was_kept ? NULL : build(job, &code, &size);
+  bool was_cached = code;
+  lt_status error = was_cached ? NULL : build(job, &code, &size);
   if (!error) {
     error = read_code(code, size, out);
     if (error)
       error = lt_error_wrap(error, "what the compiler made cannot be used");
   }
-  if (!error && !was_kept)
+  if (!error && !was_cached)
     lt_cache_store(&slot, code, size);
   lt_cache_close(&slot);
   free(code);
   if (!error)
     lt_log(LT_LOG_INFO,
-           was_kept ? "found the %s in the cache, built for %s" : "compiled the %s for %s",
+           was_cached ? "found the %s in the cache, built for %s" : "compiled the %s for %s",
            lt_image_name(job->image).text, job->processor.text);
   return error;
 }
@@ -250,7 +256,7 @@ lt_status lt_jit_replace(struct lt_image *image, const struct lt_target *device)
   job->changes_processor = image->target.processor != target.processor;
   job->processor = lt_target_name(&target);
   struct lt_image compiled;
-  lt_status error = fetch(job, &compiled);
+  lt_status error = find_or_compile(job, &compiled);
   free(job);
   if (error)
     return error;

@@ -1,7 +1,8 @@
-/* Compiles bitcode with the tools that are installed, through the user's cache. */
+/* Compiles LLVM bitcode at run time with the installed tools, and caches the result on disk. */
 #pragma once
 #include "image/image.h"
 
-/* Replaces bitcode that lt_image_unpack gave with machine code for `device`, of which the same
- * holds. On failure the image is unchanged. Any thread may call; it blocks while tools run. */
+/* Replaces a bitcode image from lt_image_unpack with machine code for `device`. It frees the old
+ * bytes, and the caller frees the new ones, which are unpacked too. On failure the image is
+ * unchanged. Any thread may call, and the call blocks while the tools run. */
 lt_status lt_jit_replace(struct lt_image *image, const struct lt_target *device);

@@ -1,3 +1,4 @@
+/* Chooses an image for a device, loads it through the backend, and unloads it. */
 #include "core/program/program.h"
 
 #include <stdlib.h>
@@ -86,7 +87,7 @@ lt_status lt_program_load(struct lt_device *device, const struct lt_image *image
 
 lt_status lt_program_destroy(struct lt_program *program) {
   struct lt_device *device = program->device;
-  /* Any device's queue can copy a variable. */
+  /* A queue of any device may be copying one of the program's variables. */
   lt_queues_drain(lt_symbol_cache_has_variable(program) ? NULL : device);
   lt_status error = lt_program_run_destructors(program);
   if (lt_device_is_open(device))

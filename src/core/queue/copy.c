@@ -1,4 +1,10 @@
-/* Chooses the way for each copy. */
+/* Implements copies, and chooses a method for each:
+ *
+ *   host to host               memmove, on several threads if it is large
+ *   GPU to GPU                 on the stream, or through the host if the two are not peers
+ *   GPU and pinned memory      on the stream
+ *   GPU and pageable memory    on the stream or as a pending readback, if that would not block;
+ *                              otherwise by the driver, a bounce buffer or staging.c */
 #include "core/queue/copy.h"
 
 #include <stdlib.h>
@@ -8,14 +14,14 @@
 #include "base/parallel.h"
 #include "core/memory/pinned_pages.h"
 
-/* On an idle queue, a copy this short is over sooner than the queue's thread would be awake. */
+/* On an idle queue, a copy this short finishes before the queue's thread could wake up. */
 #define SHORT_COPY (256 * LT_KIB)
 
-#define SMALLEST_SHARE (8 * LT_MIB) /* of a copy within the host, for one thread */
-#define BEYOND_CACHES (64 * LT_MIB)
-enum { MOST_SHARES = 8 };
+#define MIN_CHUNK (8 * LT_MIB) /* of a copy within the host, for one thread */
+#define NON_TEMPORAL_THRESHOLD (64 * LT_MIB)
+enum { MAX_COPY_THREADS = 8 };
 
-#define RELAY_BUFFER (64 * LT_MIB)
+#define PEER_BUFFER (64 * LT_MIB)
 #define BOUNCE_BUFFER (256 * LT_KIB)
 
 static void advance(struct lt_copy *copy, size_t size) {
@@ -24,30 +30,31 @@ static void advance(struct lt_copy *copy, size_t size) {
   copy->size -= size;
 }
 
-/* From here on, a device means a GPU: the CPU device's memory is the host's. */
-static struct lt_copy simplify(const struct lt_copy *copy) {
-  struct lt_copy simple = *copy;
-  if (simple.to_device && lt_device_is_cpu(simple.to_device))
-    simple.to_device = NULL;
-  if (simple.from_device && lt_device_is_cpu(simple.from_device))
-    simple.from_device = NULL;
-  return simple;
+/* Replaces the CPU device with null, since its memory is the host's. In the rest of this file, a
+ * device in an lt_copy is therefore a GPU. */
+static struct lt_copy normalise(const struct lt_copy *copy) {
+  struct lt_copy normal = *copy;
+  if (normal.to_device && lt_device_is_cpu(normal.to_device))
+    normal.to_device = NULL;
+  if (normal.from_device && lt_device_is_cpu(normal.from_device))
+    normal.from_device = NULL;
+  return normal;
 }
 
-struct shared_copy {
+struct parallel_copy {
   const struct lt_copy *copy;
-  size_t share;
+  size_t chunk;
   atomic_size_t next_offset;
 };
 
-static void copy_shares(void *argument) {
-  struct shared_copy *job = argument;
+static void copy_chunks(void *argument) {
+  struct parallel_copy *job = argument;
   const struct lt_copy *copy = job->copy;
-  for (size_t at; (at = atomic_fetch_add(&job->next_offset, job->share)) < copy->size;) {
+  for (size_t at; (at = atomic_fetch_add(&job->next_offset, job->chunk)) < copy->size;) {
     char *to = (char *)copy->to + at;
     const char *from = (const char *)copy->from + at;
-    size_t size = lt_min(job->share, copy->size - at);
-    if (copy->size >= BEYOND_CACHES)
+    size_t size = lt_min(job->chunk, copy->size - at);
+    if (copy->size >= NON_TEMPORAL_THRESHOLD)
       lt_copy_non_temporal(to, from, size);
     else
       memcpy(to, from, size);
@@ -56,21 +63,21 @@ static void copy_shares(void *argument) {
 
 static void copy_within_host(const struct lt_copy *copy) {
   uintptr_t to = (uintptr_t)copy->to, from = (uintptr_t)copy->from;
-  size_t shares = lt_min(copy->size / SMALLEST_SHARE, MOST_SHARES);
-  if (shares < 2 || (to > from ? to - from : from - to) < copy->size) {
+  size_t threads = lt_min(copy->size / MIN_CHUNK, MAX_COPY_THREADS);
+  if (threads < 2 || (to > from ? to - from : from - to) < copy->size) {
     lt_copy_bytes(copy->to, copy->from, copy->size);
     return;
   }
-  struct shared_copy job = {copy, lt_align_up(lt_divide_up(copy->size, shares), 4 * LT_KIB), 0};
-  lt_parallel_run((unsigned)shares, copy_shares, &job);
+  struct parallel_copy job = {copy, lt_align_up(lt_divide_up(copy->size, threads), 4 * LT_KIB), 0};
+  lt_parallel_run((unsigned)threads, copy_chunks, &job);
 }
 
-/* Between GPUs that have no way to each other, such as two vendors'. */
-static lt_status relay(struct lt_copy copy) {
-  void *buffer = malloc(lt_min(copy.size, RELAY_BUFFER));
+/* Copies between GPUs that cannot reach each other, such as those of two vendors. */
+static lt_status copy_through_host(struct lt_copy copy) {
+  void *buffer = malloc(lt_min(copy.size, PEER_BUFFER));
   lt_status error = buffer ? NULL : &lt_no_host_memory;
   while (copy.size && !error) {
-    size_t size = lt_min(copy.size, RELAY_BUFFER);
+    size_t size = lt_min(copy.size, PEER_BUFFER);
     error = lt_copy_now(&(struct lt_copy){buffer, NULL, copy.from, copy.from_device, size});
     if (!error)
       error = lt_copy_now(&(struct lt_copy){copy.to, copy.to_device, buffer, NULL, size});
@@ -80,8 +87,8 @@ static lt_status relay(struct lt_copy copy) {
   return error;
 }
 
-/* Both ends are open. */
-static bool needs_relay(const struct lt_copy *copy) {
+/* The copy's devices must be open. */
+static bool must_go_through_host(const struct lt_copy *copy) {
   const struct lt_device *to = copy->to_device, *from = copy->from_device;
   if (!to || !from || to == from)
     return false;
@@ -91,7 +98,7 @@ static bool needs_relay(const struct lt_copy *copy) {
                                  ops->reaches_peer(from->context, to->context)));
 }
 
-static lt_status open_ends(const struct lt_copy *copy) {
+static lt_status open_devices(const struct lt_copy *copy) {
   if (copy->to_device)
     LT_TRY(lt_device_open(copy->to_device));
   return copy->from_device ? lt_device_open(copy->from_device) : NULL;
@@ -123,12 +130,12 @@ lt_status lt_queue_upload_async(struct lt_queue *queue, void *to, const void *by
 static lt_status bounce_through(struct lt_queue *queue, struct lt_copy copy,
                                 const struct lt_block *buffer) {
   for (size_t size; (size = lt_min(copy.size, buffer->size)); advance(&copy, size)) {
-    struct lt_copy leg = copy;
+    struct lt_copy part = copy;
     if (copy.to_device)
-      leg.from = memcpy(buffer->address, copy.from, size);
+      part.from = memcpy(buffer->address, copy.from, size);
     else
-      leg.to = buffer->address;
-    LT_TRY(put_on_stream(queue, &leg, size));
+      part.to = buffer->address;
+    LT_TRY(put_on_stream(queue, &part, size));
     LT_TRY(lt_queue_sync_stream(queue));
     if (copy.from_device)
       lt_copy_bytes(copy.to, buffer->address, size);
@@ -136,8 +143,8 @@ static lt_status bounce_through(struct lt_queue *queue, struct lt_copy copy,
   return NULL;
 }
 
-/* What a driver that takes pageable memory does by itself. The buffer comes straight from the pool,
- * since lt_block_alloc may wait for this very queue. */
+/* Copies through a pinned bounce buffer, for a driver that cannot copy pageable memory. The buffer
+ * comes straight from the pool, because lt_block_alloc may wait for this very queue. */
 static lt_status bounce(struct lt_queue *queue, const struct lt_copy *copy) {
   struct lt_pool *pool = &queue->device->pools[LT_MEMORY_PINNED];
   struct lt_block buffer;
@@ -148,9 +155,10 @@ static lt_status bounce(struct lt_queue *queue, const struct lt_copy *copy) {
   return error;
 }
 
-/* Gives &lt_would_block if there is no way that returns at once. */
-static lt_status copy_pageable_promptly(struct lt_queue *queue, const struct lt_copy *copy) {
-  /* Where later kernels can reach pageable memory, only the driver can keep the order. */
+/* Returns &lt_would_block if every method would have to wait. */
+static lt_status copy_pageable_async(struct lt_queue *queue, const struct lt_copy *copy) {
+  /* If kernels can reach pageable memory, a copy must touch it in stream order, which only the
+   * driver can arrange. */
   if (queue->device->info.reaches_host_memory && !lt_queue_stream_is_idle(queue))
     return &lt_would_block;
   if (copy->from_device)
@@ -163,7 +171,7 @@ static lt_status copy_pageable_promptly(struct lt_queue *queue, const struct lt_
 }
 
 static lt_status copy_pageable(struct lt_queue *queue, const struct lt_copy *copy, bool may_block) {
-  lt_status outcome = copy_pageable_promptly(queue, copy);
+  lt_status outcome = copy_pageable_async(queue, copy);
   if (outcome != &lt_would_block || !may_block)
     return outcome;
   LT_TRY(lt_queue_sync_stream(queue));
@@ -176,20 +184,22 @@ static lt_status copy_pageable(struct lt_queue *queue, const struct lt_copy *cop
 }
 
 static lt_status copy_pinned(struct lt_queue *queue, const struct lt_copy *copy, bool may_block) {
-  /* The page may have been pinned, for a neighbour's sake, since a download to it was queued. */
+  /* A pending readback may target this memory, if its page has since been pinned for a neighbouring
+   * range. */
   if (lt_readback_overlaps(queue, copy->to_device ? copy->from : copy->to, copy->size))
     LT_TRY(may_block ? lt_queue_sync_stream(queue) : &lt_would_block);
   return put_on_stream(queue, copy, copy->size);
 }
 
-/* The driver refuses a copy that runs into or out of a pinned range, so each part goes alone. */
+/* Copies between a GPU and the host. The driver refuses a copy that runs into or out of a pinned
+ * range, so the copy is split at those boundaries. */
 static lt_status copy_with_host(struct lt_queue *queue, struct lt_copy *copy, bool may_block) {
   while (copy->size) {
     const void *host = copy->to_device ? copy->from : copy->to;
     size_t pinned = lt_min(lt_pinned_extent(queue->device, host), copy->size);
     struct lt_copy part = *copy;
     part.size = pinned ? pinned : lt_pinned_distance(queue->device, host, copy->size);
-    if (!part.size) /* a driver that has failed calls everything pageable */
+    if (!part.size) /* a failed driver reports even pinned memory as pageable */
       part.size = copy->size;
     LT_TRY(pinned ? copy_pinned(queue, &part, may_block) : copy_pageable(queue, &part, may_block));
     advance(copy, part.size);
@@ -201,7 +211,7 @@ static lt_status copy_operation(struct lt_queue *queue, void *parameters, bool m
   struct lt_copy *copy = parameters;
   may_block = may_block || (copy->size <= SHORT_COPY && lt_queue_stream_is_idle(queue));
   if ((copy->to_device != queue->device && copy->from_device != queue->device) ||
-      needs_relay(copy)) {
+      must_go_through_host(copy)) {
     if (!may_block)
       return &lt_would_block;
     LT_TRY(lt_queue_sync_stream(queue));
@@ -213,37 +223,39 @@ static lt_status copy_operation(struct lt_queue *queue, void *parameters, bool m
 }
 
 lt_status lt_queue_copy(struct lt_queue *queue, const struct lt_copy *copy) {
-  struct lt_copy simple = simplify(copy);
-  if (!simple.size)
+  struct lt_copy normal = normalise(copy);
+  if (!normal.size)
     return NULL;
-  LT_TRY(open_ends(&simple));
-  return lt_queue_submit(queue, copy_operation, &simple, sizeof simple,
+  LT_TRY(open_devices(&normal));
+  return lt_queue_submit(queue, copy_operation, &normal, sizeof normal,
                          (struct lt_task_payload){0});
 }
 
 lt_status lt_copy_now(const struct lt_copy *copy) {
-  struct lt_copy simple = simplify(copy);
-  struct lt_device *gpu = simple.to_device ? simple.to_device : simple.from_device;
-  if (!simple.size)
+  struct lt_copy normal = normalise(copy);
+  struct lt_device *gpu = normal.to_device ? normal.to_device : normal.from_device;
+  if (!normal.size)
     return NULL;
   if (!gpu) {
-    copy_within_host(&simple);
+    copy_within_host(&normal);
     return NULL;
   }
-  LT_TRY(open_ends(&simple));
-  if (needs_relay(&simple))
-    return relay(simple);
-  /* Where the stream's own GPU moves the bytes, writing over the link beats reading. */
-  if (simple.from_device && gpu->backend->streams->reaches_peer)
-    gpu = simple.from_device;
+  LT_TRY(open_devices(&normal));
+  if (must_go_through_host(&normal))
+    return copy_through_host(normal);
+  /* Where the stream's own GPU moves the bytes, use the source's, because writing to a peer is
+   * faster than reading from it. */
+  if (normal.from_device && gpu->backend->streams->reaches_peer)
+    gpu = normal.from_device;
   struct lt_queue *queue;
   LT_TRY(lt_queue_borrow(gpu, &queue));
-  return lt_queue_finish(queue, lt_queue_copy(queue, &simple));
+  return lt_queue_finish(queue, lt_queue_copy(queue, &normal));
 }
 
 lt_status lt_queue_write(struct lt_queue *queue, void *to, const void *bytes, size_t size) {
   LT_TRY(lt_queue_copy(queue, &(struct lt_copy){to, queue->device, bytes, NULL, size}));
-  /* A device that can reach them may read them later. They may share a page that is pinned. */
+  /* The device may read the bytes after this call if it can reach pageable memory, or if some of
+   * them lie on a pinned page. */
   if (!lt_device_is_cpu(queue->device) &&
       (queue->device->info.reaches_host_memory || lt_pinned_extent(queue->device, bytes) ||
        lt_pinned_distance(queue->device, bytes, size) < size))

@@ -1,3 +1,6 @@
+/* Implements reference-counted events. An event is deferred like any other operation, so waiting
+ * has two steps: until its queue records it, and then until the driver's event completes. On the
+ * CPU device it is complete once it is recorded. */
 #include "core/queue/event.h"
 
 #include <stdlib.h>
@@ -7,8 +10,8 @@
 #include "core/queue/wait.h"
 
 enum state {
-  DEFERRED,  /* still among its queue's tasks */
-  ON_STREAM, /* the driver knows the rest */
+  DEFERRED,  /* its queue's thread has yet to record it */
+  ON_STREAM, /* recorded, so the driver knows whether it has completed */
   COMPLETE,
 };
 
@@ -18,11 +21,11 @@ struct lt_event {
   unsigned fork_generation;
   void *native;
   atomic_uint state;
-  struct lt_signal reached;
+  struct lt_signal recorded;
 
-  /* Set before the state leaves DEFERRED. */
+  /* These are set before the state leaves DEFERRED. */
   lt_status failure;
-  uint64_t time;
+  uint64_t time; /* on the CPU device only */
 };
 
 void lt_event_release(struct lt_event *event) {
@@ -34,7 +37,8 @@ void lt_event_release(struct lt_event *event) {
   free(event);
 }
 
-/* Submits an operation whose parameter is an event, which it releases when it has run. */
+/* Submits an operation whose parameter is a new reference to the event. The operation drops that
+ * reference with release_parameter; if it never runs, this function does. */
 static lt_status submit(struct lt_queue *queue, lt_operation operation, struct lt_event *event) {
   atomic_fetch_add(&event->references, 1);
   struct lt_event *held = event;
@@ -54,7 +58,8 @@ static void release_parameter(void *parameters) {
 static lt_status record_operation(struct lt_queue *queue, void *parameters, bool may_block) {
   struct lt_event *event = *(struct lt_event **)parameters;
   lt_status error = NULL;
-  /* The driver's event would complete before they land. */
+  /* The driver's event would complete before the pending readbacks had reached their
+   * destinations. */
   if (atomic_load(&queue->readbacks.count)) {
     if (!may_block)
       return &lt_would_block;
@@ -63,13 +68,14 @@ static lt_status record_operation(struct lt_queue *queue, void *parameters, bool
   if (queue->ops && !error)
     error = lt_queue_issue(
         queue, queue->ops->event_record(queue->device->context, event->native, queue->stream));
-  if (error && may_block) /* the event is about to say that earlier work is over */
+  /* A failed event counts as complete, so the earlier work must really have finished. */
+  if (error && may_block)
     lt_queue_sync_stream(queue);
   event->failure = error ? error : atomic_load(&queue->failure);
   bool is_cpu = lt_device_is_cpu(queue->device);
   event->time = is_cpu ? lt_clock_now() : 0;
   atomic_store(&event->state, is_cpu || error ? COMPLETE : ON_STREAM);
-  lt_signal_notify(&event->reached);
+  lt_signal_notify(&event->recorded);
   release_parameter(parameters);
   return error;
 }
@@ -96,7 +102,7 @@ lt_status lt_event_record(struct lt_queue *queue, bool timed, struct lt_event **
   return error;
 }
 
-static lt_status check_reachable(struct lt_event *event) {
+static lt_status check_usable(struct lt_event *event) {
   if (atomic_load(&event->state) == DEFERRED && event->fork_generation != lt_fork_generation())
     return lt_fail(LT_ERR_INVALID_EVENT,
                    "the event's work was queued before the fork, and does not run in the child");
@@ -104,13 +110,13 @@ static lt_status check_reachable(struct lt_event *event) {
 }
 
 lt_status lt_event_sync(struct lt_event *event) {
-  LT_TRY(check_reachable(event));
+  LT_TRY(check_usable(event));
   uint64_t since = lt_diagnostics_begin_wait();
   for (;;) {
-    unsigned seen = lt_signal_read(&event->reached);
+    unsigned seen = lt_signal_read(&event->recorded);
     if (atomic_load(&event->state) != DEFERRED)
       break;
-    lt_signal_wait(&event->reached, seen);
+    lt_signal_wait(&event->recorded, seen);
   }
   if (atomic_load(&event->state) == ON_STREAM) {
     LT_TRY(lt_device_wrap_error(event->device, lt_wait_for_event(event->device, event->native)));
@@ -121,7 +127,7 @@ lt_status lt_event_sync(struct lt_event *event) {
 }
 
 lt_status lt_event_poll(struct lt_event *event, bool *done) {
-  LT_TRY(check_reachable(event));
+  LT_TRY(check_usable(event));
   struct lt_device *device = event->device;
   unsigned state = atomic_load(&event->state);
   if (state == ON_STREAM)
@@ -146,7 +152,7 @@ lt_status lt_event_elapsed(struct lt_event *start, struct lt_event *end, int64_t
   return NULL;
 }
 
-static lt_status follow_operation(struct lt_queue *queue, void *parameters, bool may_block) {
+static lt_status wait_event_operation(struct lt_queue *queue, void *parameters, bool may_block) {
   struct lt_event *event = *(struct lt_event **)parameters;
   unsigned state = atomic_load(&event->state);
   lt_status error;
@@ -162,5 +168,5 @@ static lt_status follow_operation(struct lt_queue *queue, void *parameters, bool
 }
 
 lt_status lt_queue_wait_event(struct lt_queue *queue, struct lt_event *event) {
-  return submit(queue, follow_operation, event);
+  return submit(queue, wait_event_operation, event);
 }

@@ -1,3 +1,4 @@
+/* Implements fences and draining, by visiting every busy queue. */
 #include "core/queue/fence.h"
 
 #include "base/array.h"

@@ -1,21 +1,26 @@
-/* Fences, which mark a point in every queue. Any thread may call. */
+/* A fence marks a point in every created queue at once. Borrowed queues are not covered, since
+ * their users wait for them. Any thread may call. */
 #pragma once
 #include "core/queue/event.h"
 
-/* The work that created queues held at some moment. It has no events if they were idle. */
+/* An event on each queue that was busy when the fence was recorded. */
 struct lt_fence {
   struct lt_event **events;
   size_t count;
 };
 
-/* A null device means all. Waits for a queue only if it cannot record an event there. */
+/* Records a fence over the device's queues, or those of all devices if it is null. Cannot fail: if
+ * an event cannot be recorded on a queue, this waits for that queue instead. The caller releases
+ * the fence. */
 void lt_fence_record(const struct lt_device *device, struct lt_fence *out);
 
-/* Work that failed counts as finished; its queue reports the failure. */
+/* The first of these polls, and the second blocks. Work that failed counts as finished, and its
+ * queue reports the failure. */
 bool lt_fence_is_complete(const struct lt_fence *fence);
 void lt_fence_wait(const struct lt_fence *fence);
+
 void lt_fence_release(struct lt_fence *fence);
 
-/* Waits for the work that created queues hold now, destroyed ones included. A null device means
- * all. On a queue's own thread, leaves that queue out. */
+/* Waits for the work that is now on the device's created queues, including destroyed ones. A null
+ * device means all. On a queue's own thread, it skips that queue. Returns no errors. */
 LT_API void lt_queues_drain(const struct lt_device *device);

@@ -1,11 +1,12 @@
-/* Fills with a pattern of any length. Drivers know at most aligned patterns of 1, 2 or 4 bytes. */
+/* Fills memory with a pattern of any length. Drivers support at most aligned patterns of 1, 2 or 4
+ * bytes, so any other fill uploads its start and doubles that with copies on the device. */
 #include "core/queue/copy.h"
 
 #include <string.h>
 
 #include "core/memory/pinned_pages.h"
 
-/* Repeating no more than this keeps the source of a fill on the host in the cache. */
+/* A fill on the host repeats a block of about this size, so that its source stays in the cache. */
 #define HOST_BLOCK (32 * LT_KIB)
 #define SHORT_FILL (256 * LT_KIB) /* not worth waking the queue's thread for */
 
@@ -15,7 +16,7 @@ struct fill {
   size_t width, size;
 };
 
-/* The shortest of 1, 2 and 4 bytes that repeats to give the pattern, or else its whole width. */
+/* Returns the shortest of 1, 2 and 4 bytes that repeats to form the pattern, or else its width. */
 static size_t period_of(const char *pattern, size_t width) {
   for (size_t period = 1; period <= 4 && period < width; period *= 2)
     if (width % period == 0 && !memcmp(pattern, pattern + period, width - period))
@@ -38,16 +39,17 @@ void lt_fill_host(void *to, const void *pattern, size_t width, size_t size) {
   }
 }
 
-/* Sends the start, and gives its length. */
-static lt_status sow(struct lt_queue *queue, const struct fill *fill, bool may_block,
-                     size_t *size) {
+/* Uploads one or more repeats of the pattern to the start of the fill, and sets *size to their
+ * length. */
+static lt_status upload_start(struct lt_queue *queue, const struct fill *fill, bool may_block,
+                              size_t *size) {
   if (queue->ops->upload && fill->width <= LT_SHORT_UPLOAD) {
-    char seed[LT_SHORT_UPLOAD];
-    /* Copies are fastest between places that are equally aligned. */
-    size_t unit = fill->width * 16 <= sizeof seed ? fill->width * 16 : fill->width;
-    *size = lt_min(fill->size, sizeof seed / unit * unit);
-    lt_fill_host(seed, fill->pattern, fill->width, *size);
-    lt_status outcome = lt_queue_upload_async(queue, fill->to, seed, *size);
+    char start[LT_SHORT_UPLOAD];
+    /* Copies are fastest between equally aligned addresses, so prefer a multiple of 16 bytes. */
+    size_t unit = fill->width * 16 <= sizeof start ? fill->width * 16 : fill->width;
+    *size = lt_min(fill->size, sizeof start / unit * unit);
+    lt_fill_host(start, fill->pattern, fill->width, *size);
+    lt_status outcome = lt_queue_upload_async(queue, fill->to, start, *size);
     if (outcome != &lt_would_block)
       return outcome;
   }
@@ -58,11 +60,10 @@ static lt_status sow(struct lt_queue *queue, const struct fill *fill, bool may_b
   return lt_copy_now(&(struct lt_copy){fill->to, queue->device, fill->pattern, NULL, fill->width});
 }
 
-/* Doubles what is there until it is enough. */
-static lt_status fill_by_copying(struct lt_queue *queue, const struct fill *fill, bool may_block) {
+static lt_status fill_by_doubling(struct lt_queue *queue, const struct fill *fill, bool may_block) {
   struct lt_device *device = queue->device;
   size_t done;
-  LT_TRY(sow(queue, fill, may_block, &done));
+  LT_TRY(upload_start(queue, fill, may_block, &done));
   for (; done < fill->size; done *= 2)
     LT_TRY(lt_queue_issue(queue, queue->ops->copy(device->context, queue->stream, fill->to + done,
                                                   device->context, fill->to, device->context,
@@ -83,7 +84,7 @@ static lt_status fill_operation(struct lt_queue *queue, void *parameters, bool m
       (uintptr_t)fill->to % fill->width == 0)
     return lt_queue_issue(queue, queue->ops->fill(queue->device->context, queue->stream, fill->to,
                                                   fill->pattern, fill->width, fill->size));
-  return fill_by_copying(queue, fill, may_block);
+  return fill_by_doubling(queue, fill, may_block);
 }
 
 lt_status lt_queue_fill(struct lt_queue *queue, void *to, const void *pattern, size_t width,

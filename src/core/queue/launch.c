@@ -1,4 +1,5 @@
-/* Checks launches, so that a bad one is refused in the call and in words, and queues them. */
+/* Launches kernels. It checks the shape and the arguments first, so that a bad launch fails in the
+ * call, with a message that names the limit. */
 #include "core/queue/internal.h"
 
 #include <inttypes.h>
@@ -33,7 +34,8 @@ static lt_status check_shape(const struct lt_device_info *device,
   return NULL;
 }
 
-/* Drivers refuse arguments longer than the parameters, as a struct's padding makes them. */
+/* Cuts the arguments at the end of the last parameter. A struct's padding can make them longer,
+ * which drivers refuse. */
 static lt_status trim_arguments(const struct lt_kernel_info *kernel, struct lt_launch *launch) {
   if (!kernel->knows_parameters)
     return NULL;
@@ -49,42 +51,42 @@ static lt_status trim_arguments(const struct lt_kernel_info *kernel, struct lt_l
   return NULL;
 }
 
-static lt_status refuse(const struct lt_symbol *kernel, lt_status cause) {
+static lt_status launch_error(const struct lt_symbol *kernel, lt_status cause) {
   return lt_error_wrap(cause, "%s: cannot launch \"%s\"", kernel->program->device->label,
                        kernel->name);
 }
 
 static lt_status launch_operation(struct lt_queue *queue, void *parameters, bool may_block) {
-  struct kernel_launch *what = parameters;
+  struct kernel_launch *request = parameters;
   struct lt_device *device = queue->device;
   bool is_cpu = lt_device_is_cpu(device);
   if (is_cpu && !may_block)
     return &lt_would_block;
-  lt_status error =
-      device->backend->launch(device->context, queue->stream, &what->kernel->kernel, &what->launch);
-  /* A driver allocates the threads' stacks here, which for a large frame takes gigabytes. */
+  lt_status error = device->backend->launch(device->context, queue->stream,
+                                            &request->kernel->kernel, &request->launch);
+  /* A driver allocates the threads' stacks at launch, which for a large frame takes gigabytes. */
   if (LT_UNLIKELY(error) && !is_cpu && lt_memory_reclaim_after(device, error))
-    error = device->backend->launch(device->context, queue->stream, &what->kernel->kernel,
-                                    &what->launch);
+    error = device->backend->launch(device->context, queue->stream, &request->kernel->kernel,
+                                    &request->launch);
   if (LT_UNLIKELY(error))
-    return refuse(what->kernel, lt_recent_launches_annotate(device, error));
+    return launch_error(request->kernel, lt_recent_launches_annotate(device, error));
   if (!is_cpu)
-    lt_recent_launches_add(&queue->recent_launches, what->kernel,
+    lt_recent_launches_add(&queue->recent_launches, request->kernel,
                            atomic_fetch_add(&queue->issued, 1) + 1);
   return NULL;
 }
 
 lt_status lt_queue_launch(struct lt_queue *queue, struct lt_symbol *kernel,
                           const struct lt_launch *launch) {
-  struct kernel_launch what = {kernel, *launch};
+  struct kernel_launch request = {kernel, *launch};
   if (!kernel->kernel.is_plain_function) {
     lt_status error = check_shape(&queue->device->info, &kernel->kernel, launch);
     if (!error)
-      error = trim_arguments(&kernel->kernel, &what.launch);
+      error = trim_arguments(&kernel->kernel, &request.launch);
     if (LT_UNLIKELY(error))
-      return refuse(kernel, error);
+      return launch_error(kernel, error);
   }
-  return lt_queue_submit(queue, launch_operation, &what, sizeof what,
+  return lt_queue_submit(queue, launch_operation, &request, sizeof request,
                          (struct lt_task_payload){offsetof(struct kernel_launch, launch.arguments),
-                                                  what.launch.arguments_size});
+                                                  request.launch.arguments_size});
 }

@@ -1,5 +1,6 @@
-/* Remembers each queue's latest kernels, for drivers that report a fault without saying whose it
- * is, and at whichever call comes next. Any thread may call. */
+/* Remembers each queue's latest kernels, so that a fault's message can name the likely ones. Some
+ * drivers report a fault at whichever call comes next, and do not say which kernel caused it. Any
+ * thread may call. Adding takes no lock, and the other functions take one global lock. */
 #pragma once
 #include <stdatomic.h>
 
@@ -13,7 +14,7 @@ struct lt_symbol;
 
 enum { LT_RECENT_LAUNCHES = 32 };
 
-/* Part of a queue. Starts as zeros. */
+/* A ring in each queue, indexed by the launch's sequence number. It starts as zeros. */
 struct lt_recent_launches {
   struct lt_list link;
   struct lt_recent_launch {
@@ -22,19 +23,22 @@ struct lt_recent_launches {
   } latest[LT_RECENT_LAUNCHES];
 };
 
+/* Call these when a queue is made, and before it is freed. They do nothing unless its backend
+ * `hides_faulting_kernel`. */
 void lt_recent_launches_track(struct lt_queue *queue);
 void lt_recent_launches_untrack(struct lt_queue *queue);
 
-static inline void lt_recent_launches_add(struct lt_recent_launches *suspects,
+static inline void lt_recent_launches_add(struct lt_recent_launches *launches,
                                           const struct lt_symbol *kernel, uint64_t sequence) {
-  struct lt_recent_launch *place = &suspects->latest[sequence % LT_RECENT_LAUNCHES];
-  atomic_store_explicit(&place->kernel, kernel, memory_order_release);
-  atomic_store_explicit(&place->sequence, sequence, memory_order_release);
+  struct lt_recent_launch *entry = &launches->latest[sequence % LT_RECENT_LAUNCHES];
+  atomic_store_explicit(&entry->kernel, kernel, memory_order_release);
+  atomic_store_explicit(&entry->sequence, sequence, memory_order_release);
 }
 
-/* Before the program's symbols are freed. */
+/* Removes the program's kernels from every ring. Call it before the program's symbols are freed. */
 void lt_recent_launches_forget(const struct lt_program *program);
 
-/* If the error could be a fault, adds the device's kernels that are not known to have finished. */
+/* If the error could be a kernel's fault, returns it with the names of the device's kernels that
+ * are not known to have finished. Otherwise returns it unchanged. `error` must not be null. */
 LT_API LT_COLD lt_status lt_recent_launches_annotate(const struct lt_device *device,
                                                      lt_status error);

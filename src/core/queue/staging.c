@@ -1,3 +1,5 @@
+/* Implements staged copies. Each thread of a parallel job borrows a copier, and takes chunks of the
+ * copy from a shared counter until none is left. */
 #include "core/queue/staging.h"
 
 #include <stdlib.h>
@@ -9,22 +11,24 @@
 #include "core/queue/queue.h"
 #include "core/queue/wait.h"
 
-#define CHUNK (2 * LT_MIB) /* or less, so that even a short copy has some to overlap */
-#define SHORTEST_CHUNK (256 * LT_KIB)
-enum { MOST_COPIERS = 8, SLOTS = 2 };
+/* A short copy uses smaller chunks, so that it still has several to overlap. */
+#define MAX_CHUNK (2 * LT_MIB)
+#define MIN_CHUNK (256 * LT_KIB)
+enum { MAX_COPIERS = 8, SLOTS = 2 };
 
-/* What one thread needs. While the link moves one slot, the thread fills or empties the other. */
+/* One thread's stream and pinned buffer. While the GPU transfers one slot of the buffer, the thread
+ * fills or empties the other. */
 struct lt_copier {
   struct lt_copier *next;
   void *stream;
-  void *moved[SLOTS]; /* events */
+  void *transferred[SLOTS]; /* an event for each slot */
   void *buffer;
 };
 
 struct job {
   struct lt_device *device;
   const struct lt_copy *copy;
-  size_t chunk;
+  size_t chunk_size;
   atomic_size_t next_offset;
   _Atomic(lt_status) failure;
 };
@@ -32,8 +36,8 @@ struct job {
 static void destroy_copier(struct lt_device *device, struct lt_copier *copier) {
   const struct lt_stream_ops *ops = device->backend->streams;
   for (int slot = 0; slot < SLOTS; slot++)
-    if (copier->moved[slot])
-      ops->event_destroy(device->context, copier->moved[slot]);
+    if (copier->transferred[slot])
+      ops->event_destroy(device->context, copier->transferred[slot]);
   if (copier->stream)
     ops->destroy(device->context, copier->stream);
   if (copier->buffer)
@@ -46,17 +50,18 @@ static struct lt_copier *create_copier(struct lt_device *device) {
   struct lt_copier *copier = calloc(1, sizeof *copier);
   if (!copier)
     return NULL;
-  if (device->backend->alloc(device->context, LT_MEMORY_PINNED, SLOTS * CHUNK, &copier->buffer) ||
+  if (device->backend->alloc(device->context, LT_MEMORY_PINNED, SLOTS * MAX_CHUNK,
+                             &copier->buffer) ||
       ops->create(device->context, &copier->stream) ||
-      ops->event_create(device->context, false, &copier->moved[0]) ||
-      ops->event_create(device->context, false, &copier->moved[1])) {
+      ops->event_create(device->context, false, &copier->transferred[0]) ||
+      ops->event_create(device->context, false, &copier->transferred[1])) {
     destroy_copier(device, copier);
     return NULL;
   }
   return copier;
 }
 
-/* A null copier gives up its place among the device's copiers. */
+/* A null copier means that creating one failed, so it no longer counts towards the limit. */
 static void return_copier(struct lt_staging *staging, struct lt_copier *copier) {
   lt_fork_lock_acquire(&staging->lock);
   if (copier) {
@@ -68,11 +73,12 @@ static void return_copier(struct lt_staging *staging, struct lt_copier *copier) 
   lt_fork_lock_release(&staging->lock);
 }
 
+/* Returns null, without waiting, if all copiers are in use or a new one cannot be created. */
 static struct lt_copier *borrow_copier(struct lt_device *device) {
   struct lt_staging *staging = &device->staging;
   lt_fork_lock_acquire(&staging->lock);
   struct lt_copier *copier = staging->idle;
-  bool may_create = !copier && staging->copiers < MOST_COPIERS;
+  bool may_create = !copier && staging->copiers < MAX_COPIERS;
   if (copier)
     staging->idle = copier->next;
   staging->copiers += may_create;
@@ -85,78 +91,78 @@ static struct lt_copier *borrow_copier(struct lt_device *device) {
   return copier;
 }
 
-struct piece {
+struct chunk {
   size_t offset, size; /* a size of 0 stands for none */
 };
 
-static struct piece next_piece(struct job *job) {
-  size_t offset = atomic_fetch_add(&job->next_offset, job->chunk), total = job->copy->size;
+static struct chunk next_chunk(struct job *job) {
+  size_t offset = atomic_fetch_add(&job->next_offset, job->chunk_size), total = job->copy->size;
   bool more = offset < total && !atomic_load(&job->failure);
-  return (struct piece){offset, more ? lt_min(job->chunk, total - offset) : 0};
+  return (struct chunk){offset, more ? lt_min(job->chunk_size, total - offset) : 0};
 }
 
 static char *buffer_of(const struct lt_copier *copier, int slot) {
-  return (char *)copier->buffer + slot * CHUNK;
+  return (char *)copier->buffer + slot * MAX_CHUNK;
 }
 
-static lt_status begin_piece(struct job *job, struct lt_copier *copier, int slot,
-                             struct piece piece) {
+static lt_status begin_chunk(struct job *job, struct lt_copier *copier, int slot,
+                             struct chunk chunk) {
   const struct lt_stream_ops *ops = job->device->backend->streams;
   void *context = job->device->context;
-  char *to = (char *)job->copy->to + piece.offset, *buffer = buffer_of(copier, slot);
-  const char *from = (const char *)job->copy->from + piece.offset;
+  char *to = (char *)job->copy->to + chunk.offset, *buffer = buffer_of(copier, slot);
+  const char *from = (const char *)job->copy->from + chunk.offset;
   if (job->copy->to_device) {
-    memcpy(buffer, from, piece.size);
+    memcpy(buffer, from, chunk.size);
     LT_TRY(ops->copy(context, copier->stream, lt_pinned_alias(job->device, to), context, buffer,
-                     NULL, piece.size));
+                     NULL, chunk.size));
   } else {
     LT_TRY(ops->copy(context, copier->stream, buffer, NULL, lt_pinned_alias(job->device, from),
-                     context, piece.size));
+                     context, chunk.size));
   }
-  return ops->event_record(context, copier->moved[slot], copier->stream);
+  return ops->event_record(context, copier->transferred[slot], copier->stream);
 }
 
-static lt_status end_piece(struct job *job, struct lt_copier *copier, int slot,
-                           struct piece piece) {
-  LT_TRY(lt_wait_for_event(job->device, copier->moved[slot]));
+static lt_status end_chunk(struct job *job, struct lt_copier *copier, int slot,
+                           struct chunk chunk) {
+  LT_TRY(lt_wait_for_event(job->device, copier->transferred[slot]));
   if (!job->copy->to_device)
-    lt_copy_bytes((char *)job->copy->to + piece.offset, buffer_of(copier, slot), piece.size);
+    lt_copy_bytes((char *)job->copy->to + chunk.offset, buffer_of(copier, slot), chunk.size);
   return NULL;
 }
 
-static lt_status move_pieces(struct job *job, struct lt_copier *copier) {
-  struct piece previous = {0};
+static lt_status copy_chunks(struct job *job, struct lt_copier *copier) {
+  struct chunk previous = {0};
   for (int slot = 0;; slot ^= 1) {
-    struct piece piece = next_piece(job);
-    if (piece.size)
-      LT_TRY(begin_piece(job, copier, slot, piece));
+    struct chunk chunk = next_chunk(job);
+    if (chunk.size)
+      LT_TRY(begin_chunk(job, copier, slot, chunk));
     if (previous.size)
-      LT_TRY(end_piece(job, copier, slot ^ 1, previous));
-    if (!piece.size)
+      LT_TRY(end_chunk(job, copier, slot ^ 1, previous));
+    if (!chunk.size)
       return NULL;
-    previous = piece;
+    previous = chunk;
   }
 }
 
-static void work(void *argument) {
+static void worker(void *argument) {
   struct job *job = argument;
   if (atomic_load(&job->next_offset) >= job->copy->size)
     return;
   struct lt_copier *copier = borrow_copier(job->device);
   if (!copier)
     return;
-  lt_status error = move_pieces(job, copier), none = NULL;
+  lt_status error = copy_chunks(job, copier), none = NULL;
   if (error) {
     atomic_compare_exchange_strong(&job->failure, &none, error);
-    lt_wait_for_stream(job->device, copier->stream); /* its buffers are about to be reused */
+    lt_wait_for_stream(job->device, copier->stream); /* the copier's buffer is about to be reused */
   }
   return_copier(&job->device->staging, copier);
 }
 
 lt_status lt_staging_copy(struct lt_device *device, const struct lt_copy *copy, bool *staged) {
-  size_t chunk = lt_min(lt_align_up(copy->size / 4, SHORTEST_CHUNK), CHUNK);
-  struct job job = {.device = device, .copy = copy, .chunk = lt_max(chunk, SHORTEST_CHUNK)};
-  lt_parallel_run((unsigned)lt_min(copy->size / (SLOTS * CHUNK), MOST_COPIERS), work, &job);
+  size_t chunk_size = lt_min(lt_align_up(copy->size / 4, MIN_CHUNK), MAX_CHUNK);
+  struct job job = {.device = device, .copy = copy, .chunk_size = lt_max(chunk_size, MIN_CHUNK)};
+  lt_parallel_run((unsigned)lt_min(copy->size / (SLOTS * MAX_CHUNK), MAX_COPIERS), worker, &job);
   *staged = job.next_offset != 0;
   return lt_device_wrap_error(device, job.failure);
 }

@@ -1,6 +1,6 @@
-/* Large copies between pageable memory and a GPU. The driver moves those through one pinned buffer
- * on one thread, at a fraction of the link's speed; here several threads each keep two buffers
- * going. */
+/* Speeds up large copies between pageable memory and a GPU. The driver moves those through one
+ * pinned buffer on one thread, at a fraction of the link's speed. Here several threads each
+ * double-buffer a part of the copy. Any thread may call. */
 #pragma once
 #include "backends/backend.h"
 #include "base/fork.h"
@@ -8,16 +8,19 @@
 struct lt_device;
 struct lt_copy;
 
-/* Smaller copies would not repay pinning the buffers, if the driver can do them. */
+/* If the driver can copy pageable memory, a smaller copy would not repay pinning the buffers. */
 #define LT_STAGING_THRESHOLD (8 * LT_MIB)
 
-/* Part of a device. Starts as zeros, and holds nothing until a copy needs it. */
+/* Each device has one of these. It starts as zeros. Copiers are created when a copy needs them, and
+ * are kept for the life of the process. */
 struct lt_staging {
   struct lt_fork_lock lock;
   struct lt_copier *idle;
-  unsigned copiers;
+  unsigned copiers; /* idle or in use */
 };
 
-/* One end of the copy is `device`, and the other is pageable memory. Sets *staged and blocks until
- * the copy is done; or, if no buffers can be had, clears *staged and copies nothing. */
+/* One end of the copy must be the open `device`, and the other pageable memory. Sets *staged and
+ * blocks until the copy is done or, if no buffers are available, clears *staged and copies nothing.
+ * The copy uses streams of its own, so it is not ordered with any queue. After a failure the
+ * destination may be partly written, but no transfer is still running. */
 lt_status lt_staging_copy(struct lt_device *device, const struct lt_copy *copy, bool *staged);

@@ -1,9 +1,11 @@
+/* Waits for a stream or an event: polls for a time proportional to the backend's `wake_ns`, and
+ * then sleeps on an event. */
 #include "core/queue/wait.h"
 
 const struct lt_error lt_would_block = {.code = LT_ERR_UNKNOWN,
                                         .text = "the operation has to wait"};
 
-/* Polling for this many wake-ups' worth of time means that sleeping adds at most 5% to any wait. */
+/* Polling lasts this many times the cost of a wake-up, so sleeping adds at most 5% to any wait. */
 enum { POLL_FACTOR = 20 };
 
 lt_status lt_poll(struct lt_device *device, lt_poll_fn poll, void *subject, bool *done) {
@@ -21,9 +23,9 @@ static lt_status poll_briefly(struct lt_device *device, lt_poll_fn poll, void *s
   return NULL;
 }
 
-/* For when sleeping has failed. Returning would let the caller reuse memory that the stream still
- * has. If the device has faulted, polling says so too. */
-static lt_status poll_to_the_end(struct lt_device *device, lt_poll_fn poll, void *subject) {
+/* This is the fallback if sleeping fails. Returning early would let the caller reuse memory that
+ * the stream is still using. If the device has faulted, polling fails too. */
+static lt_status poll_until_done(struct lt_device *device, lt_poll_fn poll, void *subject) {
   for (bool done = false; !done;)
     LT_TRY(poll_briefly(device, poll, subject, &done));
   return NULL;
@@ -35,7 +37,7 @@ lt_status lt_wait_for_event(struct lt_device *device, void *event) {
   LT_TRY(poll_briefly(device, ops->event_poll, event, &done));
   return done || !ops->event_sync(device->context, event)
              ? NULL
-             : poll_to_the_end(device, ops->event_poll, event);
+             : poll_until_done(device, ops->event_poll, event);
 }
 
 static lt_status sleep_for_stream(struct lt_device *device, void *stream) {
@@ -54,5 +56,5 @@ lt_status lt_wait_for_stream(struct lt_device *device, void *stream) {
   bool done;
   LT_TRY(poll_briefly(device, ops->poll, stream, &done));
   return done || !sleep_for_stream(device, stream) ? NULL
-                                                   : poll_to_the_end(device, ops->poll, stream);
+                                                   : poll_until_done(device, ops->poll, stream);
 }

@@ -1,6 +1,7 @@
-/* The waiting policy for GPUs: poll while that is cheap next to being woken, then sleep. The
- * driver's own waits do one or the other, as the flags of a context shared with other libraries
- * say. */
+/* How the host waits for a GPU: it polls while that is cheap compared with being woken, and then
+ * sleeps. The driver's own waits do only one or the other, as set by the flags of a context that
+ * other libraries share. Any thread may call, with an open GPU. Errors are the backend's, without
+ * the device's label. */
 #pragma once
 #include "core/device/device.h"
 
@@ -8,11 +9,12 @@
  * by address. It never reaches a front end. */
 extern const struct lt_error lt_would_block;
 
-/* The errors are the backend's, without the device's label. */
+/* These block until the stream or the backend's event has finished. They fail only if lt_poll
+ * does. */
 lt_status lt_wait_for_stream(struct lt_device *device, void *stream);
 lt_status lt_wait_for_event(struct lt_device *device, void *event);
 
 /* Calls the backend's `poll` or `event_poll`. Callers take an error to mean that the work will
- * never run, so it is given only if asking again fails too, as it does after a fault. */
+ * never run, so this fails only if a second attempt fails too, as it does after a fault. */
 typedef lt_status (*lt_poll_fn)(void *context, void *subject, bool *done);
 lt_status lt_poll(struct lt_device *device, lt_poll_fn poll, void *subject, bool *done);
