@@ -1,3 +1,5 @@
+# Unit tests of src/base.
+
 lighter_check_library_calls()
 
 foreach(subject copy error json range_map settings threads)
@@ -5,10 +7,11 @@ foreach(subject copy error json range_map settings threads)
   lighter_test(base.${subject} COMMAND test_base_${subject})
 endforeach()
 
-file(CONFIGURE OUTPUT planted.c CONTENT "int planted;\n")
-add_library(planted SHARED "${CMAKE_CURRENT_BINARY_DIR}/planted.c")
-lighter_uninstrumented(planted)
+file(CONFIGURE OUTPUT sample_library.c CONTENT "int sample;\n")
+add_library(base_sample_library SHARED "${CMAKE_CURRENT_BINARY_DIR}/sample_library.c")
+lighter_uninstrumented(base_sample_library)
 lighter_test_program(test_base_loading SOURCES test_loading.c LIBS lighter_base)
-target_compile_definitions(test_base_loading PRIVATE PLANTED="$<TARGET_FILE:planted>")
-add_dependencies(test_base_loading planted)
+target_compile_definitions(test_base_loading
+  PRIVATE SAMPLE_LIBRARY="$<TARGET_FILE:base_sample_library>")
+add_dependencies(test_base_loading base_sample_library)
 lighter_test(base.loading COMMAND test_base_loading)

@@ -1,3 +1,4 @@
+/* Checks the host copies of base/copy.h against memmove and memcpy. */
 #include "base/copy.h"
 #include "support/test.h"
 
@@ -19,7 +20,7 @@ static void every_distance_and_size_moves_as_memmove_does(void **state) {
     }
 }
 
-static void a_copy_past_the_cache_has_any_alignment_and_length(void **state) {
+static void a_non_temporal_copy_takes_any_alignment_and_length(void **state) {
   (void)state;
   unsigned char source[300], got[400], wanted[400];
   for (size_t i = 0; i < sizeof source; i++)
@@ -37,7 +38,7 @@ static void a_copy_past_the_cache_has_any_alignment_and_length(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_distance_and_size_moves_as_memmove_does),
-      cmocka_unit_test(a_copy_past_the_cache_has_any_alignment_and_length),
+      cmocka_unit_test(a_non_temporal_copy_takes_any_alignment_and_length),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
-/* No library or compiler is taken from the working directory, or from where anyone can put one. */
+/* Tests that no library or compiler is taken from the working directory, or from a place that other
+ * users can write to. */
 #include <sys/stat.h>
 
 #include "base/library.h"
@@ -8,12 +9,13 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#define SONAME "libplanted.so"
+#define SONAME "libsample.so"
 #define GOOD "caf\xc3\xa9 libs"
 
 static struct lt_path self;
 
-/* The loader reads its path as a process starts, so each attempt is a run of this program. */
+/* The loader reads LD_LIBRARY_PATH only when a process starts, so each attempt runs this program
+ * again, and ends up here. */
 static int report_library(const char *soname) {
   void *library = NULL;
   struct link_map *map = NULL;
@@ -32,25 +34,27 @@ static const char *open_with(const char *path, const char *preload) {
   return process->out;
 }
 
-/* The library serves as a program too, since that is never run. */
-static void plant(const char *place, mode_t folder_mode, const char *name, mode_t file_mode) {
+/* Copies the sample library into `place` as `name`. It can stand in for a compiler too, since the
+ * tests never run one. */
+static void install_copy(const char *place, mode_t folder_mode, const char *name,
+                         mode_t file_mode) {
   struct lt_path path = lt_path("%s/%s", place, name);
   assert_int_equal(chdir(folder.text), 0);
   mkdir(place, 0700);
-  assert_int_equal(process_run(STRINGS("cp", PLANTED, path.text), NULL)->status, 0);
+  assert_int_equal(process_run(STRINGS("cp", SAMPLE_LIBRARY, path.text), NULL)->status, 0);
   assert_int_equal(chmod(place, folder_mode) || chmod(path.text, file_mode), 0);
 }
 
 TEST(a_library_is_found_in_a_folder_with_a_space_and_an_accent) {
-  plant(GOOD, 0755, SONAME, 0755);
+  install_copy(GOOD, 0755, SONAME, 0755);
   assert_contains(open_with(IN_FOLDER(GOOD), ""), IN_FOLDER(GOOD "/" SONAME "\n"));
   assert_string_equal(open_with(GOOD, ""), GOOD "/" SONAME "\n");
   assert_contains(open_with("/nowhere", ""), "cannot open shared object file");
 }
 
-TEST(a_library_in_the_working_directory_is_passed_over) {
-  plant(".", 0700, SONAME, 0755);
-  plant(GOOD, 0755, SONAME, 0755);
+TEST(a_library_in_the_working_directory_is_skipped) {
+  install_copy(".", 0700, SONAME, 0755);
+  install_copy(GOOD, 0755, SONAME, 0755);
   for (const char *const *path = STRINGS("/nowhere:", ":/nowhere", "/a::/b", ".", "./"); *path;
        path++)
     assert_contains(open_with(*path, ""), "because it is in the working directory");
@@ -58,18 +62,18 @@ TEST(a_library_in_the_working_directory_is_passed_over) {
   assert_string_equal(open_with(":" GOOD, "./" SONAME), "./" SONAME "\n"); /* not a second copy */
 }
 
-TEST(a_library_that_anyone_can_change_is_passed_over) {
-  plant("open", 0777, SONAME, 0755);
-  plant("writable", 0755, SONAME, 0757);
-  plant(GOOD, 0755, SONAME, 0755);
+TEST(a_library_that_anyone_can_change_is_skipped) {
+  install_copy("open", 0777, SONAME, 0755);
+  install_copy("writable", 0755, SONAME, 0757);
+  install_copy(GOOD, 0755, SONAME, 0755);
   assert_int_equal(mkdir("linked", 0755) || symlink("../open/" SONAME, "linked/" SONAME), 0);
   for (const char *const *path = STRINGS("open", "writable", "linked"); *path; path++)
     assert_contains(open_with(*path, ""), "because other users can change it");
   assert_string_equal(open_with("open:writable:linked:" GOOD, ""), GOOD "/" SONAME "\n");
 }
 
-TEST(so_is_one_that_a_group_of_others_can_change) {
-  plant("shared", 0775, SONAME, 0755);
+TEST(a_library_that_a_shared_group_can_change_is_skipped) {
+  install_copy("shared", 0775, SONAME, 0755);
   SKIP_UNLESS(chown("shared", 1234, 1234) == 0, "only root can give a file away");
   assert_string_equal(open_with("shared", ""), "shared/" SONAME "\n");
   assert_int_equal(chown("shared", 1234, 100), 0);
@@ -79,7 +83,7 @@ TEST(so_is_one_that_a_group_of_others_can_change) {
 }
 
 TEST(in_a_sticky_folder_only_ones_own_library_is_taken) {
-  plant("sticky", 01777, SONAME, 0755);
+  install_copy("sticky", 01777, SONAME, 0755);
   assert_string_equal(open_with("sticky", ""), "sticky/" SONAME "\n");
   SKIP_UNLESS(chown("sticky/" SONAME, geteuid() + 1, (gid_t)-1) == 0,
               "only root can give a file away");
@@ -97,10 +101,10 @@ static struct lt_path find_ptxas(const char *variable, const char *value) {
 }
 
 TEST(a_compiler_is_found_only_in_full_paths_that_are_not_open_to_all) {
-  plant(".", 0700, "ptxas", 0755);
-  plant("bin", 0755, "ptxas", 0755);
-  plant("open", 0777, "ptxas", 0755);
-  plant(GOOD, 0755, "ptxas", 0755);
+  install_copy(".", 0700, "ptxas", 0755);
+  install_copy("bin", 0755, "ptxas", 0755);
+  install_copy("open", 0777, "ptxas", 0755);
+  install_copy(GOOD, 0755, "ptxas", 0755);
   struct lt_path bad = lt_path(":.:bin::%s", IN_FOLDER("open"));
   assert_string_equal(find_ptxas("PATH", bad.text).text, "none");
   assert_string_equal(find_ptxas("PATH", lt_path("%s:%s", bad.text, IN_FOLDER(GOOD)).text).text,
@@ -120,8 +124,8 @@ static bool holds_scratch(const char *parent) {
 }
 
 TEST(code_is_not_built_where_anyone_could_swap_it) {
-  plant(GOOD, 01777, "file", 0600);
-  plant("open", 0777, "file", 0600);
+  install_copy(GOOD, 01777, "file", 0600);
+  install_copy("open", 0777, "file", 0600);
   assert_true(holds_scratch(IN_FOLDER(GOOD)));
   assert_false(holds_scratch(IN_FOLDER("open")));
   assert_false(holds_scratch("."));
@@ -136,9 +140,9 @@ int main(int argc, char **argv) {
   unsetenv("CUDA_PATH");
   const struct CMUnitTest tests[] = {
       IN_NEW_FOLDER(a_library_is_found_in_a_folder_with_a_space_and_an_accent),
-      IN_NEW_FOLDER(a_library_in_the_working_directory_is_passed_over),
-      IN_NEW_FOLDER(a_library_that_anyone_can_change_is_passed_over),
-      IN_NEW_FOLDER(so_is_one_that_a_group_of_others_can_change),
+      IN_NEW_FOLDER(a_library_in_the_working_directory_is_skipped),
+      IN_NEW_FOLDER(a_library_that_anyone_can_change_is_skipped),
+      IN_NEW_FOLDER(a_library_that_a_shared_group_can_change_is_skipped),
       IN_NEW_FOLDER(in_a_sticky_folder_only_ones_own_library_is_taken),
       IN_NEW_FOLDER(a_compiler_is_found_only_in_full_paths_that_are_not_open_to_all),
       IN_NEW_FOLDER(code_is_not_built_where_anyone_could_swap_it),

@@ -1,4 +1,5 @@
-/* Compares the tree with an array that has a place for each possible range. */
+/* Tests the range map by comparing its answers with a linear search of an array, which has one
+ * element for each possible range. */
 #include "support/random.h"
 #include "support/test.h"
 

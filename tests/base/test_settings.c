@@ -1,3 +1,4 @@
+/* Tests the parsing of numbers and switches, and the warning for bad environment variables. */
 #include "support/test.h"
 
 #include <stdio.h>
@@ -48,16 +49,16 @@ static void switches_as_people_type_them(void **state) {
   assert_false(lt_parse_switch("10", &value));
 }
 
-static char heard[1024];
+static char last_message[1024];
 static int messages;
 
-static void listen(enum lt_log_level level, const char *message) {
+static void record_message(enum lt_log_level level, const char *message) {
   (void)level;
-  snprintf(heard, sizeof heard, "%s", message);
+  snprintf(last_message, sizeof last_message, "%s", message);
   messages++;
 }
 
-static void a_bad_value_is_named_and_spoils_no_other(void **state) {
+static void a_bad_value_is_named_and_affects_no_other(void **state) {
   (void)state;
   setenv("LIGHTER_LOG", " Info", 1);
   setenv("LIGHTER_CPU_DEVICES", "1000", 1);
@@ -66,11 +67,11 @@ static void a_bad_value_is_named_and_spoils_no_other(void **state) {
   setenv("LIBOMPTARGET_STACK_SIZE", "big", 1);
   setenv("LIBOMPTARGET_HEAP_SIZE", "64M", 1);
   setenv("LIBOMPTARGET_INFO", "-1", 1);
-  lt_log_set_sink(listen);
+  lt_log_set_sink(record_message);
   const struct lt_settings *settings = lt_settings();
   assert_int_equal(messages, 1);
-  assert_contains(heard, "LIGHTER_CPU_DEVICES=\"1000\": expected a number from 0 to 64");
-  assert_contains(heard, "LIBOMPTARGET_STACK_SIZE=\"big\": expected a size");
+  assert_contains(last_message, "LIGHTER_CPU_DEVICES=\"1000\": expected a number from 0 to 64");
+  assert_contains(last_message, "LIBOMPTARGET_STACK_SIZE=\"big\": expected a size");
   assert_true(settings->cpu_devices == LT_UNSET && settings->omp_stack_size == LT_UNSET);
   assert_int_equal(settings->omp_heap_size, 64 << 20);
   assert_int_equal(settings->pool_limit, 0);
@@ -80,14 +81,14 @@ static void a_bad_value_is_named_and_spoils_no_other(void **state) {
   lt_log(LT_LOG_DEBUG, "too detailed");
   lt_log(LT_LOG_INFO, "wanted %d", 1);
   assert_int_equal(messages, 2);
-  assert_string_equal(heard, "wanted 1");
+  assert_string_equal(last_message, "wanted 1");
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(numbers_as_people_type_them),
       cmocka_unit_test(switches_as_people_type_them),
-      cmocka_unit_test(a_bad_value_is_named_and_spoils_no_other),
+      cmocka_unit_test(a_bad_value_is_named_and_affects_no_other),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

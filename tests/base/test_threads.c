@@ -1,4 +1,4 @@
-/* Once, locks, the helper pool, and what a fork does to each. */
+/* Tests lt_once, the locks and the pool of worker threads, and how each behaves across a fork. */
 #include "support/threads.h"
 
 #include <sched.h>
@@ -24,7 +24,7 @@ static bool use_once(void *once) {
   return outcome && !strcmp(outcome->text, "no driver");
 }
 
-static void racers_share_one_run_and_its_failure(void **state) {
+static void racing_threads_share_one_run_and_its_failure(void **state) {
   (void)state;
   struct lt_once once = {0};
   test_race(use_once, &once);
@@ -35,14 +35,16 @@ static void racers_share_one_run_and_its_failure(void **state) {
 static struct lt_once stuck;
 static atomic_bool has_entered, may_leave;
 
-static lt_status linger(void *in_parent) {
+static lt_status block_in_parent(void *in_parent) {
   has_entered = true;
   while (in_parent && !may_leave)
     sched_yield();
   return NULL;
 }
 
-static void *start_stuck(void *in_parent) { return (void *)lt_once(&stuck, linger, in_parent); }
+static void *start_stuck(void *in_parent) {
+  return (void *)lt_once(&stuck, block_in_parent, in_parent);
+}
 static bool child_gets_through(void) { return !start_stuck(NULL); }
 
 static void a_child_does_not_wait_for_its_parents_once(void **state) {
@@ -84,14 +86,16 @@ static void *count_until_stopped(void *unused) {
   return unused;
 }
 
-static bool child_finds_order(void) { return first == second && count_under_locks(&(long){1}); }
+static bool child_finds_consistent_data(void) {
+  return first == second && count_under_locks(&(long){1});
+}
 
-static void a_child_finds_nested_locks_free_and_their_data_whole(void **state) {
+static void a_child_finds_nested_locks_free_and_their_data_consistent(void **state) {
   (void)state;
   pthread_t thread;
   pthread_create(&thread, NULL, count_until_stopped, NULL);
   for (int i = 0; i < 100; i++)
-    test_in_child(child_finds_order);
+    test_in_child(child_finds_consistent_data);
   stop_counting = true;
   pthread_join(thread, NULL);
 }
@@ -126,33 +130,33 @@ static void concurrent_jobs_are_each_done_whole(void **state) {
   test_race(run_jobs, NULL);
 }
 
-static void meet(void *present) {
+static void wait_for_two_threads(void *present) {
   ++*(atomic_int *)present;
   while (*(atomic_int *)present < 2)
     sched_yield();
 }
 
-static bool a_helper_comes(void) {
+static bool a_worker_joins(void) {
   atomic_int present = 0;
-  lt_parallel_run(2, meet, &present);
+  lt_parallel_run(2, wait_for_two_threads, &present);
   return present == 2;
 }
 
-static void helpers_join_in_and_a_child_gets_its_own(void **state) {
+static void workers_join_and_a_child_gets_its_own(void **state) {
   (void)state;
   SKIP_UNLESS(lt_thread_cores() > 1, "the process has one core");
-  assert_true(a_helper_comes());
-  test_in_child(a_helper_comes);
+  assert_true(a_worker_joins());
+  test_in_child(a_worker_joins);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(racers_share_one_run_and_its_failure),
+      cmocka_unit_test(racing_threads_share_one_run_and_its_failure),
       cmocka_unit_test(a_child_does_not_wait_for_its_parents_once),
       cmocka_unit_test(locks_exclude),
-      cmocka_unit_test(a_child_finds_nested_locks_free_and_their_data_whole),
+      cmocka_unit_test(a_child_finds_nested_locks_free_and_their_data_consistent),
       cmocka_unit_test(concurrent_jobs_are_each_done_whole),
-      cmocka_unit_test(helpers_join_in_and_a_child_gets_its_own),
+      cmocka_unit_test(workers_join_and_a_child_gets_its_own),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 lighter_check_library_calls()
 
+# Unit tests of src/core. Those that need a GPU use the CUDA simulator.
+
 set(core lighter_base lighter_image lighter_core lighter_backends)
 
 foreach(path device/selector memory/cpu_memory)

@@ -1,4 +1,4 @@
-/* A GPU of the CUDA double, for tests that count what the core asks of a driver. */
+/* Opens a GPU of the CUDA simulator, for tests that count what the core asks of a driver. */
 #pragma once
 #include <stdlib.h>
 
@@ -16,7 +16,8 @@ static inline bool take_first(struct lt_device *device, void *unused) {
   return false;
 }
 
-/* For a group's set-up. `devices` is a value of CUDA_DOUBLE_DEVICES. */
+/* Sets `driver` and `gpu`, and returns 0 on success, as a group's set-up does. `devices` is a value
+ * for CUDA_DOUBLE_DEVICES. */
 static inline int open_gpu(const char *devices) {
   setenv("CUDA_DOUBLE_DEVICES", devices, 1);
   return !cuda_double_open(&driver) || lt_devices_visit(1u << LT_FAMILY_NVIDIA, take_first, NULL) ||

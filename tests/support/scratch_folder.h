@@ -1,4 +1,4 @@
-/* Gives each test an empty folder, which holds its cache and its temporary files. */
+/* A fixture that gives each test an empty folder, which also serves as its cache and its TMPDIR. */
 #pragma once
 #include <glob.h>
 
@@ -26,7 +26,7 @@ static inline int remove_folder(void **state) {
 
 #define IN_NEW_FOLDER(test) cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
 
-/* How many files in the folder match, and the first of them. `first` may be null. */
+/* Returns how many files in the folder match, and sets *first to the first unless it is null. */
 static inline size_t count_files(const char *pattern, struct lt_path *first) {
   glob_t found;
   if (glob(IN_FOLDER(pattern), 0, NULL, &found))

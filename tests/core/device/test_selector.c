@@ -1,8 +1,9 @@
+/* Tests the parsing of LIGHTER_DEVICES, and which devices it selects in what order. */
 #include "support/test.h"
 
 #include "core/device/selector.h"
 
-/* The devices that a selector gives on a machine with four NVIDIA GPUs and two CPU devices. */
+/* Checks which devices `text` selects on a machine with four NVIDIA GPUs and two CPU devices. */
 static void assert_selects(const char *text, unsigned rank, const char *expected) {
   struct lt_selector selector;
   struct lt_text order = {0};
@@ -33,7 +34,7 @@ static void terms_choose_and_order(void **state) {
   assert_selects("hsa", 0, "");
 }
 
-static void exclusions_win_wherever_they_stand(void **state) {
+static void exclusions_win_in_any_position(void **state) {
   (void)state;
   assert_selects("!cuda", 0, "cpu:0 cpu:1");
   assert_selects("!hsa,!cpu", 0, "cuda:0 cuda:1 cuda:2 cuda:3");
@@ -44,20 +45,20 @@ static void exclusions_win_wherever_they_stand(void **state) {
   assert_false(lt_selector_admits_platform(&selector, 0));
 }
 
-static void ranks_take_turns(void **state) {
+static void ranks_get_devices_round_robin(void **state) {
   (void)state;
   assert_selects("cuda:rank", 2, "cuda:2");
   assert_selects("cuda:rank", 5, "cuda:1");
 }
 
-static void spelling_is_free(void **state) {
+static void case_spaces_and_separators_may_vary(void **state) {
   (void)state;
   assert_selects("  CUDA : 0x2 , Cpu:1;\r\n", 0, "cuda:2 cpu:1");
   assert_selects("cuda:Rank ! cpu", 1, "cuda:1");
   assert_selects("cuda:3,1,cpu:0", 0, "cuda:3 cuda:1 cpu:0");
 }
 
-static void mistakes_are_named(void **state) {
+static void a_syntax_error_says_what_was_expected(void **state) {
   (void)state;
   static const char *const cases[][2] = {{"gpu", "expected cuda, hsa or cpu at \"gpu\""},
                                          {"cuda:", "expected a device number"},
@@ -76,10 +77,10 @@ static void mistakes_are_named(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(terms_choose_and_order),
-      cmocka_unit_test(exclusions_win_wherever_they_stand),
-      cmocka_unit_test(ranks_take_turns),
-      cmocka_unit_test(spelling_is_free),
-      cmocka_unit_test(mistakes_are_named),
+      cmocka_unit_test(exclusions_win_in_any_position),
+      cmocka_unit_test(ranks_get_devices_round_robin),
+      cmocka_unit_test(case_spaces_and_separators_may_vary),
+      cmocka_unit_test(a_syntax_error_says_what_was_expected),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* Each stage happens once however many threads want it first, and a failure hides nothing else. The
- * tests follow one another, as the stages do. */
+/* Tests that enumerating and opening each happen once, however many threads race for them, and that
+ * one broken device hides no other. Each test depends on the state that the previous ones left. */
 #include "core/fixture.h"
 #include "support/threads.h"
 
@@ -87,7 +87,7 @@ static bool child_keeps_only_the_cpu(void) {
          driver.calls("*") == calls;
 }
 
-static void a_child_forked_afterwards_is_told_so(void **state) {
+static void a_child_forked_afterwards_gets_an_error_from_gpus(void **state) {
   (void)state;
   test_in_child(child_keeps_only_the_cpu);
 }
@@ -98,7 +98,7 @@ int main(void) {
       cmocka_unit_test(a_child_forked_before_the_driver_starts_has_gpus),
       cmocka_unit_test(enumerating_happens_once_and_opens_nothing),
       cmocka_unit_test(opening_happens_once_for_one_device),
-      cmocka_unit_test(a_child_forked_afterwards_is_told_so),
+      cmocka_unit_test(a_child_forked_afterwards_gets_an_error_from_gpus),
   };
   return cmocka_run_group_tests(tests, present_four_gpus, NULL);
 }

@@ -1,4 +1,4 @@
-/* Where the CPU device's blocks lie. */
+/* Tests the alignment and placement of the CPU device's blocks. */
 #include <string.h>
 
 #include "core/memory/memory.h"
@@ -17,7 +17,7 @@ static int set_up(void **state) {
   return lt_devices_visit(1u << LT_FAMILY_CPU, take_first, NULL) || lt_device_open(cpu);
 }
 
-static void blocks_of_any_size_are_aligned_and_whole(void **state) {
+static void blocks_of_any_size_are_aligned_and_writable(void **state) {
   (void)state;
   for (size_t size = LT_ALIGNMENT; size <= 64 * LT_MIB; size *= 2) {
     struct lt_block block = {0};
@@ -63,7 +63,7 @@ static void a_size_that_would_wrap_is_refused(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(blocks_of_any_size_are_aligned_and_whole),
+      cmocka_unit_test(blocks_of_any_size_are_aligned_and_writable),
       cmocka_unit_test(large_blocks_do_not_start_a_page),
       cmocka_unit_test(large_blocks_start_in_different_cache_sets),
       cmocka_unit_test(a_size_that_would_wrap_is_refused),

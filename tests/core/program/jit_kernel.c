@@ -1,4 +1,5 @@
-/* A kernel for test_jit.c, which some macros spoil. */
+/* The kernel that test_jit.c compiles. With UNDEFINED it fails to link, with REFUSED it fails to
+ * compile, and with MATHS it needs the vendor's maths library. */
 #include <lighter/kernel.h>
 
 void nowhere(void);

@@ -1,3 +1,4 @@
+/* Tests the on-disk cache of compiled code: keys, damaged entries, permissions and eviction. */
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -51,7 +52,7 @@ TEST(an_entry_is_found_by_its_key_alone) {
   assert_false(has("two", ""));
 }
 
-TEST(any_damage_is_noticed_and_mended) {
+TEST(a_damaged_entry_is_detected_and_replaced) {
   struct lt_path path = put("key", "code");
   char *bytes = NULL;
   size_t size = 0;
@@ -70,7 +71,7 @@ TEST(any_damage_is_noticed_and_mended) {
   assert_int_equal(count_files(CACHE_ENTRIES, NULL), 1);
 }
 
-TEST(what_a_killed_run_left_is_no_obstacle) {
+TEST(a_killed_runs_temporary_file_is_replaced) {
   struct lt_path path = put("key", "code");
   assert_int_equal(rename(path.text, lt_path("%s.%d", path.text, gettid()).text), 0);
   put("key", "code");
@@ -84,7 +85,7 @@ TEST(another_users_entry_is_not_read) {
   assert_false(has("key", ""));
 }
 
-TEST(what_others_could_have_written_is_not_read) {
+TEST(an_entry_that_others_can_write_is_not_read) {
   struct lt_path path = put("key", "code");
   assert_int_equal(chmod(path.text, 0606), 0);
   assert_false(has("key", ""));
@@ -115,7 +116,7 @@ static void make_old(struct lt_path path, time_t when) {
   assert_int_equal(utimensat(AT_FDCWD, path.text, (struct timespec[]){{when, 0}, {when, 0}}, 0), 0);
 }
 
-TEST(the_least_recently_used_make_room) {
+TEST(the_least_recently_used_entries_are_evicted) {
   char text[1000] = {0};
   memset(text, 'x', sizeof text - 1);
   setenv("LIGHTER_CACHE_LIMIT", "3.5K", 1);
@@ -141,12 +142,12 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       IN_NEW_FOLDER(digests_agree_with_sha256sum),
       IN_NEW_FOLDER(an_entry_is_found_by_its_key_alone),
-      IN_NEW_FOLDER(any_damage_is_noticed_and_mended),
-      IN_NEW_FOLDER(what_a_killed_run_left_is_no_obstacle),
+      IN_NEW_FOLDER(a_damaged_entry_is_detected_and_replaced),
+      IN_NEW_FOLDER(a_killed_runs_temporary_file_is_replaced),
       IN_NEW_FOLDER(another_users_entry_is_not_read),
-      IN_NEW_FOLDER(what_others_could_have_written_is_not_read),
+      IN_NEW_FOLDER(an_entry_that_others_can_write_is_not_read),
       IN_NEW_FOLDER(the_working_directory_is_never_used),
-      IN_NEW_FOLDER(the_least_recently_used_make_room),
+      IN_NEW_FOLDER(the_least_recently_used_entries_are_evicted),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

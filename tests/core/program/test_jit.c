@@ -1,4 +1,5 @@
-/* test_jit CLANG, in the folder that has the bitcode of samples/bitcode.c. */
+/* Tests compiling bitcode at run time with the real tools. Run it as `test_compile_jit CLANG`, in
+ * the folder that holds the bitcode samples built from jit_kernel.c. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -8,7 +9,8 @@
 
 static const char *clang;
 
-/* On success, `*name` is that of the machine code, which must hold the kernel. */
+/* Compiles the file for the device, and checks that the result has the kernel. On success, *name is
+ * the name of the new image. */
 static lt_status jit(const char *file, const char *device_name, struct lt_name *name) {
   char *bytes = NULL;
   size_t size = 0;
@@ -46,7 +48,8 @@ static void assert_fails(const char *file, const char *device, enum lt_error_cod
   assert_int_equal(count_files(CACHE_ENTRIES, NULL) + count_files("lighter-*", NULL), 0);
 }
 
-/* Puts a script in clang's place, which leaves a file for each run. */
+/* Replaces clang with a script that runs the command `first`, creates a file to count the run, and
+ * then runs the real clang. */
 static void wrap_clang(const char *first) {
   struct lt_path script =
       lt_path("#!/bin/sh\n%s\n: >\"$0.run.$$\"\nexec '%s' \"$@\"\n", first, clang);
@@ -64,7 +67,8 @@ TEST(code_is_made_for_the_actual_device) {
   assert_int_equal(count_files("lighter-*", NULL), 0);
 }
 
-/* The header would say gfx1100 even if the function had been compiled for gfx1030. */
+/* This checks the instructions, because the ELF header would say gfx1100 even if the function had
+ * been compiled for gfx1030. */
 TEST(amd_functions_change_processor_too) {
   wrap_clang("case $* in *image.o\\ -o*) cp \"$2\" \"$0.o\" ;; esac");
   assert_builds("gfx1030.bc", "gfx1100", "gfx1100 code object");
@@ -110,7 +114,7 @@ TEST(no_cache_is_needed) {
   assert_builds("sm_80.bc", "sm_90", "sm_90 cubin");
 }
 
-TEST(of_many_processes_one_compiles) {
+TEST(only_one_of_many_processes_compiles) {
   enum { PROCESSES = 12 };
   wrap_clang("");
   for (int i = 0; i < PROCESSES; i++)
@@ -124,7 +128,7 @@ TEST(of_many_processes_one_compiles) {
   assert_int_equal(count_files(CACHE_ENTRIES, NULL), 1);
 }
 
-TEST(failures_are_in_the_tools_words) {
+TEST(failures_quote_the_tools_output) {
   assert_fails("gfx90a-REFUSED.bc", "gfx90a", LT_ERR_COMPILE_FAILURE, "invalid instruction");
   assert_fails("sm_80-UNDEFINED.bc", "sm_90", LT_ERR_ASSEMBLE_FAILURE, "extern function 'nowhere'");
   assert_fails("gfx90a-UNDEFINED.bc", "gfx90a", LT_ERR_LINK_FAILURE, "symbol: nowhere");
@@ -176,8 +180,8 @@ int main(int argc, char **argv) {
       IN_NEW_FOLDER(the_key_is_content_target_and_compiler),
       IN_NEW_FOLDER(a_damaged_entry_is_rebuilt),
       IN_NEW_FOLDER(no_cache_is_needed),
-      IN_NEW_FOLDER(of_many_processes_one_compiles),
-      IN_NEW_FOLDER(failures_are_in_the_tools_words),
+      IN_NEW_FOLDER(only_one_of_many_processes_compiles),
+      IN_NEW_FOLDER(failures_quote_the_tools_output),
       IN_NEW_FOLDER(a_missing_tool_names_its_package),
       IN_NEW_FOLDER(the_program_may_reap_or_ignore_its_children),
   };

@@ -1,4 +1,5 @@
-/* Large copies of pageable memory. The tests follow one another, since staging buffers are kept. */
+/* Tests large copies of pageable memory. The order of the tests matters, because the device keeps
+ * its staging buffers. */
 #include "core/fixture.h"
 #include "support/random.h"
 #include "support/threads.h"
@@ -19,7 +20,7 @@ static int reset(void **state) {
   return 0;
 }
 
-/* Up and down again, at odd addresses and with the bytes on both sides watched. */
+/* Uploads and downloads at odd addresses, and checks the data and the byte on each side of it. */
 static bool round_trip(void *size_pointer) {
   static atomic_int trips;
   uint64_t seed = ++trips;
@@ -39,7 +40,7 @@ static bool round_trip(void *size_pointer) {
   return right;
 }
 
-static void middling_copies_pin_nothing(void **state) {
+static void copies_below_the_threshold_pin_nothing(void **state) {
   (void)state;
   assert_true(round_trip(&(size_t){LT_STAGING_THRESHOLD - 1}));
   assert_int_equal(counted(CUDA_DOUBLE_LIVE_PINNED_BYTES), 0);
@@ -62,7 +63,8 @@ static void large_copies_go_through_pinned_buffers(void **state) {
       counted(CUDA_DOUBLE_BYTES_FROM_PAGEABLE) + counted(CUDA_DOUBLE_BYTES_TO_PAGEABLE), 0);
 }
 
-/* A held driver keeps the caller at its first chunks, so a helper is sure to find work left. */
+/* While the driver is held, the caller waits on its first chunks, so a worker thread is sure to
+ * find some left. */
 static void *release_when_two_have_copied(void *unused) {
   while (counted(CUDA_DOUBLE_COPY_THREADS) < 2)
     usleep(1000);
@@ -92,7 +94,7 @@ static void pinned_memory_goes_in_one_piece(void **state) {
   assert_ok(lt_memory_free(on_gpu));
 }
 
-static void a_failure_midway_is_reported_and_spoils_no_later_copy(void **state) {
+static void a_failure_midway_is_reported_and_later_copies_work(void **state) {
   (void)state;
   driver.fail_call("cuMemcpyDtoHAsync", 5, LT_CUDA_ERROR_UNKNOWN);
   assert_false(round_trip(&(size_t){LARGE}));
@@ -110,12 +112,12 @@ static void concurrent_copies_pin_a_bounded_amount(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(middling_copies_pin_nothing),
+      TEST(copies_below_the_threshold_pin_nothing),
       TEST(without_pinned_memory_the_copy_is_still_made),
       TEST(large_copies_go_through_pinned_buffers),
       TEST(several_threads_share_a_large_copy),
       TEST(pinned_memory_goes_in_one_piece),
-      TEST(a_failure_midway_is_reported_and_spoils_no_later_copy),
+      TEST(a_failure_midway_is_reported_and_later_copies_work),
       TEST(concurrent_copies_pin_a_bounded_amount),
   };
   return cmocka_run_group_tests(tests, set_up, NULL);

@@ -1,4 +1,5 @@
-/* Waits poll first and sleep later. */
+/* Tests waiting for queues and events: polling and then sleeping, failures of the driver's events,
+ * pending readbacks, and calls from a host function. */
 #include "core/fixture.h"
 #include "support/threads.h"
 
@@ -38,7 +39,7 @@ static void *release_when_asleep(void *unused) {
   return unused;
 }
 
-/* It would never return if the wait only polled. */
+/* The driver is released only once a thread sleeps in it, so this hangs if the wait only polls. */
 static void assert_polls_then_sleeps(struct lt_event *event, const char *poll) {
   pthread_t releaser;
   driver.hold(CUDA_DOUBLE_UNTIL_RELEASED);
@@ -87,7 +88,7 @@ static void await_flag(void *flag) {
     usleep(1000);
 }
 
-/* Freed memory is reused once such an event has passed. */
+/* This matters because freed memory is reused once such an event has completed. */
 static void an_event_that_is_refused_late_still_covers_its_work(void **state) {
   (void)state;
   atomic_bool go = false;
@@ -104,7 +105,8 @@ static void an_event_that_is_refused_late_still_covers_its_work(void **state) {
   assert_int_equal(pending, 0);
 }
 
-/* As the OpenMP routines may. It would never return if it waited for its own queue. */
+/* A host function that calls the core as OpenMP's routines may. It hangs if any of these calls
+ * waits for its own queue. */
 static void free_and_unpin(void *failures) {
   static char bytes[8];
   void *large = NULL;
@@ -138,7 +140,7 @@ static void written_bytes_are_read_at_once_though_some_are_pinned(void **state) 
   free(pages);
 }
 
-static void small_downloads_do_not_block_and_land_in_order(void **state) {
+static void small_downloads_do_not_block_and_complete_in_order(void **state) {
   (void)state;
   char bytes[4] = {0};
   driver.hold(CUDA_DOUBLE_UNTIL_RELEASED);
@@ -160,7 +162,7 @@ int main(void) {
       cmocka_unit_test_setup(a_wait_that_cannot_sleep_still_waits, queue_work),
       cmocka_unit_test_setup(a_wait_whose_event_is_refused_still_waits, queue_work),
       cmocka_unit_test(an_event_that_is_refused_late_still_covers_its_work),
-      cmocka_unit_test_setup(small_downloads_do_not_block_and_land_in_order, queue_work),
+      cmocka_unit_test_setup(small_downloads_do_not_block_and_complete_in_order, queue_work),
       cmocka_unit_test(written_bytes_are_read_at_once_though_some_are_pinned),
       cmocka_unit_test(a_host_function_never_waits_for_its_own_queue),
   };
