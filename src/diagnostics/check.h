@@ -1,7 +1,7 @@
 /* The check of OpenMP's constructs. Each function takes the check's lock itself. */
 #pragma once
 #include "diagnostics/shadow.h"
-#include "omp/watch.h"
+#include "omp/tools/events.h"
 
 /* check_data.c */
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "diagnostics/pointers.h"
-#include "omp/report.h"
+#include "omp/common/report.h"
 
 enum { MOST_LINKS = 256, MOST_DESCRIPTOR_ITEMS = 8 };
 

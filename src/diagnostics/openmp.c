@@ -9,8 +9,8 @@
 #include "diagnostics/span.h"
 #include "diagnostics/trace.h"
 #include "diagnostics/waste.h"
-#include "omp/regions.h"
-#include "omp/report.h"
+#include "omp/program/regions.h"
+#include "omp/common/report.h"
 
 static bool is_checking(void) { return lt_settings()->check; }
 static bool is_timing(void) { return lt_settings()->profile || lt_settings()->trace; }

@@ -2,7 +2,7 @@
  * count from the mapping's start. */
 #pragma once
 #include "diagnostics/buffers.h"
-#include "omp/construct.h"
+#include "mapping/construct.h"
 
 struct omp_shadow {
   struct lt_buffer buffer;

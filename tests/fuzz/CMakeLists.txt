@@ -56,7 +56,7 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${src}"
   "${src}/base/*.c" "${src}/image/*.c" "${src}/image/contents/*.c")
 file(GLOB_RECURSE headers "${src}/base/*.h" "${src}/image/*.h" "${src}/core/*.h")
 set(objects)
-foreach(source ${sources} core/program/cache.c core/device/selector.c omp/format.c)
+foreach(source ${sources} core/program/cache.c core/device/selector.c omp/program/format.c)
   string(REPLACE / _ object ${source}.o)
   add_custom_command(OUTPUT ${object} DEPENDS "${src}/${source}" ${headers} VERBATIM
     COMMAND ${clang} -c "${src}/${source}" -o ${object})

@@ -1,5 +1,5 @@
 /* Reads the input as what a kernel on an AMD GPU has printed. */
-#include "omp/format.h"
+#include "omp/program/format.h"
 #include "fuzz/fuzz.h"
 
 static ssize_t refuse_long_output(void *written, const char *bytes, size_t size) {

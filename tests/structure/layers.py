@@ -31,7 +31,7 @@ ALLOWED = {
     "compiler": [],
     "compiler/config": [],
     "compiler/config/include": [],
-    "compiler/passes/repairs": ["compiler/passes", "device/protocol.h", "device/support/formats.h", "omp/abi.h",
+    "compiler/passes/repairs": ["compiler/passes", "device/protocol.h", "device/support/formats.h", "omp/common/abi.h",
                                 "compiler/flang/placeholders.h"],
     "compiler/passes/barriers": ["compiler/passes/"],
     "compiler/passes/reductions": ["compiler/passes"],

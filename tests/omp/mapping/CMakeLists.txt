@@ -25,7 +25,7 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
     PASS_REGULAR_EXPRESSION "destructor saw 42" FAIL_REGULAR_EXPRESSION "saw.*saw")
 endforeach()
 
-lighter_test_program(omp_shape SOURCES shape.c "${PROJECT_SOURCE_DIR}/src/omp/shape.c")
+lighter_test_program(omp_shape SOURCES shape.c "${PROJECT_SOURCE_DIR}/src/omp/exec/shape.c")
 lighter_test(omp.shape COMMAND omp_shape LABELS omp)
 
 # This one needs no OpenMP compiler.

@@ -1,5 +1,5 @@
 /* The arithmetic that chooses a GPU's teams and threads. */
-#include "omp/shape.h"
+#include "omp/exec/shape.h"
 #include "support/cases.h"
 
 static struct lt_device_info device;

@@ -13,12 +13,12 @@ else()
   lighter_skip(omp.runtime.exports "LLVM 22's libomptarget was not found")
 endif()
 
-lighter_test_program(test_omp_loader SOURCES loader.c "${PROJECT_SOURCE_DIR}/src/omp/loader.c"
+lighter_test_program(test_omp_loader SOURCES loader.c "${PROJECT_SOURCE_DIR}/src/omp/common/loader.c"
   LIBS lighter_base)
 target_link_options(test_omp_loader PRIVATE -Wl,--wrap=dladdr)
 lighter_test(omp.runtime.loader COMMAND test_omp_loader LABELS omp)
 
-lighter_test_program(test_omp_format SOURCES format.c "${PROJECT_SOURCE_DIR}/src/omp/format.c")
+lighter_test_program(test_omp_format SOURCES format.c "${PROJECT_SOURCE_DIR}/src/omp/program/format.c")
 lighter_test(omp.runtime.format COMMAND test_omp_format LABELS omp)
 
 # The rest need a process for each case, so test_omp_runtime starts the programs in subjects/.

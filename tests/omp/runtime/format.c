@@ -1,5 +1,5 @@
 /* What the host makes of a kernel's printing when its conversions are absurd. */
-#include "omp/format.h"
+#include "omp/program/format.h"
 
 #include <limits.h>
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "omp/loader.h"
+#include "omp/common/loader.h"
 
 enum { NAP_US = 10000, NAPS_PAST_PATIENCE = 350, NAPS_TO_GIVE_UP = 6000 };
 

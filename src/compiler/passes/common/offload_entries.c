@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"
-#include "omp/abi.h"
+#include "omp/common/abi.h"
 
 enum { LONGEST_HEAD = 96, ENTRY_VERSION = 1 };
 

@@ -27,6 +27,6 @@ void ir_each_export(LLVMModuleRef host, const char *prefix,
 /* The host's global of that name, or a weak reference to another file's, which may be null. */
 LLVMValueRef ir_find_or_declare(LLVMModuleRef host, const char *name);
 
-/* `flags` are the TGT_ENTRY_* of omp/abi.h. */
+/* `flags` are the TGT_ENTRY_* of omp/common/abi.h. */
 void ir_add_entry(LLVMModuleRef host, const char *symbol, LLVMValueRef address, uint64_t size,
                   uint32_t flags);

@@ -1,7 +1,7 @@
 /* Stands in for a compiler: registers kernels.c's image, and builds the arrays of constructs. */
 #pragma once
 #include "kernels.h"
-#include "omp/exports.h"
+#include "omp/common/exports.h"
 #include "support/cases.h"
 
 #define DECLARE(result, prefix, name, parameters, arguments) result prefix##name parameters;

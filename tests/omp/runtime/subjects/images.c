@@ -2,7 +2,7 @@
  * the program's images as SUBJECT_IMAGES says. */
 #include <elf.h>
 
-#include "omp/abi.h"
+#include "omp/common/abi.h"
 #include "subject.h"
 
 void __real___tgt_register_lib(const struct tgt_descriptor *descriptor);

@@ -50,7 +50,7 @@ static LLVMValueRef build_safe(LLVMBuilderRef builder, LLVMValueRef atomic) {
   return copy;
 }
 
-/* src/omp/module.c writes it. */
+/* src/omp/program/module.c writes it. */
 static LLVMValueRef build_reaches_host(LLVMModuleRef module, LLVMBuilderRef builder) {
   static const char name[] = "__lighter_reaches_host_memory";
   LLVMTypeRef type = LLVMInt32TypeInContext(LLVMGetModuleContext(module));

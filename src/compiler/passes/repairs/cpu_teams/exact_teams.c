@@ -3,7 +3,7 @@
  * Code for GPUs often has one team for each tile and one thread for each element, and never asks
  * how many there are. libomp makes no more of either than there are cores, so most of the work is
  * left undone. Here such a kernel becomes one team's code, as flang's kernels are, which the
- * runtime calls once for each team (omp/league.c):
+ * runtime calls once for each team (omp/cpu/league.c):
  *
  *     __kmpc_fork_teams(body, variables...)  ->  body(variables...)
  *     __kmpc_fork_call(body, variables...)   ->  __kmpc_parallel_60(unpack, {variables...})

@@ -17,7 +17,7 @@
 #include "compiler/passes/common/offload_entries.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/dispatch/lookup.h"
-#include "omp/abi.h"
+#include "omp/common/abi.h"
 
 static const char call_mark[] = "lighter-may-call-host-address";
 static const char prefix[] = "__lighter_vtable_"; /* of a pointer to a table */

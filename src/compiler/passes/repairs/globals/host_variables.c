@@ -10,7 +10,7 @@
 #include "compiler/passes/common/offload_entries.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/host_module.h"
-#include "omp/abi.h"
+#include "omp/common/abi.h"
 
 /* The runtime fills in each variable that has these words, which are clang's, in its name. */
 static const char prefix[] = "__lighter_decl_tgt_ref_ptr_";

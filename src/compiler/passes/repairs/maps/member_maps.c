@@ -10,7 +10,7 @@
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/maps/map_arrays.h"
-#include "omp/abi.h"
+#include "omp/common/abi.h"
 
 enum { PUSH_BASE = 1, PUSH_BEGIN = 2 }; /* arguments of __tgt_push_mapper_component */
 

@@ -15,7 +15,7 @@
 #include "compiler/passes/common/source.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/maps/map_arrays.h"
-#include "omp/abi.h"
+#include "omp/common/abi.h"
 
 static void start_at_first_element(const struct ir_map_item *item) {
   LLVMValueRef records = LLVMGetOperand(item->dimensions_store, 0);

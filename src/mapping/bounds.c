@@ -1,0 +1,29 @@
+#include "mapping/bounds.h"
+
+#include "core/memory/memory.h"
+
+lt_status lt_omp_check_range(struct omp_device *device, const void *base, const char *first,
+                             size_t size, const char *role) {
+  uintptr_t end = (uintptr_t)first + size;
+  if (!base)
+    return lt_fail(LT_ERR_INVALID_NULL_POINTER, "the %s is null", role);
+  if ((uintptr_t)first < (uintptr_t)base || end < (uintptr_t)first)
+    return lt_fail(LT_ERR_INVALID_SIZE, "the %s's offset and size wrap around the address space",
+                   role);
+  struct lt_allocation allocation;
+  if (!lt_memory_find(base, &allocation))
+    return NULL;
+  if (end > (uintptr_t)allocation.base + allocation.size) {
+    /* The base of a section lies before its copy, and so perhaps in something else. */
+    if (device && first != base && lt_omp_table_copy_extent(&device->table, first) >= size)
+      return NULL;
+    return lt_fail(LT_ERR_INVALID_SIZE,
+                   "the %s, %zu bytes at %p, runs past the end of the %zu bytes allocated at %p",
+                   role, size, (void *)first, allocation.size, allocation.base);
+  }
+  if (allocation.kind == LT_MEMORY_DEVICE && !lt_device_is_cpu(allocation.device) &&
+      (!device || allocation.device != device->core))
+    return lt_fail(LT_ERR_INVALID_DEVICE, "the %s at %p is on %s, not on %s", role, base,
+                   allocation.device->label, device ? device->core->label : "the host");
+  return NULL;
+}

@@ -1,0 +1,116 @@
+/* Routines that allocate, free and pin memory. Where constructs would fall back on the host, so do
+ * these, which keeps a program's pointers valid in its regions. */
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "core/memory/memory.h"
+#include "core/memory/pinning.h"
+#include "omp/common/exports.h"
+#include "omp/program/library.h"
+#include "omp/common/report.h"
+#include "omp/tools/events.h"
+
+static const char owner;
+
+/* The numbers that have stood for the host in an allocation. A dlopen may give one to a device. */
+static atomic_bool has_meant_host[OMP_MAX_DEVICES];
+
+static void *allocate(const char *routine, enum lt_memory_kind kind, size_t size, int number) {
+  lt_omp_device_check(NULL, number);
+  struct omp_device *device = size ? lt_omp_device_use(NULL, number) : NULL;
+  if (!device && size && (unsigned)number < OMP_MAX_DEVICES)
+    has_meant_host[number] = true;
+  if (!device)
+    return size ? malloc(size) : NULL;
+  /* Under unified_shared_memory, a device's addresses are valid on the host too. */
+  if (kind == LT_MEMORY_DEVICE && device->shares_host_memory)
+    kind = LT_MEMORY_MANAGED;
+  struct omp_data_event event = {
+      .kind = OMP_DATA_ALLOC, .to_device = device, .size = size, .routine = routine};
+  lt_omp_watch_data_begin(&event);
+  lt_status error = lt_memory_alloc(device->core, kind, size, 0, &owner, &event.to);
+  lt_omp_watch_data_end(&event);
+  if (error) /* the result says so, and some programs probe for the largest size that works */
+    lt_log(LT_LOG_INFO, "%s: %s", routine, error->text);
+  return event.to;
+}
+
+static void release(const char *routine, void *address, int number) {
+  lt_omp_device_check(NULL, number);
+  if (!address)
+    return;
+  struct lt_allocation allocation;
+  bool is_ours = lt_memory_find(address, &allocation);
+  struct omp_device *device = lt_omp_device_find(NULL, number);
+  if (!is_ours && (!device || (has_meant_host[number] && !lt_device_is_open(device->core)))) {
+    free(address);
+    return;
+  }
+  struct omp_data_event event = {
+      .kind = OMP_DATA_DELETE, .from = address, .from_device = device, .routine = routine};
+  lt_omp_watch_data_begin(&event);
+  lt_status error = lt_memory_free(address);
+  lt_omp_watch_data_end(&event);
+  lt_omp_outcome(routine, error);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are definitions */
+#define DEFINE_ALLOCATOR(prefix, suffix, kind)                   \
+  void *lt_omp_target_alloc##suffix(size_t size, int device) {   \
+    return allocate(prefix "alloc" #suffix, kind, size, device); \
+  }                                                              \
+  void lt_omp_target_free##suffix(void *address, int device) {   \
+    release(prefix "free" #suffix, address, device);             \
+  }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+DEFINE_ALLOCATOR("omp_target_", , LT_MEMORY_DEVICE)
+DEFINE_ALLOCATOR("llvm_omp_target_", _device, LT_MEMORY_DEVICE)
+DEFINE_ALLOCATOR("llvm_omp_target_", _host, LT_MEMORY_PINNED)
+DEFINE_ALLOCATOR("llvm_omp_target_", _shared, LT_MEMORY_MANAGED)
+
+/* Only a GPU's teams have such memory, and there the device runtime answers. */
+void *lt_omp_target_dynamic_shared_alloc(void) { return NULL; }
+
+void *lt_omp_target_lock_mem(void *address, size_t size, int number) {
+  struct omp_device *device = lt_omp_device_use(NULL, number);
+  lt_status error = device ? lt_pin(device->core, address, size, &owner) : NULL;
+  if (lt_omp_outcome("llvm_omp_target_lock_mem", error))
+    return NULL;
+  return device ? lt_pinned_alias(device->core, address) : address;
+}
+
+void lt_omp_target_unlock_mem(void *address, int number) {
+  struct omp_device *device = lt_omp_device_use(NULL, number);
+  if (device)
+    lt_omp_outcome("llvm_omp_target_unlock_mem", lt_unpin(device->core, address, &owner));
+}
+
+/* For what no routine has allocated: the copy that a mapping has on a GPU, or the host's memory. */
+static bool can_reach(const struct omp_device *device, const void *address, size_t size) {
+  for (unsigned i = 0; i < lt_omp_device_count(); i++) {
+    struct omp_device *holder = lt_omp_device_at(i);
+    size_t left =
+        lt_device_is_cpu(holder->core) ? 0 : lt_omp_table_copy_extent(&holder->table, address);
+    if (left)
+      return holder == device && size <= left;
+  }
+  return size <= UINTPTR_MAX - (uintptr_t)address &&
+         (!device || device->core->info.reaches_host_memory);
+}
+
+int lt_omp_target_is_accessible(const void *address, size_t size, int number) {
+  lt_omp_device_check(NULL, number);
+  if (!address || !size || number < TGT_INITIAL_DEVICE || number > lt_omp_get_num_devices())
+    return false;
+  const struct omp_device *device = lt_omp_device_find(NULL, number);
+  struct lt_allocation allocation;
+  if (!lt_memory_find(address, &allocation))
+    return can_reach(device, address, size);
+  if (size > allocation.size - (size_t)((const char *)address - (const char *)allocation.base))
+    return false;
+  if (allocation.kind == LT_MEMORY_DEVICE)
+    return device && device->core == allocation.device;
+  return !device || lt_device_is_cpu(device->core) ||
+         device->core->backend == allocation.device->backend;
+}

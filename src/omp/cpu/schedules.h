@@ -1,0 +1,87 @@
+/* flang's loops on the CPU device that have clauses. This is part of loops.bc, so it is compiled
+ * into kernels, and calls OpenMP's routines as their own code does. */
+#pragma once
+#include <stdbool.h>
+
+#include "device/fortran_loops.h"
+#include "omp/cpu/loops.h"
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses) */
+struct omp_share __lighter_loop_begin(uint64_t trips, int among);
+int omp_get_team_num(void), omp_get_num_teams(void);
+int omp_get_thread_num(void), omp_get_num_threads(void);
+int __kmpc_global_thread_num(const void *where);
+void __kmpc_barrier(const void *where, int thread);
+void __kmpc_dispatch_init_8u(const void *where, int thread, int kind, uint64_t lower,
+                             uint64_t upper, int64_t step, int64_t chunk);
+int __kmpc_dispatch_next_8u(const void *where, int thread, int *has_last, uint64_t *lower,
+                            uint64_t *upper, int64_t *step);
+void __kmpc_dispatch_fini_8u(const void *where, int thread);
+
+#define OMP_INLINE static inline __attribute__((always_inline))
+
+/* Iterations that are dealt out in turn: `next` is the caller's next chunk, before it is cut off at
+ * the end. */
+struct omp_deal {
+  struct omp_share next;
+  uint64_t step, end;
+};
+
+/* With a chunk of 0, each of the `count` takers gets one block. */
+OMP_INLINE struct omp_deal omp_deal(struct omp_share all, uint64_t chunk, int index, int count) {
+  uint64_t size = all.end - all.first, own = (uint64_t)index, takers = (uint64_t)count;
+  if (chunk)
+    return (struct omp_deal){
+        {all.first + own * chunk, all.first + (own + 1) * chunk}, takers * chunk, all.end};
+  uint64_t each = size / takers, longer = size % takers;
+  uint64_t first = all.first + each * own + (own < longer ? own : longer);
+  return (struct omp_deal){{first, first + each + (own < longer)}, size, all.end};
+}
+
+OMP_INLINE bool omp_take(struct omp_deal *deal, struct omp_share *out) {
+  *out =
+      (struct omp_share){deal->next.first, deal->next.end < deal->end ? deal->next.end : deal->end};
+  deal->next = (struct omp_share){deal->next.first + deal->step, deal->next.end + deal->step};
+  return out->first < out->end;
+}
+
+/* libomp's number for the schedule, or 0 if it is static and the loop is not ordered. */
+OMP_INLINE int omp_dispatch_kind(uint8_t clauses, uint64_t chunk) {
+  enum { CHUNKS = 33, BLOCKS, DYNAMIC, GUIDED, RUNTIME, ORDERED = 32 };
+  int schedule = clauses & LT_LOOP_SCHEDULE;
+  int kind = schedule == LT_LOOP_DYNAMIC   ? DYNAMIC
+             : schedule == LT_LOOP_GUIDED  ? GUIDED
+             : schedule == LT_LOOP_RUNTIME ? RUNTIME
+             : chunk || !schedule          ? CHUNKS
+                                           : BLOCKS;
+  return clauses & LT_LOOP_ORDERED ? kind + ORDERED : kind > BLOCKS ? kind : 0;
+}
+
+/* The start of an entry point in loops.c, whose parameters it uses. */
+#define OMP_RUN_WITH_CLAUSES(among, team_chunk, chunk, type)                                      \
+  if (clauses > 1) {                                                                              \
+    bool has_teams = (among) & OMP_AMONG_TEAMS, has_threads = (among) & OMP_AMONG_THREADS;        \
+    int thread = __kmpc_global_thread_num(where), kind = omp_dispatch_kind(clauses, chunk), last; \
+    struct omp_deal teams =                                                                       \
+        omp_deal((struct omp_share){0, trips}, team_chunk, has_teams ? omp_get_team_num() : 0,    \
+                 has_teams ? omp_get_num_teams() : 1);                                            \
+    for (struct omp_share team, own; omp_take(&teams, &team);) {                                  \
+      struct omp_deal threads = omp_deal(team, chunk, has_threads ? omp_get_thread_num() : 0,     \
+                                         has_threads ? omp_get_num_threads() : 1);                \
+      int64_t step;                                                                               \
+      if (kind)                                                                                   \
+        __kmpc_dispatch_init_8u(where, thread, kind, team.first, team.end - 1, 1,                 \
+                                chunk ? (int64_t)chunk : 1);                                      \
+      while (kind ? __kmpc_dispatch_next_8u(where, thread, &last, &own.first, &own.end, &step)    \
+                  : omp_take(&threads, &own))                                                     \
+        for (type i = (type)own.first; i < (type)(own.end + !!kind); i++) {                       \
+          body(i, data);                                                                          \
+          if (clauses & LT_LOOP_ORDERED)                                                          \
+            __kmpc_dispatch_fini_8u(where, thread);                                               \
+        }                                                                                         \
+    }                                                                                             \
+    if (!has_teams && !(clauses & LT_LOOP_NOWAIT))                                                \
+      __kmpc_barrier(where, thread);                                                              \
+    return;                                                                                       \
+  }
+/* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */

@@ -1,0 +1,248 @@
+/* A library unregisters both when it is closed and when the process exits, and in the second case
+ * destructors may still offload afterwards. Nothing tells the two apart at the time. So
+ * unregistering only marks the library, and a later review drops it once the loader no longer has
+ * it. */
+#include "omp/devices/registry.h"
+
+#include <stdlib.h>
+
+#include "base/settings.h"
+#include "omp/libomp/exit.h"
+#include "omp/common/exports.h"
+#include "omp/common/loader.h"
+#include "omp/program/module.h"
+#include "omp/program/regions.h"
+#include "omp/common/report.h"
+#include "omp/tools/events.h"
+
+atomic_uint lt_omp_registry_changes, lt_omp_registry_reviewed;
+
+static struct {
+  struct lt_fork_lock lock;
+  struct lt_list libraries; /* in the order of their serial numbers */
+  uint64_t last_serial;
+  uint32_t requirements; /* for every library */
+} registry = {.libraries = LT_LIST_INIT(registry.libraries)};
+
+static struct omp_library *library_at(struct lt_list *link) {
+  return LT_CONTAINER(link, struct omp_library, link);
+}
+
+static void require(lt_status error) {
+  if (error)
+    lt_omp_stop(NULL, "cannot register the program's device code: %s", error->text);
+}
+
+void lt_omp_register_lib(const struct tgt_descriptor *descriptor) {
+  struct omp_library *library = calloc(1, sizeof *library);
+  if (!library)
+    require(&lt_no_host_memory);
+  library->object = lt_omp_object_at(descriptor);
+  if (library->object.is_shared)
+    lt_omp_loader_note_registration();
+  lt_fork_lock_acquire(&registry.lock);
+  LT_LIST_EACH (link, &registry.libraries) {
+    struct omp_library *earlier = library_at(link);
+    earlier->is_gone |= earlier->descriptor == descriptor; /* opened again at the same place */
+  }
+  library->descriptor = descriptor;
+  library->serial = ++registry.last_serial;
+  lt_list_append(&registry.libraries, &library->link);
+  lt_omp_registry_changes++;
+  lt_fork_lock_release(&registry.lock);
+  lt_omp_ending_expect_first();
+  if (lt_settings_want_warmup())
+    lt_omp_library_warm_up(descriptor);
+}
+
+/* Older compilers state a library's requirements in a call of their own, not in its entries. */
+void lt_omp_register_requires(int64_t requirements) {
+  lt_fork_lock_acquire(&registry.lock);
+  registry.requirements |= (uint32_t)requirements;
+  lt_fork_lock_release(&registry.lock);
+}
+
+/* The first unregistered library whose serial number is above *serial, which is updated. */
+static const struct tgt_descriptor *next_unregistered(uint64_t *serial, uint64_t *identity) {
+  const struct tgt_descriptor *descriptor = NULL;
+  lt_fork_lock_acquire(&registry.lock);
+  LT_LIST_EACH (link, &registry.libraries) {
+    struct omp_library *library = library_at(link);
+    if (library->is_unregistered && library->serial > *serial) {
+      *serial = library->serial;
+      *identity = library->object.identity;
+      descriptor = library->descriptor;
+      break;
+    }
+  }
+  lt_fork_lock_release(&registry.lock);
+  return descriptor;
+}
+
+static void read_library(struct omp_library *library) {
+  library->requirements = registry.requirements;
+  require(lt_omp_library_read(library));
+  require(lt_omp_regions_add(library));
+  library->is_read = true;
+}
+
+/* Asks the loader about each unregistered library. True if any is still there. */
+static bool check_unregistered(bool read_survivors) {
+  bool any = false;
+  const struct tgt_descriptor *descriptor;
+  for (uint64_t serial = 0, identity = 0; (descriptor = next_unregistered(&serial, &identity));) {
+    bool remains = lt_omp_object_remains(descriptor, identity);
+    lt_fork_lock_acquire(&registry.lock);
+    LT_LIST_EACH (link, &registry.libraries) {
+      struct omp_library *library = library_at(link);
+      if (library->serial != serial)
+        continue;
+      library->is_gone |= !remains;
+      any |= !library->is_gone;
+      if (read_survivors && !library->is_gone && !library->is_read)
+        read_library(library);
+    }
+    lt_fork_lock_release(&registry.lock);
+  }
+  return any;
+}
+
+/* A region or a variable that two libraries had may have been listed for the one that went. */
+static void list_again(const struct omp_library *library) {
+  require(lt_omp_regions_add(library));
+  for (unsigned i = 0; i < library->devices_considered; i++)
+    if (library->modules[i])
+      require(lt_omp_table_declare(lt_omp_device_at(i), library));
+}
+
+/* The lock is held. Moves the libraries that are gone to `dropped`. */
+static void unlink_gone(struct lt_list *dropped) {
+  for (struct lt_list *link = registry.libraries.next, *next; link != &registry.libraries;
+       link = next) {
+    struct omp_library *library = library_at(link);
+    next = link->next;
+    if (!library->is_gone)
+      continue;
+    lt_omp_regions_remove(library);
+    for (unsigned i = 0; i < library->devices_considered; i++)
+      lt_omp_table_withdraw(lt_omp_device_at(i), library);
+    lt_list_remove(link);
+    lt_list_append(dropped, link);
+  }
+  if (lt_list_is_empty(dropped))
+    return;
+  LT_LIST_EACH (link, &registry.libraries)
+    list_again(library_at(link));
+}
+
+static void destroy_all(struct lt_list *dropped) {
+  for (struct lt_list *link = dropped->next, *next; link != dropped; link = next) {
+    struct omp_library *library = library_at(link);
+    next = link->next;
+    for (unsigned i = 0; i < library->devices_considered; i++)
+      if (library->modules[i])
+        lt_omp_module_destroy(library->modules[i]);
+    lt_omp_library_free(library);
+  }
+}
+
+void lt_omp_unregister_lib(const struct tgt_descriptor *descriptor) {
+  /* Or a process that opens and closes libraries but never offloads would keep them all. */
+  struct lt_list dropped = LT_LIST_INIT(dropped);
+  check_unregistered(false);
+
+  bool any_left = false;
+  lt_fork_lock_acquire(&registry.lock);
+  unlink_gone(&dropped);
+  LT_LIST_EACH (link, &registry.libraries) {
+    struct omp_library *library = library_at(link);
+    library->is_unregistered |= library->descriptor == descriptor;
+    any_left |= !library->is_unregistered;
+  }
+  lt_omp_registry_changes++;
+  lt_fork_lock_release(&registry.lock);
+  destroy_all(&dropped);
+  if (!any_left)
+    lt_omp_watch_ending();
+}
+
+/* Reads new libraries and drops departed ones. Gives the families that the rest have code for. */
+static unsigned select_families(void) {
+  struct lt_list dropped = LT_LIST_INIT(dropped);
+  unsigned families = 0;
+  lt_fork_lock_acquire(&registry.lock);
+  unlink_gone(&dropped);
+  LT_LIST_EACH (link, &registry.libraries) {
+    struct omp_library *library = library_at(link);
+    if (!library->is_read && !library->is_unregistered)
+      read_library(library);
+    families |= lt_bundle_families(&library->bundle);
+  }
+  lt_fork_lock_release(&registry.lock);
+  destroy_all(&dropped);
+  return families;
+}
+
+static bool number_if_it_fits(struct lt_device *device, void *unused) {
+  (void)unused;
+  lt_fork_lock_acquire(&registry.lock);
+  LT_LIST_EACH (link, &registry.libraries)
+    if (lt_omp_library_image(library_at(link), device, NULL)) {
+      require(lt_omp_device_add(device));
+      break;
+    }
+  lt_fork_lock_release(&registry.lock);
+  return true;
+}
+
+/* A library that fits no device names its damaged images when it is refused. One that does fit
+ * would otherwise move from the GPU to the CPU without a word. */
+static void warn_of_damage(struct omp_library *library) {
+  if (library->unreadable.length && !library->has_warned)
+    lt_log(LT_LOG_WARN, "some of this program's device code is damaged%s\n  The rest is used.",
+           lt_text_get(&library->unreadable));
+  library->has_warned = true;
+}
+
+/* The lock is held. */
+static void pair_with_new_devices(struct omp_library *library) {
+  for (; library->devices_considered < lt_omp_device_count(); library->devices_considered++) {
+    struct omp_device *device = lt_omp_device_at(library->devices_considered);
+    const struct lt_image *image = lt_omp_library_image(library, device->core, NULL);
+    if (!image)
+      continue;
+    warn_of_damage(library);
+    struct omp_module *module;
+    require(lt_omp_module_create(library, device, image, &module));
+    library->modules[device->number] = module;
+    require(lt_omp_table_declare(device, library));
+    if (library->requirements & TGT_REQUIRES_SHARED_MEMORY)
+      device->shares_host_memory = true;
+  }
+}
+
+/* Threads that race here each do all of it, and the result is the same. None has to wait for
+ * another except while a platform starts. */
+void lt_omp_registry_review(void) {
+  lt_omp_loader_await();
+  unsigned changes = lt_omp_registry_changes;
+  bool undecided = check_unregistered(true);
+  lt_devices_visit(select_families(), number_if_it_fits, NULL);
+
+  lt_fork_lock_acquire(&registry.lock);
+  lt_omp_devices_choose_mapping();
+  LT_LIST_EACH (link, &registry.libraries)
+    if (library_at(link)->is_read)
+      pair_with_new_devices(library_at(link));
+  if (!undecided && changes == lt_omp_registry_changes)
+    lt_omp_registry_reviewed = changes;
+  lt_fork_lock_release(&registry.lock);
+}
+
+void lt_omp_registry_visit(void (*visit)(struct omp_library *, void *), void *data) {
+  lt_fork_lock_acquire(&registry.lock);
+  LT_LIST_EACH (link, &registry.libraries)
+    if (library_at(link)->is_read)
+      visit(library_at(link), data);
+  lt_fork_lock_release(&registry.lock);
+}

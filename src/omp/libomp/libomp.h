@@ -1,0 +1,109 @@
+/* The libomp that is already in the process. Opening or linking one could load a second copy. Each
+ * call may start libomp, which may call back, so none is made with a lock held. */
+#pragma once
+#include "core/queue/queue.h"
+#include "omp/common/abi.h"
+
+enum omp_policy { OMP_OFFLOAD_DISABLED, OMP_OFFLOAD_DEFAULT, OMP_OFFLOAD_MANDATORY };
+
+/* OMP_TARGET_OFFLOAD, as libomp understood it. */
+enum omp_policy lt_libomp_policy(void);
+int lt_libomp_default_device(void);
+
+/* Whether this is one of the threads that libomp has started, rather than the first of its team. */
+bool lt_libomp_is_worker(void);
+
+/* What OMP_STACKSIZE gives libomp's threads, or 0. */
+size_t lt_libomp_stack_size(void);
+
+/* Returns once libomp has started the program's tool, if another thread is doing that. */
+void lt_libomp_await_start(void);
+
+/* Null if there is no libomp, or it lacks the function. */
+void *lt_libomp_find(const char *name);
+
+/* Waits for the tasks that the dependences (libomp's array) order before the caller. */
+void lt_libomp_await(const struct tgt_ident *where, int count, void *dependences);
+
+/* Runs `work` on a copy of `data` as a target task that depends on the omp_depend_t `objects`,
+ * or at once where libomp has no queue for tasks. False if that cannot be arranged. */
+bool lt_libomp_spawn(void (*work)(void *data), void *data, size_t size, int count,
+                     void *const *objects);
+
+/* Runs a kernel of the CPU device on a borrowed queue, and so on this thread. One that makes no
+ * teams gets a team of one, or its loops, barriers and tasks would bind to the team that met the
+ * region. */
+lt_status lt_libomp_launch(struct lt_queue *queue, struct lt_symbol *kernel,
+                           const struct lt_launch *launch, bool makes_teams);
+
+/* The same on a thread that is in no team. The kernel's teams have one thread, unless it asks for
+ * more. */
+lt_status lt_libomp_launch_narrowly(struct lt_queue *queue, struct lt_symbol *kernel,
+                                    const struct lt_launch *launch, bool makes_unshaped_teams);
+
+/* Waits for this thread's child tasks, without starting libomp. Inside a parallel region one of
+ * them may be waiting for this thread, so there it gives false at once. */
+bool lt_libomp_finish_tasks(void);
+
+/* Keeps libomp's destructor from running, if libomp is a library of its own. Other libraries' still
+ * run. Only for a process that is exiting. */
+void lt_libomp_leave_running(void);
+
+/* The place to name when there is none. */
+extern const struct tgt_ident lt_libomp_nowhere;
+
+/* What each thread of a parallel region runs. */
+typedef void (*omp_outlined)(const int *thread, const int *number, void *data);
+
+#define OMP_CALLER const struct tgt_ident *where, int thread
+#define OMP_REDUCTION \
+  OMP_CALLER, int count, size_t size, void *values, void (*combine)(void *, void *), void *lock
+#define OMP_REDUCTION_ where, thread, count, size, values, combine, lock
+
+/* What flang's kernels on the CPU device are run with: X(result, prefix, name, parameters...). */
+#define OMP_ROUTINES(X)                                                                         \
+  X(int, __kmpc_, global_thread_num, const struct tgt_ident *where)                             \
+  X(void, __kmpc_, push_num_threads, OMP_CALLER, int count)                                     \
+  X(void, __kmpc_, push_proc_bind, OMP_CALLER, int binding)                                     \
+  X(void, __kmpc_, fork_call, const struct tgt_ident *where, int count, omp_outlined code, ...) \
+  X(void, __kmpc_, serialized_parallel, OMP_CALLER)                                             \
+  X(void, __kmpc_, end_serialized_parallel, OMP_CALLER)                                         \
+  X(void, __kmpc_, barrier, OMP_CALLER)                                                         \
+  X(void, __kmpc_, ordered, OMP_CALLER)                                                         \
+  X(void, __kmpc_, end_ordered, OMP_CALLER)                                                     \
+  X(int, __kmpc_, reduce, OMP_REDUCTION)                                                        \
+  X(int, __kmpc_, reduce_nowait, OMP_REDUCTION)                                                 \
+  X(void, __kmpc_, end_reduce, OMP_CALLER, void *lock)                                          \
+  X(void, __kmpc_, end_reduce_nowait, OMP_CALLER, void *lock)                                   \
+  X(int, , omp_get_thread_num, void)                                                            \
+  X(int, , omp_get_num_threads, void)                                                           \
+  X(int, , omp_get_max_threads, void)                                                           \
+  X(void, , omp_set_num_threads, int count)                                                     \
+  X(int, , omp_get_thread_limit, void)                                                          \
+  X(int, , omp_get_team_num, void)                                                              \
+  X(int, , omp_get_num_teams, void)                                                             \
+  X(int, , omp_get_level, void)                                                                 \
+  X(int, , omp_get_active_level, void)                                                          \
+  X(int, , omp_get_max_active_levels, void)                                                     \
+  X(void, , omp_set_max_active_levels, int levels)                                              \
+  X(int, , omp_get_ancestor_thread_num, int level)                                              \
+  X(int, , omp_get_team_size, int level)
+
+struct omp_routines {
+#define OMP_ROUTINE_FIELD(result, prefix, name, ...) result (*(name))(__VA_ARGS__);
+  OMP_ROUTINES(OMP_ROUTINE_FIELD)
+};
+
+/* Stops the program if one is missing. */
+const struct omp_routines *lt_libomp_routines(void);
+
+/* ThreadSanitizer cannot see libomp's threads start and finish their work. What a thread did before
+ * it handed `object` over happens before what another does after taking it over. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define lt_libomp_hand_over(object) __tsan_release(object)
+#define lt_libomp_take_over(object) __tsan_acquire(object)
+#else
+#define lt_libomp_hand_over(object) ((void)(object))
+#define lt_libomp_take_over(object) ((void)(object))
+#endif

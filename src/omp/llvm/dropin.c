@@ -1,0 +1,28 @@
+/* All of each libomptarget.so.N.1: LLVM's names, passed on to liblighter. */
+#include "omp/common/exports.h"
+
+#define PASS_ON(result, prefix, name, parameters, arguments) \
+  LT_API result prefix##name parameters;                     \
+  result prefix##name parameters {                           \
+    lt_omp_caller = __builtin_return_address(0);             \
+    return lt_omp_##name arguments;                          \
+  }
+
+#define PASS_ON_VOID(prefix, name, parameters, arguments) \
+  LT_API void prefix##name parameters;                    \
+  void prefix##name parameters {                          \
+    lt_omp_caller = __builtin_return_address(0);          \
+    lt_omp_##name arguments;                              \
+  }
+
+OMP_EXPORTS(PASS_ON, PASS_ON_VOID)
+
+/* A program that only calls routines registers nothing, and needs its messages all the same. */
+__attribute__((constructor)) static void on_load(void) {
+  lt_omp_rtl_init();
+  if (LLVM_VERSION >= 23)
+    lt_omp_has_clang_23 = true;
+}
+
+/* libomp tries this name first, and unlike the other it finds it whatever the order of loading. */
+PASS_ON(int, __tgt_, get_num_devices, (void), ())

@@ -1,0 +1,51 @@
+/* An executable or shared library that has device code, as its descriptor describes it. */
+#pragma once
+#include "base/settings.h"
+#include "core/device/device.h"
+#include "omp/common/abi.h"
+#include "omp/common/object.h"
+
+enum { OMP_MAX_DEVICES = LT_MAX_DEVICES };
+
+enum omp_entry_kind { OMP_KERNEL, OMP_VARIABLE, OMP_INDIRECT_FUNCTION, OMP_VIRTUAL_TABLE };
+
+struct omp_entry {
+  void *host; /* for a kernel, the address that stands for its region */
+  const char *name;
+  size_t size;
+  enum omp_entry_kind kind;
+  struct omp_library *library;
+};
+
+struct omp_library {
+  const struct tgt_descriptor *descriptor;
+  struct omp_object object;
+
+  /* From lt_omp_library_read. Names and image bytes stay in the library's own memory. */
+  struct omp_entry *entries;
+  size_t entry_count;
+  bool has_variables;
+  uint32_t requirements;
+  struct lt_bundle bundle;
+  struct lt_text unreadable; /* a line for each image that is damaged */
+
+  /* By device number; null where nothing fits. Set before any construct can use that device. */
+  _Atomic(struct omp_module *) modules[OMP_MAX_DEVICES];
+
+  /* The registry's. */
+  struct lt_list link;
+  uint64_t serial;
+  bool is_read, is_unregistered, is_gone, has_warned;
+  unsigned devices_considered;
+};
+
+/* Fills in the entries and images. Calls nothing outside Lighter but malloc. */
+lt_status lt_omp_library_read(struct omp_library *library);
+void lt_omp_library_free(struct omp_library *library);
+
+/* Starts opening the default device for a library that has just been registered. */
+void lt_omp_library_warm_up(const struct tgt_descriptor *descriptor);
+
+/* The image for the device, or null after appending the reason to `why`, which may be null. */
+const struct lt_image *lt_omp_library_image(const struct omp_library *library,
+                                            const struct lt_device *device, struct lt_text *why);

@@ -1,0 +1,299 @@
+#include "omp/program/module.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/settings.h"
+#include "core/memory/memory.h"
+#include "core/queue/queue.h"
+#include "omp/cpu/imports.h"
+#include "omp/common/loader.h"
+#include "omp/tools/events.h"
+
+lt_status lt_omp_module_create(struct omp_library *library, struct omp_device *device,
+                               const struct lt_image *image, struct omp_module **out) {
+  struct omp_module *module =
+      calloc(1, sizeof *module + library->entry_count * sizeof *module->kernels);
+  if (!module)
+    return &lt_no_host_memory;
+  module->library = library;
+  module->device = device;
+  module->image = image;
+  *out = module;
+  return NULL;
+}
+
+void lt_omp_module_destroy(struct omp_module *module) {
+  lt_omp_watch_unload(module);
+  lt_status error = module->program ? lt_program_destroy(module->program) : NULL;
+  if (error && error->code != LT_ERR_UNINITIALIZED)
+    lt_log(LT_LOG_WARN, "%s", error->text);
+  if (module->prints && lt_device_is_open(module->device->core) && !error)
+    lt_omp_output_flush(module->services);
+  if (module->memory_pool.address)
+    lt_block_free(module->device->core, LT_MEMORY_DEVICE, &module->memory_pool);
+  if (module->indirect_table.address)
+    lt_block_free(module->device->core, LT_MEMORY_DEVICE, &module->indirect_table);
+  free(module);
+}
+
+static lt_status address_of(struct omp_module *module, const struct omp_entry *entry, char **out) {
+  struct lt_symbol *symbol;
+  LT_TRY(lt_program_find(module->program, entry->name, LT_SYMBOL_VARIABLE, &symbol));
+  size_t expected = entry->kind == OMP_VARIABLE ? entry->size : sizeof *out;
+  if (symbol->size < expected)
+    return lt_fail(LT_ERR_INVALID_BINARY, "\"%s\" takes %zu bytes on the host but %zu on %s",
+                   entry->name, expected, symbol->size, module->device->core->label);
+  if (entry->kind == OMP_VARIABLE) {
+    *out = symbol->address;
+    return NULL;
+  }
+  /* The symbol of a function or a table is a pointer to it. */
+  return lt_copy_now(
+      &(struct lt_copy){(void *)out, NULL, symbol->address, module->device->core, sizeof *out});
+}
+
+static lt_status write_variable(struct omp_module *module, const char *name, const void *bytes,
+                                size_t size) {
+  struct lt_symbol *symbol;
+  if (!lt_symbols_find(&module->program->symbols, name)) /* the optimiser removed it */
+    return NULL;
+  LT_TRY(lt_program_find(module->program, name, LT_SYMBOL_VARIABLE, &symbol));
+  return lt_copy_now(&(struct lt_copy){symbol->address, module->device->core, bytes, NULL,
+                                       lt_min(size, symbol->size)});
+}
+
+/* With unified shared memory, device code reaches each variable through a pointer to the host's. */
+static lt_status point_to_host_variables(struct omp_module *module) {
+  const struct omp_library *library = module->library;
+  for (const struct omp_entry *entry = library->entries;
+       entry < library->entries + library->entry_count; entry++)
+    if (entry->kind == OMP_VARIABLE && strstr(entry->name, "_decl_tgt_ref_ptr"))
+      LT_TRY(write_variable(module, entry->name, entry->host, entry->size));
+  return NULL;
+}
+
+struct address_pair {
+  char *host, *device;
+};
+
+static int by_host_address(const void *left, const void *right) {
+  uintptr_t a = (uintptr_t)((const struct address_pair *)left)->host;
+  uintptr_t b = (uintptr_t)((const struct address_pair *)right)->host;
+  return (a > b) - (a < b);
+}
+
+static size_t pairs_for(const struct omp_entry *entry) {
+  return entry->kind == OMP_VIRTUAL_TABLE ? entry->size / sizeof(void *)
+                                          : entry->kind == OMP_INDIRECT_FUNCTION;
+}
+
+static lt_status upload_pairs(struct omp_module *module, struct address_pair *pairs, size_t count) {
+  const struct omp_library *library = module->library;
+  struct address_pair *next = pairs;
+  for (const struct omp_entry *entry = library->entries; next < pairs + count; entry++) {
+    char *device = NULL;
+    if (entry->kind == OMP_VIRTUAL_TABLE &&
+        !lt_symbols_find(&module->program->symbols, entry->name))
+      device = entry->host; /* the link found no use for it */
+    else if (pairs_for(entry))
+      LT_TRY(address_of(module, entry, &device));
+    for (size_t i = 0; i < pairs_for(entry); i++)
+      *next++ = (struct address_pair){(char *)entry->host + i * sizeof(void *),
+                                      device + i * sizeof(void *)};
+  }
+  qsort(pairs, count, sizeof *pairs, by_host_address);
+  struct lt_device *core = module->device->core;
+  LT_TRY(lt_block_alloc(core, LT_MEMORY_DEVICE, count * sizeof *pairs, &module->indirect_table));
+  return lt_copy_now(
+      &(struct lt_copy){module->indirect_table.address, core, pairs, NULL, count * sizeof *pairs});
+}
+
+/* Lets device code turn the host's address of a function into its own. */
+static lt_status build_indirect_table(struct omp_module *module, uint64_t *count) {
+  for (size_t i = 0; i < module->library->entry_count; i++)
+    *count += pairs_for(&module->library->entries[i]);
+  if (!*count)
+    return NULL;
+  struct address_pair *pairs = malloc(*count * sizeof *pairs);
+  lt_status error = pairs ? upload_pairs(module, pairs, *count) : &lt_no_host_memory;
+  free(pairs);
+  return error;
+}
+
+static lt_status write_device_environment(struct omp_module *module) {
+  static const char name[] = "__omp_rtl_device_environment";
+  if (!lt_symbols_find(&module->program->symbols, name))
+    return NULL;
+  const struct lt_device_info *info = &module->device->core->info;
+  const struct lt_settings *settings = lt_settings();
+  struct tgt_device_environment environment = {
+      .debug = (uint32_t)lt_setting_or(settings->omp_device_debug, 0),
+      .device_count = lt_omp_device_count(),
+      .device_number = module->device->number,
+      .group_memory = (uint32_t)lt_setting_or(settings->omp_shared_memory_size, 0),
+      .clock_hz = info->timer_hz,
+      .resident_warps = (uint64_t)info->compute_units * info->threads_per_unit / info->warp_size,
+  };
+  LT_TRY(build_indirect_table(module, &environment.indirect_count));
+  environment.indirect_table = module->indirect_table.address;
+  return write_variable(module, name, &environment, sizeof environment);
+}
+
+/* LLVM 19's allocator on AMD only moves a pointer on, and never frees. */
+static lt_status write_memory_pool(struct omp_module *module) {
+  static const char name[] = "__omp_rtl_device_memory_pool";
+  struct lt_device *core = module->device->core;
+  if (core->info.target.family != LT_FAMILY_AMD ||
+      !lt_symbols_find(&module->program->symbols, name))
+    return NULL;
+  size_t size =
+      lt_setting_or(lt_settings()->omp_heap_size, lt_min(512 * LT_MIB, core->info.memory / 16));
+  lt_status error = lt_block_alloc(core, LT_MEMORY_DEVICE, lt_max(size, 1), &module->memory_pool);
+  if (error)
+    return lt_error_wrap(error, "cannot make the heap, whose size LIBOMPTARGET_HEAP_SIZE sets");
+  struct tgt_memory_pool pool = {module->memory_pool.address, size};
+  return write_variable(module, name, &pool, sizeof pool);
+}
+
+static lt_status serve_device_runtime(struct omp_module *module) {
+  const struct lt_image_symbol *marker =
+      lt_symbols_find(&module->program->symbols, "__lighter_version");
+  uint32_t version = 0;
+  if (!marker)
+    return write_memory_pool(module);
+  if (marker->initial && marker->size == sizeof version)
+    memcpy(&version, marker->initial, sizeof version);
+  if (version != LT_GPU_VERSION)
+    return lt_fail(LT_ERR_INVALID_BINARY,
+                   "the %s has version %u of Lighter's device runtime, and this library serves "
+                   "version %d; link the program again",
+                   lt_image_name(module->image).text, version, LT_GPU_VERSION);
+  const struct lt_device *core = module->device->core; /* bitcode and PTX may fit older GPUs */
+  if (core->info.target.family == LT_FAMILY_NVIDIA &&
+      core->info.target.processor < LT_GPU_OLDEST_SM)
+    return lt_fail(LT_ERR_UNSUPPORTED,
+                   "%s is %s, and Lighter's device runtime needs sm_%d or newer", core->label,
+                   module->device->type.text, LT_GPU_OLDEST_SM);
+  module->has_our_runtime = true;
+  struct lt_gpu_services layout = {0};
+  LT_TRY(lt_omp_services_provide(module->program, &layout, &module->services));
+  module->prints = layout.output;
+  return module->services ? write_variable(module, "__lighter_services", &layout, sizeof layout)
+                          : NULL;
+}
+
+/* An AMD image with this variable has faster atomics that fail on the host's memory, and uses them
+ * while it is 0. See src/compiler/passes/repairs/host_atomics.c. */
+static const char reaches_host_memory[] = "__lighter_reaches_host_memory";
+
+/* Defined if the program is linked with HIP, whose allocations Lighter cannot see. */
+extern int hipHostMalloc(void **address, size_t size, unsigned flags)
+    __attribute__((weak, visibility("default")));
+
+static bool may_reach_host_memory(const struct omp_device *device) {
+  return device->shares_host_memory || device->maps_in_place || lt_memory_has_exposed_host() ||
+         hipHostMalloc;
+}
+
+static lt_status allow_fast_atomics(struct omp_module *module) {
+  if (may_reach_host_memory(module->device) ||
+      !lt_symbols_find(&module->program->symbols, reaches_host_memory))
+    return NULL;
+  module->has_fast_atomics = true;
+  return write_variable(module, reaches_host_memory, &(uint32_t){0}, sizeof(uint32_t));
+}
+
+lt_status lt_omp_module_check_atomics(struct omp_module *module) {
+  if (!may_reach_host_memory(module->device))
+    return NULL;
+  LT_TRY(write_variable(module, reaches_host_memory, &(uint32_t){1}, sizeof(uint32_t)));
+  module->has_fast_atomics = false;
+  lt_log(LT_LOG_INFO,
+         "%s uses slower atomics from now on, since kernels can reach the host's memory",
+         module->device->core->label);
+  return NULL;
+}
+
+static lt_status construct(struct omp_module *module) {
+  if (module->prints)
+    lt_omp_output_begin(module->services);
+  lt_status error = lt_program_construct(module->program);
+  if (module->prints)
+    lt_omp_output_end(module->services, error);
+  int exit_status = 0;
+  if (!error)
+    return NULL;
+  error = lt_omp_abort_record(module->services, error, &exit_status);
+  return error ? error
+               : lt_fail(LT_ERR_UNKNOWN, "a device constructor exited with status %d", exit_status);
+}
+
+static lt_status load(void *argument) {
+  struct omp_module *module = argument;
+  lt_omp_loader_await();
+  struct omp_imports imports = lt_omp_imports_for(module->device->number);
+  lt_omp_imports_add_fortran(&imports, module->image);
+  LT_TRY(lt_program_load(module->device->core, module->image, imports.list, &module->program));
+  const struct lt_symbols *symbols = &module->program->symbols;
+  if (lt_symbols_find(symbols, "__llvm_rpc_client") ||
+      lt_symbols_find(symbols, "__llvm_libc_rpc_client"))
+    lt_log(LT_LOG_WARN,
+           "the %s uses LLVM's C library for GPUs, whose calls to the host Lighter does "
+           "not serve: a kernel that makes one will fail",
+           lt_image_name(module->image).text);
+  LT_TRY(write_device_environment(module));
+  LT_TRY(serve_device_runtime(module));
+  LT_TRY(allow_fast_atomics(module));
+  if (module->library->requirements & TGT_REQUIRES_SHARED_MEMORY)
+    LT_TRY(point_to_host_variables(module));
+  return construct(module);
+}
+
+static lt_status ensure_loaded(struct omp_module *module) {
+  LT_TRY(lt_once(&module->loaded, load, module));
+  lt_omp_watch_load(module);
+  return NULL;
+}
+
+lt_status lt_omp_module_address(struct omp_module *module, const struct omp_entry *entry,
+                                char **out) {
+  LT_TRY(ensure_loaded(module));
+  return address_of(module, entry, out);
+}
+
+struct kernel_search {
+  struct omp_module *module;
+  const char *name;
+  struct omp_kernel *kernel;
+};
+
+static lt_status find_kernel(void *argument) {
+  const struct kernel_search *search = argument;
+  struct lt_program *program = search->module->program;
+  struct omp_kernel *kernel = search->kernel;
+  LT_TRY(lt_program_find(program, search->name, LT_SYMBOL_KERNEL, &kernel->symbol));
+  kernel->has_our_runtime = search->module->has_our_runtime;
+
+  struct lt_text name = {0};
+  lt_text_add(&name, "%s_kernel_environment", search->name);
+  if (!name.length)
+    return &lt_no_host_memory;
+  const struct lt_image_symbol *environment =
+      lt_symbols_find(&program->symbols, lt_text_get(&name));
+  lt_text_free(&name);
+  if (environment && environment->initial)
+    memcpy(&kernel->environment, environment->initial,
+           lt_min(environment->size, sizeof kernel->environment));
+  return NULL;
+}
+
+lt_status lt_omp_module_find_kernel(struct omp_module *module, const struct omp_entry *entry,
+                                    const struct omp_kernel **out) {
+  struct kernel_search search = {module, entry->name,
+                                 &module->kernels[entry - module->library->entries]};
+  LT_TRY(ensure_loaded(module));
+  LT_TRY(lt_once(&search.kernel->found, find_kernel, &search));
+  *out = search.kernel;
+  return NULL;
+}

@@ -1,0 +1,55 @@
+/* One library on one device. Its image is loaded when a kernel or a variable of it is first used,
+ * and each of those is looked up then and not before. Any thread may call. */
+#pragma once
+#include "core/program/program.h"
+#include "omp/common/device.h"
+#include "omp/program/library.h"
+#include "omp/program/services.h"
+
+struct omp_kernel {
+  struct lt_once found;
+  struct lt_symbol *symbol;
+  struct tgt_kernel_environment environment; /* zeros, which mean a bare kernel, if it has none */
+  bool has_our_runtime;                      /* that of src/device, not LLVM's */
+};
+
+struct omp_module {
+  struct omp_library *library;
+  struct omp_device *device;
+  const struct lt_image *image;
+  struct lt_once loaded;
+  struct lt_program *program;
+  struct lt_block indirect_table, memory_pool;
+  struct omp_services *services; /* null if it needs none */
+  bool has_our_runtime, prints;
+  atomic_bool is_known_to_tool, has_fast_atomics;
+  struct omp_kernel kernels[]; /* by the index of the library's entry */
+};
+
+/* Loads nothing. */
+lt_status lt_omp_module_create(struct omp_library *library, struct omp_device *device,
+                               const struct lt_image *image, struct omp_module **out);
+
+/* The library may have been unmapped already. */
+void lt_omp_module_destroy(struct omp_module *module);
+
+lt_status lt_omp_module_find_kernel(struct omp_module *module, const struct omp_entry *entry,
+                                    const struct omp_kernel **out);
+
+static inline lt_status lt_omp_module_kernel(struct omp_module *module,
+                                             const struct omp_entry *entry,
+                                             const struct omp_kernel **out) {
+  struct omp_kernel *kernel = &module->kernels[entry - module->library->entries];
+  if (LT_UNLIKELY(!lt_once_is_done(&kernel->found) || kernel->found.outcome))
+    return lt_omp_module_find_kernel(module, entry, out);
+  *out = kernel;
+  return NULL;
+}
+
+/* Call before each launch while `has_fast_atomics` is set. It gives those up once kernels can reach
+ * the host's memory, and then blocks for one copy. */
+lt_status lt_omp_module_check_atomics(struct omp_module *module);
+
+/* The device's address for a variable, an indirect function or a virtual table. */
+lt_status lt_omp_module_address(struct omp_module *module, const struct omp_entry *entry,
+                                char **out);
