@@ -33,6 +33,7 @@ add_subdirectory(image)
 add_subdirectory(image/contents)
 add_subdirectory(core)
 add_subdirectory(backends)
+add_subdirectory(mapping)
 
 # -O3 would only make these larger: their time goes to start-up, drivers and kernels.
 foreach(layer image backends)
@@ -41,7 +42,8 @@ endforeach()
 
 add_library(lighter SHARED)
 target_link_libraries(lighter PRIVATE
-  lighter_base lighter_image lighter_core lighter_backends Threads::Threads ${CMAKE_DL_LIBS})
+  lighter_base lighter_image lighter_core lighter_backends lighter_mapping
+  Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(lighter PRIVATE "LINKER:-Bsymbolic-functions")
 set_target_properties(lighter PROPERTIES SOVERSION 1)
 

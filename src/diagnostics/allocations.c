@@ -24,7 +24,7 @@ void lt_allocation_watch(const struct lt_allocation *about, struct lt_mention or
                                     1};
   lt_check_lock();
   lt_buffer_add(&allocation->buffer);
-  if (!allocation->buffer.is_listed)
+  if (!allocation->buffer.is_in_table)
     free(allocation);
   lt_check_unlock();
 }

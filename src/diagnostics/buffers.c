@@ -56,15 +56,15 @@ void lt_buffer_add(struct lt_buffer *buffer) {
   buffer->generation = lt_fork_generation();
   write_guard(buffer, range->begin - buffer->guard);
   write_guard(buffer, range->end);
-  buffer->is_listed = range->begin < range->end &&
+  buffer->is_in_table = range->begin < range->end &&
                       !lt_range_map_overlap(&buffers, range->begin, range->end) &&
                       !lt_range_map_insert(&buffers, range);
 }
 
 void lt_buffer_remove(struct lt_buffer *buffer) {
-  if (buffer->is_listed)
+  if (buffer->is_in_table)
     lt_range_map_remove(&buffers, &buffer->range);
-  buffer->is_listed = false;
+  buffer->is_in_table = false;
 }
 
 static struct lt_buffer *buffer_of(struct lt_range *range) {

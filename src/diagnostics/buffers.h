@@ -22,7 +22,7 @@ struct lt_buffer {
   size_t guard;
   struct lt_mention origin;
   unsigned generation;
-  bool is_listed;
+  bool is_in_table;
 };
 
 static inline size_t lt_buffer_size(const struct lt_buffer *buffer) {

@@ -18,7 +18,7 @@ struct lt_inspection {
 };
 
 /* It starts with the same values on both sides, which no copy has shown to the check. */
-static void judge_declared(const struct omp_shadow *shadow, struct lt_range part,
+static void judge_declared(const struct lt_shadow *shadow, struct lt_range part,
                            struct lt_mention mention) {
   if (!lt_search_is_due(LT_STALE_COPY, mention, SEARCHES_AT_ONCE))
     return;
@@ -29,11 +29,11 @@ static void judge_declared(const struct omp_shadow *shadow, struct lt_range part
             unshared.first - part.begin);
 }
 
-static void judge_staleness(const struct omp_construct *construct, const struct omp_item *item,
-                            struct omp_shadow *shadow) {
+static void judge_staleness(const struct lt_construct *construct, const struct lt_map_item *item,
+                            struct lt_shadow *shadow) {
   struct lt_mention mention = lt_mention_of(construct, item);
-  bool asks = lt_item_asks_for(item, TGT_MAP_TO);
-  bool only_writes = (item->type & (TGT_MAP_TO | TGT_MAP_FROM)) == TGT_MAP_FROM;
+  bool asks = lt_item_asks_for(item, LT_MAP_TO);
+  bool only_writes = (item->flags & (LT_MAP_TO | LT_MAP_FROM)) == LT_MAP_FROM;
   if (only_writes ||
       (!asks && !shadow->missed.place &&
        (shadow->has_warned || !lt_search_is_due(LT_STALE_COPY, mention, SEARCHES_AT_ONCE))))
@@ -59,7 +59,7 @@ static void judge_staleness(const struct omp_construct *construct, const struct 
 }
 
 /* The kernel may be what the results were for. */
-static void forgive(struct omp_shadow *shadow, struct lt_range part) {
+static void forgive(struct lt_shadow *shadow, struct lt_range part) {
   if (shadow->has_debt)
     lt_bits_set(shadow->owed, part, false);
 }
@@ -67,10 +67,10 @@ static void forgive(struct omp_shadow *shadow, struct lt_range part) {
 static uint64_t stamp;
 
 /* A kernel can reach whatever is attached to its data. */
-static void visit_pointees(const struct omp_shadow *holder, size_t *budget,
-                           void (*visit)(struct omp_shadow *, const void *), const void *context) {
+static void visit_pointees(const struct lt_shadow *holder, size_t *budget,
+                           void (*visit)(struct lt_shadow *, const void *), const void *context) {
   for (size_t i = 0; i < holder->link_count; i++) {
-    struct omp_shadow *shadow = lt_shadow_at(holder->links[i]);
+    struct lt_shadow *shadow = lt_shadow_at(holder->links[i]);
     if (!shadow || shadow->stamp == stamp)
       continue;
     if (!*budget) {
@@ -85,23 +85,23 @@ static void visit_pointees(const struct omp_shadow *holder, size_t *budget,
 }
 
 /* The mappings that items name come first, so that none of them is visited as a pointee. */
-static void visit_all_pointees(const struct omp_construct *construct,
-                               void (*visit)(struct omp_shadow *, const void *),
+static void visit_all_pointees(const struct lt_construct *construct,
+                               void (*visit)(struct lt_shadow *, const void *),
                                const void *context) {
   size_t budget = MOST_INSPECTED;
-  OMP_EACH_ITEM (item, construct) {
-    const struct omp_shadow *shadow = lt_shadow_of(construct, item);
+  LT_EACH_ITEM (item, construct) {
+    const struct lt_shadow *shadow = lt_shadow_of(construct, item);
     if (shadow)
       visit_pointees(shadow, &budget, visit, context);
   }
 }
 
-static void forgive_pointee(struct omp_shadow *shadow, const void *unused) {
+static void forgive_pointee(struct lt_shadow *shadow, const void *unused) {
   (void)unused;
   forgive(shadow, (struct lt_range){0, lt_buffer_size(&shadow->buffer)});
 }
 
-static void *snapshot(const struct omp_shadow *shadow, struct lt_range part) {
+static void *snapshot(const struct lt_shadow *shadow, struct lt_range part) {
   void *bytes = malloc(part.end - part.begin);
   if (bytes && lt_buffer_read(&shadow->buffer, part.begin, bytes, part.end - part.begin))
     return bytes;
@@ -109,55 +109,55 @@ static void *snapshot(const struct omp_shadow *shadow, struct lt_range part) {
   return NULL;
 }
 
-static bool was_mapped_already(const struct omp_item *item) {
-  return item->role == OMP_ROLE_DATA && item->mapping && !item->is_new;
+static bool was_mapped_already(const struct lt_map_item *item) {
+  return item->role == LT_ROLE_DATA && item->mapping && !item->is_new;
 }
 
-static void look_before(const struct omp_construct *construct, struct lt_inspection *inspection) {
+static void look_before(const struct lt_construct *construct, struct lt_inspection *inspection) {
   stamp++;
   for (int pass = 0; pass < 2; pass++) { /* errors first, since each silences a warning */
-    OMP_EACH_ITEM (item, construct) {
-      struct omp_shadow *shadow = was_mapped_already(item) ? lt_shadow_of(construct, item) : NULL;
-      if (!shadow || lt_item_asks_for(item, TGT_MAP_TO) == pass)
+    LT_EACH_ITEM (item, construct) {
+      struct lt_shadow *shadow = was_mapped_already(item) ? lt_shadow_of(construct, item) : NULL;
+      if (!shadow || lt_item_asks_for(item, LT_MAP_TO) == pass)
         continue;
       struct lt_range part = lt_shadow_part(shadow, item);
       shadow->stamp = stamp;
       judge_staleness(construct, item, shadow);
       forgive(shadow, part);
-      if (lt_item_asks_for(item, TGT_MAP_FROM) && !item->mapping->is_exposed)
+      if (lt_item_asks_for(item, LT_MAP_FROM) && !item->mapping->is_exposed)
         inspection->before[item - construct->items] = snapshot(shadow, part);
     }
   }
   visit_all_pointees(construct, forgive_pointee, NULL);
 }
 
-void lt_check_launch_begin(struct omp_construct *construct, const struct lt_subject *subject,
-                           struct lt_symbol *kernel, uint32_t version,
+void lt_check_launch_begin(struct lt_construct *construct, const struct lt_subject *subject,
+                           struct lt_symbol *kernel, bool arguments_by_address,
                            const struct lt_launch *launch) {
   size_t count = (size_t)(construct->end - construct->items);
   struct lt_inspection *inspection = calloc(1, sizeof *inspection + count * sizeof(void *));
   construct->inspection = inspection;
   lt_findings_count_kernel();
-  if (!inspection || lt_queue_sync(construct->lane->queue))
+  if (!inspection || lt_queue_sync(construct->context->queue))
     return;
   inspection->kernel = subject;
   lt_check_lock();
   look_before(construct, inspection);
   lt_check_unlock();
-  lt_pointers_before(construct, kernel, version, launch, &inspection->strays);
+  lt_pointers_before(construct, kernel, arguments_by_address, launch, &inspection->strays);
 }
 
-static void inspect_pointee(struct omp_shadow *shadow, const void *kernel) {
+static void inspect_pointee(struct lt_shadow *shadow, const void *kernel) {
   const struct lt_subject *subject = kernel;
   lt_buffer_inspect(&shadow->buffer,
                     (struct lt_mention){subject->place, shadow->buffer.origin.name}, NULL);
 }
 
-static void inspect_guards(const struct omp_construct *construct, const struct lt_subject *kernel) {
+static void inspect_guards(const struct lt_construct *construct, const struct lt_subject *kernel) {
   size_t inspected = 0;
   stamp++;
-  OMP_EACH_ITEM (item, construct) {
-    struct omp_shadow *shadow = lt_shadow_of(construct, item);
+  LT_EACH_ITEM (item, construct) {
+    struct lt_shadow *shadow = lt_shadow_of(construct, item);
     if (!shadow || shadow->stamp == stamp || ++inspected > MOST_INSPECTED)
       continue;
     shadow->stamp = stamp;
@@ -166,16 +166,16 @@ static void inspect_guards(const struct omp_construct *construct, const struct l
   visit_all_pointees(construct, inspect_pointee, kernel);
 }
 
-static void judge_results(const struct omp_construct *construct, const struct omp_item *item,
+static void judge_results(const struct lt_construct *construct, const struct lt_map_item *item,
                           const void *before) {
-  struct omp_shadow *shadow = lt_shadow_of(construct, item);
+  struct lt_shadow *shadow = lt_shadow_of(construct, item);
   if (!shadow)
     return;
   struct lt_range part = lt_shadow_part(shadow, item);
   if (before && lt_shadow_owe(shadow, part, before))
     shadow->debtor = lt_mention_of(construct, item);
   struct lt_extent unsent = {0};
-  if (lt_item_asks_for(item, TGT_MAP_TO) && shadow->buffer.kind == LT_BUFFER_MAPPING)
+  if (lt_item_asks_for(item, LT_MAP_TO) && shadow->buffer.kind == LT_BUFFER_MAPPING)
     unsent = lt_shadow_find_unsent(shadow, part);
   if (unsent.count)
     lt_find(LT_STALE_COPY, LT_ERROR, lt_mention_of(construct, item),
@@ -184,31 +184,31 @@ static void judge_results(const struct omp_construct *construct, const struct om
             unsent.first - part.begin);
 }
 
-static void look_after(const struct omp_construct *construct,
+static void look_after(const struct lt_construct *construct,
                        const struct lt_inspection *inspection) {
   lt_check_lock();
   inspect_guards(construct, inspection->kernel);
-  OMP_EACH_ITEM (item, construct)
+  LT_EACH_ITEM (item, construct)
     if (was_mapped_already(item))
       judge_results(construct, item, inspection->before[item - construct->items]);
   lt_check_unlock();
-  OMP_EACH_ITEM (item, construct)
-    if (item->type & TGT_MAP_PARAMETER && (item->role == OMP_ROLE_LITERAL || !item->mapping))
-      lt_allocations_inspect(construct->lane->queue, inspection->kernel, (const void *)&item->base,
-                             sizeof item->base);
+  LT_EACH_ITEM (item, construct)
+    if (item->flags & LT_MAP_KERNEL_ARGUMENT && (item->role == LT_ROLE_LITERAL || !item->mapping))
+      lt_allocations_inspect(construct->context->queue, inspection->kernel,
+                             (const void *)&item->base, sizeof item->base);
 }
 
-void lt_check_launch_end(struct omp_construct *construct) {
+void lt_check_launch_end(struct lt_construct *construct) {
   struct lt_inspection *inspection = construct->inspection;
   if (!inspection)
     return;
   if (inspection->kernel) {
-    lt_status failure = lt_queue_sync(construct->lane->queue);
+    lt_status failure = lt_queue_sync(construct->context->queue);
     lt_pointers_after(construct, failure, &inspection->strays);
     if (!failure)
       look_after(construct, inspection);
   }
-  OMP_EACH_ITEM (item, construct)
+  LT_EACH_ITEM (item, construct)
     free(inspection->before[item - construct->items]);
   free(inspection);
 }

@@ -36,7 +36,7 @@ static uintptr_t word_at(const void *address) {
   for (size_t at = lt_align_up((shadow)->host + (range).begin, 8) - (shadow)->host; \
        (at) + 8 <= (range).end && (range).end - (range).begin <= LARGEST_SEARCHED; (at) += 8)
 
-void lt_pointers_note_download(const struct omp_shadow *shadow, struct lt_range range) {
+void lt_pointers_note_download(const struct lt_shadow *shadow, struct lt_range range) {
   static size_t remembered;
   EACH_WORD (at, shadow, range) {
     uintptr_t word = word_at((const char *)shadow->host + at);
@@ -62,38 +62,38 @@ static void add(struct lt_strays *strays, struct lt_stray stray) {
 }
 
 /* `firstprivate` and `is_device_ptr` pass a pointer just as they do a number. */
-static bool is_stray(const struct omp_item *item) {
-  if (item->role == OMP_ROLE_LITERAL)
+static bool is_stray(const struct lt_map_item *item) {
+  if (item->role == LT_ROLE_LITERAL)
     return is_writable((uintptr_t)item->base) && !is_the_devices((uintptr_t)item->base);
-  return item->role == OMP_ROLE_DATA && !item->mapping &&
-         (uintptr_t)item->begin >= LOWEST_ADDRESS && !is_the_devices((uintptr_t)item->begin);
+  return item->role == LT_ROLE_DATA && !item->mapping && (uintptr_t)item->begin >= LOWEST_ADDRESS &&
+         !is_the_devices((uintptr_t)item->begin);
 }
 
-static void find_parameters(const struct omp_construct *construct, struct lt_strays *strays) {
-  OMP_EACH_ITEM (item, construct)
-    if (item->type & TGT_MAP_PARAMETER && is_stray(item))
+static void find_parameters(const struct lt_construct *construct, struct lt_strays *strays) {
+  LT_EACH_ITEM (item, construct)
+    if (item->flags & LT_MAP_KERNEL_ARGUMENT && is_stray(item))
       add(strays, (struct lt_stray){.item = item, .value = item->base});
 }
 
 /* A lambda's reference to a firstprivate variable is redirected by a GPU's kernel itself. */
-static bool is_private(const struct omp_construct *construct, uintptr_t address) {
-  OMP_EACH_ITEM (item, construct)
-    if (item->role == OMP_ROLE_PRIVATE && address == (uintptr_t)item->begin)
+static bool is_private(const struct lt_construct *construct, uintptr_t address) {
+  LT_EACH_ITEM (item, construct)
+    if (item->role == LT_ROLE_PRIVATE && address == (uintptr_t)item->begin)
       return true;
   return false;
 }
 
 /* Those that were copied as they are, and not attached since. */
-static void find_members(const struct omp_construct *construct, struct lt_strays *strays) {
-  OMP_EACH_ITEM (item, construct) {
-    const struct omp_shadow *shadow = lt_shadow_of(construct, item);
+static void find_members(const struct lt_construct *construct, struct lt_strays *strays) {
+  LT_EACH_ITEM (item, construct) {
+    const struct lt_shadow *shadow = lt_shadow_of(construct, item);
     if (!shadow)
       continue;
     struct lt_range part = lt_shadow_part(shadow, item);
     EACH_WORD (at, shadow, part) {
       uintptr_t word = word_at(shadow->exchanged + at);
       if (lt_bit(shadow->known, at) && is_writable(word) && !is_the_devices(word) &&
-          !(item->role == OMP_ROLE_PRIVATE && is_private(construct, word)))
+          !(item->role == LT_ROLE_PRIVATE && is_private(construct, word)))
         add(strays,
             (struct lt_stray){item, (char *)word, .home = (char *)shadow->buffer.range.begin + at,
                               .offset = at - part.begin});
@@ -101,7 +101,7 @@ static void find_members(const struct omp_construct *construct, struct lt_strays
   }
 }
 
-static void find(const struct omp_construct *construct, bool members, struct lt_strays *strays) {
+static void find(const struct lt_construct *construct, bool members, struct lt_strays *strays) {
   strays->count = 0;
   lt_check_lock();
   find_parameters(construct, strays);
@@ -111,11 +111,11 @@ static void find(const struct omp_construct *construct, bool members, struct lt_
 }
 
 static bool is_literal(const struct lt_stray *stray) {
-  return stray->item->role == OMP_ROLE_LITERAL;
+  return stray->item->role == LT_ROLE_LITERAL;
 }
 
-void lt_pointers_before(const struct omp_construct *construct, struct lt_symbol *kernel,
-                        uint32_t version, const struct lt_launch *launch,
+void lt_pointers_before(const struct lt_construct *construct, struct lt_symbol *kernel,
+                        bool arguments_by_address, const struct lt_launch *launch,
                         struct lt_strays *strays) {
   const struct lt_device *device = construct->device->core;
   bool is_cpu = lt_device_is_cpu(device);
@@ -124,13 +124,13 @@ void lt_pointers_before(const struct omp_construct *construct, struct lt_symbol 
     return;
   find(construct, true, strays);
   if (is_cpu && strays->count)
-    lt_rehearse(construct, kernel, version, launch, strays);
+    lt_rehearse(construct, kernel, arguments_by_address, launch, strays);
   for (struct lt_stray *at = strays->list; at < strays->list + strays->count; at++)
     at->has_sample = at->verdict == LT_UNTRIED && !at->home && !is_literal(at) &&
                      lt_read_host(at->sample, at->item->begin, sizeof at->sample);
 }
 
-static void report(const struct omp_construct *construct, const struct lt_stray *stray,
+static void report(const struct lt_construct *construct, const struct lt_stray *stray,
                    enum lt_severity severity, const char *consequence) {
   char subject[64] = "points";
   if (stray->home)
@@ -158,7 +158,7 @@ static bool has_only_literals(const struct lt_strays *strays) {
 
 /* The program may be right that a literal is memory that the device can use: the CPU device's own
  * looks the same as the host's, and so does what another library has pinned. */
-void lt_pointers_after(const struct omp_construct *construct, lt_status failure,
+void lt_pointers_after(const struct lt_construct *construct, lt_status failure,
                        struct lt_strays *strays) {
   if (failure && (construct->device->shares_host_memory || !is_bad_access(failure)))
     return;

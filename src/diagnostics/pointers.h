@@ -8,7 +8,7 @@ enum { LT_MOST_STRAYS = 32, LT_SAMPLE_BYTES = 8 };
 struct lt_strays {
   size_t count;
   struct lt_stray {
-    const struct omp_item *item;
+    const struct lt_map_item *item;
     char *value;
     char *home;    /* for a pointer inside the item, its address on the device; or else null */
     size_t offset; /* of that one, in the item */
@@ -19,15 +19,17 @@ struct lt_strays {
 };
 
 /* The check's lock is not held for these two. *strays starts as zeros. */
-void lt_pointers_before(const struct omp_construct *construct, struct lt_symbol *kernel,
-                        uint32_t version, const struct lt_launch *launch, struct lt_strays *strays);
-void lt_pointers_after(const struct omp_construct *construct, lt_status failure,
+void lt_pointers_before(const struct lt_construct *construct, struct lt_symbol *kernel,
+                        bool arguments_by_address, const struct lt_launch *launch,
+                        struct lt_strays *strays);
+void lt_pointers_after(const struct lt_construct *construct, lt_status failure,
                        struct lt_strays *strays);
 
 /* The lock is held, and the range has just come back. Pointers that a kernel made are its own. */
-void lt_pointers_note_download(const struct omp_shadow *shadow, struct lt_range range);
+void lt_pointers_note_download(const struct lt_shadow *shadow, struct lt_range range);
 
 /* rehearsal.c: runs a kernel of the CPU device in a forked child, where each stray leads to a
  * trap instead, and gives the verdicts. */
-void lt_rehearse(const struct omp_construct *construct, struct lt_symbol *kernel, uint32_t version,
-                 const struct lt_launch *launch, struct lt_strays *strays);
+void lt_rehearse(const struct lt_construct *construct, struct lt_symbol *kernel,
+                 bool arguments_by_address, const struct lt_launch *launch,
+                 struct lt_strays *strays);

@@ -64,8 +64,8 @@ static void redirect(const struct lt_stray *stray, char *trap, char **values, si
   }
 }
 
-static void perform(const struct omp_construct *construct, struct lt_symbol *kernel,
-                    uint32_t version, const struct lt_launch *launch,
+static void perform(const struct lt_construct *construct, struct lt_symbol *kernel,
+                    bool arguments_by_address, const struct lt_launch *launch,
                     const struct lt_strays *strays) {
   trap_count = strays->count;
   traps = mmap(NULL, trap_count * TRAP_BYTES, PROT_NONE,
@@ -74,10 +74,10 @@ static void perform(const struct omp_construct *construct, struct lt_symbol *ker
     return;
   char **values = (char **)launch->arguments;
   size_t count = launch->arguments_size / sizeof *values;
-  if (version >= TGT_ARGS_ENVIRONMENT_LAST) { /* one array of their addresses */
+  if (arguments_by_address) {
     count = 0;
-    OMP_EACH_ITEM (item, construct)
-      count += item->type & TGT_MAP_PARAMETER && item->argument >= 0;
+    LT_EACH_ITEM (item, construct)
+      count += item->flags & LT_MAP_KERNEL_ARGUMENT && item->argument >= 0;
     values = count ? **(char ****)launch->arguments : NULL;
   }
   for (size_t i = 0; i < trap_count; i++)
@@ -87,8 +87,9 @@ static void perform(const struct omp_construct *construct, struct lt_symbol *ker
   shared->has_finished = !device->backend->launch(device->context, NULL, &kernel->kernel, launch);
 }
 
-void lt_rehearse(const struct omp_construct *construct, struct lt_symbol *kernel, uint32_t version,
-                 const struct lt_launch *launch, struct lt_strays *strays) {
+void lt_rehearse(const struct lt_construct *construct, struct lt_symbol *kernel,
+                 bool arguments_by_address, const struct lt_launch *launch,
+                 struct lt_strays *strays) {
   struct outcome *outcome =
       mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (outcome == MAP_FAILED)
@@ -96,7 +97,7 @@ void lt_rehearse(const struct omp_construct *construct, struct lt_symbol *kernel
   pid_t child = fork();
   if (child == 0) {
     shared = outcome;
-    perform(construct, kernel, version, launch, strays);
+    perform(construct, kernel, arguments_by_address, launch, strays);
     _exit(0);
   }
   while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR) {

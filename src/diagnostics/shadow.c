@@ -23,10 +23,10 @@ static void fill_with_poison(const struct lt_buffer *buffer) {
     lt_queue_finish(queue, lt_queue_fill(queue, (void *)begin, &poison, 4, end - begin));
 }
 
-struct omp_shadow *lt_shadow_make(struct omp_mapping *mapping, struct lt_device *device,
+struct lt_shadow *lt_shadow_make(struct lt_mapping *mapping, struct lt_device *device,
                                   size_t guard, struct lt_mention origin) {
   size_t size = mapping->host.end - mapping->host.begin, words = lt_divide_up(size, 64);
-  struct omp_shadow *shadow = calloc(1, sizeof *shadow + 2 * words * sizeof(uint64_t) + size);
+  struct lt_shadow *shadow = calloc(1, sizeof *shadow + 2 * words * sizeof(uint64_t) + size);
   if (!shadow)
     return NULL;
   uintptr_t address = (uintptr_t)mapping->device;
@@ -45,20 +45,20 @@ struct omp_shadow *lt_shadow_make(struct omp_mapping *mapping, struct lt_device 
   return mapping->shadow = shadow;
 }
 
-void lt_shadow_free(struct omp_shadow *shadow) {
+void lt_shadow_free(struct lt_shadow *shadow) {
   lt_buffer_remove(&shadow->buffer);
   free(shadow->links);
   free(shadow);
 }
 
-struct omp_shadow *lt_shadow_at(uintptr_t address) {
+struct lt_shadow *lt_shadow_at(uintptr_t address) {
   struct lt_buffer *buffer = lt_buffer_at(address);
   return buffer && buffer->kind != LT_BUFFER_ALLOCATION
-             ? LT_CONTAINER(buffer, struct omp_shadow, buffer)
+             ? LT_CONTAINER(buffer, struct lt_shadow, buffer)
              : NULL;
 }
 
-struct lt_range lt_shadow_part(const struct omp_shadow *shadow, const struct omp_item *item) {
+struct lt_range lt_shadow_part(const struct lt_shadow *shadow, const struct lt_map_item *item) {
   size_t size = lt_buffer_size(&shadow->buffer);
   uintptr_t begin = (uintptr_t)item->begin;
   if (!item->size)
@@ -81,7 +81,7 @@ static void extend(struct lt_extent *extent, size_t at, size_t count) {
   extent->count += count;
 }
 
-static bool is_poison(const struct omp_shadow *shadow, size_t at, unsigned char byte) {
+static bool is_poison(const struct lt_shadow *shadow, size_t at, unsigned char byte) {
   return byte == ((const unsigned char *)&poison)[(shadow->buffer.range.begin + at) % 4];
 }
 
@@ -93,7 +93,7 @@ static bool is_poisoned_word(const char *address) {
 
 /* Padding is shorter than 8 bytes, and ends at a multiple of 8. A lone word may also match by
  * chance, if there are millions. */
-static bool is_garbage(const struct omp_shadow *shadow, struct lt_range hole, struct lt_range range,
+static bool is_garbage(const struct lt_shadow *shadow, struct lt_range hole, struct lt_range range,
                        bool is_only_hole, bool is_array) {
   size_t size = hole.end - hole.begin;
   if (size >= 8 || hole.begin == range.begin)
@@ -114,7 +114,7 @@ static bool is_tail_padding(struct lt_range range, struct lt_range first, struct
          period % (size < 8 ? 8 : VECTOR_ALIGNMENT) == 0;
 }
 
-struct lt_extent lt_shadow_find_garbage(const struct omp_shadow *shadow, struct lt_range range,
+struct lt_extent lt_shadow_find_garbage(const struct lt_shadow *shadow, struct lt_range range,
                                         bool is_array, bool *may_be_padding) {
   const char *host = (const char *)shadow->host;
   struct lt_extent found = {0};
@@ -132,7 +132,7 @@ struct lt_extent lt_shadow_find_garbage(const struct omp_shadow *shadow, struct 
   return found;
 }
 
-void lt_shadow_exchange(struct omp_shadow *shadow, struct lt_range range) {
+void lt_shadow_exchange(struct lt_shadow *shadow, struct lt_range range) {
   memcpy(shadow->exchanged + range.begin, (const char *)shadow->host + range.begin,
          range.end - range.begin);
   lt_bits_set(shadow->known, range, true);
@@ -147,7 +147,7 @@ static bool has_any(const uint64_t *bits, size_t at, size_t size) {
   return false;
 }
 
-struct lt_extent lt_shadow_find_stale(const struct omp_shadow *shadow, struct lt_range range) {
+struct lt_extent lt_shadow_find_stale(const struct lt_shadow *shadow, struct lt_range range) {
   struct lt_extent found = {0};
   EACH_CHUNK (at, size, range) {
     const unsigned char *exchanged = shadow->exchanged + at;
@@ -162,7 +162,7 @@ struct lt_extent lt_shadow_find_stale(const struct omp_shadow *shadow, struct lt
   return found;
 }
 
-struct lt_extent lt_shadow_find_unshared(const struct omp_shadow *shadow, struct lt_range range) {
+struct lt_extent lt_shadow_find_unshared(const struct lt_shadow *shadow, struct lt_range range) {
   struct lt_extent found = {0};
   EACH_CHUNK (at, size, range) {
     if (!lt_read_host(on_host, (const char *)shadow->host + at, size) ||
@@ -185,7 +185,7 @@ static bool has_all(const uint64_t *bits, size_t at, size_t size) {
   return true;
 }
 
-struct lt_extent lt_shadow_find_unsent(const struct omp_shadow *shadow, struct lt_range range) {
+struct lt_extent lt_shadow_find_unsent(const struct lt_shadow *shadow, struct lt_range range) {
   struct lt_extent found = {0}, none = {0};
   EACH_CHUNK (at, size, range) {
     if (has_all(shadow->known, at, size))
@@ -204,7 +204,7 @@ struct lt_extent lt_shadow_find_unsent(const struct omp_shadow *shadow, struct l
   return could_be_padding || found.count < 4 ? none : found;
 }
 
-bool lt_shadow_owe(struct omp_shadow *shadow, struct lt_range range, const void *before) {
+bool lt_shadow_owe(struct lt_shadow *shadow, struct lt_range range, const void *before) {
   bool any = false;
   EACH_CHUNK (at, size, range) {
     if (!lt_read_host(on_host, (const char *)before + (at - range.begin), size) ||
@@ -222,7 +222,7 @@ bool lt_shadow_owe(struct omp_shadow *shadow, struct lt_range range, const void 
   return any;
 }
 
-struct lt_extent lt_shadow_find_owed(const struct omp_shadow *shadow) {
+struct lt_extent lt_shadow_find_owed(const struct lt_shadow *shadow) {
   struct lt_extent found = {0};
   size_t words = shadow->has_debt ? lt_divide_up(lt_buffer_size(&shadow->buffer), 64) : 0;
   for (size_t word = 0; word < words; word++)

@@ -4,7 +4,7 @@
 #include "diagnostics/buffers.h"
 #include "mapping/construct.h"
 
-struct omp_shadow {
+struct lt_shadow {
   struct lt_buffer buffer;
   uintptr_t host;
 
@@ -23,15 +23,15 @@ struct omp_shadow {
 };
 
 /* Makes the mapping's shadow, and poisons its memory if it is new. Null if memory has run out. */
-struct omp_shadow *lt_shadow_make(struct omp_mapping *mapping, struct lt_device *device,
+struct lt_shadow *lt_shadow_make(struct lt_mapping *mapping, struct lt_device *device,
                                   size_t guard, struct lt_mention origin);
-void lt_shadow_free(struct omp_shadow *shadow);
+void lt_shadow_free(struct lt_shadow *shadow);
 
 /* Of the mapping at that device address, or null. */
-struct omp_shadow *lt_shadow_at(uintptr_t address);
+struct lt_shadow *lt_shadow_at(uintptr_t address);
 
 /* The offsets of the part of the item that is mapped. A pointer stands for the whole mapping. */
-struct lt_range lt_shadow_part(const struct omp_shadow *shadow, const struct omp_item *item);
+struct lt_range lt_shadow_part(const struct lt_shadow *shadow, const struct lt_map_item *item);
 
 void lt_bits_set(uint64_t *bits, struct lt_range range, bool value);
 static inline bool lt_bit(const uint64_t *bits, size_t at) { return bits[at / 64] >> at % 64 & 1; }
@@ -43,22 +43,22 @@ struct lt_extent {
 
 /* Those that were never copied, but came to the host as poison. Holes that could be a struct's
  * usual padding do not count, and *may_be_padding tells of rarer kinds. The host has the bytes. */
-struct lt_extent lt_shadow_find_garbage(const struct omp_shadow *shadow, struct lt_range range,
+struct lt_extent lt_shadow_find_garbage(const struct lt_shadow *shadow, struct lt_range range,
                                         bool is_array, bool *may_be_padding);
 
 /* Host and device now agree on the range. */
-void lt_shadow_exchange(struct omp_shadow *shadow, struct lt_range range);
+void lt_shadow_exchange(struct lt_shadow *shadow, struct lt_range range);
 
 /* Those that the host has changed since their last copy, and that differ on the device. */
-struct lt_extent lt_shadow_find_stale(const struct omp_shadow *shadow, struct lt_range range);
+struct lt_extent lt_shadow_find_stale(const struct lt_shadow *shadow, struct lt_range range);
 
 /* Of a declared variable: those that were never copied, and are zero on the device alone. */
-struct lt_extent lt_shadow_find_unshared(const struct omp_shadow *shadow, struct lt_range range);
+struct lt_extent lt_shadow_find_unshared(const struct lt_shadow *shadow, struct lt_range range);
 
 /* Those that were never copied, provided that no kernel has written any of them. */
-struct lt_extent lt_shadow_find_unsent(const struct omp_shadow *shadow, struct lt_range range);
+struct lt_extent lt_shadow_find_unsent(const struct lt_shadow *shadow, struct lt_range range);
 
 /* Marks as owed the bytes that the device has written and that differ from `before`, which is in
  * the host's memory. False if there are none. */
-bool lt_shadow_owe(struct omp_shadow *shadow, struct lt_range range, const void *before);
-struct lt_extent lt_shadow_find_owed(const struct omp_shadow *shadow);
+bool lt_shadow_owe(struct lt_shadow *shadow, struct lt_range range, const void *before);
+struct lt_extent lt_shadow_find_owed(const struct lt_shadow *shadow);

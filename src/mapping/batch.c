@@ -1,15 +1,17 @@
+/* Sorts a batch's copies by device address, and moves each run of neighbours with one copy through
+ * a buffer on the host. */
 #include "mapping/batch.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A download reads across a gap this wide rather than stop. */
+/* A download reads across a gap of up to this many bytes, rather than start another copy. */
 enum { WIDEST_GAP = 256 };
 
-lt_status lt_omp_batch_add(struct omp_batch *batch, struct omp_piece piece) {
+lt_status lt_copy_batch_add(struct lt_copy_batch *batch, struct lt_batched_copy piece) {
   if (batch->count == batch->capacity) {
     size_t capacity = lt_max(256, 2 * batch->capacity);
-    struct omp_piece *pieces = realloc(batch->pieces, capacity * sizeof *pieces);
+    struct lt_batched_copy *pieces = realloc(batch->pieces, capacity * sizeof *pieces);
     if (!pieces)
       return &lt_no_host_memory;
     batch->pieces = pieces;
@@ -20,24 +22,24 @@ lt_status lt_omp_batch_add(struct omp_batch *batch, struct omp_piece piece) {
   return NULL;
 }
 
-void lt_omp_batch_free(struct omp_batch *batch) {
+void lt_copy_batch_free(struct lt_copy_batch *batch) {
   free(batch->pieces);
-  *batch = (struct omp_batch){0};
+  *batch = (struct lt_copy_batch){0};
 }
 
 static int by_address(const void *left, const void *right) {
-  uintptr_t a = (uintptr_t)((const struct omp_piece *)left)->device;
-  uintptr_t b = (uintptr_t)((const struct omp_piece *)right)->device;
+  uintptr_t a = (uintptr_t)((const struct lt_batched_copy *)left)->device;
+  uintptr_t b = (uintptr_t)((const struct lt_batched_copy *)right)->device;
   return (a > b) - (a < b);
 }
 
 /* Sorted pieces that one copy covers. */
 struct run {
-  const struct omp_piece *first, *end;
+  const struct lt_batched_copy *first, *end;
   size_t size;
 };
 
-static struct run run_from(const struct omp_batch *batch, const struct omp_piece *first) {
+static struct run run_from(const struct lt_copy_batch *batch, const struct lt_batched_copy *first) {
   struct run run = {first, first, 0};
   size_t reach = 0;
   for (; run.end < batch->pieces + batch->count; run.end++) {
@@ -60,11 +62,11 @@ struct place {
   size_t piece, offset;
 };
 
-/* Gives the buffer's size, and the places in the order that the pieces were added. */
-static size_t lay_out(const struct omp_batch *batch, struct place *places) {
+/* Fills `places` in the order in which the pieces were added. Returns the buffer's size. */
+static size_t lay_out(const struct lt_copy_batch *batch, struct place *places) {
   size_t total = 0;
   EACH_RUN (run, batch) {
-    for (const struct omp_piece *piece = run.first; piece < run.end; piece++)
+    for (const struct lt_batched_copy *piece = run.first; piece < run.end; piece++)
       places[piece->order] = (struct place){(size_t)(piece - batch->pieces),
                                             total + (size_t)(piece->device - run.first->device)};
     total += run.size;
@@ -72,7 +74,7 @@ static size_t lay_out(const struct omp_batch *batch, struct place *places) {
   return total;
 }
 
-static lt_status copy_runs(const struct omp_batch *batch, struct lt_queue *queue, char *buffer) {
+static lt_status copy_runs(const struct lt_copy_batch *batch, struct lt_queue *queue, char *buffer) {
   struct lt_device *gpu = lt_queue_device(queue);
   lt_status error = NULL;
   EACH_RUN (run, batch) {
@@ -86,22 +88,22 @@ static lt_status copy_runs(const struct omp_batch *batch, struct lt_queue *queue
   return error ? error : outcome;
 }
 
-static lt_status move_through(const struct omp_batch *batch, struct lt_queue *queue,
+static lt_status move_through(const struct lt_copy_batch *batch, struct lt_queue *queue,
                               const struct place *places, char *buffer) {
   for (size_t i = 0; batch->is_upload && i < batch->count; i++) {
-    const struct omp_piece *piece = &batch->pieces[places[i].piece];
+    const struct lt_batched_copy *piece = &batch->pieces[places[i].piece];
     memcpy(buffer + places[i].offset, piece->host ? piece->host : (char *)&piece->value,
            piece->size);
   }
   LT_TRY(copy_runs(batch, queue, buffer));
   for (size_t i = 0; !batch->is_upload && i < batch->count; i++) {
-    const struct omp_piece *piece = &batch->pieces[places[i].piece];
+    const struct lt_batched_copy *piece = &batch->pieces[places[i].piece];
     memcpy(piece->host, buffer + places[i].offset, piece->size);
   }
   return NULL;
 }
 
-lt_status lt_omp_batch_flush(struct omp_batch *batch, struct lt_queue *queue) {
+lt_status lt_copy_batch_flush(struct lt_copy_batch *batch, struct lt_queue *queue) {
   if (!batch->count)
     return NULL;
   qsort(batch->pieces, batch->count, sizeof *batch->pieces, by_address);
@@ -110,6 +112,6 @@ lt_status lt_omp_batch_flush(struct omp_batch *batch, struct lt_queue *queue) {
   lt_status error = buffer ? move_through(batch, queue, places, buffer) : &lt_no_host_memory;
   free(buffer);
   free(places);
-  lt_omp_batch_free(batch);
+  lt_copy_batch_free(batch);
   return error;
 }

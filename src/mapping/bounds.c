@@ -1,8 +1,9 @@
+/* Checks a routine's ranges against the allocations and mappings that Lighter knows. */
 #include "mapping/bounds.h"
 
 #include "core/memory/memory.h"
 
-lt_status lt_omp_check_range(struct omp_device *device, const void *base, const char *first,
+lt_status lt_map_check_bounds(struct lt_map_device *device, const void *base, const char *first,
                              size_t size, const char *role) {
   uintptr_t end = (uintptr_t)first + size;
   if (!base)
@@ -14,8 +15,8 @@ lt_status lt_omp_check_range(struct omp_device *device, const void *base, const 
   if (!lt_memory_find(base, &allocation))
     return NULL;
   if (end > (uintptr_t)allocation.base + allocation.size) {
-    /* The base of a section lies before its copy, and so perhaps in something else. */
-    if (device && first != base && lt_omp_table_copy_extent(&device->table, first) >= size)
+    /* The base of a mapped array section lies before the copy, perhaps in another allocation. */
+    if (device && first != base && lt_map_table_device_extent(&device->table, first) >= size)
       return NULL;
     return lt_fail(LT_ERR_INVALID_SIZE,
                    "the %s, %zu bytes at %p, runs past the end of the %zu bytes allocated at %p",

@@ -1,148 +1,157 @@
-/* One construct in progress, and the steps that it is made of. It belongs to one thread. */
+/* The mapping engine's way in: one construct's work on a device's data.
+ *
+ * A front end keeps the construct on its stack, and makes these calls on one thread:
+ *
+ *   lt_construct_init
+ *   lt_construct_add_item, for each list item
+ *   lt_construct_start
+ *   lt_construct_move_data; or lt_construct_before_kernel, a launch on `context->queue`,
+ *     lt_construct_wait_for_kernel and lt_construct_after_kernel
+ *   lt_construct_destroy
+ *
+ * Nothing is rolled back when a step fails. No lock is held then, but the counts that the construct
+ * has changed stay changed, it still owns the mappings that it was filling or copying back, and
+ * copies may be in flight. So the front end must either end the process or call
+ * lt_map_table_abandon, lest other threads wait for ever. It still calls lt_construct_destroy. */
 #pragma once
 #include "mapping/stream_context.h"
 
-/* Numbered as OMPT numbers them. */
-enum omp_construct_kind { OMP_TARGET = 1, OMP_ENTER_DATA, OMP_EXIT_DATA, OMP_UPDATE };
-
-enum omp_role {
-  OMP_ROLE_DATA,    /* is mapped, or with a size of 0 only looked up */
-  OMP_ROLE_LITERAL, /* its base is its value */
-  OMP_ROLE_PRIVATE, /* gets a copy of its own */
-  OMP_ROLE_ATTACH,  /* links a pointer to data that other items map */
-  OMP_ROLE_CAPTURE, /* the same for a field of a lambda */
-  OMP_ROLE_STRIDED,
+/* Numbered as OMPT numbers them. `target data` is an enter and an exit. */
+enum lt_construct_kind {
+  LT_CONSTRUCT_TARGET = 1,
+  LT_CONSTRUCT_ENTER_DATA,
+  LT_CONSTRUCT_EXIT_DATA,
+  LT_CONSTRUCT_UPDATE
 };
 
-/* One list item, or one piece that a mapper made of it. */
-struct omp_item {
-  char *base, *begin;
+enum { LT_SECTION_MAX_RANK = 32 };
+
+/* An array section with strides, as runs of adjacent bytes on a grid. */
+struct lt_section {
+  struct lt_section *next;
+  size_t run; /* the length of each */
+  size_t rank;
+  struct {
+    size_t count, stride;
+  } dimensions[LT_SECTION_MAX_RANK]; /* outermost first; strides are in bytes */
+};
+
+/* One list item of a clause, or one component that a mapper made of it. */
+struct lt_map_item {
+  /* The front end sets these. */
+  char *base;  /* the array or struct that it is part of, whose device address a kernel gets */
+  char *begin; /* its first byte; `begin` plus `size` does not wrap */
   size_t size;
-  uint64_t type;
-  const char *name;
-  char *pointer;    /* the address of the pointer, or descriptor, whose value `base` is; or null */
-  int32_t argument; /* its index in the construct's arrays, or -1 for a mapper's piece */
-  uint8_t role;
-  bool makes_mapping, copies_back;
-  bool is_new, holder_is_new; /* this construct made them, through this item or another */
+  char *pointer;    /* the address of the pointer, or descriptor, whose value is `base`; or null */
+  const void *name; /* for lt_source_expression; or null */
+  const struct lt_section *section; /* if an update skips some of the `size` bytes */
+  unsigned flags;                   /* of enum lt_map_flag */
+  int32_t argument;                 /* its position in the compiler's list; -1 if from a mapper */
+  int32_t parent;                   /* the position of the item that it is a member of; or -1 */
+  uint8_t role;                     /* an lt_map_role */
 
-  /* The construct is a user of both, until it releases them. */
-  struct omp_mapping *mapping;       /* of the data */
-  struct omp_mapping *holder;        /* of the pointer; for a private item, its copy */
-  struct omp_attachment *attachment; /* if this item sent the pointer */
+  /* The rest are the engine's, and start as zeros. */
+  bool makes_mapping, copies_back;
+  bool is_new, holder_is_new; /* this construct made the mapping, through this item or another */
+
+  /* The construct is one of the `users` of both, until it releases them. */
+  struct lt_mapping *mapping; /* of the data; null if it is not mapped */
+  struct lt_mapping *holder;  /* the mapping that holds `pointer`; for a private item, its copy */
+  struct lt_map_attachment *attachment; /* if this item sent the pointer's value */
 };
 
-enum { OMP_INLINE_ITEMS = 32 };
+enum { LT_INLINE_ITEMS = 32 };
 
-struct omp_construct {
-  enum omp_construct_kind kind;
+struct lt_construct {
+  enum lt_construct_kind kind;
   bool is_deferred; /* nowait */
-  const struct tgt_ident *where;
-  const void *region; /* set for `target` alone */
-  struct omp_device *device;
-  struct omp_lane *lane;
+  struct lt_source source;
+  struct lt_map_device *device;
+  struct lt_stream_context *context; /* null until it has started */
 
-  struct omp_item *items, *end;
+  struct lt_map_item *items, *end;
   size_t capacity;
+  struct lt_section *sections;
 
-  /* While a mapper runs: the item's storage, and the part to keep to, or zeros. */
-  struct lt_range whole, part;
-  bool skips_pieces;
-  lt_status push_failure;
-
-  bool holds_mappings; /* as a user of them */
+  bool retains_mappings; /* it is a user of some */
   bool owns_mappings;
-  bool has_launched;
-  bool uses_scratch; /* for its new mappings, which it then owns until it ends */
+  bool uses_scratch; /* its new mappings lie there, so it owns them until it ends */
 
-  /* For an OMPT tool. */
-  const void *caller;
-  uint64_t tool_id, tool_data;
-
-  /* For the observer, which sets them before it reads them. */
+  /* For the diagnostics, which set them before they read them. */
   const struct lt_place *place;
   uint64_t began;
   struct lt_span *span;
   struct lt_inspection *inspection;
 
-  struct omp_item inline_items[OMP_INLINE_ITEMS];
+  struct lt_map_item inline_items[LT_INLINE_ITEMS];
 };
 
-#define OMP_EACH_ITEM(item, construct) \
-  for (struct omp_item * (item) = (construct)->items; (item) != (construct)->end; (item)++)
+#define LT_EACH_ITEM(item, construct) \
+  for (struct lt_map_item * (item) = (construct)->items; (item) != (construct)->end; (item)++)
 
-/* items.c */
-
-/* Turns the arrays into items, running the mappers. */
-lt_status lt_omp_items_read(struct omp_construct *construct, const struct tgt_maps *maps);
-void lt_omp_items_free(struct omp_construct *construct);
-
-/* What stands for the item's base on the device: the host's value if nothing does. */
-static inline char *lt_omp_item_device_base(const struct omp_item *item) {
-  const struct omp_mapping *mapping = item->role == OMP_ROLE_PRIVATE ? item->holder : item->mapping;
-  const char *base = item->role == OMP_ROLE_PRIVATE && item->pointer ? item->pointer : item->base;
-  return mapping ? lt_omp_translate(mapping, base) : item->base;
+/* Sets the fields one by one, since the items are most of the struct and need no clearing. */
+static inline void lt_construct_init(struct lt_construct *construct, enum lt_construct_kind kind,
+                                     bool is_deferred, struct lt_source source,
+                                     struct lt_map_device *device) {
+  construct->kind = kind;
+  construct->is_deferred = is_deferred;
+  construct->source = source;
+  construct->device = device;
+  construct->context = NULL;
+  construct->items = construct->end = construct->inline_items;
+  construct->capacity = LT_INLINE_ITEMS;
+  construct->sections = NULL;
+  construct->retains_mappings = construct->owns_mappings = construct->uses_scratch = false;
 }
 
-/* False for `use_device_ptr` and `use_device_addr`, which only ask for an address, and for a
- * pointer to a mapping's end, which may be meant for whatever comes next. */
-static inline bool lt_omp_item_is_counted(const struct omp_item *item) {
-  return item->role == OMP_ROLE_DATA && item->mapping &&
-         (item->size ||
-          (!(item->type & TGT_MAP_RETURN) && (uintptr_t)item->begin != item->mapping->host.end));
+/* For lt_construct_add_item. Returns false if there is no memory. */
+bool lt_construct_grow(struct lt_construct *construct);
+
+/* Appends an item for the caller to fill in whole, or returns null if there is no memory. Earlier
+ * items may move. */
+static inline struct lt_map_item *lt_construct_add_item(struct lt_construct *construct) {
+  bool is_full = construct->end == construct->items + construct->capacity;
+  return LT_UNLIKELY(is_full) && !lt_construct_grow(construct) ? NULL : construct->end++;
 }
 
-/* lookup.c. The table's lock is held for all but the last two. */
+/* Returns a zeroed section that lasts as long as the construct, or null if there is no memory. */
+struct lt_section *lt_construct_add_section(struct lt_construct *construct);
 
-/* Finds the mappings of all data items, and with `pointers` of the items that link pointers too.
- * Lets go of the lock as often as it has to wait for one. Sets *missing to the scratch memory that
- * the data which is not there would take, and to 0 if all is there. */
-lt_status lt_omp_look_up(struct omp_construct *construct, bool pointers, size_t *missing);
+/* Acquires a stream context on the open device. Fails if its table has been abandoned. */
+static inline lt_status lt_construct_start(struct lt_construct *construct) {
+  LT_TRY(construct->device->table.failure);
+  return lt_stream_context_acquire(construct->device, &construct->context);
+}
 
-/* These look one item up again, after the construct has made mappings. */
-void lt_omp_look_up_holder(struct omp_construct *construct, struct omp_item *item);
-void lt_omp_look_up_item(struct omp_construct *construct, struct omp_item *item);
+/* Does all of an enter, an exit or an update, and blocks until its copies have finished. An item
+ * with LT_MAP_RETURN_ADDRESS has its device address written to `addresses[item->argument]`. */
+lt_status lt_construct_move_data(struct lt_construct *construct, void **addresses);
 
-/* Checks what was found for a data item, and makes the construct a user of it. */
-lt_status lt_omp_hold(struct omp_construct *construct, struct omp_item *item);
+/* Maps a `target` region's data. Copies may still be queued, or waiting in scratch memory, when it
+ * returns: the caller calls lt_stream_context_send_scratch and then queues the kernel. */
+lt_status lt_construct_before_kernel(struct lt_construct *construct);
 
-/* Looks up and holds the data items that are present, for a construct that makes no mapping. */
-lt_status lt_omp_hold_present(struct omp_construct *construct);
+/* Blocks until the kernel that the caller has queued has finished. */
+lt_status lt_construct_wait_for_kernel(struct lt_construct *construct);
 
-/* Lets other constructs have the mappings that this one has filled. Its copies have finished. */
-void lt_omp_publish(struct omp_construct *construct);
+/* Unmaps the region's data, and blocks until its results are on the host. */
+lt_status lt_construct_after_kernel(struct lt_construct *construct);
 
-/* Removes the mappings that this one has emptied, and stops being a user of any. */
-void lt_omp_release(struct omp_construct *construct);
+/* Releases the stream context and frees the items. */
+void lt_construct_destroy(struct lt_construct *construct);
 
-/* enter.c: counts references, makes the mappings that are missing, and queues their copies. */
-lt_status lt_omp_enter(struct omp_construct *construct);
+/* Whether any data item that has one of `flags`, or any at all if that is 0, was on the device
+ * before the construct began. The host's values may then be out of date. */
+bool lt_construct_has_data_on_device(struct lt_construct *construct, unsigned flags);
 
-/* attach.c: queues the device's values of pointers. */
-lt_status lt_omp_attach(struct omp_construct *construct);
+/* Returns the device address that stands for the item's base, or the host's if there is none. */
+static inline char *lt_map_item_device_base(const struct lt_map_item *item) {
+  const struct lt_mapping *mapping = item->role == LT_ROLE_PRIVATE ? item->holder : item->mapping;
+  const char *base = item->role == LT_ROLE_PRIVATE && item->pointer ? item->pointer : item->base;
+  return mapping ? lt_mapping_translate(mapping, base) : item->base;
+}
 
-/* leave.c: counts references down and queues the copies back. Earlier work has finished. */
-lt_status lt_omp_leave(struct omp_construct *construct);
-
-/* update.c: queues the copies of `target update`. */
-lt_status lt_omp_update(struct omp_construct *construct, const struct tgt_maps *maps);
-
-/* transfer.c */
-
-/* Queues an upload into `holder`. The bytes of a pointer need to last only for the call. */
-lt_status lt_omp_send_value(struct omp_construct *construct, const struct omp_item *item,
-                            const struct omp_mapping *holder, char *to, const void *from,
-                            size_t size);
-
-/* Queues a copy of the part of a host range that is in the mapping, passing over
- * attached pointers. `direction` is TGT_MAP_TO or TGT_MAP_FROM. */
-lt_status lt_omp_transfer(struct omp_construct *construct, const struct omp_item *item,
-                          struct omp_mapping *mapping, const char *begin, size_t size,
-                          unsigned direction);
-
-/* On a GPU, those two keep small copies back to merge them. This sends them on their way. */
-lt_status lt_omp_flush_batch(struct omp_construct *construct);
-
-static inline lt_status lt_omp_end_transfers(struct omp_construct *construct) {
-  return LT_UNLIKELY(construct->lane->batch.count) ? lt_omp_flush_batch(construct) : NULL;
+static inline struct lt_label lt_map_item_label(const struct lt_construct *construct,
+                                                const struct lt_map_item *item) {
+  return lt_data_label(construct->source, item->name, (uintptr_t)item->begin, item->size);
 }

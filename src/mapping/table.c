@@ -1,113 +1,117 @@
+/* The mapping table: an ordered map of host ranges, with the rules by which a pointer that lies
+ * outside a mapping can still match it. */
 #include "mapping/table.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/memory/memory.h"
-#include "omp/tools/events.h"
+#include "mapping/device.h"
+#include "mapping/events.h"
 
 enum { MOST_SPARE = 256, CONTENTION_SPAN = 64 };
 
-static struct omp_mapping *first_from(const struct omp_table *table, uintptr_t address) {
-  return lt_omp_mapping_of(lt_range_map_from(&table->mappings, address));
-}
-
-/* What other threads were filling or emptying will never be finished here. */
+/* In a forked child, the threads that owned mappings are gone and will never finish them. */
 static void drop_owned(struct lt_fork_lock *lock) {
-  struct omp_table *table = LT_CONTAINER(lock, struct omp_table, lock);
-  struct omp_mapping *mapping;
-  for (uintptr_t next = 0; (mapping = first_from(table, next)); next = mapping->host.end)
+  struct lt_map_table *table = LT_CONTAINER(lock, struct lt_map_table, lock);
+  struct lt_mapping *mapping;
+  for (uintptr_t next = 0; (mapping = lt_map_table_next(table, next)); next = mapping->host.end)
     if (mapping->owner)
-      lt_omp_table_unlist(table, mapping);
+      lt_map_table_remove(table, mapping);
   table->released.sleepers = 0;
 }
 
-void lt_omp_table_init(struct omp_table *table) { table->lock.in_child = drop_owned; }
+void lt_map_table_init(struct lt_map_table *table) { table->lock.in_child = drop_owned; }
 
-struct omp_mapping *lt_omp_table_find(const struct omp_table *table, const void *begin,
-                                      size_t size) {
+struct lt_mapping *lt_map_table_find(const struct lt_map_table *table, const void *begin,
+                                     size_t size) {
   uintptr_t address = (uintptr_t)begin;
   if (size)
-    return lt_omp_mapping_of(lt_range_map_overlap(&table->mappings, address, address + size));
+    return lt_mapping_of(lt_range_map_overlap(&table->mappings, address, address + size));
 
   /* A pointer also matches the gap between a mapping and the base address it was mapped with. */
-  struct omp_mapping *before = lt_omp_mapping_of(lt_range_map_floor(&table->mappings, address));
+  struct lt_mapping *before = lt_mapping_of(lt_range_map_floor(&table->mappings, address));
   if (before && (address < before->host.end || address <= before->base))
     return before;
-  for (struct omp_mapping *after = address ? first_from(table, address) : NULL;
-       after && after->lowest_base <= address; after = first_from(table, after->host.end))
+  for (struct lt_mapping *after = address ? lt_map_table_next(table, address) : NULL;
+       after && after->lowest_base <= address; after = lt_map_table_next(table, after->host.end))
     if (after->base <= address)
       return after;
   for (; before && address - before->host.end <= table->longest_reach;
-       before = lt_omp_mapping_of(lt_range_map_floor(&table->mappings, before->host.begin - 1)))
+       before = lt_mapping_of(lt_range_map_floor(&table->mappings, before->host.begin - 1)))
     if (address <= before->base)
       return before;
   return NULL;
 }
 
-/* Lets a search pass the mappings that lie between another one and its base, and no others. */
-static void spread_base(const struct omp_table *table, struct omp_mapping *mapping,
+/* Updates `lowest_base` for a new mapping, and for those that lie between it and its base. */
+static void spread_base(const struct lt_map_table *table, struct lt_mapping *mapping,
                         struct lt_range_neighbours neighbours) {
   if (neighbours.after)
-    mapping->lowest_base = lt_min(mapping->base, lt_omp_mapping_of(neighbours.after)->lowest_base);
+    mapping->lowest_base = lt_min(mapping->base, lt_mapping_of(neighbours.after)->lowest_base);
   uintptr_t lowest = mapping->lowest_base;
-  struct omp_mapping *before = lt_omp_mapping_of(neighbours.before);
+  struct lt_mapping *before = lt_mapping_of(neighbours.before);
   while (before && before->host.begin > lowest && before->lowest_base > lowest) {
     before->lowest_base = lowest;
-    before = lt_omp_mapping_of(lt_range_map_floor(&table->mappings, before->host.begin - 1));
+    before = lt_mapping_of(lt_range_map_floor(&table->mappings, before->host.begin - 1));
   }
 }
 
-static lt_status load_variable(struct omp_device *device, struct omp_mapping *mapping) {
-  const struct omp_entry *entry = mapping->entry;
+static lt_status find_global(struct lt_map_device *device, struct lt_mapping *mapping) {
+  const struct lt_map_library *library = mapping->library;
   char *address = NULL;
   mapping->users++;
-  lt_omp_table_unlock(&device->table);
-  lt_status error = lt_omp_module_address(entry->library->modules[device->number], entry, &address);
-  lt_omp_table_lock(&device->table);
+  lt_map_table_unlock(&device->table);
+  lt_status error = library->find_address(mapping->global, device, &address);
+  lt_map_table_lock(&device->table);
   mapping->users--;
-  if (!error && !address)
-    error =
-        lt_fail(LT_ERR_NOT_FOUND, "\"%s\" has no address on %s", entry->name, device->core->label);
+  if (!error && !address) {
+    struct lt_substring name = library->name(mapping->global);
+    error = lt_fail(LT_ERR_NOT_FOUND, "\"%.*s\" has no address on %s", name.length, name.text,
+                    device->core->label);
+  }
   if (!error && !mapping->device)
     mapping->device = address;
   return error;
 }
 
-lt_status lt_omp_table_await(struct omp_device *device, struct omp_mapping *mapping) {
-  struct omp_table *table = &device->table;
+lt_status lt_mapping_await(struct lt_map_device *device, struct lt_mapping *mapping) {
+  struct lt_map_table *table = &device->table;
   if (!mapping->owner)
-    return load_variable(device, mapping);
+    return find_global(device, mapping);
   unsigned seen = lt_signal_read(&table->released);
-  LT_TRY(table->lost);
+  LT_TRY(table->failure);
   table->contention = CONTENTION_SPAN;
-  lt_omp_table_unlock(table);
+  lt_map_table_unlock(table);
   lt_signal_wait(&table->released, seen);
-  lt_omp_table_lock(table);
+  lt_map_table_lock(table);
   return NULL;
 }
 
-size_t lt_omp_table_copy_extent(struct omp_table *table, const void *address) {
-  struct omp_mapping *mapping;
+size_t lt_map_table_device_extent(struct lt_map_table *table, const void *address) {
+  struct lt_mapping *mapping;
   size_t left = 0;
-  lt_omp_table_lock(table);
-  for (uintptr_t next = 0; !left && (mapping = first_from(table, next)); next = mapping->host.end) {
-    if (!lt_omp_mapping_is_ready(mapping) || lt_omp_mapping_is_in_place(mapping))
+  lt_map_table_lock(table);
+  for (uintptr_t next = 0; !left && (mapping = lt_map_table_next(table, next));
+       next = mapping->host.end) {
+    if (!lt_mapping_is_ready(mapping) || lt_mapping_is_in_place(mapping))
       continue;
     size_t size = mapping->host.end - mapping->host.begin;
     left = size - lt_min((uintptr_t)address - (uintptr_t)mapping->device, size);
   }
-  lt_omp_table_unlock(table);
+  lt_map_table_unlock(table);
   return left;
 }
 
-void lt_omp_table_abandon(struct omp_table *table, lt_status why) {
-  table->lost = why;
+void lt_map_table_abandon(struct lt_map_table *table, lt_status why) {
+  table->failure = why;
   lt_signal_notify(&table->released);
 }
 
-lt_status lt_omp_table_create(struct omp_table *table, const void *base, const void *begin,
-                              size_t size, bool listed, struct omp_mapping **out) {
-  struct omp_mapping *mapping = table->spare;
+lt_status lt_map_table_create(struct lt_map_table *table, const void *base, const void *begin,
+                              size_t size, bool in_table, struct lt_mapping **out) {
+  struct lt_mapping *mapping = table->spare;
   if (mapping) {
     table->spare = mapping->next;
     table->spare_count--;
@@ -117,12 +121,12 @@ lt_status lt_omp_table_create(struct omp_table *table, const void *base, const v
       return &lt_no_host_memory;
   }
   uintptr_t address = (uintptr_t)begin;
-  *mapping = (struct omp_mapping){.host = {address, address + size},
-                                  .base = (uintptr_t)base,
-                                  .lowest_base = (uintptr_t)base,
-                                  .is_listed = listed};
+  *mapping = (struct lt_mapping){.host = {address, address + size},
+                                 .base = (uintptr_t)base,
+                                 .lowest_base = (uintptr_t)base,
+                                 .is_in_table = in_table};
   struct lt_range_neighbours neighbours = {0};
-  if (listed && lt_range_map_insert_between(&table->mappings, &mapping->host, &neighbours)) {
+  if (in_table && lt_range_map_insert_between(&table->mappings, &mapping->host, &neighbours)) {
     free(mapping);
     return &lt_no_host_memory;
   }
@@ -131,12 +135,12 @@ lt_status lt_omp_table_create(struct omp_table *table, const void *base, const v
   return NULL;
 }
 
-void lt_omp_table_unlist(struct omp_table *table, struct omp_mapping *mapping) {
+void lt_map_table_remove(struct lt_map_table *table, struct lt_mapping *mapping) {
   lt_range_map_remove(&table->mappings, &mapping->host);
-  mapping->is_listed = false;
+  mapping->is_in_table = false;
 }
 
-void lt_omp_table_discard(struct omp_table *table, struct omp_mapping *mapping) {
+void lt_map_table_recycle(struct lt_map_table *table, struct lt_mapping *mapping) {
   if (table->spare_count == MOST_SPARE) {
     free(mapping);
     return;
@@ -146,17 +150,17 @@ void lt_omp_table_discard(struct omp_table *table, struct omp_mapping *mapping) 
   table->spare_count++;
 }
 
-lt_status lt_omp_mapping_attach(struct omp_mapping *mapping, const void *pointer, size_t size,
-                                struct omp_attachment **out) {
+lt_status lt_mapping_attach(struct lt_mapping *mapping, const void *pointer, size_t size,
+                            struct lt_map_attachment **out) {
   struct lt_range host = {(uintptr_t)pointer, (uintptr_t)pointer + size};
   struct lt_range *found = lt_range_map_overlap(&mapping->attachments, host.begin, host.end);
   if (found) {
-    *out = LT_CONTAINER(found, struct omp_attachment, host);
+    *out = LT_CONTAINER(found, struct lt_map_attachment, host);
     return NULL;
   }
-  struct omp_attachment *attachment = malloc(sizeof *attachment);
+  struct lt_map_attachment *attachment = malloc(sizeof *attachment);
   if (attachment)
-    *attachment = (struct omp_attachment){.host = host};
+    *attachment = (struct lt_map_attachment){.host = host};
   if (!attachment || lt_range_map_insert(&mapping->attachments, &attachment->host)) {
     free(attachment);
     return &lt_no_host_memory;
@@ -166,92 +170,57 @@ lt_status lt_omp_mapping_attach(struct omp_mapping *mapping, const void *pointer
   return NULL;
 }
 
-void lt_omp_table_destroy(struct omp_device *device, struct omp_mapping *mappings) {
-  for (struct omp_mapping *mapping = mappings; mapping; mapping = mapping->next) {
+void lt_mappings_destroy(struct lt_map_device *device, struct lt_mapping *mappings) {
+  for (struct lt_mapping *mapping = mappings; mapping; mapping = mapping->next) {
     if (LT_UNLIKELY(mapping->shadow))
-      lt_omp_watch_forget(mapping);
+      LT_MAP_REPORT(destroying, mapping);
     if (mapping->block.address)
       lt_block_free(device->core, LT_MEMORY_DEVICE, &mapping->block);
     while (mapping->attachments.count) {
       struct lt_range *last = lt_range_map_floor(&mapping->attachments, UINTPTR_MAX);
       lt_range_map_remove(&mapping->attachments, last);
-      free(LT_CONTAINER(last, struct omp_attachment, host));
+      free(LT_CONTAINER(last, struct lt_map_attachment, host));
     }
   }
-  struct omp_table *table = &device->table;
-  lt_omp_table_lock(table);
+  struct lt_map_table *table = &device->table;
+  lt_map_table_lock(table);
   while (mappings && table->spare_count < MOST_SPARE) {
-    struct omp_mapping *next = mappings->next;
+    struct lt_mapping *next = mappings->next;
     mappings->next = table->spare;
     table->spare = mappings;
     table->spare_count++;
     mappings = next;
   }
-  lt_omp_table_unlock(table);
-  for (struct omp_mapping *next; mappings; mappings = next) {
+  lt_map_table_unlock(table);
+  for (struct lt_mapping *next; mappings; mappings = next) {
     next = mappings->next;
     free(mappings);
   }
 }
 
-/* A function is listed by its first byte, which is enough to translate pointers to it. */
-static size_t listed_size(const struct omp_entry *entry) {
-  return entry->kind == OMP_VARIABLE ? entry->size : entry->kind == OMP_INDIRECT_FUNCTION;
+struct lt_range lt_map_table_partial_overlap(struct lt_map_table *table, struct lt_range range) {
+  lt_map_table_lock(table);
+  const struct lt_range *found = lt_range_map_overlap(&table->mappings, range.begin, range.end);
+  struct lt_range part =
+      found && !lt_range_covers(found, range.begin, range.end) ? *found : (struct lt_range){0};
+  lt_map_table_unlock(table);
+  return part;
 }
 
-lt_status lt_omp_table_declare(struct omp_device *device, const struct omp_library *library) {
-  struct omp_table *table = &device->table;
-  struct lt_range *constants = (struct lt_range *)&library->object.constants;
-  lt_status error = NULL;
-  lt_omp_table_lock(table);
-  if (constants->begin < constants->end &&
-      !lt_range_map_overlap(&table->constants, constants->begin, constants->end))
-    error = lt_range_map_insert(&table->constants, constants);
-  for (size_t i = 0; i < library->entry_count && !error; i++) {
-    const struct omp_entry *entry = &library->entries[i];
-    if (!listed_size(entry))
-      continue;
-    struct omp_mapping *mapping = lt_omp_table_find(table, entry->host, listed_size(entry));
-    if (mapping) { /* weak definitions repeat across libraries, and the first stands */
-      if (mapping->entry && mapping->entry->library != library)
-        mapping->has_twin = true;
-      continue;
-    }
-    error =
-        lt_omp_table_create(table, entry->host, entry->host, listed_size(entry), true, &mapping);
-    if (!error) {
-      mapping->is_permanent = true;
-      mapping->entry = entry;
-    }
+struct lt_label lt_mapping_label(const struct lt_mapping *mapping) {
+  enum { LONGEST_GLOBAL = 160 };
+  struct lt_label place = lt_source_label(mapping->source);
+  struct lt_label label = lt_data_label(mapping->source, mapping->name, mapping->host.begin,
+                                        mapping->host.end - mapping->host.begin);
+  size_t used = strlen(label.text), room = sizeof label.text - used;
+  if (mapping->global) {
+    struct lt_substring name = mapping->library->name(mapping->global);
+    snprintf(label.text + used, room, " of the declare-target '%.*s'",
+             name.length < LONGEST_GLOBAL ? name.length : LONGEST_GLOBAL, name.text);
+  } else if (mapping->is_permanent) {
+    snprintf(label.text + used, room, " from omp_target_associate_ptr");
+  } else if (*place.text) {
+    snprintf(label.text + used, room, " mapped at %.180s", place.text);
   }
-  lt_omp_table_unlock(table);
-  return error;
-}
-
-void lt_omp_table_withdraw(struct omp_device *device, const struct omp_library *library) {
-  struct omp_table *table = &device->table;
-  struct omp_mapping *withdrawn = NULL, *mapping;
-  const struct lt_range *constants = &library->object.constants;
-  lt_omp_table_lock(table);
-  if (lt_range_map_find(&table->constants, constants->begin) == constants)
-    lt_range_map_remove(&table->constants, constants);
-  for (uintptr_t next = 0; (mapping = first_from(table, next)); next = mapping->host.end) {
-    if (lt_range_covers(&library->object.memory, (uintptr_t)mapping->where,
-                        (uintptr_t)mapping->where + 1)) {
-      mapping->where = NULL;
-      mapping->name = NULL;
-    }
-    mapping->has_twin = false; /* until the other libraries declare theirs again */
-    bool is_its_own =
-        lt_range_covers(&library->object.memory, mapping->host.begin, mapping->host.end);
-    if (mapping->entry ? mapping->entry->library != library : !is_its_own)
-      continue;
-    lt_omp_table_unlist(table, mapping);
-    if (!mapping->users) {
-      mapping->next = withdrawn;
-      withdrawn = mapping;
-    }
-  }
-  lt_omp_table_unlock(table);
-  lt_omp_table_destroy(device, withdrawn);
+  return label;
 }

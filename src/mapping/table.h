@@ -1,144 +1,175 @@
-/* A device's mapping table: which host memory has a copy on it.
+/* A device's mapping table: which host memory has a copy on the device. Any thread may call.
  *
  * The lock is held only to look and to count, never across an allocation, a copy or a kernel. A
- * construct that is filling or emptying a mapping owns it meanwhile. Other constructs wait for that
- * to end before they take anything, so none holds one mapping while it waits for another. */
+ * construct that is filling a new mapping, or copying back one that ends, is its owner meanwhile.
+ * Other constructs wait for that before they retain anything, so none keeps one mapping while it
+ * waits for another. */
 #pragma once
 #include "base/range_map.h"
-#include "core/device/device.h"
-#include "omp/common/abi.h"
+#include "core/memory/pool.h"
+#include "mapping/flags.h"
+#include "mapping/source.h"
 
-struct omp_device;
-struct omp_entry;
-struct omp_library;
+struct lt_map_device;
 
-/* A pointer or Fortran descriptor, inside a mapping, whose device copy holds a device address.
- * Copies pass it over. */
-struct omp_attachment {
+/* An attached pointer: a pointer or Fortran descriptor, inside a mapping, whose copy on the device
+ * holds a device address. Copies of the mapping skip it. */
+struct lt_map_attachment {
   struct lt_range host;
   char *value;
-  bool has_arrived; /* so another construct need not send it again */
+  bool has_arrived; /* the device has that value, so another construct need not send it again */
 };
 
-struct omp_mapping {
+/* An executable or shared library that has `declare target` globals. The front end owns it, and
+ * keeps it unchanged until it has been withdrawn from every device. `global` is whatever the front
+ * end passed to lt_map_declare_global. */
+struct lt_map_library {
+  struct lt_range memory;
+  struct lt_range constants; /* its read-only part, to which nothing is ever copied back */
+
+  /* Finds a global's address on the device. It is called with no lock held, when the address is
+   * first needed, and may block to load the library's image. */
+  lt_status (*find_address)(const void *global, struct lt_map_device *device, char **out);
+  struct lt_substring (*name)(const void *global);
+};
+
+struct lt_mapping {
   struct lt_range host;
-  char *device;
-  uintptr_t base; /* the base address it was mapped with, which pointers also match */
-  /* The lowest base of this and later mappings, if below `host`. It may be that of a past one. */
+  char *device;   /* the address of the copy; for a global, null until it is first needed */
+  uintptr_t base; /* the base address that it was mapped with, which pointers also match */
+  /* The lowest base of this and higher mappings, if that is below `host`. It bounds the search for
+   * a pointer's match, and may be out of date by being too low. */
   uintptr_t lowest_base;
 
-  /* OpenMP's reference count, and the one of ompx_hold, which `delete` does not clear. */
-  uint32_t references, holds;
-  bool is_permanent; /* declared or associated, so the counts mean nothing */
-  bool is_listed;
-  uint8_t counts_moved; /* by the construct whose stamp this is */
+  uint32_t reference_count; /* OpenMP's */
+  uint32_t hold_count;      /* that of ompx_hold, which `delete` does not clear */
+  bool is_permanent;        /* a global or an association, whose counts mean nothing */
+  bool is_in_table;         /* false for a private copy, and once it has been unmapped */
+  uint8_t counts_moved;     /* which counts the construct with `stamp` has changed */
   atomic_bool has_attachments;
-  atomic_bool has_twin;   /* another library has a copy too, and nobody has been warned */
-  atomic_bool is_exposed; /* the observer has learnt that the program knows its device address */
-  uint32_t users;         /* pointers to this object that constructs keep outside the lock */
+  atomic_bool has_duplicate; /* another library has the same global, and there has been no warning */
+  atomic_bool is_exposed;    /* the program has asked for its device address */
+  uint32_t users;            /* pointers to this object that are kept outside the lock */
   uint64_t stamp;
-  const struct omp_construct *owner;
+  const struct lt_construct *owner;
 
   struct lt_block block; /* empty if the memory is not the mapping's to free */
   struct lt_range_map attachments;
-  const struct omp_entry *entry; /* if declared; `device` is then null until it is first needed */
+  const struct lt_map_library *library; /* these two are set only for a global */
+  const void *global;
 
-  /* Where it was made, for messages. */
-  const struct tgt_ident *where;
-  const char *name;
-  struct omp_mapping *next;
-  struct omp_shadow *shadow; /* starts as null, and is the observer's to use */
+  /* The construct and the item that made it, for messages. */
+  struct lt_source source;
+  const void *name;
+
+  struct lt_mapping *next;
+  struct lt_shadow *shadow; /* starts as null, and is for the diagnostics to use */
 };
 
-struct omp_table {
+struct lt_map_table {
   struct lt_fork_lock lock;
   struct lt_range_map mappings;
-  struct lt_range_map constants; /* the libraries' read-only memory, never copied back to */
+  struct lt_range_map constants; /* of each library */
   uintptr_t longest_reach;       /* the furthest that a base has ever lain above its mapping */
-  uint64_t stamp;
-  struct lt_signal released; /* an owner has finished */
-  unsigned contention;       /* above 0 for a while after a construct has had to wait */
-  _Atomic(lt_status) lost;   /* why the device cannot be used any more */
-  struct omp_mapping *spare;
+  uint64_t stamp;                /* the last that was given to a construct */
+  struct lt_signal released;     /* notified when an owner has finished */
+  unsigned contention;           /* above 0 for a while after a construct has had to wait */
+  _Atomic(lt_status) failure;    /* why the device cannot be used any more */
+  struct lt_mapping *spare;      /* objects to reuse */
   unsigned spare_count;
 };
 
-void lt_omp_table_init(struct omp_table *table);
+/* The table starts as zeros. */
+void lt_map_table_init(struct lt_map_table *table);
 
-static inline void lt_omp_table_lock(struct omp_table *table) {
+static inline void lt_map_table_lock(struct lt_map_table *table) {
   lt_fork_lock_acquire(&table->lock);
 }
-static inline void lt_omp_table_unlock(struct omp_table *table) {
+static inline void lt_map_table_unlock(struct lt_map_table *table) {
   lt_fork_lock_release(&table->lock);
 }
 
-static inline struct omp_mapping *lt_omp_mapping_of(struct lt_range *range) {
-  return range ? LT_CONTAINER(range, struct omp_mapping, host) : NULL;
+static inline struct lt_mapping *lt_mapping_of(struct lt_range *range) {
+  return range ? LT_CONTAINER(range, struct lt_mapping, host) : NULL;
 }
 
-static inline char *lt_omp_translate(const struct omp_mapping *mapping, const void *host) {
+/* Returns the device address that corresponds to a host address, which may lie outside. */
+static inline char *lt_mapping_translate(const struct lt_mapping *mapping, const void *host) {
   return (char *)((uintptr_t)mapping->device + ((uintptr_t)host - mapping->host.begin));
 }
 
-static inline bool lt_omp_mapping_is_in_place(const struct omp_mapping *mapping) {
+/* Whether the device uses the host's memory rather than a copy. */
+static inline bool lt_mapping_is_in_place(const struct lt_mapping *mapping) {
   return (uintptr_t)mapping->device == mapping->host.begin;
 }
 
-/* The lock is held for all of these. */
+/* The caller holds the lock for the following, and still does after a failure. */
 
-/* A mapping that shares a byte with the range. For a size of 0, the one that a pointer with this
- * value matches. */
-struct omp_mapping *lt_omp_table_find(const struct omp_table *table, const void *begin,
-                                      size_t size);
+/* Returns a mapping that shares a byte with the range, or null. For a size of 0, returns the one
+ * that a pointer with this value matches. */
+struct lt_mapping *lt_map_table_find(const struct lt_map_table *table, const void *begin,
+                                     size_t size);
 
-static inline bool lt_omp_mapping_is_ready(const struct omp_mapping *mapping) {
+/* Returns the first mapping that ends after the address, or null. */
+static inline struct lt_mapping *lt_map_table_next(const struct lt_map_table *table,
+                                                   uintptr_t address) {
+  return lt_mapping_of(lt_range_map_from(&table->mappings, address));
+}
+
+static inline bool lt_mapping_is_ready(const struct lt_mapping *mapping) {
   return !mapping->owner && mapping->device;
 }
 
-/* The count that a map type moves. */
-static inline uint32_t *lt_omp_mapping_count(struct omp_mapping *mapping, uint64_t type) {
-  return type & TGT_MAP_HOLD ? &mapping->holds : &mapping->references;
+/* For a mapping that is not ready: releases the lock while it waits for the owner or finds the
+ * global's address. Whatever the caller had found in the table is stale afterwards. */
+lt_status lt_mapping_await(struct lt_map_device *device, struct lt_mapping *mapping);
+
+/* Returns the count that an item with these flags changes. */
+static inline uint32_t *lt_mapping_count(struct lt_mapping *mapping, unsigned flags) {
+  return flags & LT_MAP_HOLD ? &mapping->hold_count : &mapping->reference_count;
 }
 
-/* True only the first time for each count and stamp, since a construct moves a count once however
- * many of its items lie in the mapping. */
-static inline bool lt_omp_mapping_moves(struct omp_mapping *mapping, uint64_t stamp,
-                                        uint64_t type) {
-  uint8_t count = type & TGT_MAP_HOLD ? 2 : 1;
+/* Whether the construct with this stamp has yet to change that count, which it is then taken to do.
+ * A construct changes a count once, however many of its items lie in the mapping. */
+static inline bool lt_mapping_first_count(struct lt_mapping *mapping, uint64_t stamp,
+                                          unsigned flags) {
+  uint8_t count = flags & LT_MAP_HOLD ? 2 : 1;
   uint8_t moved = mapping->stamp == stamp ? mapping->counts_moved : 0;
   mapping->stamp = stamp;
   mapping->counts_moved = moved | count;
   return !(moved & count) && !mapping->is_permanent;
 }
 
-/* Lets go of the lock until the mapping may be ready: waits for its owner, or loads its library.
- * Whatever the caller had found in the table is stale afterwards. */
-lt_status lt_omp_table_await(struct omp_device *device, struct omp_mapping *mapping);
+/* Makes a mapping that has no memory and no users. With `in_table`, the range must overlap no
+ * other. A failure leaves the table as it was. */
+lt_status lt_map_table_create(struct lt_map_table *table, const void *base, const void *begin,
+                              size_t size, bool in_table, struct lt_mapping **out);
 
-/* A mapping with no memory and no users, which is put in the table if `listed`. */
-lt_status lt_omp_table_create(struct omp_table *table, const void *base, const void *begin,
-                              size_t size, bool listed, struct omp_mapping **out);
-void lt_omp_table_unlist(struct omp_table *table, struct omp_mapping *mapping);
+/* Takes the mapping out of the table. Its last user destroys it, or the caller if it has none. */
+void lt_map_table_remove(struct lt_map_table *table, struct lt_mapping *mapping);
 
-/* Frees a mapping that is not listed, and has no users, memory or attachments. */
-void lt_omp_table_discard(struct omp_table *table, struct omp_mapping *mapping);
+/* Frees a mapping that is not in the table, and has no users, memory or attachments. */
+void lt_map_table_recycle(struct lt_map_table *table, struct lt_mapping *mapping);
 
-/* Finds or adds the record of a pointer, or a descriptor, that lies in the mapping. */
-lt_status lt_omp_mapping_attach(struct omp_mapping *mapping, const void *pointer, size_t size,
-                                struct omp_attachment **out);
+/* Finds or adds the attachment for a pointer in the mapping. The mapping owns it. */
+lt_status lt_mapping_attach(struct lt_mapping *mapping, const void *pointer, size_t size,
+                            struct lt_map_attachment **out);
 
-/* The lock is not held for these. */
+/* As lt_data_label, and then how the mapping came to be. */
+struct lt_label lt_mapping_label(const struct lt_mapping *mapping);
 
-/* Frees mappings, linked by `next`, that are not listed and have no users. */
-void lt_omp_table_destroy(struct omp_device *device, struct omp_mapping *mappings);
+/* The following take the lock themselves. */
 
-/* Adds a library's variables and indirect functions; takes them out again, along with
- * whatever else of its memory is still mapped, and forgets its names. */
-lt_status lt_omp_table_declare(struct omp_device *device, const struct omp_library *library);
-void lt_omp_table_withdraw(struct omp_device *device, const struct omp_library *library);
+/* Frees mappings, linked by `next`, that are not in the table and have no users, with their memory.
+ * No queued work may still use that. */
+void lt_mappings_destroy(struct lt_map_device *device, struct lt_mapping *mappings);
 
-/* How many bytes of some mapping's copy lie from a device address on, or 0. Looks at them all. */
-size_t lt_omp_table_copy_extent(struct omp_table *table, const void *address);
+/* If only a part of the range is mapped, returns that mapping's range. Otherwise returns zeros. */
+struct lt_range lt_map_table_partial_overlap(struct lt_map_table *table, struct lt_range range);
 
-/* Makes every construct that waits, or would, fail with the error. */
-void lt_omp_table_abandon(struct omp_table *table, lt_status why);
+/* Returns how many bytes of some mapping's copy lie from a device address on, or 0. It looks at
+ * every mapping. */
+size_t lt_map_table_device_extent(struct lt_map_table *table, const void *address);
+
+/* Makes every construct that is waiting, and every later one, fail with the error. */
+void lt_map_table_abandon(struct lt_map_table *table, lt_status why);

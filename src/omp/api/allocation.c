@@ -5,31 +5,33 @@
 #include "base/log.h"
 #include "core/memory/memory.h"
 #include "core/memory/pinning.h"
+#include "mapping/events.h"
 #include "omp/common/exports.h"
-#include "omp/program/library.h"
 #include "omp/common/report.h"
-#include "omp/tools/events.h"
+#include "omp/devices/select.h"
 
 static const char owner;
 
 /* The numbers that have stood for the host in an allocation. A dlopen may give one to a device. */
-static atomic_bool has_meant_host[OMP_MAX_DEVICES];
+static atomic_bool has_meant_host[LT_MAX_DEVICES];
 
 static void *allocate(const char *routine, enum lt_memory_kind kind, size_t size, int number) {
   lt_omp_device_check(NULL, number);
   struct omp_device *device = size ? lt_omp_device_use(NULL, number) : NULL;
-  if (!device && size && (unsigned)number < OMP_MAX_DEVICES)
+  if (!device && size && (unsigned)number < LT_MAX_DEVICES)
     has_meant_host[number] = true;
   if (!device)
     return size ? malloc(size) : NULL;
   /* Under unified_shared_memory, a device's addresses are valid on the host too. */
-  if (kind == LT_MEMORY_DEVICE && device->shares_host_memory)
+  if (kind == LT_MEMORY_DEVICE && device->map.shares_host_memory)
     kind = LT_MEMORY_MANAGED;
-  struct omp_data_event event = {
-      .kind = OMP_DATA_ALLOC, .to_device = device, .size = size, .routine = routine};
-  lt_omp_watch_data_begin(&event);
+  struct lt_data_event event = {.kind = LT_DATA_ALLOC,
+                                .to_device = lt_omp_map_device(device),
+                                .size = size,
+                                .routine = routine};
+  lt_data_event_begin(&event);
   lt_status error = lt_memory_alloc(device->core, kind, size, 0, &owner, &event.to);
-  lt_omp_watch_data_end(&event);
+  lt_data_event_end(&event);
   if (error) /* the result says so, and some programs probe for the largest size that works */
     lt_log(LT_LOG_INFO, "%s: %s", routine, error->text);
   return event.to;
@@ -46,12 +48,14 @@ static void release(const char *routine, void *address, int number) {
     free(address);
     return;
   }
-  struct omp_data_event event = {
-      .kind = OMP_DATA_DELETE, .from = address, .from_device = device, .routine = routine};
-  lt_omp_watch_data_begin(&event);
+  struct lt_data_event event = {.kind = LT_DATA_DELETE,
+                                .from = address,
+                                .from_device = lt_omp_map_device(device),
+                                .routine = routine};
+  lt_data_event_begin(&event);
   lt_status error = lt_memory_free(address);
-  lt_omp_watch_data_end(&event);
-  lt_omp_outcome(routine, error);
+  lt_data_event_end(&event);
+  lt_omp_routine_result(routine, error);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are definitions */
@@ -75,7 +79,7 @@ void *lt_omp_target_dynamic_shared_alloc(void) { return NULL; }
 void *lt_omp_target_lock_mem(void *address, size_t size, int number) {
   struct omp_device *device = lt_omp_device_use(NULL, number);
   lt_status error = device ? lt_pin(device->core, address, size, &owner) : NULL;
-  if (lt_omp_outcome("llvm_omp_target_lock_mem", error))
+  if (lt_omp_routine_result("llvm_omp_target_lock_mem", error))
     return NULL;
   return device ? lt_pinned_alias(device->core, address) : address;
 }
@@ -83,15 +87,16 @@ void *lt_omp_target_lock_mem(void *address, size_t size, int number) {
 void lt_omp_target_unlock_mem(void *address, int number) {
   struct omp_device *device = lt_omp_device_use(NULL, number);
   if (device)
-    lt_omp_outcome("llvm_omp_target_unlock_mem", lt_unpin(device->core, address, &owner));
+    lt_omp_routine_result("llvm_omp_target_unlock_mem", lt_unpin(device->core, address, &owner));
 }
 
 /* For what no routine has allocated: the copy that a mapping has on a GPU, or the host's memory. */
 static bool can_reach(const struct omp_device *device, const void *address, size_t size) {
   for (unsigned i = 0; i < lt_omp_device_count(); i++) {
     struct omp_device *holder = lt_omp_device_at(i);
-    size_t left =
-        lt_device_is_cpu(holder->core) ? 0 : lt_omp_table_copy_extent(&holder->table, address);
+    size_t left = lt_device_is_cpu(holder->core)
+                      ? 0
+                      : lt_map_table_device_extent(&holder->map.table, address);
     if (left)
       return holder == device && size <= left;
   }

@@ -4,11 +4,12 @@
 #include "core/memory/memory.h"
 #include "core/queue/queue.h"
 #include "mapping/bounds.h"
-#include "omp/libomp/exit.h"
+#include "mapping/events.h"
 #include "omp/common/exports.h"
-#include "omp/libomp/libomp.h"
 #include "omp/common/report.h"
-#include "omp/tools/events.h"
+#include "omp/devices/select.h"
+#include "omp/libomp/exit.h"
+#include "omp/libomp/libomp.h"
 
 enum { MOST_DIMENSIONS = 15 }; /* as many as a Fortran array can have */
 
@@ -36,27 +37,26 @@ static lt_status check_bounds(const struct job *job, const struct side *side, co
   size_t span = job->run;
   for (size_t i = 0; i < job->rank; i++)
     span += (job->counts[i] - 1) * side->strides[i];
-  return lt_omp_check_range(side->device, base, side->first, span, role);
+  return lt_map_check_bounds(lt_omp_map_device(side->device), base, side->first, span, role);
 }
 
 /* To a tool, setting memory is a transfer with no source. */
 static lt_status move_run(const struct job *job, struct lt_queue *queue, char *to,
                           const char *from) {
-  struct omp_data_event event = {.kind =
-                                     job->from.device ? OMP_DATA_FROM_DEVICE : OMP_DATA_TO_DEVICE,
-                                 .from = from,
-                                 .from_device = job->from.device,
-                                 .to = to,
-                                 .to_device = job->to.device,
-                                 .size = job->run,
-                                 .routine = job->routine,
-                                 .queue = queue};
+  struct lt_data_event event = {.kind = job->from.device ? LT_DATA_FROM_DEVICE : LT_DATA_TO_DEVICE,
+                                .from = from,
+                                .from_device = lt_omp_map_device(job->from.device),
+                                .to = to,
+                                .to_device = lt_omp_map_device(job->to.device),
+                                .size = job->run,
+                                .routine = job->routine,
+                                .queue = queue};
   struct lt_copy copy = {to, core_of(&job->to), from, core_of(&job->from), job->run};
-  lt_omp_watch_data_begin(&event);
+  lt_data_event_begin(&event);
   lt_status error =
       from ? lt_queue_copy(queue, &copy) : lt_queue_fill(queue, to, &job->value, 1, job->run);
   event.failure = error;
-  lt_omp_watch_data_end(&event);
+  lt_data_event_end(&event);
   return error;
 }
 
@@ -89,23 +89,23 @@ static lt_status perform(const struct job *job) {
 static void perform_later(void *data) {
   const struct job *job = data;
   lt_omp_caller = job->caller;
-  lt_omp_ending_count_deferred(1);
+  lt_omp_exit_count_deferred(1);
   if (job->run)
-    lt_omp_outcome(job->routine, perform(job));
-  lt_omp_ending_count_deferred(-1);
+    lt_omp_routine_result(job->routine, perform(job));
+  lt_omp_exit_count_deferred(-1);
 }
 
 /* `planned` is how describing the job went. An empty job still orders the tasks around it. */
 static int finish(struct job *job, lt_status planned, bool as_task, OMP_DEPENDS) {
   if (planned || !as_task)
-    return lt_omp_outcome(job->routine, planned || !job->run ? planned : perform(job));
+    return lt_omp_routine_result(job->routine, planned || !job->run ? planned : perform(job));
   job->caller = lt_omp_caller;
   if (depends > 0 && !depend_objects)
-    return lt_omp_outcome(
+    return lt_omp_routine_result(
         job->routine, lt_fail(LT_ERR_INVALID_NULL_POINTER, "the list of depend objects is null"));
   if (!lt_libomp_spawn(perform_later, job, sizeof *job, depends, depend_objects))
-    return lt_omp_outcome(job->routine,
-                          lt_fail(LT_ERR_OUT_OF_RESOURCES, "libomp cannot create a task"));
+    return lt_omp_routine_result(job->routine,
+                                 lt_fail(LT_ERR_OUT_OF_RESOURCES, "libomp cannot create a task"));
   return 0;
 }
 

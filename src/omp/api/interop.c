@@ -5,10 +5,11 @@
 #include <stdlib.h>
 
 #include "core/queue/queue.h"
-#include "omp/common/exports.h"
 #include "omp/api/interop.h"
-#include "omp/libomp/libomp.h"
+#include "omp/common/exports.h"
 #include "omp/common/report.h"
+#include "omp/devices/select.h"
+#include "omp/libomp/libomp.h"
 
 /* The arguments of the entry points that OpenMP 6.0 added. */
 struct omp_interop_call {

@@ -1,6 +1,6 @@
 /* The routines that ask about an interop object. The numbers are those of omp.h. */
-#include "omp/common/exports.h"
 #include "omp/api/interop.h"
+#include "omp/common/exports.h"
 
 enum {
   RUNTIME_ID = 1,
@@ -14,11 +14,10 @@ enum {
   STREAM
 };
 
-/* By the property's number, negated. HSA's C type is given where it is not CUDA's. */
+/* By the property's number, negated. The vendor's traits give the C types that are missing. */
 static const struct {
   const char *name, *c_type;
   int type;
-  const char *hsa_type;
 } properties[] = {
     [RUNTIME_ID] = {"fr_id", "omp_interop_fr_t", OMP_RC_IS_INT},
     [RUNTIME_NAME] = {"fr_name", "const char *", OMP_RC_IS_STRING},
@@ -26,39 +25,44 @@ static const struct {
     [VENDOR_NAME] = {"vendor_name", "const char *", OMP_RC_IS_STRING},
     [DEVICE_NUMBER] = {"device_num", "int", OMP_RC_IS_INT},
     [PLATFORM] = {"platform", "void *", OMP_RC_IS_POINTER},
-    [DEVICE] = {"device", "CUdevice", OMP_RC_IS_INT, "hsa_agent_t *"},
-    [CONTEXT] = {"device_context", "CUcontext", OMP_RC_IS_POINTER},
-    [STREAM] = {"targetsync", "CUstream", OMP_RC_IS_POINTER, "hsa_queue_t *"},
+    [DEVICE] = {"device", NULL, OMP_RC_IS_INT},
+    [CONTEXT] = {"device_context", NULL, OMP_RC_IS_POINTER},
+    [STREAM] = {"targetsync", NULL, OMP_RC_IS_POINTER},
 };
 
 static bool is_property(int property) { return property < 0 && property >= -STREAM; }
 
-static bool is_hsa(const struct omp_interop *object) {
-  return object->device->core->vendor->family == LT_FAMILY_AMD;
+static const struct lt_interop_traits *traits_of(const struct omp_interop *object) {
+  return &object->device->core->vendor->interop;
 }
 
-/* False if there is none: the CPU device has no foreign runtime. The stream serves CUDA's runtime
- * API as well as its driver API, and the first is the name that programs look for. */
+/* Whether the driver has no contexts, and knows a device by a pointer rather than by its index. */
+static bool has_device_handle(const struct lt_interop_traits *traits) {
+  return traits->device_type && !traits->context_type;
+}
+
+/* Returns false if the property has no value. The CPU device has no foreign runtime. */
 static bool value_of(const struct omp_interop *object, int index, intptr_t *value) {
-  bool hsa = is_hsa(object);
-  const struct lt_device *core = object->device->core;
-  const intptr_t values[] = {[RUNTIME_ID] = hsa ? 7 : 1,
-                             [RUNTIME_NAME] = (intptr_t)(hsa ? "hsa" : "cuda"),
-                             [VENDOR_ID] = hsa ? 1 : 11,
-                             [VENDOR_NAME] = (intptr_t)(hsa ? "amd" : "nvidia"),
+  const struct lt_interop_traits *traits = traits_of(object);
+  const intptr_t values[] = {[RUNTIME_ID] = traits->runtime_id,
+                             [RUNTIME_NAME] = (intptr_t)traits->runtime_name,
+                             [VENDOR_ID] = traits->vendor_id,
+                             [VENDOR_NAME] = (intptr_t)traits->vendor_name,
                              [DEVICE_NUMBER] = object->device->number,
-                             [DEVICE] = hsa ? (intptr_t)object->context : core->index,
+                             [DEVICE] = has_device_handle(traits) ? (intptr_t)object->context
+                                                                  : object->device->core->index,
                              [CONTEXT] = (intptr_t)object->context,
                              [STREAM] = (intptr_t)object->stream};
   if (index != DEVICE_NUMBER &&
-      (lt_device_is_cpu(core) || index == PLATFORM || (hsa && index == CONTEXT)))
+      (!traits->runtime_id || index == PLATFORM || (index == CONTEXT && !traits->context_type)))
     return false;
   *value = values[index];
   return true;
 }
 
 static int type_of(const struct omp_interop *object, int index) {
-  return index == DEVICE && is_hsa(object) ? OMP_RC_IS_POINTER : properties[index].type;
+  return index == DEVICE && has_device_handle(traits_of(object)) ? OMP_RC_IS_POINTER
+                                                                 : properties[index].type;
 }
 
 /* A CUdevice is an integer, but LLVM gives it as a pointer and programs ask for it so. */
@@ -99,8 +103,16 @@ const char *lt_omp_get_interop_type_desc(const struct omp_interop *object, int p
   intptr_t value;
   if (!object || !is_property(property) || !value_of(object, -property, &value))
     return NULL;
-  const char *hsa_type = is_hsa(object) ? properties[-property].hsa_type : NULL;
-  return hsa_type ? hsa_type : properties[-property].c_type;
+  switch (-property) {
+  case DEVICE:
+    return traits_of(object)->device_type;
+  case CONTEXT:
+    return traits_of(object)->context_type;
+  case STREAM:
+    return traits_of(object)->stream_type;
+  default:
+    return properties[-property].c_type;
+  }
 }
 
 const char *lt_omp_get_interop_rec_desc(const struct omp_interop *object, int outcome) {

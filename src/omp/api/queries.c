@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "omp/common/device.h"
 #include "omp/common/exports.h"
+#include "omp/devices/select.h"
+#include "omp/tools/info.h"
 
 static const char host_uid[] = "HOST";
 
@@ -50,6 +51,11 @@ int lt_omp_print_device_info(int64_t device) {
          core->platform->version.text, info->memory / LT_MIB, info->compute_units,
          info->max_group_size);
   return true;
+}
+
+void lt_omp_dump_mapping_tables(void) {
+  for (int device = 0; device < lt_omp_get_num_devices(); device++)
+    lt_omp_info_table(lt_omp_device_at((unsigned)device));
 }
 
 /* The runtime starts piece by piece as it is used, and lasts as long as the process. */

@@ -1,4 +1,5 @@
-/* What programs from clang 19 to 23 and flang hand to the runtime. */
+/* The structs and numbers that programs from clang 19 to 23 and flang pass to the runtime. Only the
+ * map types are elsewhere, in omp/llvm/map_types.h. */
 #pragma once
 #include "base/base.h"
 #include "device/protocol.h"
@@ -38,6 +39,10 @@ struct tgt_entry_20 {
   void *spare;
 };
 
+/* Device code reaches a `link` variable, or any under unified shared memory, through a pointer
+ * whose name has this after the variable's. */
+#define TGT_LINK_POINTER_SUFFIX "_decl_tgt_ref_ptr"
+
 enum { TGT_LANGUAGE_OPENMP = 1 };
 enum { TGT_ENTRY_INDIRECT = 0x8, TGT_ENTRY_REQUIRES = 0x10, TGT_ENTRY_VTABLE = 0x20 };
 enum {
@@ -46,49 +51,11 @@ enum {
   TGT_REQUIRES_END = 0x40
 };
 
-enum {
-  TGT_MAP_TO = 0x1,
-  TGT_MAP_FROM = 0x2,
-  TGT_MAP_ALWAYS = 0x4,
-  TGT_MAP_DELETE = 0x8,
-  TGT_MAP_POINTEE = 0x10, /* the base is the address of a pointer to the item */
-  TGT_MAP_PARAMETER = 0x20,
-  TGT_MAP_RETURN = 0x40,
-  TGT_MAP_PRIVATE = 0x80,
-  TGT_MAP_LITERAL = 0x100,
-  TGT_MAP_IMPLICIT = 0x200,
-  TGT_MAP_CLOSE = 0x400,
-  TGT_MAP_PRESENT = 0x1000,
-  TGT_MAP_HOLD = 0x2000,
-  TGT_MAP_ATTACH = 0x4000,
-  TGT_MAP_NULL_IF_ABSENT = 0x8000,
-};
-#define TGT_MAP_STRIDED ((uint64_t)1 << 44)
-#define TGT_MAP_PARENT(type) ((int32_t)((type) >> 48) - 1) /* an argument's index, or -1 */
-
-/* A strided item's `begin` points to `size` of these, outermost first and the element last. */
-struct tgt_dimension {
-  uint64_t offset, count, stride;
-};
-
-/* Lighter's passes make a strided item's base its first element. The first record's offset is then
- * this plus the number of dimensions, and the other offsets mean nothing. */
-#define TGT_STARTS_AT_BASE ((uint64_t)0x4c74 << 48)
-
 /* Calls __tgt_push_mapper_component for each piece of the item. */
 typedef void (*tgt_mapper)(void *handle, void *base, void *begin, int64_t size, int64_t type,
                            const char *name);
 
-/* A construct's map clauses, as parallel arrays. A name is ";expression;file;line;column;;". The
- * last two arrays, and any of their elements, may be null. */
-struct tgt_maps {
-  int32_t count;
-  void **bases, **begins;
-  int64_t *sizes, *types;
-  const char **names;
-  tgt_mapper *mappers;
-};
-
+/* The arrays are those of struct tgt_maps, in omp/llvm/map_types.h. */
 struct tgt_kernel_args {
   uint32_t version;
   int32_t count;
@@ -101,7 +68,8 @@ struct tgt_kernel_args {
   uint32_t group_memory;
 };
 
-/* From version 3 a kernel has a launch environment as its first parameter; from 5, as its last. */
+/* The versions of those arguments that Lighter knows. Up to 4, a kernel has a launch environment as
+ * its first parameter; in 5, as its last. */
 enum { TGT_ARGS_ENVIRONMENT_FIRST = 3, TGT_ARGS_ENVIRONMENT_LAST = 5 };
 
 enum { TGT_LAUNCH_NOWAIT = 0x1, TGT_LAUNCH_EXACT_GRID = 0x40 };
@@ -120,7 +88,7 @@ enum {
 /* What a launch returns. Anything but the first makes the program run the region on the host. */
 enum { TGT_RAN = 0, TGT_RUN_ON_HOST = -1 };
 
-/* The rest are in GPU images, like those of device/protocol.h. */
+/* The rest are shared with LLVM's device runtime, like the tgt_ structs of device/protocol.h. */
 
 /* __omp_rtl_device_memory_pool, from which LLVM 19's device runtime allocates on AMD. */
 struct tgt_memory_pool {

@@ -6,23 +6,23 @@
 #include <stdatomic.h>
 
 #include "omp/common/abi.h"
-#include "omp/cpu/loops.h"
 
 struct omp_interop;
 struct omp_interop_call;
 struct omp_interop_waits;
+struct omp_share;
 
 struct omp_dim3 {
   uint32_t x, y, z;
 };
 
-/* Lists that several functions share: as parameters, and as the arguments that pass them on. */
-#define OMP_PLACE const struct tgt_ident *where, int64_t device
-#define OMP_PLACE_ where, device
-#define OMP_ARRAYS int32_t count, void **bases, void **begins, int64_t *sizes, int64_t *types
-#define OMP_ARRAYS_ count, bases, begins, sizes, types
-#define OMP_MAPS OMP_ARRAYS, const char **names, tgt_mapper *mappers
-#define OMP_MAPS_ OMP_ARRAYS_, names, mappers
+/* Parameters that several functions share. With a final underscore, the same as arguments. */
+#define OMP_WHERE const struct tgt_ident *where, int64_t device
+#define OMP_WHERE_ where, device
+#define OMP_MAPS                                                                                  \
+  int32_t count, void **bases, void **begins, int64_t *sizes, int64_t *types, const char **names, \
+      tgt_mapper *mappers
+#define OMP_MAPS_ count, bases, begins, sizes, types, names, mappers
 #define OMP_SHAPE int32_t teams, int32_t threads
 #define OMP_SHAPE_ teams, threads
 #define OMP_WAITS int32_t waits, void *wait_list, int32_t more_waits, void *more_wait_list
@@ -49,15 +49,13 @@ struct omp_dim3 {
  * symbol is the prefix followed by the name. */
 /* clang-format off */
 #define OMP_DATA_EXPORTS(V, name) \
-  V(__tgt_, name##_mapper, (OMP_PLACE, OMP_MAPS), (OMP_PLACE_, OMP_MAPS_)) \
-  V(__tgt_, name##_nowait_mapper, (OMP_PLACE, OMP_MAPS, OMP_WAITS), (OMP_PLACE_, OMP_MAPS_, OMP_WAITS_)) \
-  V(__tgt_, name, (int64_t device, OMP_ARRAYS), (device, OMP_ARRAYS_)) \
-  V(__tgt_, name##_nowait, (int64_t device, OMP_ARRAYS, OMP_WAITS), (device, OMP_ARRAYS_, OMP_WAITS_))
+  V(__tgt_, name##_mapper, (OMP_WHERE, OMP_MAPS), (OMP_WHERE_, OMP_MAPS_)) \
+  V(__tgt_, name##_nowait_mapper, (OMP_WHERE, OMP_MAPS, OMP_WAITS), (OMP_WHERE_, OMP_MAPS_, OMP_WAITS_))
 
 #define OMP_CONSTRUCT_EXPORTS(R, V) \
   V(__tgt_, register_lib, (const struct tgt_descriptor *descriptor), (descriptor)) \
   V(__tgt_, unregister_lib, (const struct tgt_descriptor *descriptor), (descriptor)) \
-  R(int, __tgt_, target_kernel, (OMP_PLACE, OMP_SHAPE, void *region, const struct tgt_kernel_args *args), (OMP_PLACE_, OMP_SHAPE_, region, args)) \
+  R(int, __tgt_, target_kernel, (OMP_WHERE, OMP_SHAPE, void *region, const struct tgt_kernel_args *args), (OMP_WHERE_, OMP_SHAPE_, region, args)) \
   OMP_DATA_EXPORTS(V, target_data_begin) \
   OMP_DATA_EXPORTS(V, target_data_end) \
   OMP_DATA_EXPORTS(V, target_data_update) \
@@ -67,21 +65,6 @@ struct omp_dim3 {
   R(unsigned, , llvmLaunchKernel, (const void *region, struct omp_dim3 groups, struct omp_dim3 items, void *arguments, size_t group_memory, void *stream), (region, groups, items, arguments, group_memory, stream)) \
   R(unsigned, __, llvmPushCallConfiguration, (struct omp_dim3 groups, struct omp_dim3 items, size_t group_memory, void *stream), (groups, items, group_memory, stream)) \
   R(unsigned, __, llvmPopCallConfiguration, (struct omp_dim3 *groups, struct omp_dim3 *items, size_t *group_memory, void **stream), (groups, items, group_memory, stream))
-
-/* No compiler from clang 19 on emits these. */
-#define OMP_LEGACY_EXPORTS(R, V) \
-  V(__tgt_, register_requires, (int64_t requirements), (requirements)) \
-  V(__kmpc_, push_target_tripcount, (int64_t device, uint64_t trips), (device, trips)) \
-  V(__kmpc_, push_target_tripcount_mapper, (OMP_PLACE, uint64_t trips), (OMP_PLACE_, trips)) \
-  R(int, __tgt_, target_kernel_nowait, (OMP_PLACE, OMP_SHAPE, void *region, const struct tgt_kernel_args *args, OMP_WAITS), (OMP_PLACE_, OMP_SHAPE_, region, args, OMP_WAITS_)) \
-  R(int, __tgt_, target, (int64_t device, void *region, OMP_ARRAYS), (device, region, OMP_ARRAYS_)) \
-  R(int, __tgt_, target_nowait, (int64_t device, void *region, OMP_ARRAYS, OMP_WAITS), (device, region, OMP_ARRAYS_, OMP_WAITS_)) \
-  R(int, __tgt_, target_mapper, (OMP_PLACE, void *region, OMP_MAPS), (OMP_PLACE_, region, OMP_MAPS_)) \
-  R(int, __tgt_, target_nowait_mapper, (OMP_PLACE, void *region, OMP_MAPS, OMP_WAITS), (OMP_PLACE_, region, OMP_MAPS_, OMP_WAITS_)) \
-  R(int, __tgt_, target_teams, (int64_t device, void *region, OMP_ARRAYS, OMP_SHAPE), (device, region, OMP_ARRAYS_, OMP_SHAPE_)) \
-  R(int, __tgt_, target_teams_nowait, (int64_t device, void *region, OMP_ARRAYS, OMP_SHAPE, OMP_WAITS), (device, region, OMP_ARRAYS_, OMP_SHAPE_, OMP_WAITS_)) \
-  R(int, __tgt_, target_teams_mapper, (OMP_PLACE, void *region, OMP_MAPS, OMP_SHAPE), (OMP_PLACE_, region, OMP_MAPS_, OMP_SHAPE_)) \
-  R(int, __tgt_, target_teams_nowait_mapper, (OMP_PLACE, void *region, OMP_MAPS, OMP_SHAPE, OMP_WAITS), (OMP_PLACE_, region, OMP_MAPS_, OMP_SHAPE_, OMP_WAITS_))
 
 #define OMP_DEVICE_EXPORTS(R, V) \
   R(int, omp_, get_num_devices, (void), ()) \
@@ -141,7 +124,7 @@ struct omp_dim3 {
   R(const char *, omp_, get_interop_rec_desc, (const struct omp_interop *object, int outcome), (object, outcome)) /* as libomp spells it */ \
   R(int, omp_, get_num_interop_properties, (const struct omp_interop *object), (object))
 
-/* LLVM's library has none of these. Fortran programs need them, and loops.c. */
+/* LLVM's library has none of these. flang's kernels on the CPU device and Fortran's mappers need them. */
 #define OMP_FORTRAN_EXPORTS(R, V) \
   R(int, __kmpc_, target_init, (const void *kernel, const void *launch), (kernel, launch)) \
   V(__kmpc_, target_deinit, (void), ()) \
@@ -153,7 +136,6 @@ struct omp_dim3 {
 
 #define OMP_EXPORTS(R, V)     \
   OMP_CONSTRUCT_EXPORTS(R, V) \
-  OMP_LEGACY_EXPORTS(R, V)    \
   OMP_FORTRAN_EXPORTS(R, V)   \
   OMP_DEVICE_EXPORTS(R, V) OMP_MEMORY_EXPORTS(R, V) OMP_INTEROP_EXPORTS(R, V)
 
@@ -162,8 +144,9 @@ struct omp_dim3 {
 #define OMP_DECLARE_VOID(prefix, name, parameters, arguments) LT_API void lt_omp_##name parameters;
 OMP_EXPORTS(OMP_DECLARE, OMP_DECLARE_VOID)
 
-/* Where in the program this thread's latest call came from, for OMPT. */
+/* The return address of this thread's latest call of an export, for OMPT and the diagnostics. */
 LT_API extern LT_THREAD_LOCAL const void *lt_omp_caller;
 
-/* Set when clang 23's libomptarget is loaded. Calls that carry no version fall back on this. */
+/* Set when clang 23's libomptarget is loaded. It decides how to read calls that carry no version.
+ */
 LT_API extern atomic_bool lt_omp_has_clang_23;

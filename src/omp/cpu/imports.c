@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "omp/cpu/league.h"
-#include "omp/program/library.h"
 #include "omp/cpu/parallel.h"
 
 /* omp_get_device_num has no argument and runs on any of libomp's threads, so nothing but the
@@ -18,7 +17,7 @@
   SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) \
   SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
 /* clang-format on */
-_Static_assert(OMP_MAX_DEVICES == 0x100, "each device number needs a function");
+_Static_assert(LT_MAX_DEVICES == 0x100, "each device number needs a function");
 
 #define DEFINE(number) \
   static int give_##number(void) { return number; }
@@ -60,8 +59,7 @@ static bool mentions(const struct lt_image *image, const char *name) {
 }
 
 void lt_omp_imports_add_fortran(struct omp_imports *imports, const struct lt_image *image) {
-  if (image->target.family != LT_FAMILY_CPU ||
-      !(mentions(image, "_kernel_environment") || mentions(image, "__kmpc_parallel_60")))
+  if (!(mentions(image, "_kernel_environment") || mentions(image, "__kmpc_parallel_60")))
     return;
   ADD_QUERY(imports, "omp_get_team_num", lt_omp_team_get_team_num);
   ADD_QUERY(imports, "omp_get_num_teams", lt_omp_team_get_num_teams);

@@ -101,8 +101,8 @@ static void run_teams(struct omp_league *league, struct omp_share teams) {
   }
   /* A region of one thread hides the enclosing one from the kernel's barriers and queries, and
    * keeps what the kernel sets from reaching the host. */
-  int thread = libomp->global_thread_num(&lt_libomp_nowhere);
-  libomp->serialized_parallel(&lt_libomp_nowhere, thread);
+  int thread = libomp->global_thread_num(&lt_libomp_no_location);
+  libomp->serialized_parallel(&lt_libomp_no_location, thread);
   struct omp_team team = {league, 0, league->thread_limit, libomp->omp_get_level(),
                           libomp->omp_get_active_level()};
   libomp->omp_set_num_threads(league->threads);
@@ -111,7 +111,7 @@ static void run_teams(struct omp_league *league, struct omp_share teams) {
   for (team.number = (int)teams.first; team.number < (int)teams.end && !error; team.number++)
     error = lt_queue_launch(queue, league->kernel, league->launch);
   lt_omp_team = outer;
-  libomp->end_serialized_parallel(&lt_libomp_nowhere, thread);
+  libomp->end_serialized_parallel(&lt_libomp_no_location, thread);
   error = lt_queue_finish(queue, error);
   if (error)
     league->failure = error;
@@ -122,10 +122,10 @@ static void work(const int *thread, const int *number, void *argument) {
   (void)thread, (void)number;
   const struct omp_routines *libomp = lt_libomp_routines();
   struct omp_league *league = argument;
-  lt_libomp_take_over(league);
+  lt_libomp_tsan_acquire(league);
   run_teams(league, lt_omp_share_of((struct omp_share){0, (uint64_t)league->teams},
                                     libomp->omp_get_thread_num(), libomp->omp_get_num_threads()));
-  lt_libomp_hand_over(league);
+  lt_libomp_tsan_release(league);
 }
 
 lt_status lt_omp_league_launch(struct lt_queue *queue, struct lt_symbol *kernel,
@@ -140,11 +140,11 @@ lt_status lt_omp_league_launch(struct lt_queue *queue, struct lt_symbol *kernel,
   }
   const struct omp_routines *libomp = lt_libomp_routines();
   libomp->omp_set_max_active_levels(libomp->omp_get_active_level() + 1);
-  libomp->push_num_threads(&lt_libomp_nowhere, libomp->global_thread_num(&lt_libomp_nowhere),
-                           league.workers);
-  lt_libomp_hand_over(&league);
-  libomp->fork_call(&lt_libomp_nowhere, 1, work, &league);
-  lt_libomp_take_over(&league);
+  libomp->push_num_threads(&lt_libomp_no_location,
+                           libomp->global_thread_num(&lt_libomp_no_location), league.workers);
+  lt_libomp_tsan_release(&league);
+  libomp->fork_call(&lt_libomp_no_location, 1, work, &league);
+  lt_libomp_tsan_acquire(&league);
   libomp->omp_set_max_active_levels(league.active_levels);
   return league.failure;
 }

@@ -4,8 +4,8 @@
 
 #include "base/sync.h"
 #include "omp/common/exports.h"
-#include "omp/cpu/league.h"
 #include "omp/common/report.h"
+#include "omp/cpu/league.h"
 
 /* On the stack of the thread that began it. */
 struct region {
@@ -41,7 +41,7 @@ void lt_omp_target_deinit(void) {}
 static void take_part(const int *thread, const int *number, void *argument) {
   const struct omp_routines *libomp = lt_libomp_routines();
   struct region *region = argument;
-  lt_libomp_take_over(region);
+  lt_libomp_tsan_acquire(region);
   struct member member = {region, libomp->omp_get_thread_num(), libomp->omp_get_level(), false,
                           false};
   struct member *outer_member = innermost;
@@ -55,10 +55,10 @@ static void take_part(const int *thread, const int *number, void *argument) {
   innermost = &member;
   region->code(thread, number, region->data);
   /* Tasks that are left over have to run while the thread still knows its team. */
-  libomp->barrier(&lt_libomp_nowhere, *thread);
+  libomp->barrier(&lt_libomp_no_location, *thread);
   innermost = outer_member;
   lt_omp_team = outer_team;
-  lt_libomp_hand_over(region);
+  lt_libomp_tsan_release(region);
 }
 
 enum { FEW_THREADS = 64, NO_BINDING = -1 };
@@ -86,9 +86,9 @@ void lt_omp_parallel_60(const struct tgt_ident *where, int thread, int is_parall
   libomp->push_num_threads(where, thread, threads);
   if (binding != NO_BINDING)
     libomp->push_proc_bind(where, thread, binding);
-  lt_libomp_hand_over(&region);
+  lt_libomp_tsan_release(&region);
   libomp->fork_call(where, 1, take_part, &region);
-  lt_libomp_take_over(&region);
+  lt_libomp_tsan_acquire(&region);
   if (region.loops_done != few)
     free((void *)region.loops_done);
 }

@@ -1,5 +1,5 @@
-/* There are as many stand-ins as were ever needed at once. None ends, since libomp stops its
- * helpers when a thread that has called it does. */
+/* A pool of proxy threads, which grows to the most that were ever needed at once. No proxy ever
+ * ends, since libomp stops its helper threads when a thread that has called it ends. */
 #include "omp/cpu/proxy_thread.h"
 
 #include <stdlib.h>
@@ -8,20 +8,20 @@
 #include "base/thread.h"
 #include "omp/libomp/libomp.h"
 
-struct stand_in {
-  struct stand_in *next;
-  struct lt_signal turn; /* has changed an odd number of times while there is work */
+struct proxy {
+  struct proxy *next;
+  struct lt_signal turn; /* its count is odd while the proxy has work */
   lt_status (*work)(void *);
   void *argument;
   lt_status outcome;
 };
 
-/* The last to finish comes first, since its threads may still be awake. */
-static struct stand_in *idle;
+/* A stack, since the libomp threads of the proxy that finished last may still be awake. */
+static struct proxy *idle;
 
 static void forget_threads(struct lt_fork_lock *lock) {
   (void)lock;
-  for (struct stand_in *next; idle; idle = next) {
+  for (struct proxy *next; idle; idle = next) {
     next = idle->next;
     free(idle);
   }
@@ -29,13 +29,13 @@ static void forget_threads(struct lt_fork_lock *lock) {
 
 static struct lt_fork_lock idle_lock = {.in_child = forget_threads};
 
-static void await_turn(struct stand_in *stand_in, bool to_work) {
-  for (unsigned seen; (seen = lt_signal_read(&stand_in->turn)) % 2 != to_work;)
-    lt_signal_sleep(&stand_in->turn, seen);
+static void await_turn(struct proxy *proxy, bool to_work) {
+  for (unsigned seen; (seen = lt_signal_read(&proxy->turn)) % 2 != to_work;)
+    lt_signal_sleep(&proxy->turn, seen);
 }
 
 static void *serve(void *argument) {
-  for (struct stand_in *self = argument;;) {
+  for (struct proxy *self = argument;;) {
     await_turn(self, true);
     self->outcome = self->work(self->argument);
     lt_signal_notify(&self->turn);
@@ -43,7 +43,7 @@ static void *serve(void *argument) {
   return NULL;
 }
 
-static lt_status hire(struct stand_in **out) {
+static lt_status acquire_proxy(struct proxy **out) {
   lt_fork_lock_acquire(&idle_lock);
   *out = idle;
   if (idle)
@@ -61,17 +61,17 @@ static lt_status hire(struct stand_in **out) {
   return error;
 }
 
-lt_status lt_omp_stand_in(lt_status (*work)(void *), void *argument) {
-  struct stand_in *stand_in;
-  LT_TRY(hire(&stand_in));
-  stand_in->work = work;
-  stand_in->argument = argument;
-  lt_signal_notify(&stand_in->turn);
-  await_turn(stand_in, false);
-  lt_status outcome = stand_in->outcome;
+lt_status lt_omp_run_on_proxy_thread(lt_status (*work)(void *), void *argument) {
+  struct proxy *proxy;
+  LT_TRY(acquire_proxy(&proxy));
+  proxy->work = work;
+  proxy->argument = argument;
+  lt_signal_notify(&proxy->turn);
+  await_turn(proxy, false);
+  lt_status outcome = proxy->outcome;
   lt_fork_lock_acquire(&idle_lock);
-  stand_in->next = idle;
-  idle = stand_in;
+  proxy->next = idle;
+  idle = proxy;
   lt_fork_lock_release(&idle_lock);
   return outcome;
 }

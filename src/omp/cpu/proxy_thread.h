@@ -1,7 +1,8 @@
-/* Threads that run deferred kernels of the CPU device in place of libomp's helper threads. libomp
- * aborts if a deferred construct is met while one of its helpers is in a team of a kernel's. */
+/* Proxy threads run the CPU device's `nowait` kernels for libomp's helper threads. libomp aborts if
+ * a deferred construct is met while one of its helpers is in a team that a kernel made. */
 #pragma once
 #include "base/error.h"
 
-/* Runs `work` on a thread that belongs to no team, and waits for it. */
-lt_status lt_omp_stand_in(lt_status (*work)(void *argument), void *argument);
+/* Runs `work` on a thread that belongs to no team, waits for it, and returns its result. If no
+ * thread can be started, it fails without running `work`. Any thread may call. */
+lt_status lt_omp_run_on_proxy_thread(lt_status (*work)(void *argument), void *argument);

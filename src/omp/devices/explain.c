@@ -89,8 +89,8 @@ bool lt_omp_explain_no_device(struct lt_text *text) {
   return survey.any_image;
 }
 
-void lt_omp_explain_misfit(const struct omp_library *library, const struct lt_device *device,
-                           struct lt_text *text) {
+void lt_omp_explain_no_image(const struct omp_library *library, const struct lt_device *device,
+                             struct lt_text *text) {
   lt_text_add(text, "no image of the library that holds this region fits its device%s",
               lt_text_get(&library->unreadable));
   name_device(device, text);

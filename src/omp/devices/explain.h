@@ -7,5 +7,5 @@
 bool lt_omp_explain_no_device(struct lt_text *text);
 
 /* The same for one library and one device. */
-void lt_omp_explain_misfit(const struct omp_library *library, const struct lt_device *device,
-                           struct lt_text *text);
+void lt_omp_explain_no_image(const struct omp_library *library, const struct lt_device *device,
+                             struct lt_text *text);

@@ -7,21 +7,24 @@
 #include <stdlib.h>
 
 #include "base/settings.h"
-#include "omp/libomp/exit.h"
+#include "core/diagnostics.h"
+#include "mapping/permanent.h"
 #include "omp/common/exports.h"
 #include "omp/common/loader.h"
+#include "omp/common/report.h"
+#include "omp/devices/zero_copy.h"
+#include "omp/libomp/exit.h"
+#include "omp/program/globals.h"
 #include "omp/program/module.h"
 #include "omp/program/regions.h"
-#include "omp/common/report.h"
 #include "omp/tools/events.h"
 
-atomic_uint lt_omp_registry_changes, lt_omp_registry_reviewed;
+atomic_uint lt_omp_registry_changes, lt_omp_registry_changes_seen;
 
 static struct {
   struct lt_fork_lock lock;
   struct lt_list libraries; /* in the order of their serial numbers */
   uint64_t last_serial;
-  uint32_t requirements; /* for every library */
 } registry = {.libraries = LT_LIST_INIT(registry.libraries)};
 
 static struct omp_library *library_at(struct lt_list *link) {
@@ -50,16 +53,9 @@ void lt_omp_register_lib(const struct tgt_descriptor *descriptor) {
   lt_list_append(&registry.libraries, &library->link);
   lt_omp_registry_changes++;
   lt_fork_lock_release(&registry.lock);
-  lt_omp_ending_expect_first();
+  lt_omp_exit_add_first_handler();
   if (lt_settings_want_warmup())
     lt_omp_library_warm_up(descriptor);
-}
-
-/* Older compilers state a library's requirements in a call of their own, not in its entries. */
-void lt_omp_register_requires(int64_t requirements) {
-  lt_fork_lock_acquire(&registry.lock);
-  registry.requirements |= (uint32_t)requirements;
-  lt_fork_lock_release(&registry.lock);
 }
 
 /* The first unregistered library whose serial number is above *serial, which is updated. */
@@ -80,7 +76,7 @@ static const struct tgt_descriptor *next_unregistered(uint64_t *serial, uint64_t
 }
 
 static void read_library(struct omp_library *library) {
-  library->requirements = registry.requirements;
+  lt_omp_globals_init(library);
   require(lt_omp_library_read(library));
   require(lt_omp_regions_add(library));
   library->is_read = true;
@@ -108,11 +104,11 @@ static bool check_unregistered(bool read_survivors) {
 }
 
 /* A region or a variable that two libraries had may have been listed for the one that went. */
-static void list_again(const struct omp_library *library) {
+static void list_again(struct omp_library *library) {
   require(lt_omp_regions_add(library));
   for (unsigned i = 0; i < library->devices_considered; i++)
     if (library->modules[i])
-      require(lt_omp_table_declare(lt_omp_device_at(i), library));
+      require(lt_omp_globals_declare(library, lt_omp_device_at(i)));
 }
 
 /* The lock is held. Moves the libraries that are gone to `dropped`. */
@@ -125,7 +121,7 @@ static void unlink_gone(struct lt_list *dropped) {
       continue;
     lt_omp_regions_remove(library);
     for (unsigned i = 0; i < library->devices_considered; i++)
-      lt_omp_table_withdraw(lt_omp_device_at(i), library);
+      lt_map_withdraw_library(&lt_omp_device_at(i)->map, &library->map);
     lt_list_remove(link);
     lt_list_append(dropped, link);
   }
@@ -146,6 +142,32 @@ static void destroy_all(struct lt_list *dropped) {
   }
 }
 
+static void find_reported_image(struct omp_library *library, void *found) {
+  for (unsigned i = 0; i < library->devices_considered; i++) {
+    struct omp_module *module = library->modules[i];
+    if (module && module->report.is_reported)
+      *(struct omp_image_report **)found = &module->report;
+  }
+}
+
+/* When the last library unregisters, libomp is about to finalise an OMPT tool, so the tool is told
+ * that all images and devices are gone. If the program offloads again, they are reported anew. */
+static void report_last_library(void) {
+  lt_diagnostics_start(); /* so that a program that never used a device gets a report that says so
+                           */
+  if (!lt_omp_has_ompt_tool())
+    return;
+  for (;;) { /* one at a time, since the tool is called without the lock */
+    struct omp_image_report *image = NULL;
+    lt_omp_registry_visit(find_reported_image, (void *)&image);
+    if (!image)
+      break;
+    lt_omp_report_image_unloaded(image);
+  }
+  for (unsigned i = 0; i < lt_omp_device_count(); i++)
+    lt_omp_report_device_finalized(lt_omp_device_at(i));
+}
+
 void lt_omp_unregister_lib(const struct tgt_descriptor *descriptor) {
   /* Or a process that opens and closes libraries but never offloads would keep them all. */
   struct lt_list dropped = LT_LIST_INIT(dropped);
@@ -163,7 +185,7 @@ void lt_omp_unregister_lib(const struct tgt_descriptor *descriptor) {
   lt_fork_lock_release(&registry.lock);
   destroy_all(&dropped);
   if (!any_left)
-    lt_omp_watch_ending();
+    report_last_library();
 }
 
 /* Reads new libraries and drops departed ones. Gives the families that the rest have code for. */
@@ -215,27 +237,27 @@ static void pair_with_new_devices(struct omp_library *library) {
     struct omp_module *module;
     require(lt_omp_module_create(library, device, image, &module));
     library->modules[device->number] = module;
-    require(lt_omp_table_declare(device, library));
+    require(lt_omp_globals_declare(library, device));
     if (library->requirements & TGT_REQUIRES_SHARED_MEMORY)
-      device->shares_host_memory = true;
+      device->map.shares_host_memory = true;
   }
 }
 
 /* Threads that race here each do all of it, and the result is the same. None has to wait for
  * another except while a platform starts. */
-void lt_omp_registry_review(void) {
+void lt_omp_registry_refresh(void) {
   lt_omp_loader_await();
   unsigned changes = lt_omp_registry_changes;
   bool undecided = check_unregistered(true);
   lt_devices_visit(select_families(), number_if_it_fits, NULL);
 
   lt_fork_lock_acquire(&registry.lock);
-  lt_omp_devices_choose_mapping();
+  lt_omp_choose_zero_copy();
   LT_LIST_EACH (link, &registry.libraries)
     if (library_at(link)->is_read)
       pair_with_new_devices(library_at(link));
   if (!undecided && changes == lt_omp_registry_changes)
-    lt_omp_registry_reviewed = changes;
+    lt_omp_registry_changes_seen = changes;
   lt_fork_lock_release(&registry.lock);
 }
 

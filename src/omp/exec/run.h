@@ -1,12 +1,18 @@
-/* Runs whole constructs. These calls return when the device has finished: for `nowait`, the
- * compiler has already put them in a task. A failure stops the program, unless the host can safely
- * do the work instead. */
+/* Runs whole constructs, and decides what a failure means: it stops the program, unless the host
+ * can safely do the work instead. These calls block until the device has finished. For `nowait`,
+ * the compiler has already put them in a task. */
 #pragma once
-#include "mapping/construct.h"
+#include "omp/common/construct.h"
 
-/* `number` is the device's, as the compiler passes it. Gives TGT_RAN or TGT_RUN_ON_HOST. */
-int lt_omp_run_target(const struct tgt_ident *where, int64_t number, const void *region,
+/* Begins a construct on an open device. The caller then adds the items to `construct->map`, and
+ * must call one of the two below, which end it. Their `error` is how adding the items went. */
+void lt_omp_construct_init(struct omp_construct *construct, enum lt_construct_kind kind,
+                           bool is_deferred, const struct tgt_ident *where,
+                           struct omp_device *device);
+
+/* Returns TGT_RAN or TGT_RUN_ON_HOST. */
+int lt_omp_run_target(struct omp_construct *construct, lt_status error, const void *region,
                       const struct tgt_kernel_args *args);
 
-void lt_omp_run_data(enum omp_construct_kind kind, bool is_deferred, const struct tgt_ident *where,
-                     int64_t number, const struct tgt_maps *maps);
+/* `addresses` is as for lt_construct_move_data. */
+void lt_omp_run_data(struct omp_construct *construct, lt_status error, void **addresses);

@@ -1,7 +1,9 @@
-/* libomp's destructor waits for its helper threads, and then takes apart what every thread uses. If
- * a helper is the one that exits, or another thread goes on offloading, the process would hang or
- * abort there, so libomp is left running. That is only done on evidence, because the same
- * destructor ends libomp's workers, and with them runs the program's thread-local destructors. */
+/* Keeps the process from hanging or aborting when it exits with constructs in flight.
+ *
+ * libomp's destructor waits for its helper threads, and then frees what every thread uses. That
+ * fails if a helper is the thread that exits, or if another thread goes on offloading, so in those
+ * cases the destructor is disabled. It is not disabled always, because it also ends libomp's
+ * workers, and with them runs the program's thread-local destructors. */
 #include "omp/libomp/exit.h"
 
 #include <pthread.h>
@@ -12,17 +14,16 @@
 #include "base/log.h"
 #include "base/once.h"
 #include "base/thread.h"
+#include "omp/common/exiting.h"
 #include "omp/libomp/libomp.h"
-#include "omp/tools/events.h"
 
-#define PATIENCE_NS UINT64_C(3000000000)
-#define LULL_NS UINT64_C(5000000)
+#define GRACE_NS UINT64_C(5000000)
 
-static _Atomic pthread_t exiting_thread;
+static atomic_bool has_ompt_tool;
 static atomic_int deferred_running;
 static _Atomic uint64_t deferred_ended;
 
-/* The program's own threads, as against libomp's, that have offloaded and are alive. */
+/* How many threads that the program started itself have offloaded and are still alive. */
 static atomic_int own_threads;
 static LT_THREAD_LOCAL bool is_counted;
 static pthread_key_t thread_end;
@@ -35,14 +36,12 @@ static void forget_threads(struct lt_fork_lock *lock) {
 
 static struct lt_fork_lock fork_hook = {.in_child = forget_threads};
 
-static bool another_is_exiting(void) {
-  pthread_t thread = exiting_thread;
-  return thread && !pthread_equal(thread, pthread_self());
-}
+void lt_omp_exit_note_ompt_tool(void) { has_ompt_tool = true; }
 
-/* That destructor also finalises a tool, whose results are not given up for a mere chance. */
+/* For when other threads only might use libomp again. Its destructor also finalises an OMPT tool,
+ * whose results are not given up for a mere possibility. */
 static void protect_other_threads(void) {
-  if (!(lt_omp_watchers & OMP_WATCHED_BY_TOOL))
+  if (!has_ompt_tool)
     lt_libomp_leave_running();
 }
 
@@ -52,29 +51,29 @@ static void uncount(void *unused) {
   own_threads--;
 }
 
-/* Not lt_thread_at_end, which takes the loader's lock. */
-static lt_status watch_threads(void *unused) {
+/* A pthread key notices a thread's end. lt_thread_at_end would take the dynamic loader's lock. */
+static lt_status create_thread_key(void *unused) {
   (void)unused;
   lt_fork_lock_list(&fork_hook);
   return pthread_key_create(&thread_end, uncount) ? &lt_no_host_memory : NULL;
 }
 
-void lt_omp_ending_note_thread(void) {
-  static struct lt_once watching;
-  if (lt_once(&watching, watch_threads, NULL) || lt_libomp_is_worker() ||
+void lt_omp_exit_note_thread(void) {
+  static struct lt_once has_key;
+  if (lt_once(&has_key, create_thread_key, NULL) || lt_libomp_is_worker() ||
       pthread_setspecific(thread_end, &own_threads))
     return;
   is_counted = true;
   own_threads++;
-  if (another_is_exiting())
+  if (lt_omp_another_thread_is_exiting())
     protect_other_threads();
 }
 
-void lt_omp_ending_count_deferred(int change) {
+void lt_omp_exit_count_deferred(int change) {
   if (change < 0)
     deferred_ended = lt_clock_now();
   deferred_running += change;
-  if (change > 0 && another_is_exiting())
+  if (change > 0 && lt_omp_another_thread_is_exiting())
     protect_other_threads();
 }
 
@@ -84,40 +83,29 @@ __attribute__((destructor)) static void note_destructors(void) { destructors_hav
 
 static void finish_own_tasks(void) { lt_libomp_finish_tasks(); }
 
-static void sleep_until(uint64_t time) {
-  for (uint64_t now; (now = lt_clock_now()) < time;)
-    usleep((useconds_t)lt_min((time - now) / 1000 + 1, 20000));
-}
-
-static void begin_ending(void) {
+static void on_exit_begin(void) {
   bool may_have_tasks = !destructors_have_run && !lt_libomp_finish_tasks();
-  exiting_thread = pthread_self();
+  lt_omp_note_exiting_thread();
   if (deferred_running > 0)
     lt_libomp_leave_running();
   else if (may_have_tasks || own_threads > is_counted)
     protect_other_threads();
-  else if (deferred_ended) /* a thread that only defers constructs shows by its next one */
-    sleep_until(deferred_ended + LULL_NS);
+  /* A thread that only creates `nowait` constructs is not in own_threads, since libomp's helpers
+   * run them. If one has just ended, leave time for that thread's next, which protects it. */
+  else if (deferred_ended)
+    lt_omp_sleep_until(deferred_ended + GRACE_NS);
 }
 
-void lt_omp_ending_expect(void) {
-  if (atexit(begin_ending) != 0)
+void lt_omp_exit_add_handler(void) {
+  if (atexit(on_exit_begin) != 0)
     lt_log(LT_LOG_INFO, "deferred constructs that are still running at exit may fail");
 }
 
-void lt_omp_ending_expect_first(void) {
+void lt_omp_exit_add_first_handler(void) {
   static atomic_bool is_expected;
   if (atomic_exchange(&is_expected, true))
     return;
-  lt_omp_ending_expect();
+  lt_omp_exit_add_handler();
   if (gettid() == getpid())
     lt_thread_at_end(finish_own_tasks);
-}
-
-void lt_omp_ending_give_way(void) {
-  static _Atomic uint64_t deadline; /* one for all, so that the waits do not add up */
-  if (!another_is_exiting())
-    return;
-  atomic_compare_exchange_strong(&deadline, &(uint64_t){0}, lt_clock_now() + PATIENCE_NS);
-  sleep_until(deadline);
 }

@@ -1,22 +1,20 @@
 /* What becomes of constructs that are in flight when the process exits. Any thread may call. */
 #pragma once
 
-/* Makes exit wait for the exiting thread's deferred constructs, ahead of the exit handlers that
- * have been registered so far. Left to libomp's destructor, they would find a GPU's driver gone,
- * and on the CPU could wait for ever for a lock that the destructor holds. */
-void lt_omp_ending_expect(void);
+/* Registers an exit handler that waits for the exiting thread's deferred constructs. It runs before
+ * the handlers that exist so far, such as a GPU driver's. Left to libomp's destructor, those
+ * constructs would find the driver gone, or on the CPU wait for a lock that the destructor holds.
+ */
+void lt_omp_exit_add_handler(void);
 
-/* The same for constructs that have yet to open a device, and on the main thread ahead of all
- * handlers. It does not call libomp, and only the first call counts. */
-void lt_omp_ending_expect_first(void);
+/* The same for constructs that have yet to open a device. On the main thread the wait comes before
+ * all handlers. This does not call libomp, and only the first call does anything. */
+void lt_omp_exit_add_first_handler(void);
 
-/* Called by each thread before its first construct. It calls libomp. */
-void lt_omp_ending_note_thread(void);
+/* Each thread calls this before its first construct. It calls libomp. */
+void lt_omp_exit_note_thread(void);
 
-/* Called with 1 as deferred work begins and -1 as it ends. */
-void lt_omp_ending_count_deferred(int change);
+void lt_omp_exit_note_ompt_tool(void);
 
-/* For a thread that is about to stop the program. If another thread is exiting, which may be why
- * this one failed, gives that time to finish, so that the process has its status and runs all its
- * handlers. Returns if it has not, since a handler may be waiting for this thread. */
-void lt_omp_ending_give_way(void);
+/* Called with 1 as deferred work begins, and with -1 as it ends. */
+void lt_omp_exit_count_deferred(int change);

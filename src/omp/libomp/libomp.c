@@ -82,11 +82,11 @@ struct dependence {
   uint8_t kind;
 };
 
-const struct tgt_ident lt_libomp_nowhere = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
+const struct tgt_ident lt_libomp_no_location = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
 
 static int this_thread(void) {
   BIND(thread_number, "__kmpc_global_thread_num", int, const void *);
-  return thread_number ? thread_number(&lt_libomp_nowhere) : 0;
+  return thread_number ? thread_number(&lt_libomp_no_location) : 0;
 }
 
 /* libomp answers most calls once it is half started, but numbers no thread until it is done. */
@@ -97,7 +97,7 @@ void lt_libomp_await(const struct tgt_ident *where, int count, void *dependences
     return;
   BIND(await, "__kmpc_omp_wait_deps", void, const void *, int, int, void *, int, void *);
   if (await)
-    await(where ? where : &lt_libomp_nowhere, this_thread(), count, dependences, 0, NULL);
+    await(where ? where : &lt_libomp_no_location, this_thread(), count, dependences, 0, NULL);
 }
 
 struct launch_routines {
@@ -132,13 +132,13 @@ lt_status lt_libomp_launch(struct lt_queue *queue, struct lt_symbol *kernel,
   if (!find_for_launch(&libomp) || makes_teams || kernel->kernel.is_leaf || libomp.team_size() == 1)
     return lt_queue_launch(queue, kernel, launch);
   int thread = this_thread();
-  libomp.begin(&lt_libomp_nowhere, thread);
+  libomp.begin(&lt_libomp_no_location, thread);
   lt_status error = lt_queue_launch(queue, kernel, launch);
-  libomp.end(&lt_libomp_nowhere, thread);
+  libomp.end(&lt_libomp_no_location, thread);
   return error;
 }
 
-lt_status lt_libomp_launch_narrowly(struct lt_queue *queue, struct lt_symbol *kernel,
+lt_status lt_libomp_launch_deferred(struct lt_queue *queue, struct lt_symbol *kernel,
                                     const struct lt_launch *launch, bool makes_unshaped_teams) {
   struct launch_routines libomp;
   if (!find_for_launch(&libomp))
@@ -146,7 +146,7 @@ lt_status lt_libomp_launch_narrowly(struct lt_queue *queue, struct lt_symbol *ke
   int threads = libomp.get_threads();
   libomp.set_threads(1);
   if (makes_unshaped_teams)
-    libomp.push_teams(&lt_libomp_nowhere, this_thread(), 0, 1);
+    libomp.push_teams(&lt_libomp_no_location, this_thread(), 0, 1);
   lt_status error = lt_queue_launch(queue, kernel, launch);
   libomp.set_threads(threads);
   return error;
@@ -166,9 +166,9 @@ static char tasks;
 
 static int run_task(int thread, struct task *task) {
   (void)thread;
-  lt_libomp_take_over(&tasks);
+  lt_libomp_tsan_acquire(&tasks);
   task->work(task->data);
-  lt_libomp_hand_over(&tasks);
+  lt_libomp_tsan_release(&tasks);
   return 0;
 }
 
@@ -209,12 +209,12 @@ bool lt_libomp_spawn(void (*work)(void *), void *data, size_t size, int count,
   }
   int thread = this_thread();
   struct task *task =
-      allocate(&lt_libomp_nowhere, thread, 1, sizeof *task, size, run_task, TGT_DEFAULT_DEVICE);
-  lt_libomp_take_over(&tasks);
+      allocate(&lt_libomp_no_location, thread, 1, sizeof *task, size, run_task, TGT_DEFAULT_DEVICE);
+  lt_libomp_tsan_acquire(&tasks);
   task->work = work;
   memcpy(task->data, data, size);
-  lt_libomp_hand_over(&tasks);
-  submit(&lt_libomp_nowhere, thread, task, (int)total, all, 0, NULL);
+  lt_libomp_tsan_release(&tasks);
+  submit(&lt_libomp_no_location, thread, task, (int)total, all, 0, NULL);
   free(all);
   return true;
 }
@@ -222,13 +222,13 @@ bool lt_libomp_spawn(void (*work)(void *), void *data, size_t size, int count,
 bool lt_libomp_finish_tasks(void) {
   /* Unlike the others, this one does not start libomp. */
   BIND(thread_count, "__kmpc_global_num_threads", int, const void *);
-  if (!thread_count || thread_count(&lt_libomp_nowhere) < 2)
+  if (!thread_count || thread_count(&lt_libomp_no_location) < 2)
     return true;
   BIND(level, "omp_get_level", int, void);
   BIND(taskwait, "__kmpc_omp_taskwait", int, const void *, int);
   if (!level || !taskwait || level() != 0)
     return false;
-  taskwait(&lt_libomp_nowhere, this_thread());
+  taskwait(&lt_libomp_no_location, this_thread());
   return true;
 }
 

@@ -38,7 +38,7 @@ lt_status lt_libomp_launch(struct lt_queue *queue, struct lt_symbol *kernel,
 
 /* The same on a thread that is in no team. The kernel's teams have one thread, unless it asks for
  * more. */
-lt_status lt_libomp_launch_narrowly(struct lt_queue *queue, struct lt_symbol *kernel,
+lt_status lt_libomp_launch_deferred(struct lt_queue *queue, struct lt_symbol *kernel,
                                     const struct lt_launch *launch, bool makes_unshaped_teams);
 
 /* Waits for this thread's child tasks, without starting libomp. Inside a parallel region one of
@@ -50,7 +50,7 @@ bool lt_libomp_finish_tasks(void);
 void lt_libomp_leave_running(void);
 
 /* The place to name when there is none. */
-extern const struct tgt_ident lt_libomp_nowhere;
+extern const struct tgt_ident lt_libomp_no_location;
 
 /* What each thread of a parallel region runs. */
 typedef void (*omp_outlined)(const int *thread, const int *number, void *data);
@@ -101,9 +101,9 @@ const struct omp_routines *lt_libomp_routines(void);
  * it handed `object` over happens before what another does after taking it over. */
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
-#define lt_libomp_hand_over(object) __tsan_release(object)
-#define lt_libomp_take_over(object) __tsan_acquire(object)
+#define lt_libomp_tsan_release(object) __tsan_release(object)
+#define lt_libomp_tsan_acquire(object) __tsan_acquire(object)
 #else
-#define lt_libomp_hand_over(object) ((void)(object))
-#define lt_libomp_take_over(object) ((void)(object))
+#define lt_libomp_tsan_release(object) ((void)(object))
+#define lt_libomp_tsan_acquire(object) ((void)(object))
 #endif

@@ -1,5 +1,6 @@
 /* All of each libomptarget.so.N.1: LLVM's names, passed on to liblighter. */
 #include "omp/common/exports.h"
+#include "omp/cpu/loops.h"
 
 #define PASS_ON(result, prefix, name, parameters, arguments) \
   LT_API result prefix##name parameters;                     \

@@ -4,6 +4,7 @@
 
 #include "device/fortran_descriptor.h"
 #include "omp/common/exports.h"
+#include "omp/llvm/map_types.h"
 
 static size_t greatest_common_divisor(size_t a, size_t b) {
   return b ? greatest_common_divisor(b, a % b) : a;

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "core/diagnostics.h"
-#include "omp/devices/explain.h"
 #include "omp/common/exports.h"
+#include "omp/common/report.h"
+#include "omp/devices/explain.h"
+#include "omp/devices/select.h"
 #include "omp/libomp/libomp.h"
 #include "omp/program/module.h"
 #include "omp/program/regions.h"
-#include "omp/common/report.h"
 
 struct configuration {
   struct omp_dim3 groups, items;
@@ -74,7 +75,7 @@ unsigned lt_omp_llvmLaunchKernel(const void *region, struct omp_dim3 groups, str
   struct omp_module *module = entry->library->modules[device->number];
   if (!module) {
     struct lt_text why = {0};
-    lt_omp_explain_misfit(entry->library, device->core, &why);
+    lt_omp_explain_no_image(entry->library, device->core, &why);
     lt_omp_stop(NULL, "cannot launch \"%s\": %s", entry->name, lt_text_get(&why));
   }
   const struct packed_arguments *packed = arguments;

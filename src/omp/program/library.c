@@ -122,7 +122,7 @@ const struct lt_image *lt_omp_library_image(const struct omp_library *library,
       !device->info.reaches_host_memory) {
     lt_text_add(why, "the program requires unified_shared_memory, and this device cannot use the "
                      "host's pageable memory");
-    if (device->info.target.family == LT_FAMILY_AMD && device->info.target.xnack == LT_AMD_OFF)
+    if (device->info.target.xnack == LT_AMD_OFF)
       lt_text_add(why, " without HSA_XNACK=1");
     return NULL;
   }

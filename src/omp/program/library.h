@@ -1,11 +1,9 @@
 /* An executable or shared library that has device code, as its descriptor describes it. */
 #pragma once
-#include "base/settings.h"
 #include "core/device/device.h"
+#include "mapping/table.h"
 #include "omp/common/abi.h"
 #include "omp/common/object.h"
-
-enum { OMP_MAX_DEVICES = LT_MAX_DEVICES };
 
 enum omp_entry_kind { OMP_KERNEL, OMP_VARIABLE, OMP_INDIRECT_FUNCTION, OMP_VIRTUAL_TABLE };
 
@@ -29,8 +27,10 @@ struct omp_library {
   struct lt_bundle bundle;
   struct lt_text unreadable; /* a line for each image that is damaged */
 
+  struct lt_map_library map; /* from lt_omp_globals_init */
+
   /* By device number; null where nothing fits. Set before any construct can use that device. */
-  _Atomic(struct omp_module *) modules[OMP_MAX_DEVICES];
+  _Atomic(struct omp_module *) modules[LT_MAX_DEVICES];
 
   /* The registry's. */
   struct lt_list link;

@@ -6,9 +6,8 @@
 #include "base/settings.h"
 #include "core/memory/memory.h"
 #include "core/queue/queue.h"
-#include "omp/cpu/imports.h"
 #include "omp/common/loader.h"
-#include "omp/tools/events.h"
+#include "omp/cpu/imports.h"
 
 lt_status lt_omp_module_create(struct omp_library *library, struct omp_device *device,
                                const struct lt_image *image, struct omp_module **out) {
@@ -19,12 +18,13 @@ lt_status lt_omp_module_create(struct omp_library *library, struct omp_device *d
   module->library = library;
   module->device = device;
   module->image = image;
+  module->report = (struct omp_image_report){device, image, library->serial, false};
   *out = module;
   return NULL;
 }
 
 void lt_omp_module_destroy(struct omp_module *module) {
-  lt_omp_watch_unload(module);
+  lt_omp_report_image_unloaded(&module->report);
   lt_status error = module->program ? lt_program_destroy(module->program) : NULL;
   if (error && error->code != LT_ERR_UNINITIALIZED)
     lt_log(LT_LOG_WARN, "%s", error->text);
@@ -68,7 +68,7 @@ static lt_status point_to_host_variables(struct omp_module *module) {
   const struct omp_library *library = module->library;
   for (const struct omp_entry *entry = library->entries;
        entry < library->entries + library->entry_count; entry++)
-    if (entry->kind == OMP_VARIABLE && strstr(entry->name, "_decl_tgt_ref_ptr"))
+    if (entry->kind == OMP_VARIABLE && strstr(entry->name, TGT_LINK_POINTER_SUFFIX))
       LT_TRY(write_variable(module, entry->name, entry->host, entry->size));
   return NULL;
 }
@@ -144,8 +144,7 @@ static lt_status write_device_environment(struct omp_module *module) {
 static lt_status write_memory_pool(struct omp_module *module) {
   static const char name[] = "__omp_rtl_device_memory_pool";
   struct lt_device *core = module->device->core;
-  if (core->info.target.family != LT_FAMILY_AMD ||
-      !lt_symbols_find(&module->program->symbols, name))
+  if (!core->vendor->needs_memory_pool || !lt_symbols_find(&module->program->symbols, name))
     return NULL;
   size_t size =
       lt_setting_or(lt_settings()->omp_heap_size, lt_min(512 * LT_MIB, core->info.memory / 16));
@@ -170,11 +169,11 @@ static lt_status serve_device_runtime(struct omp_module *module) {
                    "version %d; link the program again",
                    lt_image_name(module->image).text, version, LT_GPU_VERSION);
   const struct lt_device *core = module->device->core; /* bitcode and PTX may fit older GPUs */
-  if (core->info.target.family == LT_FAMILY_NVIDIA &&
-      core->info.target.processor < LT_GPU_OLDEST_SM)
-    return lt_fail(LT_ERR_UNSUPPORTED,
-                   "%s is %s, and Lighter's device runtime needs sm_%d or newer", core->label,
-                   module->device->type.text, LT_GPU_OLDEST_SM);
+  struct lt_target oldest = {.family = core->vendor->family,
+                             .processor = core->vendor->oldest_processor};
+  if (core->info.target.processor < oldest.processor)
+    return lt_fail(LT_ERR_UNSUPPORTED, "%s is %s, and Lighter's device runtime needs %s or newer",
+                   core->label, module->device->type.text, lt_target_name(&oldest).text);
   module->has_our_runtime = true;
   struct lt_gpu_services layout = {0};
   LT_TRY(lt_omp_services_provide(module->program, &layout, &module->services));
@@ -192,8 +191,8 @@ extern int hipHostMalloc(void **address, size_t size, unsigned flags)
     __attribute__((weak, visibility("default")));
 
 static bool may_reach_host_memory(const struct omp_device *device) {
-  return device->shares_host_memory || device->maps_in_place || lt_memory_has_exposed_host() ||
-         hipHostMalloc;
+  return device->map.shares_host_memory || device->map.maps_in_place ||
+         lt_memory_has_exposed_host() || hipHostMalloc;
 }
 
 static lt_status allow_fast_atomics(struct omp_module *module) {
@@ -224,7 +223,7 @@ static lt_status construct(struct omp_module *module) {
   int exit_status = 0;
   if (!error)
     return NULL;
-  error = lt_omp_abort_record(module->services, error, &exit_status);
+  error = lt_omp_read_abort_record(module->services, error, &exit_status);
   return error ? error
                : lt_fail(LT_ERR_UNKNOWN, "a device constructor exited with status %d", exit_status);
 }
@@ -233,7 +232,8 @@ static lt_status load(void *argument) {
   struct omp_module *module = argument;
   lt_omp_loader_await();
   struct omp_imports imports = lt_omp_imports_for(module->device->number);
-  lt_omp_imports_add_fortran(&imports, module->image);
+  if (lt_device_is_cpu(module->device->core))
+    lt_omp_imports_add_fortran(&imports, module->image);
   LT_TRY(lt_program_load(module->device->core, module->image, imports.list, &module->program));
   const struct lt_symbols *symbols = &module->program->symbols;
   if (lt_symbols_find(symbols, "__llvm_rpc_client") ||
@@ -252,7 +252,7 @@ static lt_status load(void *argument) {
 
 static lt_status ensure_loaded(struct omp_module *module) {
   LT_TRY(lt_once(&module->loaded, load, module));
-  lt_omp_watch_load(module);
+  lt_omp_report_image_loaded(&module->report);
   return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "omp/common/device.h"
 #include "omp/program/library.h"
 #include "omp/program/services.h"
+#include "omp/tools/events.h"
 
 struct omp_kernel {
   struct lt_once found;
@@ -22,7 +23,8 @@ struct omp_module {
   struct lt_block indirect_table, memory_pool;
   struct omp_services *services; /* null if it needs none */
   bool has_our_runtime, prints;
-  atomic_bool is_known_to_tool, has_fast_atomics;
+  atomic_bool has_fast_atomics;
+  struct omp_image_report report;
   struct omp_kernel kernels[]; /* by the index of the library's entry */
 };
 

@@ -211,7 +211,8 @@ void lt_omp_output_flush(struct omp_services *services) {
   lt_omp_output_end(services, NULL);
 }
 
-lt_status lt_omp_abort_record(struct omp_services *services, lt_status error, int *exit_status) {
+lt_status lt_omp_read_abort_record(struct omp_services *services, lt_status error,
+                                   int *exit_status) {
   const struct lt_gpu_abort_record *record = services ? services->layout.abort_record : NULL;
   if (!record || error->code == LT_ERR_UNINITIALIZED ||
       (record->state != LT_GPU_FAILED && record->state != LT_GPU_STOPPED))

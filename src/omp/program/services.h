@@ -21,5 +21,5 @@ void lt_omp_output_flush(struct omp_services *services);
 
 /* After a kernel has failed with `error`: gives what the kernel said instead, if it did. If it
  * ended on purpose, as by Fortran's STOP, prints that, sets *exit_status and gives null. */
-LT_COLD lt_status lt_omp_abort_record(struct omp_services *services, lt_status error,
-                                      int *exit_status);
+LT_COLD lt_status lt_omp_read_abort_record(struct omp_services *services, lt_status error,
+                                           int *exit_status);

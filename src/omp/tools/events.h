@@ -1,108 +1,54 @@
-/* Tells observers what happens: an OMPT tool, the user who set LIBOMPTARGET_INFO, and the library
- * of core/diagnostics.h. With none, each place costs one test of one word. */
+/* Passes what happens on to whoever listens: an OMPT tool, the lines that LIBOMPTARGET_INFO asks
+ * for, and the diagnostics library. The mapping engine's events come through mapping/events.h, and
+ * the rest through the calls here. Any thread may call. A call may run the tool's code, so the
+ * caller holds no lock. */
 #pragma once
-#include "mapping/construct.h"
-#include "omp/program/module.h"
+#include "mapping/events.h"
+#include "omp/common/construct.h"
 
-/* The low bits are LIBOMPTARGET_INFO's. */
-extern _Atomic uint64_t lt_omp_watchers;
-#define OMP_WATCHED_BY_TOOL ((uint64_t)1 << 32)
-#define OMP_WATCHED_BY_OBSERVER ((uint64_t)1 << 33)
-
-static inline bool lt_omp_is_watched(void) {
-  return LT_UNLIKELY(atomic_load_explicit(&lt_omp_watchers, memory_order_acquire));
-}
-
-/* Finds out who is watching. Called before a device is first used. */
-void lt_omp_watch_start(void);
-
-/* These are cheap enough to call whether or not anyone is watching. Each is reported once. */
-void lt_omp_watch_device(struct omp_device *device);
-void lt_omp_watch_load(struct omp_module *module);
-void lt_omp_watch_unload(struct omp_module *module);
-void lt_omp_watch_ending(void); /* no library is left */
-void lt_omp_watch_failure(struct omp_device *device);
-
-/* Numbered as OMPT numbers them. */
-enum omp_data_kind {
-  OMP_DATA_ALLOC = 1,
-  OMP_DATA_TO_DEVICE,
-  OMP_DATA_FROM_DEVICE,
-  OMP_DATA_DELETE,
-  OMP_DATA_ASSOCIATE,
-  OMP_DATA_DISASSOCIATE,
+/* What an OMPT tool is told of an image on a device. */
+struct omp_image_report {
+  const struct omp_device *device;
+  const struct lt_image *image;
+  uint64_t id;
+  atomic_bool is_reported;
 };
 
-struct omp_data_event {
-  enum omp_data_kind kind;
-  const void *from;
-  void *to;                                         /* of an allocation, known only at the end */
-  const struct omp_device *from_device, *to_device; /* null for the host */
-  size_t size;
-  const char *name;
-  struct omp_construct *construct; /* null for a routine */
-  bool has_begun;
-  uint64_t operation;
+/* Finds out who listens. It is called before a device is first used. */
+void lt_omp_events_start(void);
 
-  const char *routine;         /* if there is no construct */
-  struct lt_queue *queue;      /* of a routine's copy */
-  struct omp_mapping *mapping; /* that is allocated or deleted */
-  const struct omp_item *item; /* that a construct maps or copies */
-  bool is_pointer;             /* the copy attaches a pointer */
-  lt_status failure;           /* of a copy, at its end */
+bool lt_omp_has_ompt_tool(void);
 
-  /* From the observer. */
-  size_t guard; /* the bytes that a mapping needs at each end; a multiple of LT_ALIGNMENT */
-  struct lt_span *span;
-  uint64_t began;
-};
+/* These are cheap enough to call whether or not anyone listens. Repeating one does nothing. */
+void lt_omp_report_device(struct omp_device *device);
+void lt_omp_report_device_finalized(struct omp_device *device);
+void lt_omp_report_image_loaded(struct omp_image_report *image);
+void lt_omp_report_image_unloaded(struct omp_image_report *image);
 
-void lt_omp_watch_data_begin_now(struct omp_data_event *event);
-void lt_omp_watch_data_end_now(struct omp_data_event *event);
+/* The program is about to be stopped for a failure on the device. */
+void lt_omp_report_failure(struct omp_device *device);
 
-static inline void lt_omp_watch_data_begin(struct omp_data_event *event) {
-  if (lt_omp_is_watched())
-    lt_omp_watch_data_begin_now(event);
-}
+/* The rest are called only if lt_map_is_observed(). */
 
-static inline void lt_omp_watch_data_end(struct omp_data_event *event) {
-  if (LT_UNLIKELY(event->has_begun))
-    lt_omp_watch_data_end_now(event);
-}
+void lt_omp_report_construct_begin(struct omp_construct *construct);
+void lt_omp_report_construct_end(struct omp_construct *construct);
 
-/* The rest are called only if someone is watching. */
+/* The first returns an id to pass to the second. The kernel is queued in between. */
+uint64_t lt_omp_report_launch_begin(struct omp_construct *construct, struct lt_symbol *kernel,
+                                    const struct tgt_kernel_args *args,
+                                    const struct lt_launch *launch);
+void lt_omp_report_launch_end(struct omp_construct *construct, const struct tgt_kernel_args *args,
+                              uint64_t operation);
 
-void lt_omp_watch_construct_begin(struct omp_construct *construct);
-void lt_omp_watch_construct_end(struct omp_construct *construct);
-
-/* The table's lock is held, and the construct has moved its counts. */
-void lt_omp_watch_counts(const struct omp_construct *construct);
-
-/* The item's pointer, in its holder, now leads to its mapping. */
-void lt_omp_watch_attachment(const struct omp_item *item);
-
-/* A mapping that has a shadow is about to lose its memory. The registry's lock may be held. */
-void lt_omp_watch_forget(struct omp_mapping *mapping);
-
-/* The mappings, linked by `next`, are about to be freed. */
-void lt_omp_watch_deletions(struct omp_construct *construct, const struct omp_mapping *mappings);
-
-uint64_t lt_omp_watch_launch_begin(struct omp_construct *construct, const struct omp_kernel *kernel,
-                                   const struct tgt_kernel_args *args,
-                                   const struct lt_launch *launch);
-void lt_omp_watch_launch_end(struct omp_construct *construct, const struct tgt_kernel_args *args,
-                             uint64_t operation);
-
-/* The observer's side of the calls above. */
+/* What the diagnostics library provides for OpenMP. */
 struct omp_diagnostics {
   void (*construct_begin)(struct omp_construct *construct);
   void (*construct_end)(struct omp_construct *construct);
-  void (*counts)(const struct omp_construct *construct);
-  void (*data_begin)(struct omp_data_event *event, const void *caller);
-  void (*data_end)(struct omp_data_event *event);
-  void (*attachment)(const struct omp_item *item);
-  void (*forget)(struct omp_mapping *mapping);
-  void (*launch_begin)(struct omp_construct *construct, struct lt_symbol *kernel, uint32_t version,
-                       const struct lt_launch *launch);
-  void (*launch_end)(struct omp_construct *construct);
+
+  /* With `arguments_by_address`, a kernel on the CPU device takes one array of their addresses. */
+  void (*launch_begin)(struct lt_construct *construct, struct lt_symbol *kernel,
+                       bool arguments_by_address, const struct lt_launch *launch);
+  void (*launch_end)(struct lt_construct *construct);
+
+  struct lt_map_events map;
 };

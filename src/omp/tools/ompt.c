@@ -1,6 +1,6 @@
-/* The types and numbers are those of the OpenMP specification's omp-tools.h, where an ompt_data_t
- * and an ompt_id_t are both 64 bits. Callbacks are fetched for each event, since a tool may change
- * them. */
+/* Calls an OMPT tool. The types and numbers are those of the OpenMP specification's omp-tools.h,
+ * where an ompt_data_t and an ompt_id_t are both 64 bits. Callbacks are fetched for each event,
+ * since a tool may change them. */
 #include "omp/tools/ompt.h"
 
 #include "omp/common/exports.h"
@@ -40,7 +40,7 @@ static void on_disconnect(uint64_t *data) {
   get_callback = NULL;
 }
 
-bool lt_omp_tool_connect(void) {
+bool lt_ompt_connect(void) {
   static struct {
     int (*initialize)(lookup_function, int, uint64_t *);
     void (*finalize)(uint64_t *);
@@ -74,24 +74,26 @@ static any_function no_device_functions(const char *name) {
   return NULL;
 }
 
-/* A tool makes its state for a device or an image when that is announced, so other threads wait for
- * it to finish. The callback itself may offload, and must not wait. */
+/* A tool makes its state for a device or an image when it is told of one, so other threads must
+ * wait until that callback has returned. The callback itself may offload, and must not wait for
+ * itself: each thread keeps a stack of the announcements that it is inside. */
 struct announcement {
   const atomic_bool *is_known;
   const struct announcement *outer;
 };
 static LT_THREAD_LOCAL const struct announcement *announcing;
 
-/* 0, or one more than the fork generation, since a child does not have the thread that set it. */
-static atomic_uint turn;
+/* A lock: 0 if free, and otherwise one more than the holder's fork generation. A forked child does
+ * not have that thread, and so finds the lock free. */
+static atomic_uint announcement_lock;
 
-static void take_turn(void) {
+static void lock_announcements(void) {
   unsigned taken = lt_fork_generation() + 1;
-  while (atomic_exchange(&turn, taken) == taken)
-    lt_futex_wait(&turn, taken);
+  while (atomic_exchange(&announcement_lock, taken) == taken)
+    lt_futex_wait(&announcement_lock, taken);
 }
 
-static void announce(atomic_bool *is_known, void (*tell)(const void *), const void *subject) {
+static void announce(atomic_bool *is_known, void (*callback)(const void *), const void *subject) {
   for (const struct announcement *at = announcing; at; at = at->outer)
     if (at->is_known == is_known)
       return;
@@ -99,19 +101,19 @@ static void announce(atomic_bool *is_known, void (*tell)(const void *), const vo
     return;
   struct announcement this = {is_known, announcing};
   if (!this.outer)
-    take_turn();
+    lock_announcements();
   announcing = &this;
   if (!*is_known)
-    tell(subject);
+    callback(subject);
   *is_known = true;
   announcing = this.outer;
   if (!this.outer) {
-    turn = 0;
-    lt_futex_wake_all(&turn);
+    announcement_lock = 0;
+    lt_futex_wake_all(&announcement_lock);
   }
 }
 
-static void tell_of_device(const void *subject) {
+static void call_device_initialize(const void *subject) {
   const struct omp_device *device = subject;
   CALLBACK(initialize, DEVICE_INITIALIZE, int, const char *, const void *, lookup_function,
            const char *);
@@ -119,78 +121,78 @@ static void tell_of_device(const void *subject) {
     initialize(number_of(device), device->type.text, device, no_device_functions, NULL);
 }
 
-void lt_omp_tool_announce_device(struct omp_device *device) {
-  announce(&device->is_known_to_tool, tell_of_device, device);
+void lt_ompt_device_initialize(struct omp_device *device) {
+  announce(&device->is_reported, call_device_initialize, device);
 }
 
-void lt_omp_tool_retire_device(const struct omp_device *device) {
+void lt_ompt_device_finalize(const struct omp_device *device) {
   CALLBACK(finalize, DEVICE_FINALIZE, int);
   if (finalize)
     finalize(number_of(device));
 }
 
-static void tell_of_module(const void *subject) {
-  const struct omp_module *module = subject;
+static void call_device_load(const void *subject) {
+  const struct omp_image_report *image = subject;
   CALLBACK(load, DEVICE_LOAD, int, const char *, int64_t, void *, size_t, const void *, void *,
            uint64_t);
   void *unknown = (void *)UINTPTR_MAX; /* ompt_addr_none */
   if (load)
-    load(number_of(module->device), NULL, -1, unknown, module->image->size, module->image->bytes,
-         unknown, module->library->serial);
+    load(number_of(image->device), NULL, -1, unknown, image->image->size, image->image->bytes,
+         unknown, image->id);
 }
 
-void lt_omp_tool_announce_module(struct omp_module *module) {
-  announce(&module->is_known_to_tool, tell_of_module, module);
+void lt_ompt_device_load(struct omp_image_report *image) {
+  announce(&image->is_reported, call_device_load, image);
 }
 
-void lt_omp_tool_retire_module(const struct omp_module *module) {
+void lt_ompt_device_unload(const struct omp_image_report *image) {
   CALLBACK(unload, DEVICE_UNLOAD, int, uint64_t);
   if (unload)
-    unload(number_of(module->device), module->library->serial);
+    unload(number_of(image->device), image->id);
 }
 
-void lt_omp_tool_construct(struct omp_construct *construct, enum omp_endpoint endpoint) {
+void lt_ompt_target(struct omp_construct *construct, enum omp_endpoint endpoint) {
   CALLBACK(emi, TARGET_EMI, int, int, int, uint64_t *, uint64_t *, uint64_t *, const void *);
   CALLBACK(plain, TARGET, int, int, int, uint64_t *, uint64_t, const void *);
   if (endpoint == OMP_BEGIN)
-    construct->tool_id = ++last_id;
-  int kind = (int)construct->kind + (construct->is_deferred ? NOWAIT_KINDS : 0);
+    construct->ompt_id = ++last_id;
+  int kind = (int)construct->map.kind + (construct->map.is_deferred ? NOWAIT_KINDS : 0);
   int device = number_of(construct->device);
   if (emi)
     emi(kind, endpoint, device, data_from(get_task_data), data_from(get_target_task_data),
-        &construct->tool_data, construct->caller);
+        &construct->ompt_data, construct->caller);
   else if (plain)
-    plain(kind, endpoint, device, data_from(get_task_data), construct->tool_id, construct->caller);
+    plain(kind, endpoint, device, data_from(get_task_data), construct->ompt_id, construct->caller);
 }
 
-void lt_omp_tool_data(struct omp_data_event *event, enum omp_endpoint endpoint) {
+void lt_ompt_data_op(struct lt_data_event *event, enum omp_endpoint endpoint) {
   CALLBACK(emi, DATA_OP_EMI, int, uint64_t *, uint64_t *, uint64_t *, int, const void *, int,
            void *, int, size_t, const void *);
   CALLBACK(plain, DATA_OP, uint64_t, uint64_t, int, const void *, int, void *, int, size_t,
            const void *);
   static LT_THREAD_LOCAL uint64_t no_region; /* tools expect to be able to read it */
-  struct omp_construct *construct = event->construct;
+  struct omp_construct *construct = lt_omp_construct_of(event->construct);
   const void *caller = construct ? construct->caller : lt_omp_caller;
-  int from = number_of(event->from_device),
-      to = event->kind == OMP_DATA_DELETE ? -1 : number_of(event->to_device);
-  bool is_instant = event->kind == OMP_DATA_ASSOCIATE || event->kind == OMP_DATA_DISASSOCIATE;
+  int from = number_of(lt_omp_device_of(event->from_device)),
+      to = event->kind == LT_DATA_DELETE ? -1 : number_of(lt_omp_device_of(event->to_device));
+  bool is_instant = event->kind == LT_DATA_ASSOCIATE || event->kind == LT_DATA_DISASSOCIATE;
   if (is_instant && endpoint == OMP_END)
     return;
   if (emi)
     emi(is_instant ? OMP_BEGIN_AND_END : endpoint, data_from(get_target_task_data),
-        construct ? &construct->tool_data : &no_region, &event->operation, event->kind, event->from,
-        from, event->to, to, event->size, caller);
-  else if (plain && endpoint == (event->kind == OMP_DATA_ALLOC ? OMP_END : OMP_BEGIN))
-    plain(construct ? construct->tool_id : 0, ++last_id, event->kind, event->from, from, event->to,
+        construct ? &construct->ompt_data : &no_region, &event->operation_id, event->kind,
+        event->from, from, event->to, to, event->size, caller);
+  else if (plain && endpoint == (event->kind == LT_DATA_ALLOC ? OMP_END : OMP_BEGIN))
+    plain(construct ? construct->ompt_id : 0, ++last_id, event->kind, event->from, from, event->to,
           to, event->size, caller);
 }
 
-void lt_omp_tool_launch(struct omp_construct *construct, unsigned teams, uint64_t *operation,
-                        enum omp_endpoint endpoint) {
+void lt_ompt_submit(struct omp_construct *construct, unsigned teams, uint64_t *operation,
+                    enum omp_endpoint endpoint) {
   CALLBACK(emi, SUBMIT_EMI, int, uint64_t *, uint64_t *, unsigned);
   CALLBACK(plain, SUBMIT, uint64_t, uint64_t, unsigned);
   if (emi)
-    emi(endpoint, &construct->tool_data, operation, teams);
+    emi(endpoint, &construct->ompt_data, operation, teams);
   else if (plain && endpoint == OMP_BEGIN)
-    plain(construct->tool_id, ++last_id, teams);
+    plain(construct->ompt_id, ++last_id, teams);
 }

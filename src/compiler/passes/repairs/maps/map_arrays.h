@@ -6,7 +6,7 @@
 
 /* The stores are null where clang made none. */
 struct ir_map_item {
-  uint64_t type;                 /* the TGT_MAP_* bits of omp/common/abi.h */
+  uint64_t type;                 /* as in omp/llvm/map_types.h */
   LLVMValueRef base_store;       /* of the address that offsets count from */
   LLVMValueRef begin_store;      /* of the first byte's address */
   LLVMValueRef dimensions_store; /* of a strided item's records, over the first byte's address */

@@ -10,7 +10,7 @@
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/maps/map_arrays.h"
-#include "omp/common/abi.h"
+#include "omp/llvm/map_types.h"
 
 enum { PUSH_BASE = 1, PUSH_BEGIN = 2 }; /* arguments of __tgt_push_mapper_component */
 
@@ -46,12 +46,11 @@ static void visit(struct ir_construct *construct, void *state) {
     struct ir_map_item *item = &construct->items[i];
     if (!item->base_store || !item->begin_store)
       continue;
-    if ((item->type & (TGT_MAP_POINTEE | TGT_MAP_LITERAL)) == TGT_MAP_POINTEE &&
-        TGT_MAP_PARENT(item->type) >= 0)
+    if (tgt_map_is_members_pointee(item->type))
       repair_reference(item);
-    if (item->type & TGT_MAP_ATTACH && !LLVMIsAAllocaInst(LLVMGetOperand(item->base_store, 0)))
-      for (unsigned k = i; k && !(construct->items[k - 1].type & TGT_MAP_ATTACH); k--)
-        construct->items[k - 1].type &= ~(uint64_t)TGT_MAP_CLOSE;
+    if (tgt_map_attaches(item->type) && !LLVMIsAAllocaInst(LLVMGetOperand(item->base_store, 0)))
+      for (unsigned k = i; k && !tgt_map_attaches(construct->items[k - 1].type); k--)
+        construct->items[k - 1].type = tgt_map_without_close(construct->items[k - 1].type);
   }
 }
 

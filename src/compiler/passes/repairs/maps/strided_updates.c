@@ -15,7 +15,7 @@
 #include "compiler/passes/common/source.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/maps/map_arrays.h"
-#include "omp/common/abi.h"
+#include "omp/llvm/map_types.h"
 
 static void start_at_first_element(const struct ir_map_item *item) {
   LLVMValueRef records = LLVMGetOperand(item->dimensions_store, 0);
@@ -133,9 +133,9 @@ static void visit(struct ir_construct *construct, void *source) {
     const struct ir_map_item *item = &construct->items[i];
     if (!item->base_store || !item->begin_store)
       continue;
-    if (item->type & TGT_MAP_STRIDED && item->dimensions_store)
+    if (tgt_map_is_strided(item->type) && item->dimensions_store)
       start_at_first_element(item);
-    else if (construct->is_update && item->name && item->type & (TGT_MAP_TO | TGT_MAP_FROM))
+    else if (construct->is_update && item->name && tgt_map_copies(item->type))
       check_contiguous(item, ir_place_of_ident(construct->ident), source);
   }
 }

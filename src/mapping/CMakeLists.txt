@@ -1,0 +1,1 @@
+lighter_layer(mapping)

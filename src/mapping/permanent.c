@@ -1,0 +1,122 @@
+/* Adds and removes the mappings of globals and of associated memory. */
+#include "mapping/permanent.h"
+
+lt_status lt_map_declare_library(struct lt_map_device *device, struct lt_map_library *library) {
+  struct lt_map_table *table = &device->table;
+  struct lt_range *constants = &library->constants;
+  lt_status error = NULL;
+  lt_map_table_lock(table);
+  if (constants->begin < constants->end &&
+      !lt_range_map_overlap(&table->constants, constants->begin, constants->end))
+    error = lt_range_map_insert(&table->constants, constants);
+  lt_map_table_unlock(table);
+  return error;
+}
+
+lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_map_library *library,
+                                const void *global, const void *host, size_t size) {
+  struct lt_map_table *table = &device->table;
+  lt_status error = NULL;
+  lt_map_table_lock(table);
+  struct lt_mapping *mapping = lt_map_table_find(table, host, size);
+  if (mapping) {
+    if (mapping->global && mapping->library != library)
+      mapping->has_duplicate = true;
+  } else {
+    error = lt_map_table_create(table, host, host, size, true, &mapping);
+    if (!error) {
+      mapping->is_permanent = true;
+      mapping->library = library;
+      mapping->global = global;
+    }
+  }
+  lt_map_table_unlock(table);
+  return error;
+}
+
+void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_library *library) {
+  struct lt_map_table *table = &device->table;
+  struct lt_mapping *withdrawn = NULL, *mapping;
+  lt_map_table_lock(table);
+  if (lt_range_map_find(&table->constants, library->constants.begin) == &library->constants)
+    lt_range_map_remove(&table->constants, &library->constants);
+  for (uintptr_t next = 0; (mapping = lt_map_table_next(table, next)); next = mapping->host.end) {
+    uintptr_t record = (uintptr_t)mapping->source.record;
+    if (lt_range_covers(&library->memory, record, record + 1))
+      mapping->source.record = mapping->name = NULL;
+    mapping->has_duplicate = false; /* until the other libraries declare their globals again */
+    bool is_its_own = mapping->global ? mapping->library == library
+                                      : lt_range_covers(&library->memory, mapping->host.begin, mapping->host.end);
+    if (!is_its_own)
+      continue;
+    lt_map_table_remove(table, mapping);
+    if (!mapping->users) {
+      mapping->next = withdrawn;
+      withdrawn = mapping;
+    }
+  }
+  lt_map_table_unlock(table);
+  lt_mappings_destroy(device, withdrawn);
+}
+
+/* The caller holds the lock, which is released while this waits. */
+static lt_status find_ready(struct lt_map_device *device, const void *host, size_t size,
+                            struct lt_mapping **out) {
+  struct lt_mapping *mapping;
+  while ((mapping = lt_map_table_find(&device->table, host, size)) && !lt_mapping_is_ready(mapping))
+    LT_TRY(lt_mapping_await(device, mapping));
+  *out = mapping;
+  return NULL;
+}
+
+lt_status lt_map_find_address(struct lt_map_device *device, const void *host, char **out) {
+  struct lt_mapping *mapping = NULL;
+  lt_map_table_lock(&device->table);
+  lt_status error = find_ready(device, host, 1, &mapping);
+  if (mapping)
+    mapping->is_exposed = true;
+  *out = mapping ? lt_mapping_translate(mapping, host) : NULL;
+  lt_map_table_unlock(&device->table);
+  return error;
+}
+
+static bool is_association(const struct lt_mapping *mapping, const void *host) {
+  return mapping->is_permanent && !mapping->global && mapping->host.begin == (uintptr_t)host;
+}
+
+static lt_status associate_locked(struct lt_map_device *device, const void *host, char *address,
+                                  size_t size) {
+  struct lt_mapping *mapping = NULL;
+  LT_TRY(find_ready(device, host, size, &mapping));
+  if (mapping && is_association(mapping, host) && mapping->device == address)
+    return NULL;
+  if (mapping)
+    return lt_fail(LT_ERR_INVALID_ARGUMENT, "%s overlap what is already mapped: %s",
+                   lt_data_label((struct lt_source){0}, NULL, (uintptr_t)host, size).text,
+                   lt_mapping_label(mapping).text);
+  LT_TRY(lt_map_table_create(&device->table, host, host, size, true, &mapping));
+  mapping->is_permanent = true;
+  mapping->device = address;
+  return NULL;
+}
+
+lt_status lt_map_associate(struct lt_map_device *device, const void *host, char *address,
+                           size_t size) {
+  lt_map_table_lock(&device->table);
+  lt_status error = associate_locked(device, host, address, size);
+  lt_map_table_unlock(&device->table);
+  return error;
+}
+
+char *lt_map_disassociate(struct lt_map_device *device, const void *host) {
+  lt_map_table_lock(&device->table);
+  struct lt_mapping *mapping = lt_map_table_find(&device->table, host, 1);
+  char *address = mapping && is_association(mapping, host) ? mapping->device : NULL;
+  if (address)
+    lt_map_table_remove(&device->table, mapping);
+  bool is_unused = address && !mapping->users;
+  lt_map_table_unlock(&device->table);
+  if (is_unused)
+    lt_mappings_destroy(device, mapping);
+  return address;
+}

@@ -1,0 +1,29 @@
+/* Mappings that no construct makes or ends: a library's `declare target` globals, and memory that
+ * the program has associated with a buffer of its own. Any thread may call, with the table's lock
+ * not held. A call that fails changes nothing. */
+#pragma once
+#include "mapping/device.h"
+
+/* Tells the device's table of the library's read-only memory. Doing it again is harmless. */
+lt_status lt_map_declare_library(struct lt_map_device *device, struct lt_map_library *library);
+
+/* Maps one of the library's globals, without asking for its device address. If the memory is mapped
+ * already, as when two libraries have the same weak definition, the first mapping stays. */
+lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_map_library *library,
+                                const void *global, const void *host, size_t size);
+
+/* For a library that has been closed: unmaps its globals and whatever else of its memory is mapped,
+ * and forgets its source records. Other libraries must then declare their globals again. */
+void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_library *library);
+
+/* Maps host memory to a buffer that stays the caller's. Doing it again is harmless, but any other
+ * overlap is an error. It may wait for a construct that is using the memory. */
+lt_status lt_map_associate(struct lt_map_device *device, const void *host, char *address,
+                           size_t size);
+
+/* Undoes that. Returns the buffer, or null if no association begins at `host`. */
+char *lt_map_disassociate(struct lt_map_device *device, const void *host);
+
+/* Sets *out to the device address of a host byte that is mapped in any way, and otherwise to null.
+ * It may wait for the mapping to be filled, or for an image to be loaded. */
+lt_status lt_map_find_address(struct lt_map_device *device, const void *host, char **out);

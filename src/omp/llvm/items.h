@@ -1,0 +1,14 @@
+/* Translates a construct's map clauses from the compiler's arrays into the mapping engine's items.
+ */
+#pragma once
+#include "mapping/construct.h"
+#include "omp/llvm/map_types.h"
+
+/* Appends the items. It runs the program's mappers, so the caller holds no lock. After a failure
+ * the construct keeps the items before the bad one, and must not be run. */
+lt_status lt_omp_read_items(struct lt_construct *construct, const struct tgt_maps *maps);
+
+/* strided.c: for an item whose `begin` still points to the compiler's dimensions, sets its section,
+ * and makes its range the one that the section spans. */
+lt_status lt_omp_read_section(struct lt_construct *construct, struct lt_map_item *item,
+                              const struct tgt_maps *maps);

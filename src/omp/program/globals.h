@@ -1,0 +1,12 @@
+/* Tells the mapping engine of a library's `declare target` variables and indirect functions. The
+ * caller holds the registry's lock. */
+#pragma once
+#include "omp/common/device.h"
+#include "omp/program/library.h"
+
+/* Fills in `library->map`. */
+void lt_omp_globals_init(struct omp_library *library);
+
+/* Maps the globals on a device for which the library has a module. It loads no image, and doing it
+ * again is harmless. After a failure, those that came before stay mapped. */
+lt_status lt_omp_globals_declare(struct omp_library *library, struct omp_device *device);
