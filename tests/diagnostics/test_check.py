@@ -87,13 +87,13 @@ class CorrectPrograms(Case):
 
     def errors_of(self, program, *arguments, **variables):
         """The errors in one of the project's cmocka programs, which has to pass all the same."""
-        result = diagnose("--check", BUILD / f"tests/omp/{program}.{TOOLCHAIN}", *arguments,
+        result = diagnose("--check", BUILD / f"tests/{program}.{TOOLCHAIN}", *arguments,
                           status=None, TEST_DEVICE="double" if ON_GPU else "cpu", **variables)
         self.assertRegex(result.stderr, "lighter: checked [1-9]")
         return [kind for severity, kind, *_ in findings(result) if severity == "error"], result
 
     def test_the_projects_own_tests_raise_no_error(self):
-        for program, gpus in (("runtime/routines", f"{GPU},{GPU}"), ("runtime/interop", f"{GPU},{GPU}"),
+        for program, gpus in (("omp/api/routines", f"{GPU},{GPU}"), ("omp/api/interop", f"{GPU},{GPU}"),
                               ("mapping/shared-memory", f"{GPU}:pageable"),
                               ("mapping/destructors", GPU)):
             with self.subTest(program):

@@ -56,39 +56,39 @@ set(skips_anywhere "only the CUDA simulator counts calls"
 set(skips_cpu ${skips_anywhere} "on the CPU device, libomp makes the teams")
 set(skips_gpu ${skips_anywhere} "a child process cannot use its parent's GPU"
   "a run of its own sets the variables")
-openmp_test(mapping cpu omp/mapping/mapping.22-cpu MAY_SKIP ${skips_cpu})
-openmp_test(mapping cuda omp/mapping/mapping.22-gpu MAY_SKIP ${skips_gpu})
+openmp_test(mapping cpu mapping/mapping.22-cpu MAY_SKIP ${skips_cpu})
+openmp_test(mapping cuda mapping/mapping.22-gpu MAY_SKIP ${skips_gpu})
 openmp_test(mapping hsa hsa/openmp/hsa_mapping MAY_SKIP ${skips_gpu})
 
 set(shape the_environment_* SET OMP_NUM_TEAMS=5 OMP_TEAMS_THREAD_LIMIT=40)
-openmp_test(shape-variables cuda omp/mapping/mapping.22-gpu ${shape})
+openmp_test(shape-variables cuda mapping/mapping.22-gpu ${shape})
 openmp_test(shape-variables hsa hsa/openmp/hsa_mapping ${shape})
 
 set(destructor PRINTS "destructor saw 42")
-openmp_test(destructors cpu omp/mapping/destructors.22-cpu ${destructor})
-openmp_test(destructors cuda omp/mapping/destructors.22-gpu ${destructor})
+openmp_test(destructors cpu mapping/destructors.22-cpu ${destructor})
+openmp_test(destructors cuda mapping/destructors.22-gpu ${destructor})
 openmp_test(destructors hsa hsa/openmp/hsa_destructors ${destructor})
 
-openmp_test(shared-memory cpu omp/mapping/shared-memory.22-cpu)
-openmp_test(shared-memory cuda omp/mapping/shared-memory.22-gpu SET OMP_TARGET_OFFLOAD=default
+openmp_test(shared-memory cpu mapping/shared-memory.22-cpu)
+openmp_test(shared-memory cuda mapping/shared-memory.22-gpu SET OMP_TARGET_OFFLOAD=default
   MAY_SKIP "the GPU does not reach all of the host's memory")
 
-openmp_test(interop cpu omp/runtime/interop.22-cpu)
-openmp_test(interop cuda omp/runtime/interop.22-gpu)
+openmp_test(interop cpu omp/api/interop.22-cpu)
+openmp_test(interop cuda omp/api/interop.22-gpu)
 openmp_test(interop hsa hsa/openmp/hsa_services)
 
 set(routines MAY_SKIP "no allocation lies below the mapping")
-openmp_test(routines cpu omp/runtime/routines.22-cpu SET LIGHTER_CPU_DEVICES=2 ${routines})
+openmp_test(routines cpu omp/api/routines.22-cpu SET LIGHTER_CPU_DEVICES=2 ${routines})
 list(APPEND routines "there is one such GPU" ROLE alone)
-openmp_test(routines cuda omp/runtime/routines.22-gpu ${routines})
+openmp_test(routines cuda omp/api/routines.22-gpu ${routines})
 openmp_test(routines hsa hsa/openmp/hsa_routines ${routines})
 
 if(gpus_cuda)
-  kit_file(omp_by_hand omp/mapping/omp_by_hand)
-  kit_fatbin(by_hand "${PROJECT_BINARY_DIR}/tests/omp/mapping/by_hand.ptx" by_hand_images)
+  kit_file(omp_by_hand omp/llvm/omp_by_hand)
+  kit_fatbin(by_hand "${PROJECT_BINARY_DIR}/tests/omp/llvm/by_hand.ptx" by_hand_images)
 endif()
 kit_test(openmp.random-maps ON cuda
-  COMMAND {tests}/omp/mapping/omp_by_hand any {tests}/kit/by_hand.fatbin)
+  COMMAND {tests}/omp/llvm/omp_by_hand any {tests}/kit/by_hand.fatbin)
 
 get_directory_property(device_suites DIRECTORY ../device DEFINITION device_suites)
 foreach(suite ${device_suites})
@@ -102,7 +102,7 @@ endforeach()
 
 # A program that was built for LLVM, with LLVM's device runtime.
 if(is_whole AND 19-gpu IN_LIST toolchains)
-  openmp_test(mapping.clang-19 cuda omp/mapping/mapping.19-gpu
+  openmp_test(mapping.clang-19 cuda mapping/mapping.19-gpu
     MAY_SKIP ${skips_gpu} "this compiler passes such an update as a contiguous one")
 endif()
 

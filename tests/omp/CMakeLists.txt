@@ -181,7 +181,13 @@ function(lighter_omp_amd_suite name level)
   lighter_test(omp.${name} ${command} ENV ${LIGHTER_OMP_ENV_AMD} ${ARG_ENV} LABELS omp hsa)
 endfunction()
 
-add_subdirectory(mapping)
+# tests/mapping is added from here, since it builds OpenMP programs with the variables above.
+add_subdirectory(../mapping ../mapping)
+add_subdirectory(api)
+add_subdirectory(common)
+add_subdirectory(exec)
+add_subdirectory(llvm)
+add_subdirectory(program)
 add_subdirectory(runtime)
 add_subdirectory(faults)
 

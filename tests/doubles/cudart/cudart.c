@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "doubles/cudart/api.h"
-#include "omp/runtime/cuda.h"
+#include "omp/api/cuda.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments form a declarator. */
 #define DECLARE(name, parameters) int name parameters;

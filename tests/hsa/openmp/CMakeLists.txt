@@ -35,13 +35,13 @@ function(run name program)
   endif()
 endfunction()
 
-get_directory_property(mapping DIRECTORY ../../omp/mapping DEFINITION mapping_sources)
-list(TRANSFORM mapping PREPEND "${omp}/mapping/")
+get_directory_property(mapping DIRECTORY ../../mapping DEFINITION mapping_sources)
+list(TRANSFORM mapping PREPEND "${omp}/../mapping/")
 program(mapping 22 ${gpus} CXX SOURCES ${mapping})
 run(mapping mapping)
 program(services 22 ${gpus} SOURCES services.c)
 run(services services)
-program(destructors 22 ${gpus} SOURCES "${omp}/mapping/destructors.c")
+program(destructors 22 ${gpus} SOURCES "${omp}/../mapping/destructors.c")
 run(destructors destructors PRINTS "destructor saw 42")
 program(solver 22 gfx90a SOURCES solver.c)
 run(solver solver PRINTS
@@ -53,9 +53,9 @@ run(assertion endings ARGUMENTS assert PRINTS "error: .*thread 5: .*endings.c:10
 run(fault endings ARGUMENTS fault
   PRINTS "error: .*the kernel \"__omp_offloading_.*hsa:0: memory fault on the page at 0x5000")
 
-program(routines 22 ${gpus} SOURCES "${omp}/runtime/routines.c")
+program(routines 22 ${gpus} SOURCES "${omp}/api/routines.c")
 run(routines routines ENV KFD_DOUBLE_DEVICES=gfx90a:svm,gfx90a:svm)
-program(shared_memory 22 gfx90a SOURCES "${omp}/mapping/shared_memory.c")
+program(shared_memory 22 gfx90a SOURCES "${omp}/../mapping/shared_memory.c")
 run(shared-memory shared_memory ENV KFD_DOUBLE_DEVICES=gfx90a:svm HSA_XNACK=1)
 
 if(19-cpu IN_LIST TOOLCHAINS AND ROCM_BITCODE)

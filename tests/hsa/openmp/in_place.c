@@ -1,5 +1,5 @@
 /* in_place copies|in-place: a program that requires nothing means the same either way. */
-#include "omp/mapping/mapping.h"
+#include "mapping/mapping.h"
 
 #include "doubles/kfd/control.h"
 

@@ -1,5 +1,5 @@
 /* What an OpenMP program has from the host on an AMD GPU, whichever compiler built it. */
-#include "omp/mapping/mapping.h"
+#include "mapping/mapping.h"
 
 void *llvm_omp_target_lock_mem(void *address, size_t size, int device);
 void llvm_omp_target_unlock_mem(void *address, int device);

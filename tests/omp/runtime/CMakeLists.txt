@@ -1,27 +1,5 @@
-# The runtime around the constructs: choosing devices, lifecycle, messages, routines and tools.
-
-set(two_devices LIGHTER_CPU_DEVICES=2 CUDA_DOUBLE_DEVICES=${first_gpu},${first_gpu})
-lighter_omp_suite(routines SOURCES routines.c ENV ${two_devices})
-lighter_omp_suite(interop SOURCES interop.c ENV ${two_devices})
-
-set(check_exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.sh" "${LIGHTER_LIB_DIR}")
-lighter_test(omp.runtime.sonames COMMAND ${check_exports} LABELS omp)
-if(LLVM_22_LIB)
-  lighter_test(omp.runtime.exports COMMAND ${check_exports} "${LLVM_22_LIB}/libomptarget.so.22.1"
-    LABELS omp)
-else()
-  lighter_skip(omp.runtime.exports "LLVM 22's libomptarget was not found")
-endif()
-
-lighter_test_program(test_omp_loader SOURCES loader.c "${PROJECT_SOURCE_DIR}/src/omp/common/loader.c"
-  LIBS lighter_base)
-target_link_options(test_omp_loader PRIVATE -Wl,--wrap=dladdr)
-lighter_test(omp.runtime.loader COMMAND test_omp_loader LABELS omp)
-
-lighter_test_program(test_omp_format SOURCES format.c "${PROJECT_SOURCE_DIR}/src/omp/program/format.c")
-lighter_test(omp.runtime.format COMMAND test_omp_format LABELS omp)
-
-# The rest need a process for each case, so test_omp_runtime starts the programs in subjects/.
+# The front end as a whole: choosing devices, libraries, exit, fork, messages and OMPT. Each case
+# needs a process of its own, so test_omp_runtime starts the programs in subjects/.
 
 add_executable(omp_plain_host subjects/main.c subjects/hosting.c)
 target_link_libraries(omp_plain_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -68,8 +68,9 @@ static void a_requirement_that_is_not_met_is_the_reason(void **state) {
 
 static void no_device_offers_reverse_offload(void **state) {
   (void)state;
-  assert_contains(warning_of(RUN("require_reverse_offload"), "0 devices, host\n"),
-                  "the program requires reverse_offload");
+  assert_contains(
+      warning_of(RUN("count_and_run", "SUBJECT_IMAGES=reverse_offload"), "0 devices, host\n"),
+      "the program requires reverse_offload");
 }
 
 const struct test misfit_tests[] = {

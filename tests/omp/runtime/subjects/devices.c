@@ -67,9 +67,4 @@ SCENARIO(crowd) {
     pthread_join(threads[i], NULL);
 }
 
-void __tgt_register_requires(long requirements);
-
-SCENARIO(require_reverse_offload) {
-  __tgt_register_requires(0x2);
-  printf("%d devices, %s\n", omp_get_num_devices(), place_of_region(0));
-}
+SCENARIO(count_and_run) { printf("%d devices, %s\n", omp_get_num_devices(), place_of_region(0)); }

@@ -35,6 +35,23 @@ static void damage(struct tgt_image *image, const char *how) {
   }
 }
 
+/* clang records no entry for this requirement, so the table is copied and one is added. */
+static void require_reverse_offload(void) {
+#if __clang_major__ >= 20
+  struct tgt_entry_20 entry = {.version = 1, .language = TGT_LANGUAGE_OPENMP};
+#else
+  struct tgt_entry_19 entry = {0};
+#endif
+  entry.flags = TGT_ENTRY_REQUIRES;
+  entry.data = TGT_REQUIRES_REVERSE_OFFLOAD;
+  size_t size = (size_t)(registered.entries_end - registered.entries_begin);
+  char *entries = malloc(size + sizeof entry);
+  CHECK(entries);
+  memcpy(mempcpy(entries, registered.entries_begin, size), &entry, sizeof entry);
+  registered.entries_begin = entries;
+  registered.entries_end = entries + size + sizeof entry;
+}
+
 void __wrap___tgt_register_lib(const struct tgt_descriptor *descriptor) {
   const char *how = getenv("SUBJECT_IMAGES");
   int count = descriptor->image_count;
@@ -45,6 +62,8 @@ void __wrap___tgt_register_lib(const struct tgt_descriptor *descriptor) {
     images[i] = descriptor->images[is_word(how, "reversed") ? count - 1 - i : i];
     damage(&images[i], how);
   }
+  if (is_word(how, "reverse_offload"))
+    require_reverse_offload();
   __real___tgt_register_lib(&registered);
 }
 

@@ -1,7 +1,7 @@
 /* A program that uses CUDA itself, beside OpenMP. */
 #include <omp.h>
 
-#include "omp/runtime/cuda.h"
+#include "omp/api/cuda.h"
 #include "subject.h"
 
 static unsigned flags_of(const struct cuda *cuda, cu_device device) {

@@ -27,7 +27,8 @@ static struct lt_launch choose(int32_t teams, int32_t threads, uint64_t trips) {
   struct tgt_kernel_args args = {
       .trip_count = trips, .teams = {(uint32_t)teams}, .threads = {(uint32_t)threads}};
   struct lt_launch launch;
-  lt_omp_choose_shape(&device, &settings, &kernel, has_our_runtime, &code, &args, &launch);
+  lt_omp_choose_shape(&lt_vendor_of(device.target.family)->launch, &device, &settings, &kernel,
+                      has_our_runtime, &code, &args, &launch);
   return launch;
 }
 

@@ -1,3 +1,5 @@
+# The mapping engine: through OpenMP programs, and on its own.
+
 set(mandatory OMP_TARGET_OFFLOAD=mandatory)
 
 set(mapping_sources
@@ -25,20 +27,7 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
     PASS_REGULAR_EXPRESSION "destructor saw 42" FAIL_REGULAR_EXPRESSION "saw.*saw")
 endforeach()
 
-lighter_test_program(omp_shape SOURCES shape.c "${PROJECT_SOURCE_DIR}/src/omp/exec/shape.c")
-lighter_test(omp.shape COMMAND omp_shape LABELS omp)
-
-# This one needs no OpenMP compiler.
-lighter_kernel_images(by_hand by_hand/kernels.c NVIDIA EXCLUDE_FROM_ALL
-  DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/by_hand/kernels.h")
-lighter_test_program(omp_by_hand LIBS omptarget_23 SOURCES by_hand/conventions.c
-  by_hand/descriptors.c by_hand/model.c by_hand/program.c by_hand/random_maps.c)
-add_dependencies(omp_by_hand by_hand_images cuda_double)
-set(image "${CMAKE_CURRENT_BINARY_DIR}/by_hand")
-lighter_test(omp.by-hand.cpu COMMAND omp_by_hand cpu "${image}.cpu.so" LABELS omp)
-if(LIGHTER_NVIDIA_IMAGES)
-  lighter_test(omp.by-hand.double COMMAND omp_by_hand double "${image}.sm_90.cubin"
-    ENV "LD_LIBRARY_PATH=${CUDA_DOUBLE_DIR}" CUDA_DOUBLE_DEVICES=sm_90 LABELS omp)
-else()
-  lighter_skip(omp.by-hand.double "clang-22 or ptxas was not found")
-endif()
+# The engine alone, behind a front end of the test's own. It links nothing of src/omp.
+lighter_test_program(test_mapping_engine SOURCES test_engine.c
+  LIBS lighter_base lighter_image lighter_core lighter_backends lighter_mapping)
+lighter_test(mapping.engine COMMAND test_mapping_engine)

@@ -1,6 +1,6 @@
 #include "model.h"
 
-#include "omp/common/abi.h"
+#include "omp/llvm/map_types.h"
 
 struct mapping *model_find(struct model *model, int word) {
   for (int i = 0; i < MOST_MAPPINGS; i++)

@@ -20,58 +20,6 @@ static void assert_saw(int value, int teams, int threads) {
   seen = (struct sighting){0};
 }
 
-TEST(each_legacy_launch_runs_its_kernel) {
-  struct clauses c = report(7);
-  void *region = &regions.legacy;
-  assert_int_equal(__tgt_target(DEVICE, region, ARRAYS(&c)), TGT_RAN);
-  assert_saw(7, 1, 128);
-  assert_int_equal(__tgt_target_nowait(DEVICE, region, ARRAYS(&c), 0, NULL, 0, NULL), TGT_RAN);
-  assert_saw(7, 1, 128);
-  __tgt_target_mapper(NULL, DEVICE, region, ARRAYS(&c), NULL, NULL);
-  assert_saw(7, 1, 128);
-  __tgt_target_nowait_mapper(NULL, DEVICE, region, ARRAYS(&c), NULL, NULL, 0, NULL, 0, NULL);
-  assert_saw(7, 1, 128);
-  __tgt_target_teams(DEVICE, region, ARRAYS(&c), 2, 3);
-  assert_saw(7, 2, 3);
-  __tgt_target_teams_nowait(DEVICE, region, ARRAYS(&c), 3, 4, 0, NULL, 0, NULL);
-  assert_saw(7, 3, 4);
-  __tgt_target_teams_nowait_mapper(NULL, DEVICE, region, ARRAYS(&c), NULL, NULL, 4, 5, 0, NULL, 0,
-                                   NULL);
-  assert_saw(7, 4, 5);
-  struct tgt_kernel_args args = {2, ARRAYS(&c), .teams = {5}, .threads = {6}};
-  __tgt_target_kernel_nowait(NULL, DEVICE, 5, 6, region, &args, 0, NULL, 0, NULL);
-  assert_saw(7, 5, 6);
-}
-
-TEST(a_pushed_trip_count_serves_one_launch) {
-  struct clauses c = report(1);
-  __kmpc_push_target_tripcount(DEVICE, 10);
-  __tgt_target_teams_mapper(NULL, DEVICE, &regions.legacy, ARRAYS(&c), NULL, NULL, 0, 2);
-  assert_saw(1, 5, 2);
-  __tgt_target_teams_mapper(NULL, DEVICE, &regions.legacy, ARRAYS(&c), NULL, NULL, 0, 1);
-  assert_saw(1, 3200, 1);
-}
-
-TEST(each_legacy_data_call_moves_its_data) {
-  int value = 1, on_device = 0;
-  struct clauses to = {0}, from = {0};
-  add_clause(&to, &value, &value, sizeof value, TO);
-  add_clause(&from, &value, &value, sizeof value, FROM);
-  __tgt_target_data_begin(DEVICE, ARRAYS(&to));
-  __tgt_target_data_begin_nowait(DEVICE, ARRAYS(&to), 0, NULL, 0, NULL);
-  value = 2;
-  __tgt_target_data_update(DEVICE, ARRAYS(&to));
-  read_device(&on_device, &value, sizeof value);
-  assert_int_equal(on_device, 2);
-  value = 3;
-  __tgt_target_data_update_nowait(DEVICE, ARRAYS(&to), 0, NULL, 0, NULL);
-  value = 4;
-  __tgt_target_data_end(DEVICE, ARRAYS(&from));
-  assert_int_equal(value, 4);
-  __tgt_target_data_end_nowait(DEVICE, ARRAYS(&from), 0, NULL, 0, NULL);
-  assert_int_equal(value, 3);
-}
-
 static void launch_version_5(void *region, struct tgt_kernel_args args) {
   struct clauses clauses = report(42);
   add_literal(&clauses, 0);
@@ -141,8 +89,8 @@ TEST(the_kernel_language_launches_with_the_latest_configuration) {
   for (int teams = 4; teams > 0; teams -= 2) {
     assert_int_equal(__llvmPopCallConfiguration(&groups, &items, &group_memory, &stream), 0);
     assert_int_equal(group_memory, teams == 2 ? 64 : 0);
-    assert_int_equal(
-        llvmLaunchKernel(&regions.legacy, groups, items, &packed, group_memory, stream), 0);
+    assert_int_equal(llvmLaunchKernel(&regions.bare, groups, items, &packed, group_memory, stream),
+                     0);
     omp_target_memcpy(&seen, (void *)values[0], sizeof seen, 0, 0, HOST, DEVICE);
     assert_saw(9, teams, teams + 1);
   }
@@ -176,9 +124,6 @@ TEST(clang_23_can_ask_for_null_in_place_of_an_absent_address) {
 
 int run_conventions(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(each_legacy_launch_runs_its_kernel),
-      cmocka_unit_test(a_pushed_trip_count_serves_one_launch),
-      cmocka_unit_test(each_legacy_data_call_moves_its_data),
       cmocka_unit_test(version_5_puts_the_environment_last),
       cmocka_unit_test(version_5_has_a_record_for_each_team_and_a_fresh_counter),
       cmocka_unit_test(version_5_falls_back_only_if_group_memory_does_not_fit),

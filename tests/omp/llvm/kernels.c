@@ -9,7 +9,7 @@
 #define SIGHTING(value) {1, value, READ(nctaid), READ(ntid), 0, 0, 0, 0}
 
 /* Mode 2 is SPMD. These are the first words of a kernel environment. */
-const int32_t legacy_kernel_environment[12] = {2 << 16};
+const int32_t bare_kernel_environment[12] = {2 << 16};
 const int32_t last_kernel_environment[10] = {2 << 16};
 const int32_t reduce_last_kernel_environment[10] = {2 << 16, 0, 0, 0, 0, RECORD_SIZE};
 #else
@@ -17,8 +17,8 @@ const int32_t reduce_last_kernel_environment[10] = {2 << 16, 0, 0, 0, 0, RECORD_
 #define SIGHTING(seen) {.value = (seen)}
 #endif
 
-/* Before version 3, and in CUDA's language: no launch environment. */
-KERNEL legacy(struct sighting *out, int64_t value) { *out = (struct sighting)SIGHTING(value); }
+/* CUDA's language has no launch environment. */
+KERNEL bare(struct sighting *out, int64_t value) { *out = (struct sighting)SIGHTING(value); }
 
 /* Version 3. */
 

@@ -2,6 +2,8 @@
 #pragma once
 #include "kernels.h"
 #include "omp/common/exports.h"
+#include "omp/cpu/loops.h"
+#include "omp/llvm/map_types.h"
 #include "support/cases.h"
 
 #define DECLARE(result, prefix, name, parameters, arguments) result prefix##name parameters;
@@ -14,7 +16,7 @@ enum { TO = TGT_MAP_TO, FROM = TGT_MAP_FROM, PARAMETER = TGT_MAP_PARAMETER };
 
 /* The address of each stands for the kernel of that name. */
 extern struct regions {
-  char legacy, increment, number_elements, last, reduce_last;
+  char bare, increment, number_elements, last, reduce_last;
 } regions;
 
 extern bool is_gpu;

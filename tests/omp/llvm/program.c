@@ -56,8 +56,9 @@ int set_up(void **state) {
   struct clauses clauses = {0};
   add_clause(&clauses, &seen, &seen, sizeof seen, FROM | PARAMETER);
   add_literal(&clauses, 0);
-  launch(&regions.legacy, &clauses,
-         (struct tgt_kernel_args){.version = 2, .teams = {1}, .threads = {1}});
+  add_literal(&clauses, 0); /* the place of the launch environment */
+  launch(&regions.last, &clauses,
+         (struct tgt_kernel_args){.version = 5, .teams = {1}, .threads = {1}});
   assert_int_equal(seen.is_gpu, is_gpu);
   return 0;
 }
@@ -74,7 +75,7 @@ static void register_image(const char *path) {
     exit(EXIT_FAILURE);
   }
   static const struct tgt_entry_20 entries[] = {
-      ENTRY(legacy), ENTRY(increment), ENTRY(number_elements), ENTRY(last), ENTRY(reduce_last)};
+      ENTRY(bare), ENTRY(increment), ENTRY(number_elements), ENTRY(last), ENTRY(reduce_last)};
   const char *begin = (const char *)entries, *end = begin + sizeof entries;
   static struct tgt_image image;
   static struct tgt_descriptor descriptor;

@@ -1,5 +1,5 @@
 /* The interop construct and its properties. */
-#include "omp/runtime/cuda.h"
+#include "omp/api/cuda.h"
 #include "omp/suite.h"
 
 enum { NVIDIA = 11 }; /* in OpenMP's Additional Definitions */

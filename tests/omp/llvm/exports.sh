@@ -3,11 +3,14 @@
 #
 #   exports.sh LIGHTER_FOLDER [LLVM_LIBOMPTARGET]
 #
-# With LLVM's library, each of ours must export all that it does, under the same symbol version.
+# With LLVM's library, each of ours must export all that it does, under the same symbol version,
+# except the entry points that no compiler from clang 19 on emits.
 set -euo pipefail
 export LC_ALL=C
 folder=$1 reference=${2:-}
 sanitizers=${TEST_SANITIZED:+'|lib(a|ub|t)san'}
+obsolete='__kmpc_push_target_tripcount(_mapper)?|__tgt_register_requires|__tgt_target_kernel_nowait'
+obsolete+='|__tgt_target(_teams)?(_nowait)?(_mapper)?|__tgt_target_data_(begin|end|update)(_nowait)?'
 
 fail() { echo "$*" >&2 && exit 1; }
 dynamic() { readelf -d "$2" | sed -n "s/.*($1).*\[\(.*\)\]/\1/p"; }
@@ -29,6 +32,6 @@ for version in 19 20 21 22 23; do
   stray=$(exports "$library" | grep -v '@@VERS1\.0$' || true)
   [ -z "$stray" ] || fail "$name exports outside VERS1.0: $stray"
   [ -n "$reference" ] || continue
-  missing=$(comm -23 <(exports "$reference") <(exports "$library"))
+  missing=$(comm -23 <(exports "$reference" | grep -Ev "^($obsolete)@") <(exports "$library"))
   [ -z "$missing" ] || fail "$name lacks: $missing"
 done
