@@ -1,7 +1,7 @@
 // Corrects whether a region takes a variable's value or its address.
 #include <clang/Analysis/Analyses/ExprMutationAnalyzer.h>
 
-#include "compiler/clang/tree.h"
+#include "compiler/clang/ast.h"
 
 namespace lighter {
 namespace {

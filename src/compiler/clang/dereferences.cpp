@@ -2,7 +2,7 @@
 //
 // clang gets `(*pointer).member` wrong, and crashes on `*this`. They become `pointer->member` and
 // `this[0]`, which mean the same.
-#include "compiler/clang/tree.h"
+#include "compiler/clang/ast.h"
 
 namespace lighter {
 namespace {

@@ -6,7 +6,7 @@
 // wraps round. So the test also gets "dividend >= step" for each loop, in a type that cannot wrap.
 #include <clang/AST/DeclOpenMP.h>
 
-#include "compiler/clang/tree.h"
+#include "compiler/clang/ast.h"
 
 namespace lighter {
 namespace {

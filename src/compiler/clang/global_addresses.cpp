@@ -8,7 +8,7 @@
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "compiler/clang/tree.h"
+#include "compiler/clang/ast.h"
 
 namespace lighter {
 namespace {

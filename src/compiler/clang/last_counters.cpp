@@ -3,7 +3,7 @@
 // clang works that out from the widest bounds that the outer loop allows. Here the headers of the
 // loops run once more instead, with no body. That happens only if the value is wanted, and the
 // optimiser turns the inner loop into a formula.
-#include "compiler/clang/tree.h"
+#include "compiler/clang/ast.h"
 
 namespace lighter {
 namespace {

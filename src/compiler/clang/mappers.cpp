@@ -11,7 +11,7 @@
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/ExprOpenMP.h>
 
-#include "compiler/clang/tree.h"
+#include "compiler/clang/ast.h"
 
 using namespace lighter;
 

@@ -21,7 +21,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "compiler/clang/mappers.h"
-#include "compiler/clang/tree.h"
+#include "compiler/clang/ast.h"
 
 using namespace lighter;
 

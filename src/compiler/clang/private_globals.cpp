@@ -3,7 +3,7 @@
 // In a `target` region, clang takes such a variable to be the device's own wherever the innermost
 // construct has no clause for it, though one further out may have made it private. Here each such
 // use is marked as one of a captured variable, and each `parallel` in between captures it.
-#include "compiler/clang/tree.h"
+#include "compiler/clang/ast.h"
 
 namespace lighter {
 namespace {
