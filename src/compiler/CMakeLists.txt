@@ -1,5 +1,5 @@
-# What clang and flang need beside the libraries: config files, Lighter's passes, and stand-ins for
-# some of their tools. All of it finds the rest by relative paths.
+# What clang and flang need beside the libraries: config files, Lighter's plugins, and wrappers for
+# some of their tools. These find each other by relative paths, so an installation can be moved.
 
 foreach(file clang.cfg flang.cfg link.cfg no-rocm/explain ccache.h
     assembly/llvm-offload-binary include/features.h include/complex.h include/lighter_complex.inc)

@@ -1,6 +1,8 @@
-/* clang's linker for NVIDIA runs this, as ptxas and as nvlink, and it runs the real ones. That is
- * the only way to give ptxas an option at the link. `lighter cc` sets LIGHTER_CC_PTXAS to the real
- * ptxas, and LIGHTER_CC_PTXAS_OPTIONS to the user's options for it. */
+/* A wrapper that clang's NVIDIA linker runs under the names ptxas and nvlink, and that runs the
+ * real tools. It is the only way to pass ptxas an option at link time.
+ *
+ * `lighter cc` sets LIGHTER_CC_PTXAS to the real ptxas, and LIGHTER_CC_PTXAS_OPTIONS to the user's
+ * options for it. */
 #include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -13,7 +15,7 @@ enum { CANNOT_RUN = 127 };
 
 struct ptx {
   bool is_for_debugging;
-  unsigned long largest_team; /* in threads, of the kernels that have a bound */
+  unsigned long largest_team; /* the greatest .maxntid of any kernel, in threads */
 };
 
 static int cannot_run(const char *program) {
@@ -46,7 +48,8 @@ static void read_ptx(const char *path, struct ptx *ptx) {
   fclose(file);
 }
 
-/* A multiprocessor has four banks of 512 registers for each lane, which warps get 8 at a time. */
+/* Returns how many registers each thread can have in a block of that size. A multiprocessor has
+ * four banks of 512 registers per lane, and allocates them to warps in units of 8. */
 static unsigned long registers_for(unsigned long threads) {
   enum { THREADS_ACROSS_BANKS = 4 * 32, BANK = 512, UNIT = 8 };
   unsigned long warps_in_bank = (threads + THREADS_ACROSS_BANKS - 1) / THREADS_ACROSS_BANKS;
@@ -67,13 +70,13 @@ static int run_ptxas(char *ptxas, int argc, char **argv) {
   char **next = command;
   *next++ = ptxas;
 
-  /* Unoptimised code with any -g makes PTX that ptxas refuses to optimise, but clang goes by the
-   * link's options alone. */
+  /* Unoptimised code with any -g makes PTX that ptxas refuses to optimise, but clang chooses
+   * ptxas's -O from the link's options alone. */
   for (int i = 1; i < argc; i++)
     *next++ = ptx.is_for_debugging && !strncmp(argv[i], "-O", 2) ? "-O0" : argv[i];
 
-  /* A function that was not inlined knows nothing of its callers' teams, and cannot be linked to a
-   * kernel that has fewer registers than it took. */
+  /* A function that was not inlined does not know its callers' launch bounds, and cannot be linked
+   * into a kernel that is allowed fewer registers than the function uses. */
   if (ptx.largest_team > LARGEST_TEAM_WITH_ALL_REGISTERS &&
       !(options && strstr(options, "maxrregcount"))) {
     snprintf(limit, sizeof limit, "--device-function-maxrregcount=%lu",

@@ -1,4 +1,6 @@
-// What the repairs of clang's syntax tree share.
+// The repairs of clang's syntax tree, which plugin.cpp applies, and the helpers that they share.
+// They run on the compiler's thread, and edit the tree in place. The ASTContext owns every node,
+// including new ones.
 #pragma once
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -11,40 +13,41 @@ namespace lighter {
 
 using namespace clang;
 
+// Reports an error in the user's code, with its file and line, and ends the compiler.
 [[noreturn]] inline void refuse(const ASTContext &context, SourceLocation where,
                                 const llvm::Twine &message) {
   PresumedLoc place = context.getSourceManager().getPresumedLoc(where);
   llvm::errs() << "lighter: error: " << place.getFilename() << ":" << place.getLine() << ": "
                << message << "\n";
-  llvm::sys::RunInterruptHandlers(); // which remove the unfinished output
+  llvm::sys::RunInterruptHandlers(); // removes unfinished output files
   exit(1);
 }
 
-// The variable, if the expression names a global one.
+// Returns the global variable that the expression names, or null. `expression` may be null.
 inline VarDecl *globalOf(Stmt *expression) {
   auto *reference = dyn_cast_or_null<DeclRefExpr>(expression);
   auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
   return variable && variable->hasGlobalStorage() ? variable : nullptr;
 }
 
-inline Expr *converted(ASTContext &context, Expr *from, QualType to, CastKind how,
-                       ExprValueKind kind = VK_PRValue) {
+inline Expr *implicitCast(ASTContext &context, Expr *from, QualType to, CastKind how,
+                          ExprValueKind kind = VK_PRValue) {
   return ImplicitCastExpr::Create(context, to, how, from, nullptr, kind, FPOptionsOverride());
 }
 
 // captures.cpp
 
-// Takes a construct that launches a kernel.
-void repairCaptures(OMPExecutableDirective *target);
+// `target` is a construct that launches a kernel.
+void repairTargetCaptures(OMPExecutableDirective *target);
 
 // On a combined construct, clang does not capture the variables in a `linear` clause's step.
-void refuseLostSteps(const OMPLoopDirective *loop);
+void refuseUncapturedSteps(const OMPLoopDirective *loop);
 
-void captureFlagsAsBytes(const CapturedStmt *region);
+void captureBoolsAsBytes(const CapturedStmt *region);
 
 // dereferences.cpp
 
-void respellDereferences(const ASTContext &context, llvm::ArrayRef<OMPClause *> clauses);
+void rewriteDereferences(const ASTContext &context, llvm::ArrayRef<OMPClause *> clauses);
 
 // empty_nests.cpp
 
@@ -52,18 +55,23 @@ void skipEmptyNest(OMPLoopDirective *loop);
 
 // last_counters.cpp
 
-void recountDependentLoops(OMPLoopDirective *nest);
+void repairFinalCounters(OMPLoopDirective *nest);
+
+// reductions.cpp
+// Call it only once for each clause.
+void repairReduction(OMPExecutableDirective *directive, OMPReductionClause *clause, bool is_device,
+                     bool is_gpu);
 
 // private_globals.cpp
 
-void passOnPrivateGlobals(OMPExecutableDirective *directive);
+void propagatePrivateGlobals(OMPExecutableDirective *directive);
 
 // global_addresses.cpp
 
 // Whether the variable is `declare target link`.
-bool isLinked(const VarDecl *variable);
+bool isDeclareTargetLink(const VarDecl *variable);
 
-// Takes a function's body, or a directive that is inside no other.
+// `code` is a function's body, or an outermost directive.
 void keepAddressesUnfolded(Stmt *code);
 
 } // namespace lighter

@@ -1,4 +1,5 @@
-// Corrects whether a region takes a variable's value or its address.
+// Corrects whether a region captures a variable by value or by reference, and refuses the captures
+// that cannot be corrected. Each function below describes one of clang 22's faults.
 #include <clang/Analysis/Analyses/ExprMutationAnalyzer.h>
 
 #include "compiler/clang/ast.h"
@@ -6,13 +7,14 @@
 namespace lighter {
 namespace {
 
-// The variable that a clause's item is, or null.
+// Returns the variable that a clause's item names, or null.
 const ValueDecl *namedBy(const Expr *item) {
   const auto *name = dyn_cast<DeclRefExpr>(item->IgnoreParenImpCasts());
   return name ? name->getDecl() : nullptr;
 }
 
-// Makes the region take the variable's address, if it took its value. Gives whether it did.
+// Makes the region take the variable's address, if it took its value. Returns whether that changed
+// anything.
 bool captureByReference(CapturedStmt *region, const ValueDecl *variable) {
   for (auto [capture, field, value] : llvm::zip(
            region->captures(), region->getCapturedRecordDecl()->fields(), region->capture_inits()))
@@ -25,8 +27,8 @@ bool captureByReference(CapturedStmt *region, const ValueDecl *variable) {
   return false;
 }
 
-// For map(pointer[i].member), clang passes the kernel the pointer's value, but has the kernel take
-// its address. The region now takes the value, unless a map names the pointer itself.
+// For map(pointer[i].member), clang passes the kernel the pointer's value, but compiles the kernel
+// to expect its address. The region now takes the value, unless a map names the pointer itself.
 void captureIndexedPointers(OMPExecutableDirective *directive) {
   auto *region = const_cast<CapturedStmt *>(directive->getCapturedStmt(llvm::omp::OMPD_target));
   for (auto [capture, field, value] :
@@ -47,12 +49,12 @@ void captureIndexedPointers(OMPExecutableDirective *directive) {
     QualType type = value->getType().getUnqualifiedType();
     capture.VarAndKind.setInt(CapturedStmt::VCK_ByCopy);
     field->setType(type);
-    value = converted(variable->getASTContext(), value, type, CK_LValueToRValue);
+    value = implicitCast(variable->getASTContext(), value, type, CK_LValueToRValue);
   }
 }
 
 // A scalar without a clause is private to the `target` of a `target parallel`, and its threads
-// share it. clang gives each thread a copy, which shows if the region changes it.
+// share it. clang gives each thread a copy, which is visible if the region changes the scalar.
 void shareChangedScalars(OMPExecutableDirective *directive, OMPFirstprivateClause *clause) {
   auto *region = const_cast<CapturedStmt *>(directive->getCapturedStmt(llvm::omp::OMPD_parallel));
   ExprMutationAnalyzer body(*region->getCapturedStmt(), region->getCapturedDecl()->getASTContext());
@@ -73,8 +75,8 @@ void shareChangedScalars(OMPExecutableDirective *directive, OMPFirstprivateClaus
 }
 
 // If a reduction inside a combined `target` names a `declare target` scalar, clang passes the inner
-// regions its value, and combines into that.
-void shareResidentScalars(OMPExecutableDirective *directive) {
+// regions its value, and combines into that copy. They get its address instead.
+void shareDeclareTargetScalars(OMPExecutableDirective *directive) {
   const CapturedStmt *target = directive->getCapturedStmt(llvm::omp::OMPD_target);
   for (auto *region = const_cast<CapturedStmt *>(target);
        region != directive->getInnermostCapturedStmt();) {
@@ -87,8 +89,9 @@ void shareResidentScalars(OMPExecutableDirective *directive) {
 }
 
 // On a combined `target` construct, `lastprivate` and `linear` map their variables both ways. clang
-// passes a scalar's value, so its last one is lost. An address without a clause is mapped both
-// ways. A linear pointer stays a value, since only that is made to point to the device's data.
+// passes a scalar's value, so the final value is lost. The repair captures it by reference, which
+// without a clause is mapped both ways. A linear pointer stays a value, since only then is it
+// translated to a device address.
 template <class Clause> void returnLastValues(OMPExecutableDirective *directive) {
   for (const Clause *clause : directive->getClausesOfKind<Clause>())
     for (const Expr *item : clause->varlist()) {
@@ -102,7 +105,8 @@ template <class Clause> void returnLastValues(OMPExecutableDirective *directive)
     }
 }
 
-// clang makes the kernel a copy of such a variable, and the last value goes no further.
+// For a variable that is both `firstprivate` and `lastprivate`, clang gives the kernel its own
+// copy, and the last value never leaves it.
 void refuseFirstAndLast(const OMPExecutableDirective *target) {
   for (const auto *first : target->getClausesOfKind<OMPFirstprivateClause>())
     for (const auto *last : target->getClausesOfKind<OMPLastprivateClause>())
@@ -131,7 +135,7 @@ void refuseUncaptured(const Stmt *step, const CapturedStmt *region) {
 
 } // namespace
 
-void refuseLostSteps(const OMPLoopDirective *loop) {
+void refuseUncapturedSteps(const OMPLoopDirective *loop) {
   OpenMPDirectiveKind kind = loop->getDirectiveKind();
   if (isOpenMPParallelDirective(kind) || isOpenMPTargetExecutionDirective(kind))
     for (const auto *clause : loop->getClausesOfKind<OMPLinearClause>())
@@ -139,12 +143,12 @@ void refuseLostSteps(const OMPLoopDirective *loop) {
         refuseUncaptured(calculation->getRHS(), loop->getInnermostCapturedStmt());
 }
 
-void repairCaptures(OMPExecutableDirective *target) {
+void repairTargetCaptures(OMPExecutableDirective *target) {
   for (OMPClause *clause : target->clauses())
     if (auto *privates = dyn_cast_or_null<OMPFirstprivateClause>(clause))
       if (isa<OMPTargetParallelDirective>(target) && privates->isImplicit())
         shareChangedScalars(target, privates);
-  shareResidentScalars(target);
+  shareDeclareTargetScalars(target);
   captureIndexedPointers(target);
   refuseFirstAndLast(target);
   returnLastValues<OMPLastprivateClause>(target);
@@ -153,7 +157,7 @@ void repairCaptures(OMPExecutableDirective *target) {
 
 // With -g, clang passes the byte behind a `bool &` to a function that takes a bit, which is not
 // valid IR. The region gets a byte instead.
-void captureFlagsAsBytes(const CapturedStmt *region) {
+void captureBoolsAsBytes(const CapturedStmt *region) {
   for (auto [capture, field] :
        llvm::zip(region->captures(), region->getCapturedRecordDecl()->fields()))
     if (capture.capturesVariableByCopy() && field->getType()->isBooleanType() &&

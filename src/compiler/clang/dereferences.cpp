@@ -1,4 +1,4 @@
-// Respells the items of maps and updates that dereference a pointer with `*`.
+// Rewrites the items of maps and updates that dereference a pointer with `*`.
 //
 // clang gets `(*pointer).member` wrong, and crashes on `*this`. They become `pointer->member` and
 // `this[0]`, which mean the same.
@@ -34,7 +34,8 @@ void rewriteItem(const ASTContext &context, Components &item) {
       nullptr, false);
 }
 
-// The components come last in a clause's memory, so there may be fewer than it was made with.
+// The components come last in a clause's memory, so it is safe to store fewer than it was allocated
+// with.
 template <class Clause> void rewriteItems(const ASTContext &context, Clause *clause) {
   llvm::SmallVector<ValueDecl *> variables;
   llvm::SmallVector<Components> items;
@@ -52,7 +53,7 @@ template <class Clause> void rewriteItems(const ASTContext &context, Clause *cla
 
 } // namespace
 
-void respellDereferences(const ASTContext &context, llvm::ArrayRef<OMPClause *> clauses) {
+void rewriteDereferences(const ASTContext &context, llvm::ArrayRef<OMPClause *> clauses) {
   for (OMPClause *clause : clauses)
     if (auto *map = dyn_cast_or_null<OMPMapClause>(clause))
       rewriteItems(context, map);

@@ -3,7 +3,8 @@
 // clang counts the iterations of each loop as (upper - lower + step - 1) / step, with the widest
 // bounds that the outer loop allows, and multiplies the counts. It tests first that each loop runs
 // at all, except for one whose bounds depend on another's counter. If that one is empty, its count
-// wraps round. So the test also gets "dividend >= step" for each loop, in a type that cannot wrap.
+// wraps. So the repair extends the test with "dividend >= step" for each loop, in a type that
+// cannot wrap.
 #include <clang/AST/DeclOpenMP.h>
 
 #include "compiler/clang/ast.h"
@@ -21,17 +22,18 @@ Expr *withoutIntegerCasts(Expr *value) {
                                                         : value->IgnoreParens();
 }
 
-// The same sum of integers, as an __int128.
+// Returns the same sum of integers, computed as an __int128.
 Expr *widened(ASTContext &context, Expr *value) {
   value = withoutIntegerCasts(value);
   auto *sum = dyn_cast<BinaryOperator>(value);
   if (sum && sum->isAdditiveOp() && sum->getLHS()->getType()->isIntegerType())
     return binary(context, widened(context, sum->getLHS()), sum->getOpcode(),
                   widened(context, sum->getRHS()), context.Int128Ty);
-  return converted(context, value, context.Int128Ty, CK_IntegralCast);
+  return implicitCast(context, value, context.Int128Ty, CK_IntegralCast);
 }
 
-// `test`, and that no count in `total` is empty. That is their product, less 1.
+// Returns `test`, extended to check that no loop is empty. `total` is the product of the counts,
+// less 1.
 Expr *withCounts(ASTContext &context, Expr *test, Expr *total) {
   total = total->IgnoreParenImpCasts();
   if (auto *name = dyn_cast<DeclRefExpr>(total))

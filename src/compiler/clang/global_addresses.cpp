@@ -1,10 +1,10 @@
-// Keeps clang from taking the address of a global to be a constant inside a region.
+// Keeps clang from treating the address of a global as a constant inside a region.
 //
 // A region that maps a global or makes it private has it at another address. clang follows that
-// where the region names the global, but folds the original's address into whatever is set from it:
-// a reference, the range of a `for`, a const pointer, or an array or struct of pointers. The region
-// then uses the wrong copy, or does not link. Here those stop being constants, which costs nothing
-// once the optimiser has run.
+// where the region names the global, but folds the original's address into whatever is initialised
+// from it: a reference, the range of a `for`, a const pointer, or an array or struct of pointers.
+// The region then uses the wrong copy, or does not link. The repair makes those initialisers
+// non-constant, which costs nothing once the optimiser has run.
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -13,14 +13,15 @@
 namespace lighter {
 namespace {
 
-// Whether the expression names a global that a region or a device has at an address of its own.
+// Whether the expression names a global that a region or a device has at a different address. Such
+// a global is called "moved" here.
 bool isMovedGlobal(Stmt *expression) {
   return globalOf(expression) && !cast<DeclRefExpr>(expression)->isNonOdrUse() &&
          (cast<DeclRefExpr>(expression)->refersToEnclosingVariableOrCapture() ||
-          isLinked(globalOf(expression)));
+          isDeclareTargetLink(globalOf(expression)));
 }
 
-// The global that a local reference or const pointer is known to lead to, or null.
+// Returns the global that a local reference or const pointer is known to point to, or null.
 const VarDecl *foldedGlobal(const VarDecl *local) {
   QualType type = local->getType();
   bool is_fixed = type->isReferenceType() || (type->isPointerType() && type.isConstQualified());
@@ -35,13 +36,13 @@ const VarDecl *foldedGlobal(const VarDecl *local) {
   return variable && variable->hasGlobalStorage() ? variable : nullptr;
 }
 
-// (~(size_t)&global, global), of which clang cannot evaluate the first half.
+// Returns (~(size_t)&global, global), of which clang cannot evaluate the first half.
 Expr *withoutKnownAddress(Expr *global) {
   ASTContext &context = globalOf(global)->getASTContext();
   Expr *address =
       UnaryOperator::Create(context, global, UO_AddrOf, context.getPointerType(global->getType()),
                             VK_PRValue, OK_Ordinary, {}, false, {});
-  Expr *number = converted(context, address, context.getSizeType(), CK_PointerToIntegral);
+  Expr *number = implicitCast(context, address, context.getSizeType(), CK_PointerToIntegral);
   Expr *unknown = UnaryOperator::Create(context, number, UO_Not, number->getType(), VK_PRValue,
                                         OK_Ordinary, {}, false, {});
   return BinaryOperator::Create(context, unknown, global, BO_Comma, global->getType(), VK_LValue,
@@ -140,7 +141,8 @@ struct Walk {
     if (!global || use->isNonOdrUse() == NOUR_Unevaluated)
       return;
     ASTContext &context = local->getASTContext();
-    // clang never reads a weak variable at compile time. It may have to read a constant's value.
+    // clang never folds a weak variable, so the local becomes weak, unless clang may need its value
+    // in a constant expression.
     if (!local->isWeak() && !(local->isUsableInConstantExpressions(context) &&
                               global->isUsableInConstantExpressions(context)))
       local->addAttr(WeakAttr::CreateImplicit(context));
@@ -155,11 +157,11 @@ struct Walk {
                  "' itself here");
   }
 
-  Stmt *scope = nullptr; // The `target` or lambda round this code. It captures no constant.
+  Stmt *scope = nullptr; // The `target` or lambda around this code. It captures no constant.
   bool is_in_target = false;
   bool is_in_task = false;      // In a task that is in a `target`
   bool is_in_aggregate = false; // In the initialiser of an array or a struct
-  // The locals that were set from a moved global or from each other, with their scopes.
+  // The locals that were initialised from a moved global or from each other, with their scopes.
   llvm::DenseMap<const VarDecl *, Stmt *> moved;
   unsigned moved_uses = 0;
   llvm::SmallPtrSet<const VarDecl *, 1> statics; // Declared inside a `target`
@@ -167,7 +169,7 @@ struct Walk {
 
 } // namespace
 
-bool isLinked(const VarDecl *variable) {
+bool isDeclareTargetLink(const VarDecl *variable) {
   return OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(variable) ==
          OMPDeclareTargetDeclAttr::MT_Link;
 }

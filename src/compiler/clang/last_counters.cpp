@@ -1,7 +1,8 @@
-// Gives the counter of a collapsed loop its last value, if its bounds depend on another's.
+// Corrects the final value of a collapsed loop's counter, where its bounds depend on an outer
+// counter.
 //
-// clang works that out from the widest bounds that the outer loop allows. Here the headers of the
-// loops run once more instead, with no body. That happens only if the value is wanted, and the
+// clang computes that value from the widest bounds that the outer loop allows. The repair runs the
+// loops' headers once more instead, with no body. That happens only if the value is wanted, and the
 // optimiser turns the inner loop into a formula.
 #include "compiler/clang/ast.h"
 
@@ -13,7 +14,7 @@ const ValueDecl *variableIn(const Expr *counter) {
   return name ? name->getDecl() : nullptr;
 }
 
-// The number of the loop that this one's bounds depend on, or -1.
+// Returns the index of the loop that this one's bounds depend on, or -1.
 int outerLoopOf(OMPLoopDirective *nest, int loop) {
   const ValueDecl *outer = variableIn(nest->dependent_counters()[loop]);
   for (int i = 0; outer && i < loop; i++)
@@ -24,7 +25,7 @@ int outerLoopOf(OMPLoopDirective *nest, int loop) {
 
 } // namespace
 
-void recountDependentLoops(OMPLoopDirective *nest) {
+void repairFinalCounters(OMPLoopDirective *nest) {
   if (llvm::none_of(nest->dependent_counters(), variableIn))
     return;
   llvm::SmallVector<ForStmt *> loops;

@@ -1,11 +1,12 @@
-// Applies the mappers of a struct's members, wherever the struct is mapped or updated.
+// Finds or creates a mapper for each item of a map or an update, so that the mappers of a struct's
+// members apply.
 //
 // clang does that only in a `map`, for a direct member that is not an array. If a member's member
 // has a mapper, it loses the rest of the struct. So a struct that has no mapper gets one here:
 //
 //     declare mapper(struct state whole) map(whole, whole.vectors, whole.inner)
 //
-// Each member that it names has a mapper in turn: the user's, or another of these.
+// Each member that it names has a mapper in turn: the user's, or another generated one.
 #include "compiler/clang/mappers.h"
 
 #include <clang/AST/DeclCXX.h>
@@ -19,7 +20,7 @@ namespace {
 
 using Components = OMPClauseMappableExprCommon::MappableExprComponentList;
 
-// The items of a map clause in the making, all of one variable.
+// The items of a map clause that is being built, all of one variable.
 struct Items {
   llvm::SmallVector<Expr *> expressions, mappers;
   llvm::SmallVector<Components> components;
@@ -40,10 +41,12 @@ OMPDeclareMapperDecl *mapperIn(Expr *reference) {
   return reference ? cast<OMPDeclareMapperDecl>(cast<DeclRefExpr>(reference)->getDecl()) : nullptr;
 }
 
-// clang makes such a mapper for an array of structs, with the same faults.
-bool isClangs(const OMPDeclareMapperDecl *mapper) { return mapper->getLocation().isInvalid(); }
+// Whether clang generated the mapper. It does so for an array of structs, with the same faults.
+bool isImplicitMapper(const OMPDeclareMapperDecl *mapper) {
+  return mapper->getLocation().isInvalid();
+}
 
-// Whether it is one of the items that clang adds for the members that have mappers.
+// Whether the item is one of the items that clang adds for the members that have mappers.
 bool isAddedItem(const Expr *item) {
   while (const auto *member = dyn_cast<MemberExpr>(item))
     item = member->getBase()->IgnoreImpCasts();
@@ -63,19 +66,19 @@ QualType elementTypeOf(const ASTContext &context, const Expr *item) {
 }
 
 // Finds or makes the mappers for the clauses of one directive.
-struct Search {
+struct MapperSearch {
   OMPDeclareMapperDecl *declaredFor(QualType type) const {
     const DeclContext *home = type->getAsRecordDecl()->getEnclosingNamespaceContext();
     for (OMPDeclareMapperDecl *mapper : llvm::reverse(declared)) {
       const DeclContext *scope = mapper->getDeclContext();
       if (context.hasSameUnqualifiedType(mapper->getType(), type) &&
-          (scope->isFunctionOrMethod() || scope->Encloses(place) || scope->Equals(home)))
+          (scope->isFunctionOrMethod() || scope->Encloses(enclosing) || scope->Equals(home)))
         return mapper;
     }
     return nullptr;
   }
 
-  // Null if mapping the type's bytes is all there is to do.
+  // Returns null if the type needs only its bytes mapped.
   OMPDeclareMapperDecl *mapperFor(QualType type) const {
     if (!type->getAsRecordDecl())
       return nullptr;
@@ -131,7 +134,7 @@ struct Search {
   }
 
   // clang lists the mappers in the order of the items, but reads them in that of the components,
-  // which it sorts by variable. So they go back in that order.
+  // which it sorts by variable. So they are stored back in the components' order.
   template <class Clause> void repair(Clause *clause) {
     llvm::SmallVector<Expr *> mappers;
     for (const auto &list : clause->component_lists()) {
@@ -141,7 +144,7 @@ struct Search {
         if (listed->IgnoreParenImpCasts() == item)
           mapper = mapperIn(reference);
       QualType type = elementTypeOf(context, item);
-      if ((!mapper || isClangs(mapper)) && type->getAsRecordDecl()) {
+      if ((!mapper || isImplicitMapper(mapper)) && type->getAsRecordDecl()) {
         const auto *name = dyn_cast<DeclRefExpr>(item);
         bool is_being_mapped = name && isa<OMPDeclareMapperDecl>(name->getDecl()->getDeclContext());
         mapper = is_being_mapped ? forMembersOf(type) : mapperFor(type);
@@ -153,14 +156,15 @@ struct Search {
   }
 
   ASTContext &context;
-  const DeclContext *place;
+  const DeclContext *enclosing;
   llvm::ArrayRef<OMPDeclareMapperDecl *> declared;
 };
 
 } // namespace
 
 void Mappers::declare(OMPDeclareMapperDecl *mapper) {
-  if (mapper->getName() == "default" && !isClangs(mapper) && !llvm::is_contained(defaults, mapper))
+  if (mapper->getName() == "default" && !isImplicitMapper(mapper) &&
+      !llvm::is_contained(defaults, mapper))
     defaults.push_back(mapper);
 }
 
@@ -172,14 +176,14 @@ void Mappers::leaveBlock(size_t count_before) {
                  defaults.end());
 }
 
-void Mappers::apply(OMPChildren *directive, const DeclContext *place) {
+void Mappers::apply(OMPChildren *directive, const DeclContext *enclosing) {
   if (!repaired.insert(directive).second)
     return;
-  ASTContext &context = place->getParentASTContext();
+  ASTContext &context = enclosing->getParentASTContext();
   for (OMPClause *&clause : directive->getClauses())
     if (isAddedForMembers(clause))
       clause = makeClause(context, {}, nullptr);
-  Search search{context, place, defaults};
+  MapperSearch search{context, enclosing, defaults};
   for (OMPClause *clause : directive->getClauses())
     if (auto *map = dyn_cast_or_null<OMPMapClause>(clause))
       search.repair(map);
@@ -187,7 +191,7 @@ void Mappers::apply(OMPChildren *directive, const DeclContext *place) {
       search.repair(to);
     else if (auto *from = dyn_cast_or_null<OMPFromClause>(clause))
       search.repair(from);
-  respellDereferences(context, directive->getClauses()); // last, as mappers are found by the items
+  rewriteDereferences(context, directive->getClauses()); // last, as mappers are found by the items
 }
 
 void lighter::dropClauses(OMPDeclareMapperDecl *mapper) {

@@ -1,8 +1,9 @@
-// Repairs OpenMP constructs in clang 22's syntax tree, where clang would refuse them, crash, lose a
-// variable or write invalid IR before any pass can run.
+// The clang plugin, which repairs OpenMP constructs in clang 22's syntax tree where clang would
+// reject them, crash, lose a variable or write invalid IR before any pass can run. This file walks
+// each declaration, applies the repairs of ast.h and mappers.h, and holds the smallest ones itself.
 //
-// clang's plugin interface is C++ only. It keeps some of what changes here private, so this is
-// built with -fno-access-control.
+// clang's plugin interface is C++ only. Some of the members that the repairs change are private, so
+// the plugin is built with -fno-access-control.
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
@@ -20,99 +21,12 @@
 #include <clang/Sema/TemplateInstCallback.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "compiler/clang/mappers.h"
 #include "compiler/clang/ast.h"
+#include "compiler/clang/mappers.h"
 
 using namespace lighter;
 
 namespace {
-
-// In a generic kernel, clang allocates a team's private copy before it has computed its length, and
-// crashes. It goes by the variable's first declaration there, so that becomes one of a byte. The
-// allocator for threads makes the real copy an ordinary local, as it is in any other kernel.
-void keepLocal(VarDecl *copy) {
-  ASTContext &context = copy->getASTContext();
-  copy->setPreviousDecl(VarDecl::Create(context, copy->getDeclContext(), copy->getBeginLoc(),
-                                        copy->getLocation(), copy->getIdentifier(), context.CharTy,
-                                        nullptr, SC_None));
-  copy->addAttr(OMPAllocateDeclAttr::CreateImplicit(context, OMPAllocateDeclAttr::OMPThreadMemAlloc,
-                                                    nullptr, nullptr));
-}
-
-// In a section on a combined `target` construct, clang takes a global to be the device's own, which
-// does not exist. The kernel has it as a parameter, as the construct's body does.
-void useCaptures(Stmt *part, const CapturedStmt *body) {
-  if (!part || isa<UnaryExprOrTypeTraitExpr>(part))
-    return;
-  for (Stmt *inner : part->children())
-    useCaptures(inner, body);
-  VarDecl *variable = globalOf(part);
-  if (variable && !OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(variable) &&
-      body->capturesVariable(variable))
-    part->DeclRefExprBits.RefersToEnclosingVariableOrCapture = true;
-}
-
-// (T){index}, which clang does not fold. A missing index is 0.
-Expr *unfolded(ASTContext &context, Expr *index) {
-  if (!index)
-    index = IntegerLiteral::Create(context, llvm::APInt(context.getIntWidth(context.IntTy), 0),
-                                   context.IntTy, {});
-  QualType type = index->getType();
-  auto *literal = new (context) CompoundLiteralExpr({}, context.getTrivialTypeSourceInfo(type),
-                                                    type, VK_LValue, index, false);
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the context owns it
-  return converted(context, literal, type, CK_LValueToRValue);
-}
-
-// For a GPU, clang writes the combiner in terms of the original and then replaces that address,
-// which crashes or misses some uses if it is a constant. So a global gets an index that is not one.
-// A whole variable becomes the first element of an array of one.
-Expr *withoutConstantAddress(Expr *item) {
-  Expr *whole = item, *base = item->IgnoreParenImpCasts();
-  for (; isa<ArraySectionExpr, ArraySubscriptExpr>(base);
-       base = cast<Expr>(*base->child_begin())->IgnoreParenImpCasts())
-    whole = nullptr;
-  VarDecl *variable = globalOf(base);
-  if (!variable)
-    return item;
-  ASTContext &context = variable->getASTContext();
-  if (auto *section = dyn_cast<ArraySectionExpr>(item))
-    section->setLowerBound(unfolded(context, section->getLowerBound()));
-  if (auto *element = dyn_cast<ArraySubscriptExpr>(item))
-    element->setRHS(unfolded(context, element->getRHS()));
-  if (!whole || variable->getType()->isReferenceType())
-    return item;
-  QualType type = item->getType();
-  QualType one = context.getConstantArrayType(type, llvm::APInt(1, 1), nullptr, {}, 0);
-  Expr *array = converted(context, item, one, CK_NoOp, VK_LValue);
-  Expr *pointer = converted(context, array, context.getPointerType(type), CK_ArrayToPointerDecay);
-  return new (context) ArraySubscriptExpr(pointer, unfolded(context, nullptr), type, VK_LValue,
-                                          OK_Ordinary, item->getEndLoc());
-}
-
-// Whether the item is a global that a lambda has captured from a region. In a loop that is not
-// outlined, clang forgets that, and reduces into the original. It does not for an array's element.
-bool isLambdasGlobal(OMPExecutableDirective *directive, Expr *item) {
-  if (!globalOf(item) || !cast<DeclRefExpr>(item)->refersToEnclosingVariableOrCapture())
-    return false;
-  DeclContext *function = directive->getInnermostCapturedStmt()->getCapturedDecl();
-  while (isa<CapturedDecl>(function))
-    function = function->getParent();
-  return isLambdaCallOperator(function);
-}
-
-// On a CPU, clang offers libomp a way to combine with atomics. For more than a word that calls
-// libatomic, which clang does not link, and for an array of `bool` it is not valid IR. If the
-// combiner is anything but a plain assignment, clang takes a lock instead.
-void combineUnderLock(VarDecl *copy, Expr *&combiner) {
-  ASTContext &context = copy->getASTContext();
-  QualType type = copy->getType().getNonReferenceType(), element = context.getBaseElementType(type);
-  bool is_word = element->isScalarType() && !element->isAnyComplexType() &&
-                 context.getTypeSize(element) <= context.getTypeSize(context.VoidPtrTy);
-  if (isa<BinaryOperator>(combiner) &&
-      (!is_word || (element->isBooleanType() && type->isArrayType())))
-    combiner = new (context) ParenExpr({}, {}, combiner);
-}
 
 // On a GPU, clang makes a local that has an allocator into one variable for all threads. Without
 // the allocator it is an ordinary local. Outside `parallel`, the team's allocator keeps its
@@ -133,9 +47,10 @@ void dropAllocator(VarDecl *variable, bool is_in_parallel) {
 // be the original itself, or have only the size of a pointer. The copy becomes an ordinary local.
 void unlinkCopy(VarDecl *copy) { copy->dropAttr<OMPReferencedVarAttr>(); }
 
-// clang forgets a lambda's captures while it writes a `taskloop` there, and crashes. A `taskgroup`
-// looks them up first, so the loop gets one round it. With `nogroup`, its tasks only end sooner.
-Stmt *groupedInLambda(Stmt *statement) {
+// clang forgets a lambda's captures while it emits a `taskloop` there, and crashes. A `taskgroup`
+// looks them up first, so the loop is wrapped in one. With `nogroup`, the only effect is that its
+// tasks finish sooner.
+Stmt *wrapTaskloopInLambda(Stmt *statement) {
   auto *loop = dyn_cast_or_null<OMPLoopDirective>(statement);
   if (!loop || !isOpenMPTaskLoopDirective(loop->getDirectiveKind()) ||
       isOpenMPParallelDirective(loop->getDirectiveKind()))
@@ -159,8 +74,9 @@ Stmt *groupedInLambda(Stmt *statement) {
                                        nullptr);
 }
 
-// For a GPU, clang never makes an allocator that has traits, and crashes where the region names it.
-void refuseOwnAllocators(const OMPUsesAllocatorsClause *clause) {
+// For a GPU, clang never creates an allocator that has traits, and crashes where the region names
+// it.
+void refuseAllocatorsWithTraits(const OMPUsesAllocatorsClause *clause) {
   for (unsigned i = 0; i < clause->getNumberOfAllocators(); i++)
     if (OMPUsesAllocatorsClause::Data item = clause->getAllocatorData(i); item.AllocatorTraits)
       refuse(cast<DeclRefExpr>(item.Allocator->IgnoreImpCasts())->getDecl()->getASTContext(),
@@ -170,8 +86,9 @@ void refuseOwnAllocators(const OMPUsesAllocatorsClause *clause) {
 }
 
 // Between `declare target` directives, a lambda or a region may name only the device's globals.
-// clang holds any template that is first used there to the same rule, and refuses the constants of
-// the standard library. So such a template is instantiated as it would be outside the directives.
+// clang applies the same rule to any template that is first used there, and rejects the constants
+// of the standard library. So such a template is instantiated as it would be outside the
+// directives.
 struct OutsideDeclareTarget : TemplateInstantiationCallback {
   void initialize(const Sema & /*sema*/) override {}
   void finalize(const Sema & /*sema*/) override {}
@@ -191,8 +108,8 @@ struct OutsideDeclareTarget : TemplateInstantiationCallback {
   unsigned depth = 0;
 };
 
-// clang knows some clauses of OpenMP 6.0 by name alone. It reports one without moving past it, and
-// so never ends.
+// clang knows some clauses of OpenMP 6.0 by name alone. Its parser reports one without moving past
+// it, and so loops for ever. This stops the compiler when the same error repeats.
 struct StuckParser : DiagnosticConsumer {
   explicit StuckParser(const ASTContext &tree) : context(tree) {}
 
@@ -208,13 +125,13 @@ struct StuckParser : DiagnosticConsumer {
   SourceLocation last;
 };
 
-void watchParser(CompilerInstance &compiler) {
+void detectStuckParser(CompilerInstance &compiler) {
   DiagnosticsEngine &reports = compiler.getDiagnostics();
   DiagnosticConsumer *printer = reports.getClient();
-  auto watcher = std::make_unique<StuckParser>(compiler.getASTContext());
+  auto detector = std::make_unique<StuckParser>(compiler.getASTContext());
   reports.setClient(reports.ownsClient()
-                        ? new ChainedDiagnosticConsumer(reports.takeClient(), std::move(watcher))
-                        : new ChainedDiagnosticConsumer(printer, std::move(watcher)));
+                        ? new ChainedDiagnosticConsumer(reports.takeClient(), std::move(detector))
+                        : new ChainedDiagnosticConsumer(printer, std::move(detector)));
 }
 
 struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
@@ -234,12 +151,12 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
 
   void HandleInlineFunctionDefinition(FunctionDecl *function) override { TraverseDecl(function); }
 
-  // Templates stay as they are. Each instance arrives as a declaration of its own.
+  // Templates stay as they are. Each instantiation arrives as a declaration of its own.
   bool TraverseDecl(Decl *declaration) override {
     if (!declaration || declaration->isTemplated())
       return true;
     unsigned before = linked_uses;
-    llvm::SaveAndRestore outer(place, declaration->getDeclContext());
+    llvm::SaveAndRestore outer(enclosing, declaration->getDeclContext());
     DynamicRecursiveASTVisitor::TraverseDecl(declaration);
     if (linked_uses != before && isa<FunctionDecl>(declaration))
       keepAddressesUnfolded(declaration->getBody());
@@ -252,27 +169,28 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
 
   bool VisitOMPExecutableDirective(OMPExecutableDirective *directive) override {
     if (privatised.insert(directive).second)
-      passOnPrivateGlobals(directive);
+      propagatePrivateGlobals(directive);
     for (OMPClause *clause : directive->clauses())
       if (auto *reduction = dyn_cast_or_null<OMPReductionClause>(clause))
         if (repaired.insert(clause).second)
-          repair(directive, reduction);
+          repairReduction(directive, reduction, is_device, is_gpu);
     if (auto *loop = dyn_cast<OMPLoopDirective>(directive)) {
       skipEmptyNest(loop);
-      recountDependentLoops(loop);
-      refuseLostSteps(loop);
+      repairFinalCounters(loop);
+      refuseUncapturedSteps(loop);
     }
     if (is_gpu)
-      llvm::for_each(directive->getClausesOfKind<OMPUsesAllocatorsClause>(), refuseOwnAllocators);
+      llvm::for_each(directive->getClausesOfKind<OMPUsesAllocatorsClause>(),
+                     refuseAllocatorsWithTraits);
     if (isOpenMPTargetExecutionDirective(directive->getDirectiveKind()) &&
         directive->hasAssociatedStmt())
-      repairCaptures(directive);
+      repairTargetCaptures(directive);
     if (!is_device && directive->Data)
-      mappers.apply(directive->Data, place);
+      mappers.apply(directive->Data, enclosing);
     return true;
   }
 
-  // An instance of a class template arrives only here.
+  // An instantiation of a class template arrives only here.
   void HandleTagDeclDefinition(TagDecl *type) override {
     for (Decl *member : type->decls())
       if (auto *mapper = dyn_cast<OMPDeclareMapperDecl>(member))
@@ -284,7 +202,7 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
     if (is_device)
       dropClauses(mapper);
     else
-      mappers.apply(mapper->Data, place);
+      mappers.apply(mapper->Data, enclosing);
     return true;
   }
 
@@ -298,7 +216,7 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
   bool VisitStmt(Stmt *statement) override {
     if (!isa<Expr, DeclStmt>(statement))
       for (Stmt *&part : statement->children())
-        part = groupedInLambda(part);
+        part = wrapTaskloopInLambda(part);
     return true;
   }
 
@@ -316,7 +234,7 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
   // A clause's private copy is reached only through a reference to it.
   bool VisitDeclRefExpr(DeclRefExpr *reference) override {
     auto *variable = dyn_cast<VarDecl>(reference->getDecl());
-    linked_uses += variable && isLinked(variable);
+    linked_uses += variable && isDeclareTargetLink(variable);
     if (variable && is_gpu) {
       dropAllocator(variable, is_in_parallel && !is_team_variable.contains(variable));
       unlinkCopy(variable);
@@ -331,33 +249,13 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
   }
 
   bool VisitCapturedStmt(CapturedStmt *region) override {
-    captureFlagsAsBytes(region);
+    captureBoolsAsBytes(region);
     return true;
-  }
-
-  void repair(OMPExecutableDirective *directive, OMPReductionClause *clause) const {
-    OpenMPDirectiveKind kind = directive->getDirectiveKind();
-    for (auto [item, copy, combiner] :
-         llvm::zip(clause->varlist(), clause->privates(), clause->reduction_ops())) {
-      if (!copy) // after an error
-        continue;
-      if (is_device && isOpenMPTargetExecutionDirective(kind))
-        useCaptures(item, directive->getInnermostCapturedStmt());
-      auto *variable = cast<VarDecl>(cast<DeclRefExpr>(copy)->getDecl());
-      if (!is_gpu && combiner)
-        combineUnderLock(variable, combiner);
-      if (is_gpu && isOpenMPTeamsDirective(kind) && variable->getType()->isVariablyModifiedType())
-        keepLocal(variable);
-      if ((is_gpu || isLambdasGlobal(directive, item)) &&
-          clause->getModifier() != OMPC_REDUCTION_inscan &&
-          clause->getModifier() != OMPC_REDUCTION_task && !isOpenMPTaskLoopDirective(kind))
-        item = withoutConstantAddress(item);
-    }
   }
 
   bool is_device, is_gpu, is_in_directive = false, is_in_parallel = false;
   unsigned linked_uses = 0;
-  DeclContext *place = nullptr; // of the innermost declaration that is being visited
+  DeclContext *enclosing = nullptr; // the context of the declaration being visited
   Mappers mappers;
   llvm::SmallPtrSet<VarDecl *, 1> is_team_variable;
   llvm::SmallPtrSet<OMPClause *, 1> repaired;
@@ -374,8 +272,8 @@ struct Action : PluginASTAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef /*file*/) override {
-    compiler.getTarget().VLASupported = true; // clang denies it of NVIDIA, whose back end has them
-    watchParser(compiler);
+    compiler.getTarget().VLASupported = true; // clang says no for NVIDIA, but the back end can
+    detectStuckParser(compiler);
     return std::make_unique<Repairs>(compiler);
   }
 };

@@ -1,14 +1,15 @@
 // Gives nested constructs the private copy of a `declare target` variable.
 //
-// In a `target` region, clang takes such a variable to be the device's own wherever the innermost
-// construct has no clause for it, though one further out may have made it private. Here each such
-// use is marked as one of a captured variable, and each `parallel` in between captures it.
+// In a `target` region, clang uses the device's global wherever the innermost construct has no
+// clause for the variable, though an outer construct may have made it private. The repair marks
+// each such use as referring to a captured variable, and makes each `parallel` in between capture
+// it.
 #include "compiler/clang/ast.h"
 
 namespace lighter {
 namespace {
 
-// The global that a clause's item is, or is a part of.
+// Returns the global that a clause's item names or is a part of, or null.
 VarDecl *globalIn(Stmt *item) {
   auto *base = cast<Expr>(item)->IgnoreParenImpCasts();
   return isa<ArraySectionExpr, ArraySubscriptExpr>(base) ? globalIn(*base->child_begin())
@@ -27,7 +28,8 @@ llvm::SmallVector<VarDecl *> privateGlobalsOf(OMPExecutableDirective *directive)
   return globals;
 }
 
-// A region has no room for another capture, so this makes a new one, as for each region inside it.
+// A CapturedStmt has no room for another capture, so this returns a new one. It does the same for
+// the regions directly inside.
 CapturedStmt *withCapture(CapturedStmt *region, VarDecl *global) {
   Stmt *body = region->getCapturedStmt();
   if (auto *inner = dyn_cast<CapturedStmt>(body))
@@ -77,7 +79,8 @@ bool redirectDirective(OMPExecutableDirective *directive, VarDecl *global) {
   return true;
 }
 
-// Gives whether the code uses the private copy. A lambda's body may use the original.
+// Makes the code use the private copy, and returns whether it has any use. A lambda's body may use
+// the original.
 bool redirect(Stmt *code, VarDecl *global) {
   if (!code || isa<LambdaExpr, UnaryExprOrTypeTraitExpr>(code))
     return false;
@@ -95,7 +98,7 @@ bool redirect(Stmt *code, VarDecl *global) {
 
 } // namespace
 
-void passOnPrivateGlobals(OMPExecutableDirective *directive) {
+void propagatePrivateGlobals(OMPExecutableDirective *directive) {
   if (directive->hasAssociatedStmt())
     for (VarDecl *global : privateGlobalsOf(directive))
       redirect(directive->getRawStmt(), global);

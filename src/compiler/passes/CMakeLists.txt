@@ -1,4 +1,13 @@
-# The plugin that clang, flang and the device's linker load. It takes LLVM from whichever loads it.
+# The pass plugin that clang, flang and the device's linker load. It does not link LLVM, but uses
+# that of the program which loads it. Every source in these folders is built:
+#
+#   common       helpers for reading and editing IR
+#   flags        passes that carry out or filter the compiler's options
+#   repairs      passes for single faults of clang, flang, libomp and the back ends, by subject
+#   reductions   replaces the compilers' code for reductions on GPUs
+#   teams        places local variables, and chooses each kernel's execution mode
+#   barriers     keeps a warp's lanes together at barriers
+#   standalone   passes for code that no link follows
 
 set(LIGHTER_PASSES "" CACHE INTERNAL "The plugin's file, if it is built")
 if(NOT LLVM_22_HEADERS)
@@ -11,7 +20,7 @@ target_include_directories(lighter_passes SYSTEM PRIVATE "${LLVM_22_HEADERS}")
 target_link_libraries(lighter_passes PRIVATE m)
 set_target_properties(lighter_passes PROPERTIES PREFIX "" OUTPUT_NAME lighter-passes
   INSTALL_RPATH "" CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
-# The folder's options are C's.
+# The inherited warnings include some that apply only to C.
 get_target_property(options lighter_passes COMPILE_OPTIONS)
 list(REMOVE_ITEM options -Wstrict-prototypes -Wmissing-prototypes)
 set_target_properties(lighter_passes PROPERTIES COMPILE_OPTIONS "${options}")

@@ -1,4 +1,5 @@
-/* Which passes run, when, and on which modules. */
+/* Says which passes run at each stage, and on which modules. The tables are constant, so any thread
+ * may call. */
 #pragma once
 #include <llvm-c/Types.h>
 #include <stdbool.h>
@@ -10,24 +11,25 @@ enum lt_stage {
 };
 
 struct lt_pass {
-  const char *name;           /* without `run`, passes of LLVM's as `opt -passes` takes them */
-  void (*run)(LLVMModuleRef); /* must leave alone what it has already done */
+  const char *name;           /* if `run` is null, LLVM passes as for `opt -passes` */
+  void (*run)(LLVMModuleRef); /* must be safe to run twice on a module */
   unsigned targets;           /* the enum ir_target bits of the modules that `run` is for */
-  unsigned least_level;       /* the lowest -O at which LLVM's passes run */
+  unsigned min_level;         /* the lowest -O at which LLVM's passes run */
 };
 
-/* The stage's passes in order. The last entry has no name. */
+/* Returns the stage's passes in order. The last entry has a null name. */
 const struct lt_pass *lt_pipeline(enum lt_stage stage);
 
-/* Null if none of Lighter's has that name. */
+/* Returns null if none of Lighter's passes has that name. */
 const struct lt_pass *lt_pass_named(const char *name);
 
 bool lt_pass_applies(const struct lt_pass *pass, LLVMModuleRef module);
 
 bool lt_is_device_code(LLVMModuleRef module);
 
-/* Whether the pass of LLVM's with that class name has to be left out for a device. */
+/* Whether the LLVM pass with that class name must be skipped for device code. */
 bool lt_miscompiles_device_code(const char *pass);
 
-/* False if the pass refused the code, in which case it has printed why. */
+/* Runs the pass. Returns false if it refused the code, in which case it has printed why, and the
+ * module may be partly rewritten. */
 bool lt_pass_run(const struct lt_pass *pass, LLVMModuleRef module);

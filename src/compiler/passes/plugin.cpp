@@ -1,4 +1,5 @@
-// Registers the passes of pipeline.c with LLVM, whose plugin interface is C++ only.
+// Registers the passes of pipeline.c with LLVM, whose plugin interface is C++ only. It also turns
+// off or constrains the LLVM passes that miscompile device code.
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
@@ -16,26 +17,29 @@ namespace {
 // Whether the module that this thread is optimising is a device's. Each stage's passes set it.
 thread_local bool isDeviceCode;
 
-// A user's own -mllvm stands.
+// Sets an LLVM option, unless the user has set it with -mllvm.
 void setOption(StringRef name, StringRef value) {
   cl::Option *option = cl::getRegisteredOptions().lookup(name);
   if (option && !option->getNumOccurrences())
     option->addOccurrence(0, option->ArgStr, value);
 }
 
-// Keeps AMD's back end from the faults that no pass here could see coming. The options hold
-// for the whole process, which builds for one target.
-void restrainAmdBackEnd() {
-  // This folds the taking of a byte or a half into the instruction that uses it. For a select from
-  // a word that all threads share, as the back end makes to index a small array, that is illegal.
+// Avoids the faults of AMD's back end that no IR pass can predict. The options apply to the whole
+// process, which builds for only one target.
+void avoidAmdBackEndFaults() {
+  // The SDWA peephole folds the extraction of a byte or a half into the instruction that uses it.
+  // The result is illegal for a select from a uniform word, which the back end makes to index a
+  // small array.
   setOption("amdgpu-sdwa-peephole", "false");
   // Spilled scalars live in the lanes of vector registers. If a loop is the first to use such a
-  // register, the allocator of -O0 loses it at each iteration, and with it the loop's masks of
-  // lanes.
+  // register, the -O0 register allocator loses it at each iteration, and with it the loop's lane
+  // masks.
   setOption("optimize-regalloc", "true");
-  // This reuses a comparison from a loop's last iteration, which lacks the lanes that left before.
+  // MachineCSE reuses a comparison from a loop's last iteration, which lacks the lanes that left
+  // the loop earlier.
   setOption("disable-machine-cse", "true");
-  // Without that pass, this one meets copies of 64-bit constants, and cuts those to 32 bits.
+  // Without MachineCSE, the peephole pass meets copies of 64-bit constants, and truncates them to
+  // 32 bits.
   setOption("disable-peephole", "true");
 }
 
@@ -46,7 +50,7 @@ struct Pass : PassInfoMixin<Pass> {
   PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
     isDeviceCode = lt_is_device_code(wrap(&module));
     if (module.getTargetTriple().isAMDGCN())
-      restrainAmdBackEnd();
+      avoidAmdBackEndFaults();
     if (!lt_pass_applies(entry, wrap(&module)))
       return PreservedAnalyses::all();
     if (!lt_pass_run(entry, wrap(&module)))
@@ -62,7 +66,7 @@ void addStage(PassBuilder &builder, ModulePassManager &passes, lt_stage stage,
   for (const lt_pass *entry = lt_pipeline(stage); entry->name; entry++)
     if (entry->run)
       passes.addPass(Pass(entry));
-    else if (level.getSpeedupLevel() >= entry->least_level)
+    else if (level.getSpeedupLevel() >= entry->min_level)
       cantFail(builder.parsePassPipeline(passes, entry->name));
 }
 
@@ -75,8 +79,8 @@ bool addByName(StringRef name, ModulePassManager &passes,
   return entry;
 }
 
-// Keeps LLVM's own passes from their faults.
-void restrainPasses(PassInstrumentationCallbacks &callbacks) {
+// Skips the LLVM passes that miscompile device code, and pins loop headers during SimplifyCFG.
+void avoidPassFaults(PassInstrumentationCallbacks &callbacks) {
   callbacks.registerShouldRunOptionalPassCallback([](StringRef pass, const Any & /*code*/) {
     return !isDeviceCode || !lt_miscompiles_device_code(pass.str().c_str());
   });
@@ -93,7 +97,7 @@ void restrainPasses(PassInstrumentationCallbacks &callbacks) {
 
 void registerPasses(PassBuilder &builder) {
   if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
-    restrainPasses(*callbacks);
+    avoidPassFaults(*callbacks);
   builder.registerPipelineParsingCallback(addByName);
   builder.registerPipelineStartEPCallback([&](ModulePassManager &passes, OptimizationLevel level) {
     addStage(builder, passes, LT_STAGE_COMPILE, level);

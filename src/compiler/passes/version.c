@@ -1,10 +1,11 @@
-/* Stops a compiler or linker of another LLVM as it loads the plugin, whose C++ would crash it. */
+/* Stops a compiler or linker of another LLVM version as it loads the plugin. The plugin's C++ code
+ * would otherwise crash it. */
 #include <llvm-c/Core.h>
 #include <llvm/Config/llvm-config.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* It runs before the plugin's other constructors. */
+/* The priority makes this run before the plugin's other constructors. */
 __attribute__((constructor(101))) static void check_version(void) {
   unsigned major, minor, patch;
   LLVMGetVersion(&major, &minor, &patch);

@@ -42,7 +42,7 @@ __DEFINE(__COMPLEX, ccosh)(__COMPLEX __z) {
   return __MAKE(__NAME(cosh)(__X) * __NAME(cos)(__Y), __NAME(sinh)(__X) * __NAME(sin)(__Y));
 }
 
-/* By the rule for a sum, whose terms cannot overflow as sinh and cosh would. */
+/* This uses the addition formula, whose terms cannot overflow as sinh and cosh would. */
 __DEFINE(__COMPLEX, ctanh)(__COMPLEX __z) {
   __REAL __a = __NAME(tanh)(__X), __b = __NAME(tan)(__Y), __sech = 1 / __NAME(cosh)(__X);
   __REAL __below = 1 + __a * __a * __b * __b;

@@ -1,4 +1,5 @@
-/* Turns a function into one loop, in which each lane runs on to its next collective:
+/* Turns a function into one dispatch loop, in which each lane runs until its next collective, and
+ * all lanes then make that call together:
  *
  *     segment 0
  *     for (;;) {
@@ -10,10 +11,11 @@
  *       }
  *     }
  *
- * The code is cut into segments at those calls. Each ends by setting the lane's state: which call
- * to make, if any, and which segment to run after it. Whichever way a lane takes, all come to the
- * calls in one iteration. Copies of a construct, as inlining and unrolling leave them, share one
- * call. A loop that polls is cut too, so that the other lanes run between its iterations. */
+ * The code is cut into segments at those calls. Each segment ends by setting the lane's state:
+ * which call to make, if any, and which segment to run after it. Whichever path they take, all
+ * lanes reach the calls in the same iteration. Copies of a construct, as inlining and unrolling
+ * leave them, share one call. A spin loop is cut too, so that the other lanes run between its
+ * iterations. */
 #include <stdlib.h>
 
 #include "compiler/passes/barriers/barriers.h"
@@ -22,13 +24,13 @@
 
 enum { NO_CALL };
 
-struct meeting {
+struct dispatcher {
   LLVMValueRef function;
   LLVMBuilderRef builder;
   LLVMTypeRef integer;
-  LLVMBasicBlockRef served;   /* follows the calls */
+  LLVMBasicBlockRef after_calls;
   struct ir_list call_blocks; /* call `i + 1` is in block `i` */
-  size_t early_calls;         /* which come first */
+  size_t chunk_requests;      /* how many of the first calls ask for a chunk */
   struct ir_list arguments;   /* the variables that all calls share */
   struct ir_list cuts;
   struct ir_map call_at_cut;
@@ -36,32 +38,34 @@ struct meeting {
   LLVMValueRef state; /* call * segments.count + segment */
 };
 
-static LLVMValueRef load(const struct meeting *meeting, LLVMValueRef variable) {
-  return LLVMBuildLoad2(meeting->builder, LLVMGetAllocatedType(variable), variable, "");
+static LLVMValueRef load(const struct dispatcher *dispatcher, LLVMValueRef variable) {
+  return LLVMBuildLoad2(dispatcher->builder, LLVMGetAllocatedType(variable), variable, "");
 }
 
-static LLVMValueRef number(const struct meeting *meeting, size_t value) {
-  return LLVMConstInt(meeting->integer, value, false);
+static LLVMValueRef number(const struct dispatcher *dispatcher, size_t value) {
+  return LLVMConstInt(dispatcher->integer, value, false);
 }
 
-static LLVMBasicBlockRef add_block(const struct meeting *meeting, const char *name) {
-  return LLVMAppendBasicBlockInContext(LLVMGetTypeContext(meeting->integer), meeting->function,
-                                       name);
+static LLVMBasicBlockRef add_block(const struct dispatcher *dispatcher, const char *name) {
+  return LLVMAppendBasicBlockInContext(LLVMGetTypeContext(dispatcher->integer),
+                                       dispatcher->function, name);
 }
 
-static void begin(const struct meeting *meeting, LLVMBasicBlockRef block) {
-  LLVMPositionBuilderAtEnd(meeting->builder, block);
-  LLVMSetCurrentDebugLocation2(meeting->builder, NULL);
+static void begin_block(const struct dispatcher *dispatcher, LLVMBasicBlockRef block) {
+  LLVMPositionBuilderAtEnd(dispatcher->builder, block);
+  LLVMSetCurrentDebugLocation2(dispatcher->builder, NULL);
 }
 
-/* The optimiser neither copies nor bypasses a block with a convergent call. This one is no code. */
-static void begin_pinned(const struct meeting *meeting, LLVMBasicBlockRef block) {
-  begin(meeting, block);
-  ir_build_call(meeting->builder, "llvm.amdgcn.wave.barrier",
-                LLVMVoidTypeInContext(LLVMGetTypeContext(meeting->integer)), NULL, 0);
+/* Starts a block with a convergent call, so that the optimiser neither duplicates nor bypasses the
+ * block. This intrinsic emits no machine code. */
+static void begin_convergent_block(const struct dispatcher *dispatcher, LLVMBasicBlockRef block) {
+  begin_block(dispatcher, block);
+  ir_build_call(dispatcher->builder, "llvm.amdgcn.wave.barrier",
+                LLVMVoidTypeInContext(LLVMGetTypeContext(dispatcher->integer)), NULL, 0);
 }
 
-/* The functions that the runtime is given tell one construct from another. */
+/* Whether two calls are copies of one construct. Calls that pass different functions to the runtime
+ * belong to different constructs. */
 static bool are_copies(LLVMValueRef call, LLVMValueRef other) {
   if (ir_callee(call) != ir_callee(other) ||
       LLVMGetCalledFunctionType(call) != LLVMGetCalledFunctionType(other))
@@ -73,12 +77,13 @@ static bool are_copies(LLVMValueRef call, LLVMValueRef other) {
   return true;
 }
 
-static LLVMValueRef take_variable(struct meeting *meeting, LLVMTypeRef type,
+static LLVMValueRef take_variable(struct dispatcher *dispatcher, LLVMTypeRef type,
                                   struct ir_map *is_taken) {
   for (size_t i = 0;; i++) {
-    if (i == meeting->arguments.count)
-      ir_list_add(&meeting->arguments, ir_strip_casts(ir_add_local(meeting->function, type, 0)));
-    LLVMValueRef variable = meeting->arguments.items[i];
+    if (i == dispatcher->arguments.count)
+      ir_list_add(&dispatcher->arguments,
+                  ir_strip_casts(ir_add_local(dispatcher->function, type, 0)));
+    LLVMValueRef variable = dispatcher->arguments.items[i];
     if (LLVMGetAllocatedType(variable) == type && !ir_map_get(is_taken, variable)) {
       ir_map_set(is_taken, variable, true);
       return variable;
@@ -86,66 +91,69 @@ static LLVMValueRef take_variable(struct meeting *meeting, LLVMTypeRef type,
   }
 }
 
-/* Gives what the one call is to have as that operand. Loads it at the builder's place. */
-static LLVMValueRef pass_operand(struct meeting *meeting, struct ir_list copies, unsigned index,
-                                 struct ir_map *is_taken) {
+/* Returns that operand for the merged call. Unless all copies pass the same constant, each stores
+ * its own value in a variable, which is loaded at the builder's position. */
+static LLVMValueRef pass_operand(struct dispatcher *dispatcher, struct ir_list copies,
+                                 unsigned index, struct ir_map *is_taken) {
   LLVMValueRef first = LLVMGetOperand(copies.items[0], index);
   bool is_fixed = LLVMIsAConstant(first);
   IR_EACH (call, copies)
     is_fixed = is_fixed && LLVMGetOperand(call, index) == first;
   if (is_fixed)
     return first;
-  LLVMValueRef variable = take_variable(meeting, LLVMTypeOf(first), is_taken);
+  LLVMValueRef variable = take_variable(dispatcher, LLVMTypeOf(first), is_taken);
   IR_EACH (call, copies) {
     LLVMBuilderRef builder = ir_builder_before(call);
     LLVMBuildStore(builder, LLVMGetOperand(call, index), variable);
     LLVMDisposeBuilder(builder);
   }
-  return load(meeting, variable);
+  return load(dispatcher, variable);
 }
 
-static void cut_before(struct meeting *meeting, LLVMValueRef instruction, size_t call) {
+static void cut_before(struct dispatcher *dispatcher, LLVMValueRef instruction, size_t call) {
   LLVMBasicBlockRef before, after = ir_split_block(instruction, &before);
-  begin(meeting, before);
-  LLVMValueRef cut = LLVMBuildBr(meeting->builder, after);
-  ir_list_add(&meeting->cuts, cut);
-  ir_map_set(&meeting->call_at_cut, cut, call);
+  begin_block(dispatcher, before);
+  LLVMValueRef cut = LLVMBuildBr(dispatcher->builder, after);
+  ir_list_add(&dispatcher->cuts, cut);
+  ir_map_set(&dispatcher->call_at_cut, cut, call);
 }
 
-/* `result` is the variable that has what the call gives, or null. */
-static void cut_at(struct meeting *meeting, LLVMValueRef call, LLVMValueRef result) {
-  cut_before(meeting, call, meeting->call_blocks.count);
+/* Replaces the call with a cut. `result` is the variable that holds the merged call's result, or
+ * null. */
+static void cut_at(struct dispatcher *dispatcher, LLVMValueRef call, LLVMValueRef result) {
+  cut_before(dispatcher, call, dispatcher->call_blocks.count);
   if (result) {
-    LLVMPositionBuilderBefore(meeting->builder, call);
-    LLVMReplaceAllUsesWith(call, load(meeting, result));
+    LLVMPositionBuilderBefore(dispatcher->builder, call);
+    LLVMReplaceAllUsesWith(call, load(dispatcher, result));
   }
   LLVMInstructionEraseFromParent(call);
 }
 
-static void move_copies(struct meeting *meeting, struct ir_list copies) {
-  LLVMBasicBlockRef block = add_block(meeting, "call");
-  ir_list_add(&meeting->call_blocks, LLVMBasicBlockAsValue(block));
-  begin(meeting, block);
+static void merge_copies(struct dispatcher *dispatcher, struct ir_list copies) {
+  LLVMBasicBlockRef block = add_block(dispatcher, "call");
+  ir_list_add(&dispatcher->call_blocks, LLVMBasicBlockAsValue(block));
+  begin_block(dispatcher, block);
   struct ir_map is_taken = {0};
   LLVMValueRef call = LLVMInstructionClone(copies.items[0]), result = NULL;
   for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(call); i++)
-    LLVMSetOperand(call, i, pass_operand(meeting, copies, i, &is_taken));
-  LLVMInsertIntoBuilder(meeting->builder, call);
+    LLVMSetOperand(call, i, pass_operand(dispatcher, copies, i, &is_taken));
+  LLVMInsertIntoBuilder(dispatcher->builder, call);
   if (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind) {
-    result = take_variable(meeting, LLVMTypeOf(call), &is_taken);
-    LLVMBuildStore(meeting->builder, call, result);
+    result = take_variable(dispatcher, LLVMTypeOf(call), &is_taken);
+    LLVMBuildStore(dispatcher->builder, call, result);
   }
   ir_map_free(&is_taken);
-  LLVMBuildBr(meeting->builder, meeting->served);
+  LLVMBuildBr(dispatcher->builder, dispatcher->after_calls);
   IR_EACH (copy, copies)
-    cut_at(meeting, copy, result);
+    cut_at(dispatcher, copy, result);
 }
 
-/* Takes the early calls, or the others, off the list. */
-static void move_calls(struct meeting *meeting, struct ir_list calls, bool early) {
+/* Merges either the chunk requests or all the other calls, and sets their entries in `calls` to
+ * null. */
+static void move_calls(struct dispatcher *dispatcher, struct ir_list calls, bool chunk_requests) {
   for (size_t first = 0; first < calls.count; first++) {
     LLVMValueRef model = calls.items[first];
-    if (!model || barrier_is_early(model) != early)
+    if (!model || barrier_is_chunk_request(model) != chunk_requests)
       continue;
     struct ir_list copies = {0};
     ir_list_add(&copies, model);
@@ -155,109 +163,116 @@ static void move_calls(struct meeting *meeting, struct ir_list calls, bool early
         ir_list_add(&copies, calls.items[i]);
         calls.items[i] = NULL;
       }
-    move_copies(meeting, copies);
+    merge_copies(dispatcher, copies);
     ir_list_free(&copies);
   }
 }
 
-/* Builds the tests for the segments, from `test` on, and gives the empty block after the last.
- * `ends` gets the block that follows each segment. They are in the code's order, so that lanes
- * which part at an `if` join again in the same iteration. */
-static LLVMBasicBlockRef build_tests(const struct meeting *meeting, LLVMBasicBlockRef test,
+/* Builds the state test for each segment, starting in the block `test`, and returns the empty block
+ * after the last. `ends` receives the block that follows each segment. The tests are in reverse
+ * postorder, so that lanes which diverge at an `if` reconverge in the same iteration. */
+static LLVMBasicBlockRef build_tests(const struct dispatcher *dispatcher, LLVMBasicBlockRef test,
                                      LLVMBasicBlockRef *ends) {
   ends[0] = test;
-  struct ir_list blocks = ir_blocks_in_postorder(meeting->function);
+  struct ir_list blocks = ir_blocks_in_postorder(dispatcher->function);
   for (size_t i = blocks.count; i--;) {
     LLVMBasicBlockRef block = LLVMValueAsBasicBlock(blocks.items[i]);
-    size_t segment = segments_number_of(&meeting->segments, block);
-    if (block != meeting->segments.items[segment].entrance)
+    size_t segment = segments_number_of(&dispatcher->segments, block);
+    if (block != dispatcher->segments.items[segment].entry)
       continue;
-    begin_pinned(meeting, test);
-    test = ends[segment] = add_block(meeting, "test");
-    LLVMBuildCondBr(meeting->builder,
-                    LLVMBuildICmp(meeting->builder, LLVMIntEQ, load(meeting, meeting->state),
-                                  number(meeting, segment), ""),
+    begin_convergent_block(dispatcher, test);
+    test = ends[segment] = add_block(dispatcher, "test");
+    LLVMBuildCondBr(dispatcher->builder,
+                    LLVMBuildICmp(dispatcher->builder, LLVMIntEQ,
+                                  load(dispatcher, dispatcher->state), number(dispatcher, segment),
+                                  ""),
                     block, test);
   }
   ir_list_free(&blocks);
   return test;
 }
 
-static void divert_arrivals(const struct meeting *meeting, const LLVMBasicBlockRef *ends) {
-  const struct segments *segments = &meeting->segments;
+static void redirect_segment_exits(const struct dispatcher *dispatcher,
+                                   const LLVMBasicBlockRef *ends) {
+  const struct segments *segments = &dispatcher->segments;
   for (size_t i = 1; i < segments->count; i++) {
-    size_t call = i <= meeting->cuts.count
-                      ? ir_map_get(&meeting->call_at_cut, meeting->cuts.items[i - 1])
+    size_t call = i <= dispatcher->cuts.count
+                      ? ir_map_get(&dispatcher->call_at_cut, dispatcher->cuts.items[i - 1])
                       : NO_CALL;
-    IR_EACH (arrival, segments->items[i].arrivals) {
-      LLVMPositionBuilderBefore(meeting->builder, arrival);
-      LLVMBuildStore(meeting->builder, number(meeting, call * segments->count + i), meeting->state);
-      LLVMSetSuccessor(arrival, 0,
-                       ends[segments_number_of(segments, LLVMGetInstructionParent(arrival))]);
+    IR_EACH (branch, segments->items[i].incoming) {
+      LLVMPositionBuilderBefore(dispatcher->builder, branch);
+      LLVMBuildStore(dispatcher->builder, number(dispatcher, call * segments->count + i),
+                     dispatcher->state);
+      LLVMSetSuccessor(branch, 0,
+                       ends[segments_number_of(segments, LLVMGetInstructionParent(branch))]);
     }
   }
 }
 
-/* Calls that are not early need no order among themselves, since all lanes come to the same one. */
-static LLVMValueRef build_has_turn(const struct meeting *meeting, LLVMValueRef state) {
-  LLVMBuilderRef builder = meeting->builder;
-  LLVMContextRef context = LLVMGetTypeContext(meeting->integer);
-  LLVMValueRef has_turn = LLVMConstAllOnes(LLVMInt1TypeInContext(context));
-  for (size_t call = NO_CALL; call <= meeting->early_calls; call++) {
-    LLVMValueRef is_below = LLVMBuildICmp(
-        builder, LLVMIntULT, state, number(meeting, (call + 1) * meeting->segments.count), "");
+/* Builds the condition that no lane has a call with a lower number. Only chunk requests need
+ * ordering: for any other collective, all lanes reach the same one. */
+static LLVMValueRef build_may_call(const struct dispatcher *dispatcher, LLVMValueRef state) {
+  LLVMBuilderRef builder = dispatcher->builder;
+  LLVMContextRef context = LLVMGetTypeContext(dispatcher->integer);
+  LLVMValueRef may_call = LLVMConstAllOnes(LLVMInt1TypeInContext(context));
+  for (size_t call = NO_CALL; call <= dispatcher->chunk_requests; call++) {
+    LLVMValueRef is_below =
+        LLVMBuildICmp(builder, LLVMIntULT, state,
+                      number(dispatcher, (call + 1) * dispatcher->segments.count), "");
     LLVMValueRef lanes = ir_build_call(builder, "llvm.amdgcn.ballot.i64",
                                        LLVMInt64TypeInContext(context), &is_below, 1);
     LLVMValueRef is_next = LLVMBuildOr(builder, is_below, LLVMBuildIsNull(builder, lanes, ""), "");
-    has_turn = LLVMBuildAnd(builder, has_turn, is_next, "");
+    may_call = LLVMBuildAnd(builder, may_call, is_next, "");
   }
-  return has_turn;
+  return may_call;
 }
 
-static void build_calls(const struct meeting *meeting, LLVMBasicBlockRef meet) {
-  LLVMBuilderRef builder = meeting->builder;
-  LLVMBasicBlockRef serve = add_block(meeting, "serve");
-  size_t segments = meeting->segments.count;
-  begin_pinned(meeting, meet);
-  LLVMValueRef state = load(meeting, meeting->state);
-  LLVMBuildCondBr(builder, build_has_turn(meeting, state), serve, meeting->served);
+static void build_calls(const struct dispatcher *dispatcher, LLVMBasicBlockRef reconverged) {
+  LLVMBuilderRef builder = dispatcher->builder;
+  LLVMBasicBlockRef make_call = add_block(dispatcher, "serve");
+  size_t segments = dispatcher->segments.count;
+  begin_convergent_block(dispatcher, reconverged);
+  LLVMValueRef state = load(dispatcher, dispatcher->state);
+  LLVMBuildCondBr(builder, build_may_call(dispatcher, state), make_call, dispatcher->after_calls);
 
-  begin(meeting, serve);
-  LLVMBuildStore(builder, LLVMBuildURem(builder, state, number(meeting, segments), ""),
-                 meeting->state);
-  LLVMValueRef choice = LLVMBuildSwitch(
-      builder, LLVMBuildUDiv(builder, state, number(meeting, segments), ""), meeting->served, 0);
-  for (size_t i = 0; i < meeting->call_blocks.count; i++)
-    LLVMAddCase(choice, number(meeting, i + 1),
-                LLVMValueAsBasicBlock(meeting->call_blocks.items[i]));
+  begin_block(dispatcher, make_call);
+  LLVMBuildStore(builder, LLVMBuildURem(builder, state, number(dispatcher, segments), ""),
+                 dispatcher->state);
+  LLVMValueRef choice =
+      LLVMBuildSwitch(builder, LLVMBuildUDiv(builder, state, number(dispatcher, segments), ""),
+                      dispatcher->after_calls, 0);
+  for (size_t i = 0; i < dispatcher->call_blocks.count; i++)
+    LLVMAddCase(choice, number(dispatcher, i + 1),
+                LLVMValueAsBasicBlock(dispatcher->call_blocks.items[i]));
 }
 
-static void build_loop(struct meeting *meeting, LLVMValueRef back_edge) {
-  meeting->state = ir_strip_casts(ir_add_local(meeting->function, meeting->integer, 0));
+static void build_loop(struct dispatcher *dispatcher, LLVMValueRef back_edge) {
+  dispatcher->state = ir_strip_casts(ir_add_local(dispatcher->function, dispatcher->integer, 0));
   LLVMBasicBlockRef *ends =
-      (LLVMBasicBlockRef *)ir_allocate(meeting->segments.count, sizeof(LLVMBasicBlockRef));
-  build_calls(meeting, build_tests(meeting, add_block(meeting, "test"), ends));
-  divert_arrivals(meeting, ends);
+      (LLVMBasicBlockRef *)ir_allocate(dispatcher->segments.count, sizeof(LLVMBasicBlockRef));
+  build_calls(dispatcher, build_tests(dispatcher, add_block(dispatcher, "test"), ends));
+  redirect_segment_exits(dispatcher, ends);
   LLVMSetSuccessor(back_edge, 0, ends[0]);
   free((void *)ends);
 }
 
-/* What leads only to a return lies outside the loop, and would run once no lane polls any more. So
- * lanes meet before they return, at a call that does nothing. */
-static void cut_at_polls(struct meeting *meeting, struct ir_list *calls) {
-  struct ir_list polls = barrier_find_polls(meeting->function);
-  IR_EACH (poll, polls)
-    cut_before(meeting, poll, NO_CALL);
-  IR_EACH_INSTRUCTION (at, meeting->function)
-    if (polls.count && LLVMIsAReturnInst(at)) {
-      LLVMPositionBuilderBefore(meeting->builder, at);
+/* Code that leads only to a return lies outside the dispatch loop, and would run only once no lane
+ * is spinning. So a call that does nothing goes before each return, which brings that code into the
+ * loop. */
+static void cut_at_spin_loops(struct dispatcher *dispatcher, struct ir_list *calls) {
+  struct ir_list spin_loops = barrier_find_spin_loops(dispatcher->function);
+  IR_EACH (spin_loop, spin_loops)
+    cut_before(dispatcher, spin_loop, NO_CALL);
+  IR_EACH_INSTRUCTION (at, dispatcher->function)
+    if (spin_loops.count && LLVMIsAReturnInst(at)) {
+      LLVMPositionBuilderBefore(dispatcher->builder, at);
       ir_list_add(calls,
-                  ir_build_call(meeting->builder, "llvm.donothing", LLVMTypeOf(at), NULL, 0));
+                  ir_build_call(dispatcher->builder, "llvm.donothing", LLVMTypeOf(at), NULL, 0));
     }
-  ir_list_free(&polls);
+  ir_list_free(&spin_loops);
 }
 
-void barrier_add_meeting(LLVMValueRef function) {
+void barrier_add_dispatch_loop(LLVMValueRef function) {
   ir_remove_attribute(function, "optnone"); /* or LLVM's passes would skip it */
   ir_run_llvm_passes_on(function, "unreachableblockelim");
   struct ir_list calls = {0};
@@ -265,24 +280,26 @@ void barrier_add_meeting(LLVMValueRef function) {
     if (runtime_is_collective(ir_callee(at)))
       ir_list_add(&calls, at);
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
-  struct meeting meeting = {.function = function,
-                            .builder = LLVMCreateBuilderInContext(context),
-                            .integer = LLVMInt32TypeInContext(context)};
-  cut_at_polls(&meeting, &calls);
-  meeting.served = add_block(&meeting, "served");
-  begin_pinned(&meeting, meeting.served);
-  LLVMValueRef back_edge = LLVMBuildBr(meeting.builder, meeting.served); /* until there is a loop */
-  move_calls(&meeting, calls, true);
-  meeting.early_calls = meeting.call_blocks.count;
-  move_calls(&meeting, calls, false);
-  meeting.segments = segments_cut(function, meeting.cuts);
-  build_loop(&meeting, back_edge);
+  struct dispatcher dispatcher = {.function = function,
+                                  .builder = LLVMCreateBuilderInContext(context),
+                                  .integer = LLVMInt32TypeInContext(context)};
+  cut_at_spin_loops(&dispatcher, &calls);
+  dispatcher.after_calls = add_block(&dispatcher, "served");
+  begin_convergent_block(&dispatcher, dispatcher.after_calls);
+  LLVMValueRef back_edge =
+      LLVMBuildBr(dispatcher.builder, dispatcher.after_calls); /* until there is a loop */
+  move_calls(&dispatcher, calls, true);
+  dispatcher.chunk_requests = dispatcher.call_blocks.count;
+  move_calls(&dispatcher, calls, false);
+  dispatcher.segments = segments_cut(function, dispatcher.cuts);
+  segments_share_slots(&dispatcher.segments);
+  build_loop(&dispatcher, back_edge);
 
-  segments_free(&meeting.segments);
-  ir_map_free(&meeting.call_at_cut);
-  ir_list_free(&meeting.cuts);
-  ir_list_free(&meeting.arguments);
-  ir_list_free(&meeting.call_blocks);
-  LLVMDisposeBuilder(meeting.builder);
+  segments_free(&dispatcher.segments);
+  ir_map_free(&dispatcher.call_at_cut);
+  ir_list_free(&dispatcher.cuts);
+  ir_list_free(&dispatcher.arguments);
+  ir_list_free(&dispatcher.call_blocks);
+  LLVMDisposeBuilder(dispatcher.builder);
   ir_list_free(&calls);
 }

@@ -1,18 +1,18 @@
-/* Finds the parallel regions in which a collective may depend on which thread runs the code.
+/* Finds the parallel regions in which a collective may be under divergent control flow.
  *
- * A value is divergent if it may differ between threads, and a block if it lies between a divergent
- * branch and its join. Anything in a thread's own memory is divergent. A plain load from an address
- * that all share is not, or the program would have a race. */
+ * A value is divergent if it may differ between threads. A block is divergent if it lies between a
+ * divergent branch and its post-dominator. Anything in a thread's private memory is divergent. A
+ * plain load from a uniform address is not, or the program would have a data race. */
 #include "compiler/passes/barriers/barriers.h"
 #include "compiler/passes/common/control_flow.h"
 
 struct search {
   const struct call_graph *graph;
-  struct ir_list functions; /* the region, and those that it calls which wait */
+  struct ir_list functions; /* the region, and those of its callees that wait */
   struct ir_map is_searched;
   struct ir_list values; /* the divergent ones */
   struct ir_map is_divergent;
-  bool has_found;
+  bool may_diverge;
 };
 
 bool barrier_call_waits(const struct call_graph *graph, LLVMValueRef instruction) {
@@ -24,24 +24,24 @@ bool barrier_call_waits(const struct call_graph *graph, LLVMValueRef instruction
   return call_graph_traits_of_call(graph, instruction) & CALL_WAITS;
 }
 
-bool barrier_is_early(LLVMValueRef instruction) {
+bool barrier_is_chunk_request(LLVMValueRef instruction) {
   return ir_callee(instruction) && ir_name_starts(ir_callee(instruction), "__kmpc_dispatch_next_");
 }
 
-/* For an instruction that lanes may come to apart. */
+/* Checks an instruction that lanes may reach separately. */
 static void check_call(struct search *search, LLVMValueRef instruction) {
-  if (barrier_call_waits(search->graph, instruction) && !barrier_is_early(instruction))
-    search->has_found = true;
+  if (barrier_call_waits(search->graph, instruction) && !barrier_is_chunk_request(instruction))
+    search->may_diverge = true;
 }
 
-static void mark(struct search *search, LLVMValueRef value) {
+static void mark_divergent(struct search *search, LLVMValueRef value) {
   if (ir_map_get(&search->is_divergent, value))
     return;
   ir_map_set(&search->is_divergent, value, true);
   ir_list_add(&search->values, value);
 }
 
-static bool is_source(const struct call_graph *graph, LLVMValueRef instruction) {
+static bool is_divergence_source(const struct call_graph *graph, LLVMValueRef instruction) {
   if (LLVMIsALoadInst(instruction))
     return LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction);
   if (!LLVMIsACallInst(instruction))
@@ -49,21 +49,23 @@ static bool is_source(const struct call_graph *graph, LLVMValueRef instruction) 
            LLVMIsAAtomicCmpXchgInst(instruction);
   LLVMValueRef callee = call_target(instruction);
   if (callee && LLVMGetIntrinsicID(callee))
-    return call_graph_traits(graph, callee) & CALL_VARIES;
+    return call_graph_traits(graph, callee) & CALL_IS_DIVERGENT;
   return !runtime_is_uniform_in_region(callee);
 }
 
-/* The arguments of a call through a pointer or in a recursion are not followed. */
+/* Arguments are not tracked through an indirect or a recursive call, so those count as
+ * divergent. */
 static void add_callee(struct search *search, LLVMValueRef callee) {
   if (!callee || call_graph_is_recursive(search->graph, callee)) {
-    search->has_found = true;
+    search->may_diverge = true;
   } else if (!runtime_is_entry_point(callee) && !ir_map_get(&search->is_searched, callee)) {
     ir_map_set(&search->is_searched, callee, true);
     ir_list_add(&search->functions, callee);
   }
 }
 
-/* Threads that fail this test are no part of the region. */
+/* Whether this is the test for taking part in the region. Threads that fail it run none of the
+ * region's collectives, so it does not count as divergent. */
 static bool tests_membership(LLVMValueRef test) {
   if (!LLVMIsAICmpInst(test) || !LLVMIsAConstantInt(LLVMGetOperand(test, 1)) ||
       !ir_is_call_of(LLVMGetOperand(test, 0), "__lighter_parallel_begin"))
@@ -74,18 +76,18 @@ static bool tests_membership(LLVMValueRef test) {
                                  : (predicate == LLVMIntSGE || predicate == LLVMIntSLT) && !bound;
 }
 
-static void spread_to_user(struct search *search, LLVMUseRef use) {
+static void propagate_to_user(struct search *search, LLVMUseRef use) {
   LLVMValueRef user = LLVMGetUser(use);
   LLVMValueRef callee = LLVMIsACallInst(user) ? call_target(user) : NULL;
   if (callee && ir_map_get(&search->is_searched, callee) &&
       ir_operand_index(use) < LLVMCountParams(callee))
-    mark(search, LLVMGetParam(callee, ir_operand_index(use)));
+    mark_divergent(search, LLVMGetParam(callee, ir_operand_index(use)));
   if (!runtime_is_uniform_in_region(callee) && !tests_membership(user))
-    mark(search, user);
+    mark_divergent(search, user);
 }
 
-static void spread_over_branch(struct search *search, LLVMBasicBlockRef fork,
-                               const struct ir_map *distances) {
+static void propagate_over_branch(struct search *search, LLVMBasicBlockRef fork,
+                                  const struct ir_map *distances) {
   LLVMBasicBlockRef join;
   struct ir_list blocks = ir_blocks_before_join(fork, distances, &join);
   IR_EACH (block, blocks) {
@@ -93,16 +95,17 @@ static void spread_over_branch(struct search *search, LLVMBasicBlockRef fork,
     for (LLVMValueRef at = LLVMGetFirstInstruction(LLVMValueAsBasicBlock(block)); at;
          at = LLVMGetNextInstruction(at)) {
       check_call(search, at);
-      mark(search, at);
+      mark_divergent(search, at);
     }
   }
   ir_list_free(&blocks);
   for (LLVMValueRef at = join ? LLVMGetFirstInstruction(join) : NULL; LLVMIsAPHINode(at);
        at = LLVMGetNextInstruction(at))
-    mark(search, at);
+    mark_divergent(search, at);
 }
 
-/* Lanes meet only in the same iteration. They lose step where just some pass a loop's header. */
+/* Lanes must reach a collective in the same iteration. They get out of step if only some of them
+ * pass through a loop's header. */
 static void check_loop(const struct ir_loop *loop, void *context) {
   struct search *search = context;
   if (!loop->has_side_entry && !ir_map_get(&search->is_divergent, loop->header))
@@ -118,21 +121,21 @@ bool barrier_may_diverge(const struct call_graph *graph, LLVMValueRef region) {
   struct ir_map distances = {0};
   ir_list_add(&search.functions, region);
   IR_EACH (function, search.functions) {
-    search.has_found = search.has_found || ir_has_attribute(function, POLLS_ATTRIBUTE);
-    ir_measure_distances_to_return(function, &distances);
+    search.may_diverge = search.may_diverge || ir_has_attribute(function, SPINS_ATTRIBUTE);
+    ir_compute_distances_to_return(function, &distances);
     IR_EACH_INSTRUCTION (at, function) {
-      if (is_source(graph, at))
-        mark(&search, at);
+      if (is_divergence_source(graph, at))
+        mark_divergent(&search, at);
       if (barrier_call_waits(graph, at))
         add_callee(&search, call_target(at));
     }
   }
   IR_EACH (value, search.values) {
     IR_EACH_USE (use, value)
-      spread_to_user(&search, use);
+      propagate_to_user(&search, use);
     if (LLVMIsATerminatorInst(value) &&
         !ir_map_get(&search.is_divergent, LLVMGetInstructionParent(value)))
-      spread_over_branch(&search, LLVMGetInstructionParent(value), &distances);
+      propagate_over_branch(&search, LLVMGetInstructionParent(value), &distances);
   }
   IR_EACH (function, search.functions)
     ir_each_loop(function, check_loop, &search);
@@ -141,5 +144,5 @@ bool barrier_may_diverge(const struct call_graph *graph, LLVMValueRef region) {
   ir_map_free(&search.is_searched);
   ir_list_free(&search.values);
   ir_list_free(&search.functions);
-  return search.has_found;
+  return search.may_diverge;
 }

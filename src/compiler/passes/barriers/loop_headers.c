@@ -1,12 +1,12 @@
-/* Keeps a loop that holds a barrier to one way in.
+/* Keeps SimplifyCFG from giving a second entry to a loop that contains a barrier.
  *
- * Where a loop begins with a test whose answer the code before it knows, as two `masked` constructs
- * do, LLVM 22's SimplifyCFG lets the threads that fail it jump past the header. With two ways in,
- * the lanes of a warp no longer take the iterations together, and so pass barriers at different
- * times.
+ * A loop may begin with a test whose result the code before it already knows, as with two `masked`
+ * constructs. LLVM 22's SimplifyCFG then lets the threads that fail the test jump past the header.
+ * With two entries, the lanes of a warp no longer run the iterations together, and reach barriers
+ * at different times.
  *
- * SimplifyCFG does not bypass a block with a convergent call. So each such header gets one, a pin,
- * for just as long as that pass runs: a pin that stayed would hinder the other passes. */
+ * SimplifyCFG does not bypass a block that has a convergent call. So each such header gets one,
+ * called a pin, but only while that pass runs: a pin that stayed would hinder the other passes. */
 #include "compiler/passes/barriers/loop_headers.h"
 
 #include "compiler/passes/common/control_flow.h"

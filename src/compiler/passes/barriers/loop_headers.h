@@ -1,4 +1,5 @@
-/* What a GPU's function needs before and after each run of LLVM's SimplifyCFG. */
+/* Protects the headers of loops that contain barriers from SimplifyCFG; loop_headers.c says why.
+ * Call the first function before each run of that pass on device code, and the second after it. */
 #pragma once
 #include <llvm-c/Types.h>
 

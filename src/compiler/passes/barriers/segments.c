@@ -1,8 +1,10 @@
+/* Cuts a function into single-entry segments. It demotes values to stack variables, assigns each
+ * block to a segment, and puts a block of its own on each edge between segments. */
 #include "compiler/passes/barriers/segments.h"
 
 #include <stdlib.h>
 
-/* Gives the variables that now hold the values which pass between blocks. */
+/* Runs reg2mem, and returns the allocas that now carry values between blocks. */
 static struct ir_list demote_values(LLVMValueRef function) {
   struct ir_map is_old = {0};
   struct ir_list variables = {0};
@@ -17,8 +19,9 @@ static struct ir_list demote_values(LLVMValueRef function) {
   return variables;
 }
 
-/* Numbers the blocks that each head reaches without passing another. A block that two reach becomes
- * a head itself. Then this gives false, and must start again. */
+/* Gives each block the number of the head that reaches it without passing another head. A block
+ * that two heads reach becomes a head itself. The function then returns false, and must be called
+ * again. */
 static bool number_blocks(struct ir_list *heads, struct ir_map *numbers) {
   struct ir_list blocks = {0};
   struct ir_map is_head = {0};
@@ -48,7 +51,7 @@ static bool number_blocks(struct ir_list *heads, struct ir_map *numbers) {
   return heads->count == count;
 }
 
-/* A block of that segment, which only branches to `next`. */
+/* Adds to that segment a block that only branches to `next`. */
 static LLVMBasicBlockRef add_block(struct segments *segments, size_t number,
                                    LLVMBasicBlockRef next) {
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(LLVMBasicBlockAsValue(next)));
@@ -61,42 +64,40 @@ static LLVMBasicBlockRef add_block(struct segments *segments, size_t number,
   return block;
 }
 
-/* A loop that lies within the segment goes back to its head, not to its entrance. */
-static void add_entrance(struct segments *segments, size_t number, LLVMBasicBlockRef head,
-                         bool is_cut) {
+/* A loop that lies within the segment goes back to its head, not to its entry block. */
+static void add_entry_block(struct segments *segments, size_t number, LLVMBasicBlockRef head,
+                            bool is_cut) {
   struct ir_list branches = {0};
   IR_EACH_USE (use, LLVMBasicBlockAsValue(head))
     if (LLVMIsAInstruction(LLVMGetUser(use)))
       ir_list_add(&branches, LLVMGetUser(use));
   struct segment *segment = &segments->items[number];
-  segment->entrance = add_block(segments, number, head);
+  segment->entry = add_block(segments, number, head);
   IR_EACH (branch, branches) {
     size_t from = segments_number_of(segments, LLVMGetInstructionParent(branch));
     for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
       if (LLVMGetSuccessor(branch, i) == head && (is_cut || (from != number && from != SIZE_MAX))) {
-        LLVMBasicBlockRef exit = add_block(segments, from, segment->entrance);
+        LLVMBasicBlockRef exit = add_block(segments, from, segment->entry);
         LLVMSetSuccessor(branch, i, exit);
-        ir_list_add(&segment->arrivals, LLVMGetBasicBlockTerminator(exit));
+        ir_list_add(&segment->incoming, LLVMGetBasicBlockTerminator(exit));
       }
   }
   ir_list_free(&branches);
 }
 
 struct segments segments_cut(LLVMValueRef function, struct ir_list cuts) {
-  struct ir_list variables = demote_values(function), heads = {0};
+  struct segments segments = {.variables = demote_values(function)};
+  struct ir_list heads = {0};
   ir_list_add(&heads, LLVMBasicBlockAsValue(LLVMGetEntryBasicBlock(function)));
   IR_EACH (cut, cuts)
     ir_list_add(&heads, LLVMBasicBlockAsValue(LLVMGetSuccessor(cut, 0)));
-  struct segments segments = {0};
   while (!number_blocks(&heads, &segments.numbers))
     continue;
   segments.count = heads.count;
   segments.items = ir_allocate(heads.count, sizeof *segments.items);
   for (size_t i = 1; i < heads.count; i++)
-    add_entrance(&segments, i, LLVMValueAsBasicBlock(heads.items[i]), i <= cuts.count);
-  segments_pass_variables(&segments, variables);
+    add_entry_block(&segments, i, LLVMValueAsBasicBlock(heads.items[i]), i <= cuts.count);
   ir_list_free(&heads);
-  ir_list_free(&variables);
   return segments;
 }
 
@@ -106,7 +107,8 @@ size_t segments_number_of(const struct segments *segments, LLVMBasicBlockRef blo
 
 void segments_free(struct segments *segments) {
   for (size_t i = 0; i < segments->count; i++)
-    ir_list_free(&segments->items[i].arrivals);
+    ir_list_free(&segments->items[i].incoming);
   free(segments->items);
   ir_map_free(&segments->numbers);
+  ir_list_free(&segments->variables);
 }

@@ -1,28 +1,32 @@
-/* A function's code, cut into segments that each have one way in and so can run in any order. */
+/* Cuts a function into segments. Each has a single entry, so a dispatch loop can run them in any
+ * order. */
 #pragma once
 #include "compiler/passes/common/hash_map.h"
 #include "compiler/passes/common/ir.h"
 
 struct segment {
-  LLVMBasicBlockRef entrance;
-  struct ir_list arrivals; /* the branches to the entrance, all unconditional */
+  LLVMBasicBlockRef entry;
+  struct ir_list incoming; /* the branches to `entry`, all unconditional */
 };
 
-/* Segment 0 begins with the function's entry, and has no entrance. */
+/* Segment 0 begins at the function's entry block, and its `entry` is null. */
 struct segments {
   struct segment *items;
   size_t count;
-  struct ir_map numbers; /* for each block, that of its segment plus 1 */
+  struct ir_map numbers;    /* from each block to its segment's number plus 1 */
+  struct ir_list variables; /* the allocas that carry values between blocks */
 };
 
-/* segments.c. Each cut is an unconditional branch to a block with no other predecessor, and cut `i`
- * leads to the one arrival of segment `i + 1`. Where segments join, another begins. Afterwards no
- * value is used outside its block: each passes through a variable. The caller frees the result. */
+/* Each of `cuts` is an unconditional branch to a block with no other predecessor. Cut `i` becomes
+ * the only way into segment `i + 1`. A further segment begins wherever two others join. Afterwards
+ * no value is used outside its block: each passes through a variable. The caller frees the result
+ * with segments_free. */
 struct segments segments_cut(LLVMValueRef function, struct ir_list cuts);
 void segments_free(struct segments *segments);
 
-/* SIZE_MAX for a block that cannot be reached. */
+/* Returns SIZE_MAX for an unreachable block. */
 size_t segments_number_of(const struct segments *segments, LLVMBasicBlockRef block);
 
-/* slots.c. Has the arrivals put the live variables in slots, and the entrances take them out. */
-void segments_pass_variables(const struct segments *segments, struct ir_list variables);
+/* Makes each branch into a segment store the live variables in shared slots, and the segment's
+ * entry load them. Call it before redirecting those branches. (slots.c) */
+void segments_share_slots(const struct segments *segments);

@@ -1,8 +1,8 @@
-/* Keeps the variables of segments from taking a register each.
+/* Reduces the register pressure of a dispatch loop by letting variables share slots.
  *
- * Once segments can run in any order, a variable that passes between two is live in all of them.
- * So it passes in a slot, which it shares with variables that are never live at the same entrance.
- * The first segment runs only once, and a variable that no other sets needs no slot. */
+ * Once segments can run in any order, a variable that passes between two of them is live in all. So
+ * it passes through a slot, which it shares with variables that are never live at the same segment
+ * entry. Segment 0 runs only once, so a variable that no other segment sets needs no slot. */
 #include <stdlib.h>
 
 #include "compiler/passes/barriers/segments.h"
@@ -20,8 +20,8 @@ static bool follows_store(LLVMValueRef load, LLVMValueRef variable) {
   return false;
 }
 
-/* The blocks at whose end the variable is live. */
-static struct ir_map find_live_ends(LLVMValueRef variable) {
+/* Returns the set of blocks at whose end the variable is live. */
+static struct ir_map find_live_out_blocks(LLVMValueRef variable) {
   struct ir_map is_live = {0}, has_store = {0};
   struct ir_list blocks = {0};
   IR_EACH_USE (use, variable) {
@@ -53,8 +53,8 @@ static LLVMValueRef choose_slot(struct slots *slots, const struct segments *segm
   IR_EACH (slot, slots->variables) {
     bool fits = LLVMGetAllocatedType(slot) == type;
     for (size_t i = 1; fits && i < segments->count; i++)
-      fits = !ir_map_get(is_live, segments->items[i].entrance) ||
-             !ir_map_get(&slots->is_taken[i], slot);
+      fits =
+          !ir_map_get(is_live, segments->items[i].entry) || !ir_map_get(&slots->is_taken[i], slot);
     if (fits)
       return slot;
   }
@@ -71,25 +71,25 @@ static void copy_before(LLVMValueRef place, LLVMValueRef to, LLVMValueRef from) 
 
 static void pass_variable(struct slots *slots, const struct segments *segments,
                           LLVMValueRef variable) {
-  struct ir_map is_live = find_live_ends(variable);
+  struct ir_map is_live = find_live_out_blocks(variable);
   LLVMValueRef slot = NULL;
   for (size_t i = 1; i < segments->count; i++) {
     const struct segment *segment = &segments->items[i];
-    if (!ir_map_get(&is_live, segment->entrance))
+    if (!ir_map_get(&is_live, segment->entry))
       continue;
     if (!slot)
       slot = choose_slot(slots, segments, variable, &is_live);
     ir_map_set(&slots->is_taken[i], slot, true);
-    IR_EACH (arrival, segment->arrivals)
-      copy_before(arrival, slot, variable);
-    copy_before(LLVMGetBasicBlockTerminator(segment->entrance), variable, slot);
+    IR_EACH (branch, segment->incoming)
+      copy_before(branch, slot, variable);
+    copy_before(LLVMGetBasicBlockTerminator(segment->entry), variable, slot);
   }
   ir_map_free(&is_live);
 }
 
-void segments_pass_variables(const struct segments *segments, struct ir_list variables) {
+void segments_share_slots(const struct segments *segments) {
   struct slots slots = {.is_taken = ir_allocate(segments->count, sizeof *slots.is_taken)};
-  IR_EACH (variable, variables)
+  IR_EACH (variable, segments->variables)
     if (is_set_after_start(segments, variable))
       pass_variable(&slots, segments, variable);
   for (size_t i = 0; i < segments->count; i++)

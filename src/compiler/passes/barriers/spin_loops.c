@@ -1,4 +1,4 @@
-/* Finds the loops in which a thread may be waiting for another: those that do nothing but read an
+/* Finds spin loops, in which a thread may be waiting for another: loops that do nothing but read an
  * atomic, or flush and read. In lockstep, the lane that would end the wait never gets to run. */
 #include <string.h>
 
@@ -18,18 +18,18 @@ static bool does_other_work(LLVMValueRef instruction) {
   return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
 }
 
-static bool calls(LLVMValueRef instruction, const char *critical, const char *lock) {
+static bool is_lock_call(LLVMValueRef instruction, const char *critical, const char *lock) {
   LLVMValueRef callee = ir_callee(instruction);
   return callee && (ir_name_starts(callee, critical) ||
                     (ir_name_starts(callee, lock) && strstr(ir_name(callee), "_lock")));
 }
 
-/* Marks what follows, up to the calls that release a lock. */
+/* Marks the instructions that can follow `start`, up to the calls that release a lock. */
 static void mark_locked(LLVMValueRef start, struct ir_map *is_locked) {
   struct ir_list reached = {0};
   ir_list_add(&reached, start);
   IR_EACH (at, reached) {
-    if (ir_map_get(is_locked, at) || calls(at, "__kmpc_end_critical", "omp_unset_"))
+    if (ir_map_get(is_locked, at) || is_lock_call(at, "__kmpc_end_critical", "omp_unset_"))
       continue;
     ir_map_set(is_locked, at, true);
     if (!LLVMIsATerminatorInst(at))
@@ -46,8 +46,9 @@ struct search {
   struct ir_map is_locked;
 };
 
-/* A lane that gave way while it held a lock would leave its neighbours waiting for that. */
-static void add_poll(const struct ir_loop *loop, void *context) {
+/* A loop that runs under a lock is left out. A lane that yielded there would leave the other lanes
+ * waiting for the lock. */
+static void add_if_spin_loop(const struct ir_loop *loop, void *context) {
   struct search *search = context;
   LLVMValueRef poll = NULL;
   IR_EACH (block, loop->blocks)
@@ -61,16 +62,16 @@ static void add_poll(const struct ir_loop *loop, void *context) {
     ir_list_add(&search->polls, poll);
 }
 
-struct ir_list barrier_find_polls(LLVMValueRef function) {
+struct ir_list barrier_find_spin_loops(LLVMValueRef function) {
   struct search search = {0};
   bool has_any = false;
   IR_EACH_INSTRUCTION (at, function) {
     has_any = has_any || is_poll(at);
-    if (calls(at, "__kmpc_critical", "omp_set_"))
+    if (is_lock_call(at, "__kmpc_critical", "omp_set_"))
       mark_locked(at, &search.is_locked);
   }
   if (has_any)
-    ir_each_loop(function, add_poll, &search);
+    ir_each_loop(function, add_if_spin_loop, &search);
   ir_map_free(&search.is_locked);
   return search.polls;
 }

@@ -1,3 +1,5 @@
+/* Implements control_flow.h with plain graph searches, because llvm-c exposes neither LLVM's loop
+ * analysis nor its dominator trees. */
 #include "compiler/passes/common/control_flow.h"
 
 #include <stdlib.h>
@@ -73,7 +75,7 @@ void ir_each_loop(LLVMValueRef function, void (*visit)(const struct ir_loop *loo
   ir_list_free(&blocks);
 }
 
-void ir_measure_distances_to_return(LLVMValueRef function, struct ir_map *distances) {
+void ir_compute_distances_to_return(LLVMValueRef function, struct ir_map *distances) {
   struct ir_list blocks = {0};
   IR_EACH_BLOCK (block, function)
     if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block))) {
@@ -86,7 +88,8 @@ void ir_measure_distances_to_return(LLVMValueRef function, struct ir_map *distan
   ir_list_free(&blocks);
 }
 
-/* A block that cannot return has the distance 0, which wraps round to the greatest. */
+/* A block that cannot return has the distance 0, which the subtraction wraps to the greatest
+ * value. */
 static LLVMValueRef take_farthest(struct ir_list *blocks, const struct ir_map *distances) {
   size_t farthest = 0;
   for (size_t i = 1; i < blocks->count; i++)
@@ -98,11 +101,11 @@ static LLVMValueRef take_farthest(struct ir_list *blocks, const struct ir_map *d
   return block;
 }
 
-/* Whatever precedes the join is farther from a return than the join is. So the search goes on from
- * its farthest block until only one is left. */
+/* Every block before the join is farther from a return than the join is. So the search expands the
+ * farthest block of its frontier until only one block is left. */
 struct ir_list ir_blocks_before_join(LLVMBasicBlockRef fork, const struct ir_map *distances,
                                      LLVMBasicBlockRef *join) {
-  struct ir_list passed = {0}, ahead = {0};
+  struct ir_list passed = {0}, frontier = {0};
   struct ir_map is_seen = {0};
   bool has_returned = false;
   *join = NULL;
@@ -112,18 +115,18 @@ struct ir_list ir_blocks_before_join(LLVMBasicBlockRef fork, const struct ir_map
     for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
       if (!ir_map_get(&is_seen, LLVMGetSuccessor(branch, i))) {
         ir_map_set(&is_seen, LLVMGetSuccessor(branch, i), true);
-        ir_list_add(&ahead, LLVMBasicBlockAsValue(LLVMGetSuccessor(branch, i)));
+        ir_list_add(&frontier, LLVMBasicBlockAsValue(LLVMGetSuccessor(branch, i)));
       }
-    if (!ahead.count)
+    if (!frontier.count)
       break;
-    block = LLVMValueAsBasicBlock(take_farthest(&ahead, distances));
-    if (!ahead.count && !has_returned) {
+    block = LLVMValueAsBasicBlock(take_farthest(&frontier, distances));
+    if (!frontier.count && !has_returned) {
       *join = block;
       break;
     }
     ir_list_add(&passed, LLVMBasicBlockAsValue(block));
   }
   ir_map_free(&is_seen);
-  ir_list_free(&ahead);
+  ir_list_free(&frontier);
   return passed;
 }

@@ -1,8 +1,8 @@
+/* Implements the IR helpers of ir.h over llvm-c. Error reporting is in refuse.c. */
 #include "compiler/passes/common/ir.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +22,8 @@ enum ir_target ir_target_of(LLVMModuleRef module) {
   return ir_is_openmp_device(module) ? IR_CPU_DEVICE : IR_HOST;
 }
 
-/* The first compiler that a module names is its own. Any others wrote libraries. */
+/* The first entry of llvm.ident names the module's own compiler. Later entries come from linked
+ * libraries. */
 bool ir_is_from_flang(LLVMModuleRef module) {
   unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.ident"), length;
   if (!count)
@@ -50,28 +51,6 @@ LLVMValueRef ir_next_instruction(LLVMValueRef instruction) {
   return next ? next : first_from(LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction)));
 }
 
-static void *allocated(void *memory) {
-  if (!memory) {
-    fputs("lighter: error: the compiler ran out of memory\n", stderr);
-    abort();
-  }
-  return memory;
-}
-
-void *ir_allocate(size_t count, size_t size) { return allocated(calloc(count + 1, size)); }
-
-void ir_list_add(struct ir_list *list, LLVMValueRef value) {
-  if (!(list->count & (list->count - 1))) /* the room doubles */
-    list->items = (LLVMValueRef *)allocated(
-        realloc((void *)list->items, (2 * list->count + 1) * sizeof *list->items));
-  list->items[list->count++] = value;
-}
-
-void ir_list_free(struct ir_list *list) {
-  free((void *)list->items);
-  *list = (struct ir_list){0};
-}
-
 struct ir_list ir_calls_of(LLVMValueRef function) {
   struct ir_list calls = {0};
   if (!function)
@@ -84,8 +63,8 @@ struct ir_list ir_calls_of(LLVMValueRef function) {
   return calls;
 }
 
-void ir_each_call_starting(LLVMModuleRef module, const char *prefix,
-                           void (*visit)(LLVMValueRef call)) {
+void ir_each_call_with_prefix(LLVMModuleRef module, const char *prefix,
+                              void (*visit)(LLVMValueRef call)) {
   IR_EACH_FUNCTION (function, module) {
     if (!ir_name_starts(function, prefix))
       continue;
@@ -96,7 +75,7 @@ void ir_each_call_starting(LLVMModuleRef module, const char *prefix,
   }
 }
 
-struct ir_list ir_functions_reached(LLVMValueRef start, bool into_regions) {
+struct ir_list ir_reachable_functions(LLVMValueRef start, bool into_regions) {
   struct ir_list functions = {0};
   struct ir_map is_listed = {0};
   ir_list_add(&functions, start);
@@ -113,7 +92,7 @@ struct ir_list ir_functions_reached(LLVMValueRef start, bool into_regions) {
   return functions;
 }
 
-bool ir_calls_unseen_code(LLVMValueRef instruction) {
+bool ir_calls_unknown_code(LLVMValueRef instruction) {
   if (!LLVMIsACallInst(instruction) && !LLVMIsAInvokeInst(instruction))
     return false;
   LLVMValueRef callee = ir_callee(instruction);
@@ -287,7 +266,8 @@ LLVMValueRef ir_add_local(LLVMValueRef function, LLVMTypeRef type, unsigned alig
   LLVMValueRef slot = LLVMBuildAlloca(builder, type, "");
   if (alignment > LLVMGetAlignment(slot))
     LLVMSetAlignment(slot, alignment);
-  /* Only the allocas that open a block stay fixed in size when their function is inlined. */
+  /* The cast goes after all the allocas, because only those at the very start of the entry block
+   * stay static when the function is inlined. */
   LLVMValueRef next = LLVMGetNextInstruction(slot);
   while (next && LLVMIsAAllocaInst(next))
     next = LLVMGetNextInstruction(next);
@@ -299,8 +279,9 @@ LLVMValueRef ir_add_local(LLVMValueRef function, LLVMTypeRef type, unsigned alig
   return pointer;
 }
 
-/* llvm-c cannot change a phi's incoming block. So the old block keeps the tail, which those phis
- * rightly name, and the head moves to a new block that takes over the old one's predecessors. */
+/* llvm-c cannot change a phi's incoming block. So the old block keeps the tail, which is what the
+ * successors' phis must name, and the head moves to a new block that takes over the old one's
+ * predecessors. */
 LLVMBasicBlockRef ir_split_block(LLVMValueRef instruction, LLVMBasicBlockRef *head) {
   LLVMBasicBlockRef tail = LLVMGetInstructionParent(instruction);
   *head = LLVMInsertBasicBlockInContext(context_of(instruction), tail, "");
@@ -340,7 +321,7 @@ LLVMValueRef ir_add_function_like(LLVMValueRef model, const char *name, LLVMType
   return function;
 }
 
-/* Our own attributes are strings, for which `kind` is 0. */
+/* Lighter's own attributes are strings, for which `kind` is 0. */
 struct attribute {
   unsigned kind, length;
 };
@@ -402,7 +383,8 @@ LLVMAttributeRef ir_argument_attribute(LLVMValueRef call, unsigned index, const 
   return attribute_at(call, index + 1, name);
 }
 
-/* Two bits for each kind of memory: the lower for reading, and the upper for writing. */
+/* The result has two bits for each kind of memory: the lower for reading, and the upper for
+ * writing. */
 static uint64_t memory_effects(LLVMValueRef call) {
   LLVMAttributeRef effects = attribute_at(call, LLVMAttributeFunctionIndex, "memory");
   return effects ? LLVMGetEnumAttributeValue(effects) : UINT64_MAX;
@@ -422,16 +404,17 @@ bool ir_is_hint(LLVMValueRef instruction) {
   return false;
 }
 
-/* llvm-c's builder knows only a compile unit that it made itself, so the unit is put in by hand. */
+/* llvm-c's DIBuilder can only use a compile unit that it created, so this sets the subprogram's
+ * unit operand directly. */
 void ir_add_debug_scope(LLVMValueRef function, LLVMValueRef model) {
   enum { UNIT = 5 }; /* among a DISubprogram's operands */
-  LLVMMetadataRef pattern = LLVMGetSubprogram(model);
-  if (!pattern)
+  LLVMMetadataRef model_scope = LLVMGetSubprogram(model);
+  if (!model_scope)
     return;
   LLVMContextRef context = context_of(function);
   LLVMDIBuilderRef builder = LLVMCreateDIBuilder(LLVMGetGlobalParent(function));
-  LLVMMetadataRef file = LLVMDIScopeGetFile(pattern);
-  unsigned line = LLVMDISubprogramGetLine(pattern);
+  LLVMMetadataRef file = LLVMDIScopeGetFile(model_scope);
+  unsigned line = LLVMDISubprogramGetLine(model_scope);
   LLVMMetadataRef scope = LLVMDIBuilderCreateFunction(
       builder, file, ir_name(function), strlen(ir_name(function)), "", 0, file, line,
       LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero), true, true, line,
@@ -440,7 +423,7 @@ void ir_add_debug_scope(LLVMValueRef function, LLVMValueRef model) {
   LLVMDisposeDIBuilder(builder);
   LLVMReplaceMDNodeOperandWith(
       LLVMMetadataAsValue(context, scope), UNIT,
-      LLVMValueAsMetadata(LLVMGetOperand(LLVMMetadataAsValue(context, pattern), UNIT)));
+      LLVMValueAsMetadata(LLVMGetOperand(LLVMMetadataAsValue(context, model_scope), UNIT)));
   LLVMSetSubprogram(function, scope);
   LLVMMetadataRef location = LLVMDIBuilderCreateDebugLocation(context, line, 0, scope, NULL);
   IR_EACH_INSTRUCTION (instruction, function)

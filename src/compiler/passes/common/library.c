@@ -1,4 +1,4 @@
-/* See library.h. */
+/* Implements library.h with LLVM's lazy bitcode reader and its module linker. */
 #include "compiler/passes/common/library.h"
 
 #include <dlfcn.h>
@@ -18,12 +18,13 @@ bool ir_link_library(LLVMModuleRef module, const char *path) {
     LLVMDisposeMessage(message);
     return false;
   }
-  /* Only the functions that are taken get parsed. The library owns the bytes from here on. */
+  /* Only the functions that get linked are parsed. The library owns the buffer from here on. */
   if (LLVMGetBitcodeModuleInContext2(LLVMGetModuleContext(module), bytes, &library))
     return false;
   LLVMSetTarget(library, LLVMGetTarget(module));
   LLVMSetDataLayout(library, LLVMGetDataLayoutStr(module));
-  /* LLVM links a function of this kind only if it is wanted. The attribute finds it afterwards. */
+  /* LLVM links a linkonce_odr function only if it is used. The attribute identifies such functions
+   * after the link. */
   static const char mark[] = "lighter-library";
   IR_EACH_FUNCTION (function, library)
     if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage) {

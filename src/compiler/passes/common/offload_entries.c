@@ -1,5 +1,6 @@
-/* See entries.h. An export is named PREFIX HASH _ SIZE _ LENGTH NAME, where the hash tells files
- * apart and is 0 unless the global is private to its file. */
+/* Implements offload_entries.h by encoding all that the host needs in the symbol's name, which is
+ * PREFIX HASH _ SIZE _ LENGTH NAME. The hash tells source files apart, and is 0 unless the global
+ * has internal linkage. */
 #include "compiler/passes/common/offload_entries.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 #include "compiler/passes/common/ir.h"
 #include "omp/common/abi.h"
 
-enum { LONGEST_HEAD = 96, ENTRY_VERSION = 1 };
+enum { MAX_HEAD_LENGTH = 96, ENTRY_VERSION = 1 };
 
 static uint64_t hash_of_file(LLVMModuleRef module) {
   size_t length;
@@ -27,8 +28,8 @@ char *ir_export_name(const char *prefix, LLVMValueRef global) {
   LLVMModuleRef module = LLVMGetGlobalParent(global);
   LLVMTypeRef type = LLVMGlobalGetValueType(global);
   size_t length = strlen(ir_name(global));
-  char *name = ir_allocate(LONGEST_HEAD + length, 1);
-  snprintf(name, LONGEST_HEAD + length, "%s%" PRIu64 "_%llu_%zu%s", prefix,
+  char *name = ir_allocate(MAX_HEAD_LENGTH + length, 1);
+  snprintf(name, MAX_HEAD_LENGTH + length, "%s%" PRIu64 "_%llu_%zu%s", prefix,
            LLVMGetLinkage(global) == LLVMInternalLinkage ? hash_of_file(module) : 0,
            LLVMTypeIsSized(type) ? LLVMABISizeOfType(LLVMGetModuleDataLayout(module), type) : 0,
            length, ir_name(global));
@@ -45,10 +46,11 @@ LLVMValueRef ir_export_pointer(LLVMModuleRef device, const char *name, LLVMValue
   return pointer;
 }
 
-/* A name in an object's table of strings has no terminator. Null if this is not one of ours. */
+/* Parses a name in an object's string table, where names have no terminator. Returns a copy that
+ * `out` points into and the caller frees, or null if the bytes are not an exported name. */
 static char *read_name(const char *bytes, size_t available, size_t prefix_length,
                        struct ir_export *out) {
-  char head[LONGEST_HEAD] = {0}, *next = head + prefix_length;
+  char head[MAX_HEAD_LENGTH] = {0}, *next = head + prefix_length;
   memcpy(head, bytes, lt_min(available, sizeof head - 1));
   uint64_t numbers[3] = {0}; /* hash, size and length */
   for (size_t i = 0; i < 3; i++)

@@ -1,4 +1,5 @@
-/* Errors in the user's code, and where in the source they are. */
+/* Reports errors in the user's code with their file and line, and counts them so that the pipeline
+ * can fail the build. The functions are declared in ir.h. */
 #include "compiler/passes/common/ir.h"
 
 #include <stdarg.h>
@@ -8,7 +9,7 @@
 
 static _Thread_local unsigned refusals;
 
-unsigned ir_refusals(void) { return refusals; }
+unsigned ir_refusal_count(void) { return refusals; }
 
 unsigned ir_line_in_name(LLVMValueRef function) {
   unsigned line = 0;
@@ -23,7 +24,7 @@ static LLVMValueRef function_at(LLVMValueRef where) {
   return LLVMIsAFunction(where) ? where : ir_function_of(where);
 }
 
-struct ir_place ir_place_of(LLVMValueRef where) {
+static struct ir_place place_of(LLVMValueRef where) {
   struct ir_place place = {.line = LLVMGetDebugLocLine(where)};
   if (place.line)
     place.file = LLVMGetDebugLocFilename(where, &place.file_length);
@@ -34,7 +35,7 @@ struct ir_place ir_place_of(LLVMValueRef where) {
   return (struct ir_place){file, (unsigned)length, ir_line_in_name(function_at(where))};
 }
 
-/* `function` is named too, unless it is null. */
+/* The message also names `function`, unless that is null. */
 __attribute__((format(printf, 3, 0))) static void
 refuse(struct ir_place place, LLVMValueRef function, const char *format, va_list arguments) {
   refusals++;
@@ -51,7 +52,7 @@ refuse(struct ir_place place, LLVMValueRef function, const char *format, va_list
 void ir_refuse(LLVMValueRef where, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  refuse(ir_place_of(where), LLVMGetDebugLocLine(where) ? NULL : function_at(where), format,
+  refuse(place_of(where), LLVMGetDebugLocLine(where) ? NULL : function_at(where), format,
          arguments);
   va_end(arguments);
 }

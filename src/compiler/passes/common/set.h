@@ -1,9 +1,9 @@
-/* A set of values that keeps their order, so that its members can serve as a work list. */
+/* A set of values that keeps insertion order, so that `members` can serve as a work list. */
 #pragma once
 #include "compiler/passes/common/hash_map.h"
 #include "compiler/passes/common/ir.h"
 
-/* Starts as {0}. */
+/* Initialise with {0}. */
 struct ir_set {
   struct ir_list members;
   struct ir_map index;
@@ -13,7 +13,7 @@ static inline bool ir_set_has(const struct ir_set *set, LLVMValueRef value) {
   return ir_map_get(&set->index, value);
 }
 
-/* False if it was a member already. */
+/* Returns false if the value was a member already. */
 static inline bool ir_set_add(struct ir_set *set, LLVMValueRef value) {
   if (ir_set_has(set, value))
     return false;

@@ -1,4 +1,5 @@
-/* See source.h. */
+/* Implements source.h: parses clang's location strings, and extracts directives from source
+ * files. */
 #include "compiler/passes/common/source.h"
 
 #include <ctype.h>
@@ -8,7 +9,8 @@
 
 enum { IDENT_TEXT = 4 };
 
-/* The text's semicolon of that number, counted from its end, since a file's name may have some. */
+/* Returns the semicolon of that number, counted from the end because a file name may contain
+ * some. */
 static const char *separator(const char *text, int number) {
   const char *found = text ? text + strlen(text) : NULL;
   while (found && number--)
@@ -54,8 +56,8 @@ static void read_file(struct ir_source *source, struct ir_place place) {
   FILE *file = fopen(source->path, "re");
   if (!file)
     return;
-  size_t room = 0;
-  ssize_t size = getdelim(&source->text, &room, '\0', file);
+  size_t capacity = 0;
+  ssize_t size = getdelim(&source->text, &capacity, '\0', file);
   fclose(file);
   source->line_starts = ir_allocate(size > 0 ? (size_t)size : 0, sizeof *source->line_starts);
   for (ssize_t i = 0; i < size; i++)
@@ -63,15 +65,16 @@ static void read_file(struct ir_source *source, struct ir_place place) {
       source->line_starts[source->line_count++] = (size_t)i;
 }
 
-/* Whether a backslash ends the line that this line break ends. */
+/* Whether a backslash continues the line that ends at `line_break`. */
 static bool is_escaped(const char *text, const char *line_break) {
   while (line_break > text && line_break[-1] != '\n' && isspace((unsigned char)line_break[-1]))
     line_break--;
   return line_break > text && line_break[-1] == '\\';
 }
 
-/* Returns the length, and copies too unless `out` is null. */
-static size_t squeeze(const char *text, char *out) {
+/* Copies a logical line to `out`, unless that is null, without comments or white space. Returns the
+ * length. */
+static size_t strip_line(const char *text, char *out) {
   size_t length = 0;
   for (const char *next = text; *next && (*next != '\n' || is_escaped(text, next)); next++) {
     if (next[0] == '/' && next[1] == '/')
@@ -100,14 +103,14 @@ char *ir_directive_at(struct ir_source *source, struct ir_place place) {
       line--;
     text = source->text + source->line_starts[line];
   }
-  char *directive = ir_allocate(squeeze(text, NULL), 1);
-  squeeze(text, directive);
+  char *directive = ir_allocate(strip_line(text, NULL), 1);
+  strip_line(text, directive);
   if (strncmp(directive, opening, strlen(opening)) != 0)
     *directive = '\0';
   return directive;
 }
 
-const char *ir_skip_group(const char *text) {
+const char *ir_skip_brackets(const char *text) {
   int depth = 0;
   do
     depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
@@ -117,7 +120,7 @@ const char *ir_skip_group(const char *text) {
 
 const char *ir_find_clause(const char *text, const char *name) {
   size_t length = strlen(name);
-  for (; *text; text = *text == '(' ? ir_skip_group(text) : text + 1)
+  for (; *text; text = *text == '(' ? ir_skip_brackets(text) : text + 1)
     if (!strncmp(text, name, length) && text[length] == '(')
       return text + length;
   return NULL;

@@ -1,8 +1,8 @@
 // Filters what LLVM reports about a device's code. It changes no code, and is C++ because llvm-c
 // cannot reach a compiler's own handler.
 //
-// - "loop not vectorized" is dropped. The host's compiler has said it once, with the source line,
-//   and a GPU has no use for vectors.
+// - "loop not vectorized" is dropped. The host's compiler has already reported it, with the source
+//   line, and a GPU has no use for vectors.
 // - clang 22's linker for NVIDIA prints errors, and then links what is left and reports success.
 //   There, the first error ends the process.
 #include <llvm/IR/DiagnosticHandler.h>

@@ -1,7 +1,7 @@
-/* Hides Fortran procedures in a GPU's code, as clang hides functions.
+/* Gives Fortran procedures hidden visibility in GPU code, as clang does for functions.
  *
- * flang exports them. The link then keeps each, even once no kernel calls it, and AMD's warns that
- * such a procedure has no team whose memory it could use. */
+ * flang exports them. The link then keeps each one even if no kernel calls it, and AMD's linker
+ * warns that such a procedure uses shared memory without a kernel. Kernels stay visible. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 

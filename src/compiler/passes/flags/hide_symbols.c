@@ -1,9 +1,9 @@
-/* Carries out -fvisibility=hidden on the host, after clang has registered the variables.
+/* Applies -fvisibility=hidden on the host, after clang has registered the variables.
  *
  * clang 22 makes no offload entry for a hidden `declare target` variable, so a map of it misses the
  * device's copy. `lighter cc` therefore passes -fvisibility=protected instead, and sets
- * LIGHTER_CC_HIDE. Here each protected symbol becomes hidden. An entry holds its variable's
- * address and name, and needs no exported symbol on the host. */
+ * LIGHTER_CC_HIDE. This pass then hides each protected symbol. That is safe because an entry holds
+ * its variable's address and name, and needs no exported symbol on the host. */
 #include <stdlib.h>
 
 #include "compiler/passes/common/ir.h"

@@ -1,8 +1,8 @@
-/* Takes out of a GPU's code what hardening and profiling options put in for the host.
+/* Removes from GPU code the instrumentation that hardening and profiling options add for the host.
  *
- * clang gives -fstack-protector, -pg, -finstrument-functions and the like to the GPUs' compilers
+ * clang passes -fstack-protector, -pg, -finstrument-functions and the like to the GPUs' compilers
  * too. They become attributes of functions, or calls of hooks, that need the host's C library or
- * its kind of stack. They only watch the program, so it computes the same without them. */
+ * its kind of stack. They only observe the program, so it computes the same without them. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
@@ -19,16 +19,18 @@ static const char *const attributes[] = {
     "instrument-function-exit-inlined",
 };
 
-/* At -O0 the calls are already there. Each takes the address that its function returns to. */
+/* At -O0 the hooks have already become calls. Each takes its function's return address, which is
+ * removed too. */
 static void remove_calls(LLVMModuleRef module, const char *hook) {
   struct ir_list calls = ir_calls_of(LLVMGetNamedFunction(module, hook));
   IR_EACH (call, calls) {
-    LLVMValueRef caller = LLVMGetNumArgOperands(call) == 2 ? LLVMGetOperand(call, 1) : NULL;
-    if (!caller || !ir_callee(caller) || !ir_name_starts(ir_callee(caller), "llvm.returnaddress"))
+    LLVMValueRef return_address = LLVMGetNumArgOperands(call) == 2 ? LLVMGetOperand(call, 1) : NULL;
+    if (!return_address || !ir_callee(return_address) ||
+        !ir_name_starts(ir_callee(return_address), "llvm.returnaddress"))
       continue;
     LLVMInstructionEraseFromParent(call);
-    if (!LLVMGetFirstUse(caller))
-      LLVMInstructionEraseFromParent(caller);
+    if (!LLVMGetFirstUse(return_address))
+      LLVMInstructionEraseFromParent(return_address);
   }
   ir_list_free(&calls);
 }

@@ -1,8 +1,9 @@
 /* Keeps the host's table of kernels and variables through a link with --gc-sections.
  *
  * Each entry is a variable in the section llvm_offload_entries, which the program reaches only
- * through __start_ and __stop_ symbols. lld takes those for no reference, and drops the table.
- * Listed in llvm.used, an entry gets SHF_GNU_RETAIN. That keeps what GNU's linkers keep anyway. */
+ * through __start_ and __stop_ symbols. lld does not count those as references, and drops the
+ * table. The pass lists each entry in llvm.used, which gives it SHF_GNU_RETAIN. That only keeps
+ * what GNU's linkers keep anyway. */
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"

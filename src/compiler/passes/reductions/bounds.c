@@ -1,9 +1,10 @@
 /* Repairs reductions of C's array sections that do not start at the first element, for AMD.
  *
  * Only the section is private, so clang 22 points the array's name to before the private copy. It
- * then marks each subscript of that pointer as `inbounds`, which it is not. AMD's back end folds
- * such a subscript into a load's offset, and the GPU picks the kind of memory by the address
- * without the offset. So the marks go, from all code of this file that the pointer may reach. */
+ * then wrongly marks each subscript of that pointer as `inbounds`. AMD's back end folds such a
+ * subscript into a load's offset, and the GPU picks the address space from the address without the
+ * offset. So `inbounds` is dropped from all code in the module that the pointer may reach, which is
+ * always safe. */
 #include "compiler/passes/reductions/reduction.h"
 
 static const char done[] = "lighter-without-inbounds";
@@ -28,7 +29,7 @@ static bool may_be_negative(LLVMValueRef offset) {
   return false;
 }
 
-static bool is_pointed_before(LLVMValueRef copy) {
+static bool has_base_before_it(LLVMValueRef copy) {
   IR_EACH_USE (use, copy) {
     LLVMValueRef user = LLVMGetUser(use);
     if (LLVMIsAGetElementPtrInst(user) && may_be_negative(LLVMGetOperand(user, 1)))
@@ -47,7 +48,7 @@ static void visit(struct ir_list *functions, LLVMValueRef value) {
 void reduction_repair_bounds(const struct reduction *reduction) {
   struct ir_list functions = {0};
   for (unsigned i = 0; i < reduction->count; i++)
-    if (is_pointed_before(reduction->items[i].copy))
+    if (has_base_before_it(reduction->items[i].copy))
       visit(&functions, ir_function_of(reduction->call));
   IR_EACH (function, functions)
     IR_EACH_INSTRUCTION (at, function) {

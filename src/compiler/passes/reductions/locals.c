@@ -1,7 +1,9 @@
-/* Repairs the locals of a combiner, which both compilers put in the wrong place. */
+/* Repairs the allocas of a reduction's combiner, which both compilers put in the wrong place. Each
+ * moves to the entry block of the function that uses it. */
 #include "compiler/passes/reductions/reduction.h"
 
-/* flang leaves a combiner's locals where it inlined that, so that the stack has no known size. */
+/* flang leaves a combiner's allocas at the point where it inlined the combiner, so the stack has no
+ * known size. */
 static void hoist_locals(LLVMValueRef function) {
   struct ir_list locals = {0};
   LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);

@@ -2,26 +2,27 @@
  *
  * For each reduction, clang 22 and flang 22 call __kmpc_nvptx_parallel_reduce_nowait_v2 or
  * __kmpc_nvptx_teams_reduce_nowait_v2 with a list of private copies, and with functions that move
- * those between lanes, warps and teams. These functions move 8 bytes at a time whatever the
- * alignment, leave the strides of Fortran's descriptors unset, take a section of run-time length
- * for one element, and overwrite objects that are still to be destroyed. flang also gives the host
- * the size of a pointer as that of an array's record.
+ * those between lanes, warps and teams. Those generated functions are faulty: they move 8 bytes at
+ * a time whatever the alignment, leave the strides of Fortran's descriptors unset, treat a section
+ * of run-time length as one element, and overwrite objects that are still to be destroyed. flang
+ * also tells the host that an array's record has the size of a pointer.
  *
  * This pass keeps only the combiner. It writes functions that copy the items into and out of a
- * record (records.c), and calls src/device/openmp/reduce.c, which moves records (entry.c). The
- * result means what it did: a caller that gets 1 combines its copies into the originals. */
+ * record (records.c), and calls the device runtime, which moves records (wrapper.c). The call's
+ * result keeps its meaning: a caller that gets 1 combines its copies into the originals. */
 #include <stdlib.h>
 
 #include "compiler/passes/passes.h"
 #include "compiler/passes/reductions/reduction.h"
 
 /* Members of struct tgt_kernel_environment. */
-enum { MAX_TEAMS = 6, RECORD_SIZE = 7, MOST_MEMBERS = 16 };
+enum { MAX_TEAMS = 6, RECORD_SIZE = 7, MAX_MEMBERS = 16 };
 
-/* Private copies of run-time length are on the heap, which has no room for a full GPU's. */
+/* Private copies of run-time length are on the heap, which is too small for as many teams as fill a
+ * GPU. */
 enum { TEAMS_WITH_COPIES_ON_HEAP = 32 };
 
-enum { DEEPEST_OUTLINING = 16, TEAMS_BUFFER_ARGUMENT = 1 };
+enum { MAX_OUTLINING_DEPTH = 16, TEAMS_BUFFER_ARGUMENT = 1 };
 
 struct kernel {
   LLVMValueRef environment; /* null for an orphaned construct */
@@ -35,10 +36,11 @@ static LLVMValueRef environment_of(LLVMValueRef function) {
   return NULL;
 }
 
-/* Each function that was outlined from a target region has that region's code as its only user. */
-static struct kernel kernel_around(LLVMValueRef call) {
+/* Finds the kernel that contains the call. Each function that was outlined from a target region has
+ * only one user, which is in that region. */
+static struct kernel enclosing_kernel(LLVMValueRef call) {
   struct kernel kernel = {0};
-  for (unsigned depth = 0; call && depth < DEEPEST_OUTLINING; depth++) {
+  for (unsigned depth = 0; call && depth < MAX_OUTLINING_DEPTH; depth++) {
     LLVMValueRef function = ir_function_of(call);
     kernel.environment = environment_of(function);
     if (kernel.environment)
@@ -51,27 +53,27 @@ static struct kernel kernel_around(LLVMValueRef call) {
 }
 
 static LLVMValueRef with_member(LLVMValueRef whole, unsigned index, LLVMValueRef member) {
-  LLVMValueRef members[MOST_MEMBERS];
+  LLVMValueRef members[MAX_MEMBERS];
   unsigned count = LLVMCountStructElementTypes(LLVMTypeOf(whole));
   for (unsigned i = 0; i < count; i++)
     members[i] = i == index ? member : LLVMGetAggregateElement(whole, i);
   return LLVMConstNamedStruct(LLVMTypeOf(whole), members, count);
 }
 
-static LLVMValueRef setting(LLVMValueRef environment, unsigned index) {
+static LLVMValueRef get_setting(LLVMValueRef environment, unsigned index) {
   return LLVMGetAggregateElement(LLVMGetAggregateElement(LLVMGetInitializer(environment), 0),
                                  index);
 }
 
-static void set(LLVMValueRef environment, unsigned index, uint64_t value) {
+static void set_setting(LLVMValueRef environment, unsigned index, uint64_t value) {
   LLVMValueRef whole = LLVMGetInitializer(environment);
-  LLVMValueRef member = LLVMConstInt(LLVMTypeOf(setting(environment, index)), value, false);
+  LLVMValueRef member = LLVMConstInt(LLVMTypeOf(get_setting(environment, index)), value, false);
   LLVMSetInitializer(
       environment,
       with_member(whole, 0, with_member(LLVMGetAggregateElement(whole, 0), index, member)));
 }
 
-/* With all that only it used. */
+/* Erases the original call, and the functions that only it used. */
 static void erase_call(const struct reduction *reduction) {
   struct ir_list functions = {0};
   for (unsigned i = 0; i < LLVMGetNumArgOperands(reduction->call); i++)
@@ -97,18 +99,18 @@ static void lower(struct reduction *reduction) {
   for (unsigned i = 0; i < reduction->count; i++)
     uses_heap |= reduction->items[i].has_run_time_length;
   struct kernel kernel =
-      reduction->is_teams || uses_heap ? kernel_around(reduction->call) : (struct kernel){0};
+      reduction->is_teams || uses_heap ? enclosing_kernel(reduction->call) : (struct kernel){0};
   if (reduction->is_teams && !kernel.environment) {
     ir_refuse(reduction->call, "a reduction across teams must be directly inside a target region");
     return;
   }
   if (uses_heap && kernel.environment &&
-      LLVMConstIntGetSExtValue(setting(kernel.environment, MAX_TEAMS)) <= 0)
-    set(kernel.environment, MAX_TEAMS, TEAMS_WITH_COPIES_ON_HEAP);
-  if (!reduction_take_turns(reduction)) {
+      LLVMConstIntGetSExtValue(get_setting(kernel.environment, MAX_TEAMS)) <= 0)
+    set_setting(kernel.environment, MAX_TEAMS, TEAMS_WITH_COPIES_ON_HEAP);
+  if (!reduction_serialise(reduction)) {
     uint64_t size = reduction_call_runtime(reduction, reduction->is_teams && kernel.through_region);
     if (reduction->is_teams)
-      set(kernel.environment, RECORD_SIZE, size);
+      set_setting(kernel.environment, RECORD_SIZE, size);
   }
   erase_call(reduction);
 }

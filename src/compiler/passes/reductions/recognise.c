@@ -1,7 +1,7 @@
 /* Reads a reduction's items and combiner from the code that the compiler wrote for it.
  *
- * Only the function that shuffles has the items' types. It keeps a local for each item of the other
- * lane, puts their addresses in a list, and gives that list to the combiner. */
+ * Only the shuffle function has the items' types. It keeps a local for each item of the other lane,
+ * puts their addresses in a list, and passes that list to the combiner. */
 #include "compiler/passes/reductions/reduction.h"
 
 enum { PARALLEL_LIST_ARGUMENT = 2, TEAMS_LIST_ARGUMENT = 4, DESCRIPTOR_DIMENSIONS = 7 };
@@ -15,7 +15,7 @@ int reduction_list_index(LLVMValueRef address, LLVMValueRef *list) {
   return (int)LLVMConstIntGetZExtValue(LLVMGetOperand(address, 2));
 }
 
-/* The entry of `list` that the instruction stores, or -1. */
+/* Returns the index of the entry of `list` that the instruction stores, or -1. */
 static int stored_index(LLVMValueRef instruction, LLVMValueRef list) {
   LLVMValueRef found = NULL;
   int index = LLVMIsAStoreInst(instruction)

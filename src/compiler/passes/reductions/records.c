@@ -1,18 +1,18 @@
-/* Lays out a reduction's record, and writes the functions that fill, empty and combine one.
+/* Lays out a reduction's record, and writes the functions that save, restore and combine records.
  *
- * An item takes its descriptor, if it has one, and then its data. Data whose length is known only
- * at run time is on the heap instead, where the descriptor points. */
+ * An item's field holds its descriptor, if it has one, and then its data. Data whose length is
+ * known only at run time is on the heap instead, where the descriptor points. */
 #include <stdlib.h>
 
 #include "compiler/passes/reductions/reduction.h"
 
-enum { WORD = 4, MOST_ALIGNMENT = 256, LONGEST_UNROLLED_COPY = 64 };
+enum { WORD = 4, MAX_ALIGNMENT = 256, MAX_UNROLLED_COPY = 64 };
 enum { DESCRIPTOR_ELEMENT_SIZE = 1, DESCRIPTOR_DIMENSIONS = 7, DIMENSION_EXTENT = 1 };
 
 struct field {
   uint64_t descriptor, data; /* offsets */
   uint64_t size;
-  unsigned alignment; /* that the data has, in the caller too */
+  unsigned alignment; /* of the data, in the caller's copy too */
 };
 
 struct writer {
@@ -20,18 +20,18 @@ struct writer {
   struct field *fields;
   LLVMTargetDataRef layout;
   LLVMBuilderRef builder;
-  LLVMTypeRef pointer, wide, nothing;
+  LLVMTypeRef pointer, i64, void_type;
   LLVMValueRef function;
 };
 
 static uint64_t align_up(uint64_t value, uint64_t power) { return (value + power - 1) & -power; }
 
-/* What the combiner may count on. LLVM's types do not show `alignas`, but a local does. Failing
- * that, no type is aligned to more than divides its size. */
+/* Returns the alignment that the combiner may assume. LLVM's types do not show `alignas`, but an
+ * alloca does. Without one, the bound is that a type's alignment divides its size. */
 static unsigned alignment_needed(const struct reduction_item *item, const struct field *field) {
   if (item->descriptor || LLVMIsAAllocaInst(ir_strip_casts(item->copy)))
     return field->alignment;
-  uint64_t size = field->size | MOST_ALIGNMENT;
+  uint64_t size = field->size | MAX_ALIGNMENT;
   return (unsigned)(size & -size);
 }
 
@@ -58,14 +58,13 @@ static void lay_out(struct writer *writer, struct reduction_records *records) {
 }
 
 static LLVMValueRef constant(const struct writer *writer, uint64_t value) {
-  return LLVMConstInt(writer->wide, value, false);
+  return LLVMConstInt(writer->i64, value, false);
 }
 
 static LLVMValueRef at_offset(const struct writer *writer, LLVMValueRef base, uint64_t offset) {
   LLVMValueRef index = constant(writer, offset);
-  return LLVMBuildInBoundsGEP2(writer->builder,
-                               LLVMInt8TypeInContext(LLVMGetTypeContext(writer->wide)), base,
-                               &index, 1, "");
+  return LLVMBuildInBoundsGEP2(
+      writer->builder, LLVMInt8TypeInContext(LLVMGetTypeContext(writer->i64)), base, &index, 1, "");
 }
 
 static LLVMValueRef load_pointer(const struct writer *writer, LLVMValueRef address) {
@@ -78,10 +77,10 @@ static LLVMValueRef entry_address(const struct writer *writer, LLVMValueRef list
 
 static void copy(const struct writer *writer, LLVMValueRef to, LLVMValueRef from,
                  LLVMValueRef bytes, unsigned alignment) {
-  if (LLVMIsAConstantInt(bytes) && LLVMConstIntGetZExtValue(bytes) <= LONGEST_UNROLLED_COPY)
+  if (LLVMIsAConstantInt(bytes) && LLVMConstIntGetZExtValue(bytes) <= MAX_UNROLLED_COPY)
     LLVMBuildMemCpy(writer->builder, to, alignment, from, alignment, bytes);
   else
-    ir_build_call(writer->builder, "__lighter_reduction_copy", writer->nothing,
+    ir_build_call(writer->builder, "__lighter_reduction_copy", writer->void_type,
                   (LLVMValueRef[]){to, from, bytes, constant(writer, alignment)}, 4);
 }
 
@@ -99,7 +98,7 @@ static LLVMValueRef data_size(const struct writer *writer, unsigned index,
   if (!item->has_run_time_length)
     return constant(writer, writer->fields[index].size);
   LLVMValueRef size = LLVMBuildLoad2(
-      builder, writer->wide,
+      builder, writer->i64,
       LLVMBuildStructGEP2(builder, item->descriptor, descriptor, DESCRIPTOR_ELEMENT_SIZE, ""), "");
   if (item->bytes)
     return size;
@@ -110,19 +109,21 @@ static LLVMValueRef data_size(const struct writer *writer, unsigned index,
     LLVMValueRef path[] = {constant(writer, 0), constant(writer, i),
                            constant(writer, DIMENSION_EXTENT)};
     LLVMValueRef extent = LLVMBuildInBoundsGEP2(builder, type, dimensions, path, 3, "");
-    size = LLVMBuildMul(builder, size, LLVMBuildLoad2(builder, writer->wide, extent, ""), "");
+    size = LLVMBuildMul(builder, size, LLVMBuildLoad2(builder, writer->i64, extent, ""), "");
   }
   return size;
 }
 
-/* Each function has two pointers as its parameters, and one block. */
-static void begin(struct writer *writer, const char *name, LLVMValueRef *to, LLVMValueRef *from) {
+/* Starts a new function with two pointer parameters and one block. */
+static void begin_function(struct writer *writer, const char *name, LLVMValueRef *to,
+                           LLVMValueRef *from) {
   LLVMTypeRef parameters[] = {writer->pointer, writer->pointer};
-  writer->function = ir_add_function_like(ir_function_of(writer->reduction->call), name,
-                                          LLVMFunctionType(writer->nothing, parameters, 2, false));
+  writer->function =
+      ir_add_function_like(ir_function_of(writer->reduction->call), name,
+                           LLVMFunctionType(writer->void_type, parameters, 2, false));
   LLVMPositionBuilderAtEnd(
       writer->builder,
-      LLVMAppendBasicBlockInContext(LLVMGetTypeContext(writer->wide), writer->function, ""));
+      LLVMAppendBasicBlockInContext(LLVMGetTypeContext(writer->i64), writer->function, ""));
   LLVMPositionBuilderBefore(writer->builder, LLVMBuildRetVoid(writer->builder));
   *to = LLVMGetParam(writer->function, 0);
   *from = LLVMGetParam(writer->function, 1);
@@ -134,7 +135,7 @@ static void free_data(const struct writer *writer, LLVMValueRef record) {
       continue;
     LLVMValueRef descriptor = at_offset(writer, record, writer->fields[i].descriptor);
     LLVMValueRef data = load_pointer(writer, descriptor);
-    ir_build_call(writer->builder, "__lighter_reduction_free", writer->nothing,
+    ir_build_call(writer->builder, "__lighter_reduction_free", writer->void_type,
                   (LLVMValueRef[]){data, data_size(writer, i, descriptor)}, 2);
   }
 }
@@ -148,7 +149,7 @@ static LLVMValueRef data_in_record(const struct writer *writer, LLVMValueRef rec
 
 static LLVMValueRef write_save(struct writer *writer) {
   LLVMValueRef record, list;
-  begin(writer, "reduction.save", &record, &list);
+  begin_function(writer, "reduction.save", &record, &list);
   for (unsigned i = 0; i < writer->reduction->count; i++) {
     const struct reduction_item *item = &writer->reduction->items[i];
     LLVMValueRef data = load_pointer(writer, entry_address(writer, list, i));
@@ -171,7 +172,7 @@ static LLVMValueRef write_save(struct writer *writer) {
 
 static LLVMValueRef write_restore(struct writer *writer) {
   LLVMValueRef list, record;
-  begin(writer, "reduction.restore", &list, &record);
+  begin_function(writer, "reduction.restore", &list, &record);
   for (unsigned i = 0; i < writer->reduction->count; i++) {
     LLVMValueRef data = load_pointer(writer, entry_address(writer, list, i));
     LLVMValueRef size = data_size(writer, i, data);
@@ -183,7 +184,7 @@ static LLVMValueRef write_restore(struct writer *writer) {
   return writer->function;
 }
 
-/* A list of what is in the record, for the combiner. */
+/* Builds a list of the record's items, for the combiner. */
 static LLVMValueRef list_of(const struct writer *writer, LLVMValueRef record) {
   const struct reduction *reduction = writer->reduction;
   LLVMValueRef list =
@@ -205,7 +206,7 @@ static LLVMValueRef list_of(const struct writer *writer, LLVMValueRef record) {
 
 static LLVMValueRef write_combine(struct writer *writer, bool into_record) {
   LLVMValueRef to, record, combiner = writer->reduction->combiner;
-  begin(writer, into_record ? "reduction.merge" : "reduction.absorb", &to, &record);
+  begin_function(writer, into_record ? "reduction.merge" : "reduction.absorb", &to, &record);
   LLVMValueRef lists[2] = {into_record ? list_of(writer, to) : to};
   lists[1] = list_of(writer, record);
   LLVMBuildCall2(writer->builder, LLVMGlobalGetValueType(combiner), combiner, lists, 2, "");
@@ -222,8 +223,8 @@ struct reduction_records reduction_add_records(const struct reduction *reduction
       .layout = LLVMGetModuleDataLayout(module),
       .builder = LLVMCreateBuilderInContext(context),
       .pointer = LLVMPointerTypeInContext(context, IR_GENERIC_SPACE),
-      .wide = LLVMInt64TypeInContext(context),
-      .nothing = LLVMVoidTypeInContext(context),
+      .i64 = LLVMInt64TypeInContext(context),
+      .void_type = LLVMVoidTypeInContext(context),
   };
   struct reduction_records records = {.alignment = WORD};
   lay_out(&writer, &records);

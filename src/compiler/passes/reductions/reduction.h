@@ -1,7 +1,8 @@
-/* What the files of the pass "reductions" share. lower.c describes the pass.
+/* What the files of the reduction pass share. lower.c describes the pass.
  *
- * A list is an array with a pointer for each item of the clauses. A record is one block of memory
- * with a value for each item, which can be moved byte by byte. */
+ * A "list" is an array with a pointer for each reduction item. A "record" is one block of memory
+ * with a value for each item, which can be moved byte by byte. The "combiner" is the compiler's
+ * function that reduces one list into another. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -9,17 +10,17 @@
 #include "compiler/passes/common/ir.h"
 
 struct reduction_item {
-  /* If there is one, the list points to a descriptor of this type, whose first member points to
-   * the data. flang's arrays have one, and so do C's sections of run-time length. */
+  /* If not null, the list points to a descriptor of this type, whose first member points to the
+   * data. flang's arrays have a descriptor, and so do C's sections of run-time length. */
   LLVMTypeRef descriptor;
   LLVMTypeRef type; /* of the data, or of one element if the length is known only at run time */
   bool has_run_time_length;
-  LLVMValueRef copy;  /* the caller's entry in the list */
+  LLVMValueRef copy;  /* the private copy, as the caller stores it in the list */
   LLVMValueRef bytes; /* the size of a C section of run-time length, as a value in the caller */
 };
 
 struct reduction {
-  LLVMValueRef call; /* of the runtime, as the compiler wrote it */
+  LLVMValueRef call; /* the compiler's original runtime call */
   bool is_teams;
   LLVMValueRef list;
   LLVMValueRef combiner;    /* (list, other list) combines the other into the first */
@@ -28,31 +29,35 @@ struct reduction {
   unsigned count;
 };
 
-/* recognise.c. False if the call is not as clang 22 and flang 22 write it. Either way, the caller
- * frees the items. */
+/* Returns false if the call does not have the form that clang 22 and flang 22 write. Either way,
+ * the caller frees `out->items`. (recognise.c) */
 bool reduction_recognise(LLVMValueRef call, bool is_teams, struct reduction *out);
 
-/* The index of the entry that `address` points to in a list, or -1. Sets *list if there is one. */
+/* Returns the index of the list entry that `address` points to, and sets `*list`. Returns -1 if it
+ * is not such an address. */
 int reduction_list_index(LLVMValueRef address, LLVMValueRef *list);
 
-/* entry.c. A function for the caller of `call` to call instead, with a body that only returns. If
- * all threads of a team will call it from their sequential code, it is marked for the link. */
-LLVMValueRef reduction_add_entry(LLVMValueRef call, LLVMTypeRef type, bool is_for_team);
+/* Adds a function to be called in place of `call`, with a body that only returns. `is_for_team`
+ * marks it for the link passes as one that all of a team's threads call from team code.
+ * (wrapper.c) */
+LLVMValueRef reduction_add_wrapper(LLVMValueRef call, LLVMTypeRef type, bool is_for_team);
 
-/* Replaces the uses of the call. `in_region` says that all threads of a parallel region call a
- * reduction across teams, each with copies of its own. Gives the size of a record. */
+/* Replaces the uses of the original call with a call of a new wrapper, and returns the size of a
+ * record. `in_region` says that all threads of a parallel region call a reduction across teams,
+ * each with its own copies. (wrapper.c) */
 uint64_t reduction_call_runtime(const struct reduction *reduction, bool in_region);
 
-/* sections.c. Gives C's sections of run-time length a descriptor, and room on the heap. */
+/* Gives C's sections of run-time length a descriptor, and moves them to the heap. (sections.c) */
 void reduction_repair_sections(struct reduction *reduction);
 
-/* locals.c */
+/* Moves misplaced allocas to the entry block of the function that uses them. (locals.c) */
 void reduction_repair_locals(const struct reduction *reduction);
 
-/* bounds.c */
+/* Drops `inbounds` where a section's base pointer lies before its private copy. (bounds.c) */
 void reduction_repair_bounds(const struct reduction *reduction);
 
-/* records.c. New functions, whose contracts are in src/device/openmp/reduce.c. */
+/* The layout of a record, and the generated functions that the device runtime calls on records. Its
+ * reduction code states their contracts. (records.c) */
 struct reduction_records {
   uint64_t size; /* a multiple of the alignment, which is at least 4 */
   unsigned alignment;
@@ -62,6 +67,6 @@ struct reduction_records {
 };
 struct reduction_records reduction_add_records(const struct reduction *reduction);
 
-/* turns.c. If the items must not be moved, has each thread or team combine its own into the
- * original in turn, and gives true. The call is then unused. */
-bool reduction_take_turns(const struct reduction *reduction);
+/* If the items must not be moved byte by byte, makes each thread or team combine its copies into
+ * the originals one at a time, and returns true. The original call is then unused. (serial.c) */
+bool reduction_serialise(const struct reduction *reduction);

@@ -1,7 +1,7 @@
 /* Repairs reductions of C's array sections whose length is known only at run time.
  *
  * clang 22 writes a combiner that finds the section's end with a value of the calling function,
- * which is not valid IR. Here the list's entry becomes a descriptor, {data, bytes}, from which the
+ * which is not valid IR. So the list's entry becomes a descriptor, {data, bytes}, from which the
  * combiner reads both. The private copy moves from the stack, whose size is fixed at the launch and
  * not checked, to the heap. */
 #include "compiler/passes/reductions/reduction.h"
@@ -35,34 +35,36 @@ static LLVMValueRef move_length(LLVMBuilderRef caller, LLVMValueRef length, LLVM
   return LLVMBuildMul(caller, left, move_length(caller, right, combiner), "");
 }
 
-/* The list's entry that the instruction loads, or -1. The combiner opens with all these loads. */
+/* Returns the index of the list entry that the instruction loads, or -1. The combiner begins with
+ * all these loads. */
 static int loaded_index(LLVMValueRef load) {
   LLVMValueRef list;
   return LLVMIsALoadInst(load) ? reduction_list_index(LLVMGetOperand(load, 0), &list) : -1;
 }
 
-/* `end` adds the length to the data of an entry. */
+/* `end` is the getelementptr that adds the length to an entry's data pointer. */
 static void read_length_from_descriptor(struct reduction *reduction, LLVMValueRef end) {
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(end));
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(reduction->combiner));
-  LLVMTypeRef wide = LLVMInt64TypeInContext(context);
+  LLVMTypeRef i64 = LLVMInt64TypeInContext(context);
   LLVMValueRef entry = LLVMGetOperand(end, 0), length = LLVMGetOperand(end, 1);
   struct reduction_item *item = &reduction->items[loaded_index(entry)];
   item->type = LLVMGetGEPSourceElementType(end);
   item->has_run_time_length = true;
   item->descriptor =
-      LLVMStructTypeInContext(context, (LLVMTypeRef[]){LLVMTypeOf(end), wide}, 2, false);
-  LLVMValueRef each = LLVMConstInt(wide, LLVMABISizeOfType(layout, item->type), false);
+      LLVMStructTypeInContext(context, (LLVMTypeRef[]){LLVMTypeOf(end), i64}, 2, false);
+  LLVMValueRef element_size = LLVMConstInt(i64, LLVMABISizeOfType(layout, item->type), false);
 
   LLVMBuilderRef builder = ir_builder_before(end);
   LLVMValueRef descriptor = LLVMBuildLoad2(builder, LLVMTypeOf(end), LLVMGetOperand(entry, 0), "");
   LLVMValueRef bytes = LLVMBuildLoad2(
-      builder, wide, LLVMBuildStructGEP2(builder, item->descriptor, descriptor, 1, ""), "");
-  LLVMSetOperand(end, 1, LLVMBuildUDiv(builder, bytes, each, ""));
+      builder, i64, LLVMBuildStructGEP2(builder, item->descriptor, descriptor, 1, ""), "");
+  LLVMSetOperand(end, 1, LLVMBuildUDiv(builder, bytes, element_size, ""));
   LLVMDisposeBuilder(builder);
 
   builder = ir_builder_before(reduction->call);
-  item->bytes = LLVMBuildMul(builder, move_length(builder, length, reduction->combiner), each, "");
+  item->bytes =
+      LLVMBuildMul(builder, move_length(builder, length, reduction->combiner), element_size, "");
   LLVMDisposeBuilder(builder);
 }
 
@@ -90,10 +92,10 @@ static void move_to_heap(const struct reduction *reduction, struct reduction_ite
     return;
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(reduction->combiner));
   LLVMValueRef length = LLVMGetOperand(local, 0);
-  uint64_t each = LLVMABISizeOfType(layout, LLVMGetAllocatedType(local));
+  uint64_t element_size = LLVMABISizeOfType(layout, LLVMGetAllocatedType(local));
   LLVMBuilderRef builder = ir_builder_before(local);
   LLVMValueRef bytes =
-      LLVMBuildMul(builder, length, LLVMConstInt(LLVMTypeOf(length), each, false), "");
+      LLVMBuildMul(builder, length, LLVMConstInt(LLVMTypeOf(length), element_size, false), "");
   LLVMValueRef block =
       ir_build_call(builder, "__kmpc_alloc_shared", LLVMTypeOf(item->copy), &bytes, 1);
   LLVMDisposeBuilder(builder);
@@ -112,7 +114,8 @@ static void move_to_heap(const struct reduction *reduction, struct reduction_ite
   LLVMInstructionEraseFromParent(local);
 }
 
-/* NVIDIA's back end would want a stack of unknown size for these alone. */
+/* Removes stacksave and stackrestore if no dynamic alloca is left. They alone would make NVIDIA's
+ * back end ask for a stack of unknown size. */
 static void erase_needless_scopes(LLVMValueRef function) {
   struct ir_list saves = {0}, restores = {0};
   bool is_needed = false;

@@ -1,6 +1,7 @@
-/* Reductions of objects that cannot be moved byte by byte, since they may point into themselves or
- * own memory. No such object leaves its thread: the caller's code that combines a copy into the
- * original runs for each thread, or each team, in turn. That is slow, and always right. */
+/* Serialises the reductions of objects that cannot be moved byte by byte, because they may point
+ * into themselves or own memory. No such object leaves its thread. Instead, each thread or team in
+ * turn runs the compiler's code that combines a copy into the original. That is slow, but always
+ * right. */
 #include <string.h>
 
 #include "compiler/passes/reductions/reduction.h"
@@ -21,8 +22,9 @@ static bool holds_pointer(LLVMTypeRef type) {
   }
 }
 
-/* flang, whose types' names start with _Q, passes them by value itself. */
-static bool may_be_tied_to_its_place(LLVMTypeRef type) {
+/* Whether the type is a struct that holds a pointer. Fortran's types, whose names start with _Q, do
+ * not count, since flang itself passes them by value. */
+static bool may_be_immovable(LLVMTypeRef type) {
   while (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
     type = LLVMGetElementType(type);
   const char *name = LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMGetStructName(type) : NULL;
@@ -41,7 +43,7 @@ static bool calls_destructor(LLVMValueRef function) {
 }
 
 /* for (turn = 0;; turn++) { if (is_turn(turn)) COMBINE; if (!end_turn(turn)) break; } */
-static void take_turns_among_threads(const struct reduction *reduction) {
+static void serialise_threads(const struct reduction *reduction) {
   LLVMTypeRef integer = LLVMTypeOf(reduction->call);
   LLVMValueRef zero = LLVMConstNull(integer);
   LLVMBasicBlockRef before, after, loop = ir_split_block(reduction->call, &before);
@@ -62,34 +64,35 @@ static void take_turns_among_threads(const struct reduction *reduction) {
   LLVMDisposeBuilder(builder);
 }
 
-/* A call that all threads of the team make together, as they would the reduction. */
+/* Inserts a runtime call that all of the team's threads make together, as they would make the
+ * reduction's. */
 static void call_with_team(LLVMValueRef before, const char *name) {
-  LLVMTypeRef nothing = LLVMVoidTypeInContext(LLVMGetTypeContext(LLVMTypeOf(before)));
+  LLVMTypeRef void_type = LLVMVoidTypeInContext(LLVMGetTypeContext(LLVMTypeOf(before)));
   LLVMValueRef function =
-      reduction_add_entry(before, LLVMFunctionType(nothing, NULL, 0, false), true);
+      reduction_add_wrapper(before, LLVMFunctionType(void_type, NULL, 0, false), true);
   LLVMBuilderRef builder = ir_builder_before(ir_first_instruction(function));
-  ir_build_call(builder, name, nothing, NULL, 0);
+  ir_build_call(builder, name, void_type, NULL, 0);
   LLVMDisposeBuilder(builder);
   builder = ir_builder_before(before);
   LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, NULL, 0, "");
   LLVMDisposeBuilder(builder);
 }
 
-static void take_turns_among_teams(const struct reduction *reduction) {
+static void serialise_teams(const struct reduction *reduction) {
   call_with_team(reduction->call, "__lighter_begin_team_turn");
   call_with_team(LLVMGetFirstInstruction(LLVMGetSuccessor(reduction->result_test, 1)),
                  "__lighter_end_team_turn");
   LLVMReplaceAllUsesWith(reduction->call, LLVMConstInt(LLVMTypeOf(reduction->call), 1, false));
 }
 
-/* What teams reduce has been mapped byte by byte. So a record can stand for a team's copy, unless a
- * destructor frees what it points to. */
-bool reduction_take_turns(const struct reduction *reduction) {
-  bool is_tied = false;
+/* A variable that teams reduce has already been mapped byte by byte. So a record can stand for a
+ * team's copy, unless a destructor frees what the copy points to. */
+bool reduction_serialise(const struct reduction *reduction) {
+  bool is_immovable = false;
   for (unsigned i = 0; i < reduction->count; i++)
-    is_tied |= may_be_tied_to_its_place(reduction->items[i].type);
-  if (!is_tied || (reduction->is_teams && !calls_destructor(ir_function_of(reduction->call))))
+    is_immovable |= may_be_immovable(reduction->items[i].type);
+  if (!is_immovable || (reduction->is_teams && !calls_destructor(ir_function_of(reduction->call))))
     return false;
-  (reduction->is_teams ? take_turns_among_teams : take_turns_among_threads)(reduction);
+  (reduction->is_teams ? serialise_teams : serialise_threads)(reduction);
   return true;
 }

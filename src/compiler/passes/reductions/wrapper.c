@@ -1,13 +1,14 @@
-/* The function that a reduction calls in place of LLVM's runtime. It holds the scratch records, and
- * calls src/device/openmp/reduce.c with constants, so that all of it can be inlined. */
+/* Builds the wrapper function that a reduction calls in place of LLVM's runtime. The wrapper holds
+ * the scratch records, and calls the device runtime with constants, so that all of it can be
+ * inlined. */
 #include <stdlib.h>
 
 #include "compiler/passes/reductions/reduction.h"
 
-/* The most that src/device/openmp/reduce.c keeps in registers. */
+/* The largest record, in bytes, that the device runtime keeps in registers. */
 enum { SMALL_RECORD = 64 };
 
-LLVMValueRef reduction_add_entry(LLVMValueRef call, LLVMTypeRef type, bool is_for_team) {
+LLVMValueRef reduction_add_wrapper(LLVMValueRef call, LLVMTypeRef type, bool is_for_team) {
   LLVMContextRef context = LLVMGetTypeContext(type);
   LLVMValueRef function = ir_add_function_like(ir_function_of(call), "__lighter_reduction", type);
   if (is_for_team) {
@@ -24,23 +25,23 @@ LLVMValueRef reduction_add_entry(LLVMValueRef call, LLVMTypeRef type, bool is_fo
   return function;
 }
 
-/* The entry's parameters are the caller's list, and then the size of each C section. */
-static LLVMValueRef list_with_descriptors(const struct reduction *reduction, LLVMValueRef entry,
+/* The wrapper's parameters are the caller's list, and then the size of each C section. */
+static LLVMValueRef list_with_descriptors(const struct reduction *reduction, LLVMValueRef wrapper,
                                           LLVMBuilderRef builder) {
-  LLVMValueRef given = LLVMGetParam(entry, 0);
-  if (LLVMCountParams(entry) == 1)
+  LLVMValueRef given = LLVMGetParam(wrapper, 0);
+  if (LLVMCountParams(wrapper) == 1)
     return given;
   LLVMTypeRef pointer = LLVMTypeOf(given);
-  LLVMValueRef list = ir_add_local(entry, LLVMArrayType2(pointer, reduction->count), 0);
+  LLVMValueRef list = ir_add_local(wrapper, LLVMArrayType2(pointer, reduction->count), 0);
   for (unsigned i = 0, parameter = 1; i < reduction->count; i++) {
     const struct reduction_item *item = &reduction->items[i];
     LLVMValueRef index = LLVMConstInt(LLVMTypeOf(reduction->call), i, false);
     LLVMValueRef value =
         LLVMBuildLoad2(builder, pointer, LLVMBuildGEP2(builder, pointer, given, &index, 1, ""), "");
     if (item->bytes) {
-      LLVMValueRef descriptor = ir_add_local(entry, item->descriptor, 0);
+      LLVMValueRef descriptor = ir_add_local(wrapper, item->descriptor, 0);
       LLVMBuildStore(builder, value, descriptor);
-      LLVMBuildStore(builder, LLVMGetParam(entry, parameter++),
+      LLVMBuildStore(builder, LLVMGetParam(wrapper, parameter++),
                      LLVMBuildStructGEP2(builder, item->descriptor, descriptor, 1, ""));
       value = descriptor;
     }
@@ -49,18 +50,19 @@ static LLVMValueRef list_with_descriptors(const struct reduction *reduction, LLV
   return list;
 }
 
-static LLVMValueRef add_record(LLVMValueRef entry, const struct reduction_records *records) {
-  LLVMTypeRef word = LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(entry)));
-  return ir_add_local(entry, LLVMArrayType2(word, records->size / sizeof(uint32_t)),
+static LLVMValueRef add_record(LLVMValueRef wrapper, const struct reduction_records *records) {
+  LLVMTypeRef word = LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(wrapper)));
+  return ir_add_local(wrapper, LLVMArrayType2(word, records->size / sizeof(uint32_t)),
                       records->alignment);
 }
 
-static void write_entry(const struct reduction *reduction, const struct reduction_records *records,
-                        LLVMValueRef entry, bool in_region) {
-  LLVMValueRef end = ir_first_instruction(entry), result = NULL;
+static void write_wrapper(const struct reduction *reduction,
+                          const struct reduction_records *records, LLVMValueRef wrapper,
+                          bool in_region) {
+  LLVMValueRef end = ir_first_instruction(wrapper), result = NULL;
   LLVMBuilderRef builder = ir_builder_before(end);
   LLVMTypeRef integer = LLVMTypeOf(reduction->call);
-  LLVMValueRef list = list_with_descriptors(reduction, entry, builder);
+  LLVMValueRef list = list_with_descriptors(reduction, wrapper, builder);
   LLVMValueRef size = LLVMConstInt(integer, records->size, false);
   bool is_small = records->size <= SMALL_RECORD && !records->uses_heap;
   if (!reduction->is_teams || in_region) {
@@ -68,7 +70,7 @@ static void write_entry(const struct reduction *reduction, const struct reductio
                                 size,
                                 records->save,
                                 records->absorb,
-                                add_record(entry, records),
+                                add_record(wrapper, records),
                                 LLVMConstInt(integer, records->uses_heap, false)};
     result = is_small
                  ? ir_build_call(builder, "__lighter_reduce_threads", integer, arguments, 5)
@@ -77,7 +79,7 @@ static void write_entry(const struct reduction *reduction, const struct reductio
   if (reduction->is_teams) {
     LLVMValueRef arguments[7] = {list, size, records->save, records->merge, records->restore};
     for (unsigned i = 5; is_small && i < 7; i++)
-      arguments[i] = add_record(entry, records);
+      arguments[i] = add_record(wrapper, records);
     result = is_small
                  ? ir_build_call(builder, "__lighter_reduce_teams", integer, arguments, 7)
                  : ir_build_call(builder, "__lighter_reduce_teams_large", integer, arguments, 5);
@@ -102,12 +104,12 @@ uint64_t reduction_call_runtime(const struct reduction *reduction, bool in_regio
   free((void *)types);
 
   struct reduction_records records = reduction_add_records(reduction);
-  LLVMValueRef entry =
-      reduction_add_entry(reduction->call, type, reduction->is_teams && !in_region);
-  write_entry(reduction, &records, entry, in_region);
+  LLVMValueRef wrapper =
+      reduction_add_wrapper(reduction->call, type, reduction->is_teams && !in_region);
+  write_wrapper(reduction, &records, wrapper, in_region);
   LLVMBuilderRef builder = ir_builder_before(reduction->call);
   LLVMReplaceAllUsesWith(reduction->call,
-                         LLVMBuildCall2(builder, type, entry, arguments.items, count, ""));
+                         LLVMBuildCall2(builder, type, wrapper, arguments.items, count, ""));
   LLVMDisposeBuilder(builder);
   ir_list_free(&arguments);
   return records.size;

@@ -1,6 +1,6 @@
-/* Opens the host's module for the passes of host_module.h. clang compiles a file for the host
- * first, and names the result on the command line of each device's compiler. A plugin can see that
- * only through /proc. */
+/* Opens the host's module, and runs the repairs of host_module.h with it. clang compiles a file for
+ * the host first, and names the result on the command line of each device's compiler. A plugin can
+ * read that command line only through /proc. */
 #include "compiler/passes/repairs/host_module.h"
 
 #include <llvm-c/BitReader.h>
@@ -11,25 +11,25 @@
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-/* Null unless this process is clang's compiler for a device. The caller frees it. */
+/* Returns null unless this process is clang compiling for a device. The caller frees the path. */
 static char *host_module_path(void) {
-  FILE *words = fopen("/proc/self/cmdline", "re");
+  FILE *command_line = fopen("/proc/self/cmdline", "re");
   char *word = NULL, *path = NULL;
-  size_t room = 0;
+  size_t capacity = 0;
   bool is_clang = false, is_next = false;
-  while (words && !path && getdelim(&word, &room, '\0', words) > 0) {
+  while (command_line && !path && getdelim(&word, &capacity, '\0', command_line) > 0) {
     if (is_next)
       path = strdup(word);
     is_clang |= !strcmp(word, "-cc1");
     is_next = is_clang && !strcmp(word, "-fopenmp-host-ir-file-path");
   }
   free(word);
-  if (words)
-    fclose(words);
+  if (command_line)
+    fclose(command_line);
   return path;
 }
 
-/* Null if the file cannot be read. */
+/* Returns null if the file cannot be read. */
 static LLVMModuleRef open_module(const char *path, LLVMContextRef context) {
   char *message = NULL;
   LLVMMemoryBufferRef bytes;
@@ -40,7 +40,7 @@ static LLVMModuleRef open_module(const char *path, LLVMContextRef context) {
   return module;
 }
 
-void lt_follow_host_module(LLVMModuleRef module) {
+void lt_repair_from_host_module(LLVMModuleRef module) {
   char *path = host_module_path();
   if (!path)
     return;
@@ -49,7 +49,7 @@ void lt_follow_host_module(LLVMModuleRef module) {
   if (host) {
     lt_check_regions(module, host);
     lt_copy_virtual_tables(module, host);
-    lt_reach_host_variables(module, host);
+    lt_redirect_host_variables(module, host);
   }
   LLVMModuleRef source = host && lt_lacks_constants(module, host)
                              ? open_module(path, LLVMGetModuleContext(module))

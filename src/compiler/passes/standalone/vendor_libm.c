@@ -1,7 +1,8 @@
 /* Links the vendor's libm into stand-alone code that calls it.
  *
- * maths.c leaves calls of `__nv_*` or `__ocml_*`, which an OpenMP program gets from its link. This
- * only adds definitions for them. Code with no such call needs no library. */
+ * repairs/maths/intrinsics.c adds calls of `__nv_*` or `__ocml_*`, which an OpenMP program resolves
+ * at its link. Stand-alone code has no link, so this pass adds the definitions and changes nothing
+ * else. Code with no such call needs no library. */
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,7 +27,8 @@ static LLVMValueRef first_call(LLVMModuleRef module, const char *prefix) {
   return NULL;
 }
 
-/* A relative path starts from the folder of -lighter-standalone. */
+/* Links the first of the files that can be read. A relative path starts from the folder of
+ * -lighter-standalone. */
 static bool link_first(LLVMModuleRef module, const char *const *files) {
   const char *folder = lt_standalone_folder();
   for (char path[PATH_MAX]; *files; files++) {
@@ -39,7 +41,8 @@ static bool link_first(LLVMModuleRef module, const char *const *files) {
   return false;
 }
 
-/* AMD's libm chooses its code by these constants. They get the values of ocml_settings.c. */
+/* AMD's libm chooses its code by these constants. They get the same values as in the device
+ * runtime's libm. */
 static void define_settings(LLVMModuleRef module) {
   for (LLVMValueRef item = LLVMGetFirstGlobal(module); item; item = LLVMGetNextGlobal(item)) {
     if (!LLVMIsDeclaration(item) || !ir_name_starts(item, "__oclc_"))

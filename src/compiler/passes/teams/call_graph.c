@@ -1,3 +1,5 @@
+/* Builds the call graph, and propagates each function's traits to its callers. Tarjan's algorithm
+ * finds the recursive functions, which share their traits. */
 #include "compiler/passes/teams/call_graph.h"
 
 #include <stdlib.h>
@@ -7,15 +9,15 @@
 
 enum { LARGE_LOCAL = 2048 };
 
-/* Node 0 stands for a call through a pointer, and calls every function whose address is taken. */
+/* Node 0 stands for any indirect call, and calls every function whose address is taken. */
 struct call_node {
   LLVMValueRef function;
   struct ir_list callees; /* null is node 0 */
   unsigned traits;
   bool is_recursive;
 
-  /* For Tarjan's search for cycles. */
-  size_t order, lowest;
+  /* The state of Tarjan's algorithm. */
+  size_t order, low_link;
   struct call_node *below;
   bool is_on_stack;
 };
@@ -60,8 +62,9 @@ static void add_callees(struct ir_list *callees, LLVMValueRef call) {
     ir_list_add(callees, NULL);
 }
 
-/* Assembly can read a thread's number only from a register with a name, such as %tid. */
-static bool assembly_varies(LLVMValueRef call) {
+/* Inline assembly without side effects can read a thread's number only from a named register, such
+ * as %tid. */
+static bool is_divergent_assembly(LLVMValueRef call) {
   LLVMValueRef assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(call));
   size_t size;
   return assembly && (LLVMGetInlineAsmHasSideEffects(assembly) ||
@@ -76,18 +79,18 @@ static unsigned own_traits(LLVMValueRef function) {
   if (runtime_changes_state(function))
     return CALL_CHANGES_STATE;
   if (runtime_is_entry_point(function))
-    return (runtime_is_uniform(function) ? 0 : CALL_VARIES) |
+    return (runtime_is_uniform(function) ? 0 : CALL_IS_DIVERGENT) |
            (runtime_is_collective(function) ? CALL_WAITS : 0);
-  if (ir_has_attribute(function, POLLS_ATTRIBUTE))
+  if (ir_has_attribute(function, SPINS_ATTRIBUTE))
     return CALL_WAITS;
-  bool varies = ir_has_attribute(function, "convergent") ||
-                ir_name_starts(function, "llvm.nvvm.read.ptx.sreg.") ||
-                ir_name_starts(function, "llvm.amdgcn.workitem.") ||
-                ir_name_starts(function, "llvm.amdgcn.mbcnt.");
-  return LLVMGetIntrinsicID(function) && varies ? CALL_VARIES : 0;
+  bool is_divergent = ir_has_attribute(function, "convergent") ||
+                      ir_name_starts(function, "llvm.nvvm.read.ptx.sreg.") ||
+                      ir_name_starts(function, "llvm.amdgcn.workitem.") ||
+                      ir_name_starts(function, "llvm.amdgcn.mbcnt.");
+  return LLVMGetIntrinsicID(function) && is_divergent ? CALL_IS_DIVERGENT : 0;
 }
 
-static void describe(struct call_graph *graph, struct call_node *node) {
+static void scan_function(struct call_graph *graph, struct call_node *node) {
   node->traits = own_traits(node->function);
   if (runtime_is_entry_point(node->function))
     return;
@@ -100,7 +103,7 @@ static void describe(struct call_graph *graph, struct call_node *node) {
     if (!LLVMIsACallInst(instruction))
       continue;
     add_callees(&node->callees, instruction);
-    node->traits |= assembly_varies(instruction) ? CALL_VARIES : 0;
+    node->traits |= is_divergent_assembly(instruction) ? CALL_IS_DIVERGENT : 0;
   }
 }
 
@@ -124,7 +127,7 @@ static void close_component(struct search *search, struct call_node *root) {
 }
 
 static void visit(struct search *search, struct call_node *node) {
-  node->order = node->lowest = ++search->visited;
+  node->order = node->low_link = ++search->visited;
   node->below = search->top;
   node->is_on_stack = true;
   search->top = node;
@@ -132,23 +135,23 @@ static void visit(struct search *search, struct call_node *node) {
     struct call_node *callee = node_of(search->graph, node->callees.items[i]);
     if (!callee->order)
       visit(search, callee);
-    if (callee->is_on_stack && callee->lowest < node->lowest)
-      node->lowest = callee->lowest;
+    if (callee->is_on_stack && callee->low_link < node->low_link)
+      node->low_link = callee->low_link;
     node->is_recursive |= callee == node;
     node->traits |= callee->traits;
   }
-  if (node->lowest == node->order)
+  if (node->low_link == node->order)
     close_component(search, node);
 }
 
-struct call_graph call_graph_of(LLVMModuleRef module) {
+struct call_graph call_graph_build(LLVMModuleRef module) {
   struct call_graph graph = {.count = 1};
   IR_EACH_FUNCTION (function, module)
     ir_map_set(&graph.index, function, graph.count++);
   graph.nodes = ir_allocate(graph.count, sizeof *graph.nodes);
   IR_EACH_FUNCTION (function, module) {
     node_of(&graph, function)->function = function;
-    describe(&graph, node_of(&graph, function));
+    scan_function(&graph, node_of(&graph, function));
   }
   struct search search = {.graph = &graph};
   for (size_t i = 0; i < graph.count; i++)
@@ -173,7 +176,7 @@ unsigned call_graph_traits(const struct call_graph *graph, LLVMValueRef function
 unsigned call_graph_traits_of_call(const struct call_graph *graph, LLVMValueRef call) {
   struct ir_list callees = {0};
   add_callees(&callees, call);
-  unsigned traits = assembly_varies(call) ? CALL_VARIES : 0;
+  unsigned traits = is_divergent_assembly(call) ? CALL_IS_DIVERGENT : 0;
   for (size_t i = 0; i < callees.count; i++)
     traits |= call_graph_traits(graph, callees.items[i]);
   ir_list_free(&callees);
@@ -204,8 +207,8 @@ static void list_callees(struct reach *reach, const struct call_node *node) {
   }
 }
 
-struct ir_list call_graph_reach(const struct call_graph *graph, LLVMValueRef kernel,
-                                bool team_code_only) {
+struct ir_list call_graph_reachable(const struct call_graph *graph, LLVMValueRef kernel,
+                                    bool team_code_only) {
   struct reach reach = {.graph = graph};
   ir_list_add(&reach.functions, kernel);
   IR_EACH (function, reach.functions)

@@ -1,11 +1,13 @@
-/* Tells the optimiser that any function of an OpenMP program may wait for other threads.
+/* Marks the functions of an OpenMP program as convergent, which tells the optimiser that they may
+ * wait for other threads.
  *
- * flang marks no function for NVIDIA as convergent, and both compilers leave the mark off most of
- * the runtime's entry points. The optimiser may then copy a call into both arms of a branch, after
- * which a warp's lanes wait at different barriers. The mark only forbids, and LLVM removes it from
- * functions that it can see do not need it.
+ * flang marks no function for NVIDIA, and both compilers leave the attribute off most of the
+ * runtime's entry points. The optimiser may then copy a call into both arms of a branch, after
+ * which a warp's lanes wait at different barriers. The attribute only forbids transformations, and
+ * LLVM removes it from functions that provably do not need it.
  *
- * Kernels are also marked as having been through this stage, which the link asks for. */
+ * The pass also marks kernels as having been through the compile stage, which kernel_modes.c checks
+ * at the link. */
 #include "compiler/passes/passes.h"
 #include "compiler/passes/teams/runtime.h"
 

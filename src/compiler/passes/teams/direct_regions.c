@@ -1,7 +1,7 @@
 /* Turns each parallel region into a direct call.
  *
- * The compilers pack a region's variables into an array and hand that, with the region's body, to
- * __kmpc_parallel_60. No pass can see through that. Each such call becomes a call of
+ * The compilers pack a region's variables into an array and pass that, with the outlined body, to
+ * __kmpc_parallel_60. No analysis can see through that call. Each such call becomes a call of
  *
  *     body.region(condition, threads, is_strict, variables...) {
  *       if (__lighter_parallel_begin(&outer, condition, threads, is_strict))
@@ -9,9 +9,9 @@
  *       __lighter_parallel_end(&outer);
  *     }
  *
- * which every thread that may take part makes. kernel_modes.c arranges that at the link. Until then
- * the function must not be inlined, or the optimiser would take the team's variables for one
- * thread's own. */
+ * Every thread that may take part has to make this call, which kernel_modes.c arranges at the link.
+ * Until then the function must not be inlined, or the optimiser would treat the team's variables as
+ * private to one thread. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,7 +22,7 @@
 /* Arguments of __kmpc_parallel_60. */
 enum { CONDITION = 2, THREADS = 3, BODY = 5, VARIABLES = 7, IS_STRICT = 9 };
 
-enum { CLAUSES = 3, THREAD_NUMBERS = 2 }; /* what precedes the variables in a region and a body */
+enum { CLAUSES = 3, THREAD_NUMBERS = 2 }; /* the leading parameters of a region and a body */
 
 static void build_region(LLVMValueRef region, LLVMValueRef body) {
   LLVMContextRef context = LLVMGetModuleContext(LLVMGetGlobalParent(region));
@@ -68,11 +68,11 @@ static LLVMValueRef add_region(LLVMValueRef body, const struct ir_list *argument
   LLVMTypeRef *types = (LLVMTypeRef *)ir_allocate(arguments->count, sizeof(LLVMTypeRef));
   for (size_t i = 0; i < arguments->count; i++)
     types[i] = LLVMTypeOf(arguments->items[i]);
-  LLVMTypeRef nothing = LLVMVoidTypeInContext(LLVMGetTypeContext(LLVMTypeOf(body)));
+  LLVMTypeRef void_type = LLVMVoidTypeInContext(LLVMGetTypeContext(LLVMTypeOf(body)));
   char name[256];
   snprintf(name, sizeof name, "%.200s_region", ir_name(body));
   LLVMValueRef region = ir_add_function_like(
-      body, name, LLVMFunctionType(nothing, types, (unsigned)arguments->count, false));
+      body, name, LLVMFunctionType(void_type, types, (unsigned)arguments->count, false));
   free((void *)types);
   ir_add_attribute(region, REGION_ATTRIBUTE);
   ir_add_attribute(region, "noinline");

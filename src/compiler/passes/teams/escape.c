@@ -1,19 +1,20 @@
-/* Follows a local's address forwards: through arithmetic, into callees and back, and into and out
- * of other locals. The compilers pass most addresses that way, in structs, lambdas and descriptors.
- */
+/* Implements escape analysis by tracking a local's address forwards with a work list: through
+ * arithmetic, into callees and back, and into and out of other locals. The compilers pass most
+ * addresses through other locals, in structs, lambdas and descriptors. */
 #include "compiler/passes/teams/escape.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 
-/* Past any of these limits the address counts as published, so the time for one local is bounded.
- */
-enum { MOST_LEADS = 1 << 14, MOST_PATHS = 256, MOST_FRAMES = 1024, LONGEST_PATH = 8 };
+/* Past any of these limits the address counts as escaped, which bounds the time spent on one
+ * local. */
+enum { MAX_ITEMS = 1 << 14, MAX_PATHS = 256, MAX_FRAMES = 1024, MAX_PATH_LENGTH = 8 };
 
 #define ANY_OFFSET INT64_MIN
 
-/* How a value leads to the local. Path 0 is that it points into it. Any other is that, at `offset`
- * from where it points, there is a pointer with the path `rest`. */
+/* How to get from a value to the local. Path 0 means that the value points into the local. Any
+ * other path means that, at `offset` from where the value points, there is a pointer whose path is
+ * `rest`. */
 struct path {
   int64_t offset;
   unsigned rest, length;
@@ -25,11 +26,11 @@ struct frame {
   unsigned caller;
 };
 
-/* A value whose uses are to be looked at. */
-struct lead {
+/* An entry of the work list: a value whose uses are to be visited. */
+struct item {
   LLVMValueRef value;
   unsigned path, frame;
-  size_t earlier; /* 1 + the index of the last lead with this value, or 0 */
+  size_t earlier; /* 1 + the index of the previous item with this value, or 0 */
 };
 
 struct search {
@@ -37,27 +38,27 @@ struct search {
   LLVMTargetDataRef layout;
   LLVMValueRef local;
   struct escape found;
-  struct ir_map latest; /* from a value to 1 + the index of its last lead */
-  size_t lead_count;
+  struct ir_map latest; /* from a value to 1 + the index of its last item */
+  size_t item_count;
   unsigned path_count, frame_count;
-  struct lead leads[MOST_LEADS];
-  struct path paths[MOST_PATHS];
-  struct frame frames[MOST_FRAMES];
+  struct item items[MAX_ITEMS];
+  struct path paths[MAX_PATHS];
+  struct frame frames[MAX_FRAMES];
 };
 
-static void publish(struct search *search) { search->found.is_published = true; }
+static void mark_escaped(struct search *search) { search->found.is_escaped = true; }
 
-static void follow(struct search *search, LLVMValueRef value, unsigned path, unsigned frame) {
+static void track(struct search *search, LLVMValueRef value, unsigned path, unsigned frame) {
   size_t latest = ir_map_get(&search->latest, value);
-  for (size_t at = latest; at; at = search->leads[at - 1].earlier)
-    if (search->leads[at - 1].path == path && search->leads[at - 1].frame == frame)
+  for (size_t at = latest; at; at = search->items[at - 1].earlier)
+    if (search->items[at - 1].path == path && search->items[at - 1].frame == frame)
       return;
-  if (search->lead_count == MOST_LEADS) {
-    publish(search);
+  if (search->item_count == MAX_ITEMS) {
+    mark_escaped(search);
     return;
   }
-  search->leads[search->lead_count++] = (struct lead){value, path, frame, latest};
-  ir_map_set(&search->latest, value, search->lead_count);
+  search->items[search->item_count++] = (struct item){value, path, frame, latest};
+  ir_map_set(&search->latest, value, search->item_count);
 }
 
 static unsigned path_through(struct search *search, int64_t offset, unsigned rest) {
@@ -65,8 +66,8 @@ static unsigned path_through(struct search *search, int64_t offset, unsigned res
     if (search->paths[i].offset == offset && search->paths[i].rest == rest)
       return i;
   unsigned length = search->paths[rest].length + 1;
-  if (search->path_count == MOST_PATHS || length > LONGEST_PATH) {
-    publish(search);
+  if (search->path_count == MAX_PATHS || length > MAX_PATH_LENGTH) {
+    mark_escaped(search);
     return 0;
   }
   search->paths[search->path_count] = (struct path){offset, rest, length};
@@ -77,7 +78,7 @@ static int64_t sum(int64_t a, int64_t b) {
   return a == ANY_OFFSET || b == ANY_OFFSET ? ANY_OFFSET : (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
-/* The path from a pointer that lies `distance` bytes further on. */
+/* Returns the path for a pointer that lies `distance` bytes further on. */
 static unsigned path_moved(struct search *search, unsigned path, int64_t distance) {
   int64_t offset = sum(search->paths[path].offset, distance == ANY_OFFSET ? distance : -distance);
   return path ? path_through(search, offset, search->paths[path].rest) : 0;
@@ -102,7 +103,8 @@ static int64_t offset_of(const struct search *search, LLVMValueRef element_point
   return (int64_t)offset;
 }
 
-/* False if the local is used other than by loads and by stores to it, or has two of those. */
+/* Sets `*stored` to the only value that is stored in a local. Returns false if there are two
+ * stores, or any use but loads and stores to it. */
 static bool find_only_store(LLVMValueRef pointer, LLVMValueRef *stored) {
   IR_EACH_USE (use, pointer) {
     LLVMValueRef user = LLVMGetUser(use);
@@ -116,8 +118,9 @@ static bool find_only_store(LLVMValueRef pointer, LLVMValueRef *stored) {
 }
 
 /* Unoptimised code keeps each parameter in a local, and loads it for each use. */
-static LLVMValueRef only_value_loaded(LLVMValueRef load) {
-  LLVMValueRef slot = LLVMIsAAllocaInst(ir_strip_casts(LLVMGetOperand(load, 0))), stored = NULL;
+static LLVMValueRef only_value_loaded(LLVMValueRef visit_load) {
+  LLVMValueRef slot = LLVMIsAAllocaInst(ir_strip_casts(LLVMGetOperand(visit_load, 0))),
+               stored = NULL;
   return slot && find_only_store(slot, &stored) ? stored : NULL;
 }
 
@@ -134,11 +137,12 @@ static LLVMValueRef argument_for(const struct search *search, LLVMValueRef param
                                                             : LLVMGetOperand(frame->call, index);
 }
 
-/* A pointer with that path is stored at `offset` from `address`. Works back to the local there. */
-static void store(struct search *search, LLVMValueRef address, int64_t offset, unsigned path,
-                  unsigned frame) {
-  enum { MOST_STEPS = 64 };
-  for (unsigned step = 0; address && !LLVMIsAAllocaInst(address) && step < MOST_STEPS; step++) {
+/* Handles a store, at `offset` from `address`, of a pointer with that path. It traces `address`
+ * back to a local and tracks that local too. If there is none, the address has escaped. */
+static void visit_store(struct search *search, LLVMValueRef address, int64_t offset, unsigned path,
+                        unsigned frame) {
+  enum { MAX_STEPS = 64 };
+  for (unsigned step = 0; address && !LLVMIsAAllocaInst(address) && step < MAX_STEPS; step++) {
     if (LLVMIsAGetElementPtrInst(address)) {
       offset = sum(offset, offset_of(search, address));
       address = LLVMGetOperand(address, 0);
@@ -152,11 +156,11 @@ static void store(struct search *search, LLVMValueRef address, int64_t offset, u
     }
   }
   if (!address || !LLVMIsAAllocaInst(address)) {
-    publish(search);
+    mark_escaped(search);
     return;
   }
   ir_list_add(&search->found.holders, address);
-  follow(search, address, path_through(search, offset, path), frame);
+  track(search, address, path_through(search, offset, path), frame);
 }
 
 static bool may_hold_address(const struct search *search, LLVMTypeRef type) {
@@ -167,176 +171,174 @@ static bool may_hold_address(const struct search *search, LLVMTypeRef type) {
          kind == LLVMVectorTypeKind;
 }
 
-static void load(struct search *search, struct lead lead, LLVMValueRef result) {
-  struct path path = search->paths[lead.path];
+static void visit_load(struct search *search, struct item item, LLVMValueRef result) {
+  struct path path = search->paths[item.path];
   LLVMTypeRef type = LLVMTypeOf(result);
-  if (lead.path && may_hold_address(search, type) &&
+  if (item.path && may_hold_address(search, type) &&
       (path.offset == ANY_OFFSET ||
        (path.offset >= 0 && (uint64_t)path.offset < LLVMStoreSizeOfType(search->layout, type))))
-    follow(search, result, path.rest, lead.frame);
+    track(search, result, path.rest, item.frame);
 }
 
-static bool names_local(const struct search *search, struct lead lead) {
-  return !lead.frame && ir_underlying_object(lead.value) == search->local;
+static bool is_direct_address(const struct search *search, struct item item) {
+  return !item.frame && ir_underlying_object(item.value) == search->local;
 }
 
-static void write(struct search *search, struct lead lead) {
-  search->found.is_written_blindly |= !lead.path && !names_local(search, lead);
+static void visit_write(struct search *search, struct item item) {
+  search->found.is_written_indirectly |= !item.path && !is_direct_address(search, item);
 }
 
-/* A recursive call goes on in the frame that the function has already. */
-static void enter(struct search *search, struct lead lead, LLVMValueRef call, LLVMValueRef function,
-                  unsigned index) {
-  unsigned frame = lead.frame;
+/* Tracks an argument into the callee. A recursive call reuses the function's existing frame. */
+static void enter_callee(struct search *search, struct item item, LLVMValueRef call,
+                         LLVMValueRef function, unsigned index) {
+  unsigned frame = item.frame;
   while (frame && search->frames[frame].function != function)
     frame = search->frames[frame].caller;
   if (frame && may_hold_address(search, LLVMTypeOf(call)))
-    publish(search);
+    mark_escaped(search);
   for (unsigned i = 1; !frame && i < search->frame_count; i++)
-    if (search->frames[i].call == call && search->frames[i].caller == lead.frame)
+    if (search->frames[i].call == call && search->frames[i].caller == item.frame)
       frame = i;
-  if (!frame && search->frame_count == MOST_FRAMES) {
-    publish(search);
+  if (!frame && search->frame_count == MAX_FRAMES) {
+    mark_escaped(search);
     return;
   }
   if (!frame) {
     frame = search->frame_count++;
-    search->frames[frame] = (struct frame){call, function, lead.frame};
+    search->frames[frame] = (struct frame){call, function, item.frame};
   }
-  follow(search, LLVMGetParam(function, index), lead.path, frame);
+  track(search, LLVMGetParam(function, index), item.path, frame);
 }
 
-/* For a callee that uses the pointer on the calling thread, and may return it. */
-static void lend(struct search *search, struct lead lead, LLVMValueRef call) {
-  search->found.is_passed |= !lead.frame;
-  search->found.is_written_blindly = true;
+/* Handles a callee that uses the pointer only on the calling thread, and may return it. */
+static void visit_opaque_call(struct search *search, struct item item, LLVMValueRef call) {
+  search->found.is_passed |= !item.frame;
+  search->found.is_written_indirectly = true;
   if (LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMPointerTypeKind)
-    follow(search, call, path_moved(search, lead.path, ANY_OFFSET), lead.frame);
+    track(search, call, path_moved(search, item.path, ANY_OFFSET), item.frame);
 }
 
-static void use_in_intrinsic(struct search *search, struct lead lead, LLVMValueRef call,
-                             unsigned index) {
-  struct path path = search->paths[lead.path];
+static void visit_intrinsic(struct search *search, struct item item, LLVMValueRef call,
+                            unsigned index) {
+  struct path path = search->paths[item.path];
   if (LLVMIsAMemIntrinsic(call)) {
     if (index == 0)
-      write(search, lead);
-    else if (index == 1 && lead.path)
-      store(search, LLVMGetOperand(call, 0), path.offset, path.rest, lead.frame);
+      visit_write(search, item);
+    else if (index == 1 && item.path)
+      visit_store(search, LLVMGetOperand(call, 0), path.offset, path.rest, item.frame);
   } else if (ir_is_hint(call) || !ir_call_may_write(call)) {
     if (may_hold_address(search, LLVMTypeOf(call)))
-      follow(search, call, path_moved(search, lead.path, ANY_OFFSET), lead.frame);
+      track(search, call, path_moved(search, item.path, ANY_OFFSET), item.frame);
   } else {
-    lend(search, lead, call);
+    visit_opaque_call(search, item, call);
   }
 }
 
-static bool keeps_no_copy(LLVMValueRef call, unsigned index) {
+static bool is_not_captured(LLVMValueRef call, unsigned index) {
   LLVMAttributeRef captures = ir_argument_attribute(call, index, "captures");
   return captures && !LLVMGetEnumAttributeValue(captures);
 }
 
 /* A reduction across teams only reads the list of its variables' addresses, on thread 0. */
-static bool is_reduction_list(const struct search *search, struct lead lead, LLVMValueRef callee) {
+static bool is_reduction_list(const struct search *search, struct item item, LLVMValueRef callee) {
   LLVMTypeRef type = LLVMGetAllocatedType(search->local);
-  return runtime_is_teams_reduction(callee) && !lead.path &&
+  return runtime_is_teams_reduction(callee) && !item.path &&
          LLVMGetTypeKind(type) == LLVMArrayTypeKind &&
          LLVMGetTypeKind(LLVMGetElementType(type)) == LLVMPointerTypeKind;
 }
 
-static void use_in_call(struct search *search, struct lead lead, LLVMValueRef call,
-                        unsigned index) {
+static void visit_call(struct search *search, struct item item, LLVMValueRef call, unsigned index) {
   LLVMValueRef callee = call_target(call);
   if (!callee) {
-    publish(search);
+    mark_escaped(search);
     return;
   }
-  if (index == 0 && is_reduction_list(search, lead, callee))
+  if (index == 0 && is_reduction_list(search, item, callee))
     return;
   bool leads_to_region = call_graph_traits_of_call(search->graph, call) & CALL_STARTS_REGION;
   if (LLVMGetIntrinsicID(callee)) {
-    use_in_intrinsic(search, lead, call, index);
+    visit_intrinsic(search, item, call, index);
   } else if (runtime_is_uniform(callee)) {
-    write(search, lead);
+    visit_write(search, item);
   } else if (runtime_is_loop(callee) && LLVMIsAFunction(LLVMGetOperand(call, 1))) {
-    search->found.is_passed |= !lead.frame;
+    search->found.is_passed |= !item.frame;
     if (index == 2)
-      enter(search, lead, call, LLVMGetOperand(call, 1), 1);
+      enter_callee(search, item, call, LLVMGetOperand(call, 1), 1);
   } else if (runtime_is_entry_point(callee) || LLVMIsDeclaration(callee) ||
              index >= LLVMCountParams(callee)) {
-    search->found.is_published |= leads_to_region;
-    lend(search, lead, call);
+    search->found.is_escaped |= leads_to_region;
+    visit_opaque_call(search, item, call);
   } else {
     search->found.is_seen_by_region |= is_region(callee);
-    search->found.is_passed |= !lead.frame && !is_region(callee);
-    if (lead.path || leads_to_region || !keeps_no_copy(call, index))
-      enter(search, lead, call, callee, index);
+    search->found.is_passed |= !item.frame && !is_region(callee);
+    if (item.path || leads_to_region || !is_not_captured(call, index))
+      enter_callee(search, item, call, callee, index);
     else if (!ir_argument_attribute(call, index, "readonly") &&
              !ir_argument_attribute(call, index, "readnone"))
-      search->found.is_written_blindly = true;
+      search->found.is_written_indirectly = true;
   }
 }
 
-static void use_as_operand(struct search *search, struct lead lead, LLVMValueRef user,
-                           unsigned index) {
-  const struct frame *frame = &search->frames[lead.frame];
+static void visit_use(struct search *search, struct item item, LLVMValueRef user, unsigned index) {
+  const struct frame *frame = &search->frames[item.frame];
   switch (LLVMGetInstructionOpcode(user)) {
   case LLVMICmp:
   case LLVMSwitch:
     break;
   case LLVMLoad:
-    load(search, lead, user);
+    visit_load(search, item, user);
     break;
   case LLVMStore:
     if (index == 1)
-      write(search, lead);
+      visit_write(search, item);
     else
-      store(search, LLVMGetOperand(user, 1),
-            LLVMGetTypeKind(LLVMTypeOf(lead.value)) == LLVMPointerTypeKind ? 0 : ANY_OFFSET,
-            lead.path, lead.frame);
+      visit_store(search, LLVMGetOperand(user, 1),
+                  LLVMGetTypeKind(LLVMTypeOf(item.value)) == LLVMPointerTypeKind ? 0 : ANY_OFFSET,
+                  item.path, item.frame);
     break;
   case LLVMAtomicRMW:
   case LLVMAtomicCmpXchg:
-    search->found.is_published |= index > 0;
-    search->found.is_written_blindly |= !lead.path;
-    load(search, lead, user);
+    search->found.is_escaped |= index > 0;
+    search->found.is_written_indirectly |= !item.path;
+    visit_load(search, item, user);
     break;
   case LLVMCall:
     if (index < LLVMGetNumArgOperands(user))
-      use_in_call(search, lead, user, index);
+      visit_call(search, item, user, index);
     break;
   case LLVMRet:
     if (frame->call)
-      follow(search, frame->call, lead.path, frame->caller);
+      track(search, frame->call, item.path, frame->caller);
     break;
   case LLVMGetElementPtr:
-    follow(search, user,
-           path_moved(search, lead.path, index ? ANY_OFFSET : offset_of(search, user)), lead.frame);
+    track(search, user, path_moved(search, item.path, index ? ANY_OFFSET : offset_of(search, user)),
+          item.frame);
     break;
   case LLVMAddrSpaceCast:
   case LLVMFreeze:
-    follow(search, user, lead.path, lead.frame);
+    track(search, user, item.path, item.frame);
     break;
   case LLVMSub: /* the distance between two addresses is none itself */
     if (index == 0 && !LLVMIsAPtrToIntInst(LLVMGetOperand(user, 1)))
-      follow(search, user, path_moved(search, lead.path, ANY_OFFSET), lead.frame);
+      track(search, user, path_moved(search, item.path, ANY_OFFSET), item.frame);
     break;
   default:
     if (may_hold_address(search, LLVMTypeOf(user)))
-      follow(search, user, path_moved(search, lead.path, ANY_OFFSET), lead.frame);
+      track(search, user, path_moved(search, item.path, ANY_OFFSET), item.frame);
   }
 }
 
-struct escape escape_of(const struct call_graph *graph, LLVMValueRef alloca) {
+struct escape escape_analyse(const struct call_graph *graph, LLVMValueRef alloca) {
   struct search *search = ir_allocate(1, sizeof *search);
   search->graph = graph;
   search->layout = ir_layout_of(alloca);
   search->local = alloca;
   search->path_count = search->frame_count = 1;
-  follow(search, alloca, 0, 0);
-  for (size_t next = 0; next < search->lead_count && !search->found.is_published; next++) {
-    struct lead lead = search->leads[next];
-    IR_EACH_USE (use, lead.value)
-      use_as_operand(search, lead, LLVMGetUser(use), ir_operand_index(use));
+  track(search, alloca, 0, 0);
+  for (size_t next = 0; next < search->item_count && !search->found.is_escaped; next++) {
+    struct item item = search->items[next];
+    IR_EACH_USE (use, item.value)
+      visit_use(search, item, LLVMGetUser(use), ir_operand_index(use));
   }
   struct escape found = search->found;
   ir_map_free(&search->latest);

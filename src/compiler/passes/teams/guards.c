@@ -1,8 +1,10 @@
-/* Every thread computes the same values and takes the same branches, so all arrive at each parallel
- * region with its arguments in hand. That holds because
+/* Adds the guards and barriers that let every thread run a kernel's team code.
  *
- * - whatever has an effect, or could differ between threads, is guarded: thread 0 alone does it,
- *   and gives any result to the others through shared memory; and
+ * Every thread computes the same values and takes the same branches, so all reach each parallel
+ * region with the same arguments. That holds because
+ *
+ * - whatever has a side effect, or could differ between threads, is guarded: thread 0 alone
+ *   executes it, and broadcasts any result through shared memory; and
  * - a barrier separates each read that all threads make from the writes before and after it. */
 #include "compiler/passes/teams/guards.h"
 
@@ -12,50 +14,50 @@
 /* What an instruction does to memory other than the thread's own stack. */
 enum access {
   NO_ACCESS = 0,
-  ALL_READ = 1,
-  FIRST_ACTS = 2, /* it is guarded */
-  ALL_ACT = 4,    /* a parallel region, or a reduction across teams */
+  READ_BY_ALL = 1,
+  GUARDED = 2,    /* only thread 0 executes it */
+  COLLECTIVE = 4, /* a parallel region, or a reduction across teams */
 };
 
-static bool is_own_or_constant(LLVMValueRef pointer) {
+static bool is_private_or_constant(LLVMValueRef pointer) {
   LLVMValueRef object = ir_underlying_object(pointer);
   return LLVMIsAAllocaInst(object) ||
          (LLVMIsAGlobalVariable(object) && LLVMIsGlobalConstant(object));
 }
 
-static enum access reading(LLVMValueRef pointer) {
-  return is_own_or_constant(pointer) ? NO_ACCESS : ALL_READ;
+static enum access access_of_read(LLVMValueRef pointer) {
+  return is_private_or_constant(pointer) ? NO_ACCESS : READ_BY_ALL;
 }
 
 static enum access access_of_call(const struct call_graph *graph, LLVMValueRef call) {
   LLVMValueRef callee = call_target(call);
   if (is_region(callee) || runtime_is_teams_reduction(callee))
-    return ALL_ACT;
+    return COLLECTIVE;
   if (runtime_is_uniform(callee) || ir_is_hint(call))
     return NO_ACCESS;
   if (LLVMIsAMemIntrinsic(call)) {
-    if (!is_own_or_constant(LLVMGetOperand(call, 0)))
-      return FIRST_ACTS;
-    return LLVMIsAMemSetInst(call) ? NO_ACCESS : reading(LLVMGetOperand(call, 1));
+    if (!is_private_or_constant(LLVMGetOperand(call, 0)))
+      return GUARDED;
+    return LLVMIsAMemSetInst(call) ? NO_ACCESS : access_of_read(LLVMGetOperand(call, 1));
   }
-  if (ir_call_may_write(call) || call_graph_traits_of_call(graph, call) & CALL_VARIES)
-    return FIRST_ACTS;
-  return ir_call_may_read(call) ? ALL_READ : NO_ACCESS;
+  if (ir_call_may_write(call) || call_graph_traits_of_call(graph, call) & CALL_IS_DIVERGENT)
+    return GUARDED;
+  return ir_call_may_read(call) ? READ_BY_ALL : NO_ACCESS;
 }
 
 static enum access access_of(const struct call_graph *graph, LLVMValueRef instruction) {
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMLoad:
-    if (!reading(LLVMGetOperand(instruction, 0)))
+    if (!access_of_read(LLVMGetOperand(instruction, 0)))
       return NO_ACCESS;
     /* Another team may change such a value between two threads' loads. */
-    return LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) ? FIRST_ACTS : ALL_READ;
+    return LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) ? GUARDED : READ_BY_ALL;
   case LLVMStore:
-    return is_own_or_constant(LLVMGetOperand(instruction, 1)) ? NO_ACCESS : FIRST_ACTS;
+    return is_private_or_constant(LLVMGetOperand(instruction, 1)) ? NO_ACCESS : GUARDED;
   case LLVMAtomicRMW:
   case LLVMAtomicCmpXchg:
   case LLVMFence:
-    return FIRST_ACTS;
+    return GUARDED;
   case LLVMCall:
     return access_of_call(graph, instruction);
   default:
@@ -63,50 +65,50 @@ static enum access access_of(const struct call_graph *graph, LLVMValueRef instru
   }
 }
 
-/* Each thread makes such a call, so each needs its own copy of what the call writes. */
-static bool has_own_arguments(const struct call_graph *graph, LLVMValueRef call) {
-  bool are_own = true;
-  for (unsigned i = 0; are_own && i < LLVMGetNumArgOperands(call); i++) {
+/* Every thread makes a uniform call, so each needs a private copy of what the call writes. */
+static bool has_private_arguments(const struct call_graph *graph, LLVMValueRef call) {
+  bool are_private = true;
+  for (unsigned i = 0; are_private && i < LLVMGetNumArgOperands(call); i++) {
     LLVMValueRef argument = LLVMGetOperand(call, i);
     if (LLVMGetTypeKind(LLVMTypeOf(argument)) != LLVMPointerTypeKind || LLVMIsConstant(argument))
       continue;
     LLVMValueRef local = LLVMIsAAllocaInst(ir_underlying_object(argument));
     if (!local || !local_is_static(local))
       return false;
-    struct escape escape = escape_of(graph, local);
-    are_own = !escape.is_published && !escape.is_passed && !escape.is_written_blindly &&
-              !escape.holders.count;
+    struct escape escape = escape_analyse(graph, local);
+    are_private = !escape.is_escaped && !escape.is_passed && !escape.is_written_indirectly &&
+                  !escape.holders.count;
     ir_list_free(&escape.holders);
   }
-  return are_own;
+  return are_private;
 }
 
-bool can_guard(const struct call_graph *graph, LLVMValueRef kernel) {
+bool guards_can_add(const struct call_graph *graph, LLVMValueRef kernel) {
   IR_EACH_INSTRUCTION (call, kernel) {
     if (!LLVMIsACallInst(call) || is_region(call_target(call)))
       continue;
     if (call_graph_traits_of_call(graph, call) & (CALL_STARTS_REGION | CALL_CHANGES_STATE) ||
-        (runtime_is_uniform(call_target(call)) && !has_own_arguments(graph, call)))
+        (runtime_is_uniform(call_target(call)) && !has_private_arguments(graph, call)))
       return false;
   }
   return true;
 }
 
-/* A guarded instruction's result is handed on by a barrier and a read. */
+/* A guarded instruction's result is broadcast with a barrier and a read. */
 static enum access access_after(LLVMValueRef instruction, enum access access) {
-  return access == FIRST_ACTS && LLVMGetFirstUse(instruction) ? ALL_READ : access;
+  return access == GUARDED && LLVMGetFirstUse(instruction) ? READ_BY_ALL : access;
 }
 
-/* `earlier` has a bit for each kind of access that may have been the last. */
+/* `earlier` has a bit for each kind of access that may have come last before this one. */
 static bool needs_barrier(unsigned earlier, enum access access) {
-  return access && earlier & (access == ALL_ACT ? ~0u : ~(unsigned)access);
+  return access && earlier & (access == COLLECTIVE ? ~0u : ~(unsigned)access);
 }
 
 struct analysis {
   struct ir_list instructions; /* those that access memory, in order */
-  struct ir_map access;        /* of each of them */
+  struct ir_map access;        /* from each of those to its enum access */
   struct ir_map first, last;   /* the accesses that open and close each block, if it has any */
-  struct ir_map on_entry;      /* the bits of those that may be the last before each block */
+  struct ir_map on_entry;      /* the kinds of access that may come last before each block */
 };
 
 static unsigned on_exit(const struct analysis *analysis, LLVMBasicBlockRef block) {
@@ -164,7 +166,8 @@ static bool has_one_predecessor(LLVMBasicBlockRef block) {
   return use && !LLVMGetNextUse(use);
 }
 
-/* Where paths join, a barrier goes on those that need it. So a loop that only reads has none. */
+/* Where paths join, a barrier goes only on the incoming edges that need it. So a loop that only
+ * reads has none. */
 static void add_barriers(const struct analysis *analysis, LLVMValueRef kernel) {
   IR_EACH_BLOCK (block, kernel) {
     unsigned earlier = has_one_predecessor(block) ? ir_map_get(&analysis->on_entry, block) : 0;
@@ -189,7 +192,7 @@ static void add_barriers(const struct analysis *analysis, LLVMValueRef kernel) {
 
 static void broadcast(LLVMBuilderRef builder, LLVMValueRef instruction, LLVMValueRef next) {
   LLVMTypeRef type = LLVMTypeOf(instruction);
-  LLVMValueRef variable = add_team_variable(LLVMGetGlobalParent(ir_function_of(next)), type,
+  LLVMValueRef variable = team_variable_add(LLVMGetGlobalParent(ir_function_of(next)), type,
                                             LLVMABIAlignmentOfType(ir_layout_of(next), type));
   LLVMBuilderRef after = ir_builder_before(next);
   call_runtime(after, "__lighter_team_barrier");
@@ -216,8 +219,9 @@ static void guard(LLVMValueRef instruction) {
   LLVMDisposeBuilder(builder);
 }
 
-/* Only thread 0 makes the call that never returns, and so the others do get here. */
-static void return_from_dead_ends(LLVMValueRef kernel) {
+/* Only thread 0 makes a call that never returns, so the other threads do reach the `unreachable`
+ * after it. They return instead. */
+static void replace_unreachables(LLVMValueRef kernel) {
   IR_EACH_BLOCK (block, kernel) {
     LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
     if (!LLVMIsAUnreachableInst(end))
@@ -229,18 +233,18 @@ static void return_from_dead_ends(LLVMValueRef kernel) {
   }
 }
 
-void add_guards(const struct call_graph *graph, LLVMValueRef kernel) {
+void guards_add(const struct call_graph *graph, LLVMValueRef kernel) {
   ir_run_llvm_passes_on(kernel, "break-crit-edges");
   struct analysis analysis = analyse(graph, kernel);
   add_barriers(&analysis, kernel);
   IR_EACH (instruction, analysis.instructions) {
     size_t access = ir_map_get(&analysis.access, instruction);
-    if (access == FIRST_ACTS)
+    if (access == GUARDED)
       guard(instruction);
-    else if (access == ALL_ACT)
+    else if (access == COLLECTIVE)
       call_before(instruction, "__lighter_assume_team_code");
   }
-  return_from_dead_ends(kernel);
+  replace_unreachables(kernel);
   ir_list_free(&analysis.instructions);
   ir_map_free(&analysis.access);
   ir_map_free(&analysis.first);

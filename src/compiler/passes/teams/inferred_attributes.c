@@ -1,14 +1,16 @@
-/* Forgets which of a kernel's hidden arguments each function was found not to need, on AMD.
+/* Removes the `amdgpu-no-*` attributes, which say that a function does not need some of a kernel's
+ * implicit arguments.
  *
- * flang's optimiser works that out for each file, and a caller then does not pass them. The link
- * adds calls of the runtime that need them. LLVM works it out again afterwards. */
+ * flang's optimiser infers them for each file, and callers then do not pass those arguments. The
+ * link passes add runtime calls that do need them. Removing them is safe, and LLVM infers them
+ * again afterwards. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-void lt_forget_inferred_attributes(LLVMModuleRef module) {
+void lt_drop_inferred_attributes(LLVMModuleRef module) {
   static const char prefix[] = "amdgpu-no-";
   const LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
   IR_EACH_FUNCTION (function, module) {

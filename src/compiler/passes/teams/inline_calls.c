@@ -1,14 +1,17 @@
+/* Implements inline_calls.h with LLVM's always-inliner. The selected calls are marked
+ * `alwaysinline`, and functions that had that attribute lose it meanwhile. */
 #include "compiler/passes/teams/inline_calls.h"
 
-/* Gives whether there is more to inline. A call that is marked already could not be inlined. */
+/* Returns whether there is more to inline. A call that is still marked from an earlier round could
+ * not be inlined. */
 static bool mark_calls(const struct call_graph *graph, LLVMValueRef caller,
-                       call_filter *is_wanted) {
+                       call_filter *should_inline) {
   bool has_marked = false;
   IR_EACH_INSTRUCTION (call, caller) {
     LLVMValueRef callee = ir_callee(call);
     if (!callee || LLVMIsDeclaration(callee) || is_region(callee) ||
         call_graph_is_recursive(graph, callee) || ir_has_attribute(call, "lighter-inlined") ||
-        !is_wanted(graph, call))
+        !should_inline(graph, call))
       continue;
     ir_remove_attribute(call, "noinline");
     ir_add_attribute(call, "alwaysinline");
@@ -19,21 +22,21 @@ static bool mark_calls(const struct call_graph *graph, LLVMValueRef caller,
 }
 
 void inline_calls(LLVMModuleRef module, const struct call_graph *graph, struct ir_list callers,
-                  call_filter *is_wanted) {
-  struct ir_list held_back = {0};
+                  call_filter *should_inline) {
+  struct ir_list always_inlined = {0};
   IR_EACH_FUNCTION (function, module)
     if (ir_has_attribute(function, "alwaysinline")) {
       ir_remove_attribute(function, "alwaysinline");
-      ir_list_add(&held_back, function);
+      ir_list_add(&always_inlined, function);
     }
-  for (bool goes_on = true; goes_on;) {
-    goes_on = false;
+  for (bool has_more = true; has_more;) {
+    has_more = false;
     IR_EACH (caller, callers)
-      goes_on |= mark_calls(graph, caller, is_wanted);
-    if (goes_on)
+      has_more |= mark_calls(graph, caller, should_inline);
+    if (has_more)
       ir_run_llvm_passes(module, "always-inline");
   }
-  IR_EACH (function, held_back)
+  IR_EACH (function, always_inlined)
     ir_add_attribute(function, "alwaysinline");
-  ir_list_free(&held_back);
+  ir_list_free(&always_inlined);
 }

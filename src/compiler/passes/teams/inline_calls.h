@@ -1,10 +1,12 @@
+/* Inlines selected calls and no others, for passes that need to see some code in one function. */
 #pragma once
 #include "compiler/passes/teams/call_graph.h"
 
-/* Is asked only about direct calls that can be inlined, of functions other than regions. */
+/* Decides whether to inline a call. It is asked only about direct calls of defined functions that
+ * are neither recursive nor regions. */
 typedef bool call_filter(const struct call_graph *graph, LLVMValueRef call);
 
-/* Inlines the wanted calls of these functions, and then those that came with them. Nothing else is
- * inlined, since later passes know the runtime's functions by name. */
+/* Inlines the selected calls in `callers`, and then the selected calls that inlining exposes.
+ * Nothing else is inlined, because later passes recognise the runtime's functions by name. */
 void inline_calls(LLVMModuleRef module, const struct call_graph *graph, struct ir_list callers,
-                  call_filter *is_wanted);
+                  call_filter *should_inline);

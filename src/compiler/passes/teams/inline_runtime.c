@@ -1,8 +1,9 @@
-/* Inlines regions and the runtime into kernels, and folds what the runtime knows of each kernel.
+/* Inlines regions and the runtime into kernels, and constant-folds each kernel's environment.
  *
- * A kernel's start puts its two environments in shared memory, for the runtime's functions. Where
- * those have been inlined into the kernel, the values themselves replace the loads. The mode and
- * the limits in its environment are constants, so the tests on them then fold away. */
+ * As it starts, a kernel stores pointers to its kernel and launch environments in shared memory,
+ * for the runtime's functions. Where those functions have been inlined into the kernel, the stored
+ * values replace the loads. The mode and the limits in the kernel environment are constants, so the
+ * tests on them then fold away. */
 #include "compiler/passes/passes.h"
 #include "compiler/passes/teams/runtime.h"
 
@@ -28,7 +29,7 @@ static void forward_store(LLVMValueRef kernel, LLVMValueRef variable) {
   ir_list_free(&loads);
 }
 
-/* False if anything but a store uses the variable. */
+/* Returns false if anything but a store uses the variable. */
 static bool list_stores(LLVMValueRef variable, struct ir_list *stores) {
   IR_EACH_USE (use, variable) {
     LLVMValueRef user = LLVMGetUser(use);
@@ -40,7 +41,8 @@ static bool list_stores(LLVMValueRef variable, struct ir_list *stores) {
   return true;
 }
 
-/* LLVM keeps a pointer that is never read, for the sake of leak checkers. */
+/* The dead stores are removed here because LLVM keeps a global pointer that is never read, for the
+ * sake of leak checkers. */
 static void fold_variable(LLVMModuleRef module, const char *name) {
   LLVMValueRef variable = LLVMGetNamedGlobal(module, name);
   if (!variable)
@@ -67,7 +69,7 @@ void lt_inline_runtime(LLVMModuleRef module) {
       if (is_called_once(function))
         ir_add_attribute(function, "alwaysinline");
     }
-  /* The second round takes the functions that the runtime's were given. */
+  /* The second round inlines the functions that were passed to the runtime. */
   ir_run_llvm_passes(module, "globaldce,always-inline,always-inline,globaldce");
   fold_variable(module, "lt_kernel");
   fold_variable(module, "lt_launch");

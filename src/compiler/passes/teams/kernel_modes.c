@@ -1,13 +1,15 @@
-/* Decides how each kernel's threads share its team code, and rewrites the program to match.
+/* Chooses each kernel's execution mode, which says how its threads run its team code, and rewrites
+ * the program to match.
  *
- * The compiler's own choice is not trusted. In a kernel that it calls SPMD, every thread would make
- * each store of the team code, and have its own copy of the team's variables. Here a kernel
+ * The compiler's own choice is not trusted. In a kernel that it calls SPMD, every thread would
+ * execute each store of the team code, and have its own copy of the team's variables. Instead, a
+ * kernel
  *
  * - with no parallel region runs on one thread;
  * - is SPMD if guards.c can make all threads act as one; and
  * - is otherwise generic, with the workers of workers.c.
  *
- * In each case, the locals that more than one thread uses leave the stack. */
+ * In each case, the locals that more than one thread uses move off the stack. */
 #include <stdlib.h>
 
 #include "compiler/passes/passes.h"
@@ -27,16 +29,16 @@ struct program {
   struct call_graph graph;
   struct kernel *kernels;
   size_t kernel_count;
-  struct ir_list functions; /* that kernels may call */
-  struct ir_map runs;       /* where each of those may run, with IS_LISTED */
+  struct ir_list functions; /* the functions that kernels may call */
+  struct ir_map runs;       /* for each of those, RUNS_* bits and IS_LISTED */
   struct ir_list team_code; /* those that a generic kernel's main thread may call */
 };
 
 enum { IS_LISTED = 4 };
 
-static void note_functions(struct program *program, LLVMValueRef kernel, bool team_code_only,
-                           unsigned runs) {
-  struct ir_list reached = call_graph_reach(&program->graph, kernel, team_code_only);
+static void add_reachable_functions(struct program *program, LLVMValueRef kernel,
+                                    bool team_code_only, unsigned runs) {
+  struct ir_list reached = call_graph_reachable(&program->graph, kernel, team_code_only);
   IR_EACH (function, reached) {
     size_t known = ir_map_get(&program->runs, function);
     if (!known && !ir_is_kernel(function) && !LLVMIsDeclaration(function) &&
@@ -49,7 +51,8 @@ static void note_functions(struct program *program, LLVMValueRef kernel, bool te
   ir_list_free(&reached);
 }
 
-/* Takes the call of __kmpc_target_init out, as if it had told every thread to go on. */
+/* Chooses the mode of the kernel that calls __kmpc_target_init. That call is removed, as if it had
+ * told every thread to continue. */
 static void add_kernel(struct program *program, LLVMValueRef init) {
   LLVMValueRef function = ir_function_of(init);
   if (!ir_is_kernel(function) || !ir_has_attribute(function, COMPILED_ATTRIBUTE)) {
@@ -64,15 +67,17 @@ static void add_kernel(struct program *program, LLVMValueRef init) {
   LLVMInstructionEraseFromParent(init);
 
   if (!(call_graph_traits(&program->graph, function) & CALL_STARTS_REGION))
-    kernel->mode = TEAM_ALONE;
+    kernel->mode = TEAM_SINGLE_THREAD;
   else
-    kernel->mode = can_guard(&program->graph, function) ? TEAM_SPMD : TEAM_GENERIC;
-  note_functions(program, function, false, kernel->mode == TEAM_ALONE ? 0 : RUNS_BESIDE_OTHERS);
+    kernel->mode = guards_can_add(&program->graph, function) ? TEAM_SPMD : TEAM_GENERIC;
+  add_reachable_functions(program, function, false,
+                          kernel->mode == TEAM_SINGLE_THREAD ? 0 : RUNS_MULTITHREADED);
   if (kernel->mode == TEAM_GENERIC)
-    note_functions(program, function, true, RUNS_ON_MAIN_THREAD);
+    add_reachable_functions(program, function, true, RUNS_ON_MAIN_THREAD);
 }
 
-/* All locals are judged before any moves, which would hide from the analysis what it holds. */
+/* All locals are analysed before any is moved, because moving one would hide the addresses that it
+ * holds from the escape analysis. */
 static void place_locals(struct program *program) {
   const struct call_graph *graph = &program->graph;
   IR_EACH (function, program->team_code)
@@ -118,9 +123,10 @@ static LLVMValueRef with_member(LLVMValueRef structure, unsigned index, LLVMValu
   return changed;
 }
 
-/* The host chooses the launch's shape by this. It takes TGT_MODE_SPMD to mean that a loop's
- * iterations are for threads, not teams, so that stays as the compiler said. */
-static void publish_mode(const struct kernel *kernel) {
+/* Records the mode in the kernel environment, from which the host chooses the launch's shape. To
+ * the host, TGT_MODE_SPMD means that a loop's iterations go to threads rather than teams, so a
+ * kernel has that mode only if the compiler gave it. */
+static void record_mode(const struct kernel *kernel) {
   enum { CONFIGURATION = 0, MODE = 2 };
   LLVMValueRef variable = ir_strip_casts(kernel->environment);
   LLVMValueRef environment = LLVMGetInitializer(variable);
@@ -129,33 +135,34 @@ static void publish_mode(const struct kernel *kernel) {
   uint64_t mode = LLVMConstIntGetZExtValue(given);
   if (kernel->mode == TEAM_GENERIC)
     mode = TGT_MODE_GENERIC;
-  else if (kernel->mode == TEAM_ALONE || mode == TGT_MODE_GENERIC)
+  else if (kernel->mode == TEAM_SINGLE_THREAD || mode == TGT_MODE_GENERIC)
     mode = TGT_MODE_GENERIC_MADE_SPMD;
   configuration = with_member(configuration, MODE, LLVMConstInt(LLVMTypeOf(given), mode, false));
   LLVMSetInitializer(variable, with_member(environment, CONFIGURATION, configuration));
 }
 
-/* Threads for which the runtime's function gives 0 are done. */
+/* Makes the kernel begin by calling the runtime's start function for its mode. Threads that get 0
+ * from that function return at once. */
 static void add_start(const struct kernel *kernel, LLVMValueRef dispatcher) {
-  static const char *const names[] = {[TEAM_ALONE] = "__lighter_start_alone",
+  static const char *const names[] = {[TEAM_SINGLE_THREAD] = "__lighter_start_alone",
                                       [TEAM_SPMD] = "__lighter_start_spmd",
                                       [TEAM_GENERIC] = "__lighter_start_generic"};
-  LLVMValueRef first = function_start(kernel->function);
+  LLVMValueRef first = function_body_start(kernel->function);
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(first));
   LLVMBuilderRef builder = ir_builder_before(first);
   LLVMBasicBlockRef entry, team_code = ir_split_block(first, &entry);
   LLVMBasicBlockRef end = LLVMAppendBasicBlockInContext(context, kernel->function, "");
   LLVMPositionBuilderAtEnd(builder, entry);
   LLVMValueRef arguments[] = {kernel->environment, LLVMGetParam(kernel->function, 0), dispatcher};
-  LLVMValueRef goes_on = ir_build_call(
+  LLVMValueRef continues = ir_build_call(
       builder, names[kernel->mode], LLVMInt32TypeInContext(context), arguments, dispatcher ? 3 : 2);
-  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, goes_on, ""), end, team_code);
+  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, continues, ""), end, team_code);
   LLVMPositionBuilderAtEnd(builder, end);
   LLVMBuildRetVoid(builder);
   LLVMDisposeBuilder(builder);
 }
 
-/* It sends the workers home, and other kernels have none. */
+/* __kmpc_target_deinit ends the workers, which only generic kernels have. */
 static void remove_deinit(LLVMValueRef kernel) {
   for (LLVMValueRef at = ir_first_instruction(kernel), next; at; at = next) {
     next = ir_next_instruction(at);
@@ -169,7 +176,7 @@ static void rewrite_kernels(struct program *program) {
   workers_prepare(&workers, program->team_code);
   IR_EACH (function, program->team_code)
     if (!is_region(function))
-      workers_take_regions_of(&workers, function);
+      workers_delegate_regions(&workers, function);
   for (size_t i = 0; i < program->kernel_count; i++) {
     const struct kernel *kernel = &program->kernels[i];
     LLVMValueRef dispatcher = NULL;
@@ -178,9 +185,9 @@ static void rewrite_kernels(struct program *program) {
     else
       remove_deinit(kernel->function);
     if (kernel->mode == TEAM_SPMD)
-      add_guards(&program->graph, kernel->function);
+      guards_add(&program->graph, kernel->function);
     add_start(kernel, dispatcher);
-    publish_mode(kernel);
+    record_mode(kernel);
   }
   workers_free(&workers);
 }
@@ -189,7 +196,7 @@ void lt_choose_kernel_modes(LLVMModuleRef module) {
   if (!LLVMGetNamedFunction(module, "__lighter_start_spmd")) /* no kernels, or another runtime */
     return;
   struct ir_list inits = ir_calls_of(LLVMGetNamedFunction(module, "__kmpc_target_init"));
-  struct program program = {.graph = call_graph_of(module),
+  struct program program = {.graph = call_graph_build(module),
                             .kernels = ir_allocate(inits.count, sizeof *program.kernels)};
   IR_EACH (init, inits)
     add_kernel(&program, init);

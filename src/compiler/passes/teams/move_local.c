@@ -1,5 +1,6 @@
-/* On AMD a stack address is a type of its own, of 32 bits, which cannot point anywhere else. So
- * each use of a local that has moved is rewritten to take the generic pointer. */
+/* Replaces an alloca with memory elsewhere. On AMD a stack address is a 32-bit private pointer,
+ * which cannot point anywhere else. So each use of a moved local is widened: rewritten to take the
+ * generic pointer. */
 #include "compiler/passes/teams/move_local.h"
 
 #include <stdlib.h>
@@ -26,7 +27,7 @@ static struct ir_list users_of(LLVMValueRef value) {
   return users;
 }
 
-void move_local(LLVMValueRef alloca, LLVMValueRef pointer) {
+void local_move(LLVMValueRef alloca, LLVMValueRef pointer) {
   struct ir_list users = users_of(alloca);
   IR_EACH (user, users)
     if (ir_callee(user) && ir_name_starts(ir_callee(user), "llvm.lifetime."))
@@ -38,7 +39,7 @@ void move_local(LLVMValueRef alloca, LLVMValueRef pointer) {
   LLVMInstructionEraseFromParent(alloca);
 }
 
-/* A cast of a generic pointer to a stack address. */
+/* Whether the value casts a generic pointer to a private one. */
 static bool is_narrowing(LLVMValueRef value) {
   return LLVMIsAAddrSpaceCastInst(value) && ir_is_private_pointer(value);
 }
@@ -57,7 +58,7 @@ static LLVMValueRef widened_phi(LLVMBuilderRef builder, LLVMValueRef phi, LLVMTy
   for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
     LLVMBasicBlockRef block = LLVMGetIncomingBlock(phi, i);
     LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(block));
-    unsigned first = 0; /* a block that is listed twice must give one value */
+    unsigned first = 0; /* a block that is listed twice must have the same value */
     while (LLVMGetIncomingBlock(phi, first) != block)
       first++;
     LLVMValueRef value = first < i ? LLVMGetIncomingValue(wide, first)
@@ -87,7 +88,7 @@ static LLVMValueRef widened_intrinsic(LLVMBuilderRef builder, LLVMValueRef call,
   return wide;
 }
 
-/* What does the same with generic pointers, or null if the instruction has no such form. */
+/* Builds the equivalent of `user` on generic pointers. Returns null if it has no such form. */
 static LLVMValueRef widened_instruction(LLVMBuilderRef builder, LLVMValueRef user,
                                         LLVMValueRef pointer) {
   if (LLVMIsAPHINode(user))
@@ -125,7 +126,7 @@ static uint64_t size_of_argument(LLVMValueRef call, unsigned index) {
   return promised ? LLVMGetEnumAttributeValue(promised) : 0;
 }
 
-/* The callee insists on the stack, so it gets a copy there. */
+/* The parameter must be a private pointer, so the callee gets a copy on the stack. */
 static void pass_copy(LLVMBuilderRef builder, LLVMValueRef call, unsigned index,
                       LLVMValueRef pointer) {
   enum { ALIGNMENT = 16 };
@@ -157,7 +158,8 @@ static bool is_only_stored_to(LLVMValueRef pointer) {
   return true;
 }
 
-/* clang keeps the address of a result or of a class parameter in a local, for the debugger. */
+/* clang keeps the address of a result or of a class parameter in a local, for the debugger. Nothing
+ * reads that local, so it can hold null instead. */
 static void drop_stored_address(LLVMValueRef store) {
   LLVMValueRef slot = LLVMIsAAllocaInst(ir_strip_casts(LLVMGetOperand(store, 1)));
   if (!slot || !is_only_stored_to(slot))
@@ -166,7 +168,8 @@ static void drop_stored_address(LLVMValueRef store) {
   LLVMSetOperand(store, 0, LLVMConstNull(LLVMTypeOf(LLVMGetOperand(store, 0))));
 }
 
-/* Takes the use away from the cast. New casts of the same kind go on `pending`. */
+/* Rewrites one use of a narrowing cast to take `pointer`. Any new narrowing cast goes on
+ * `pending`. */
 static void widen_use(LLVMUseRef use, LLVMValueRef pointer, struct ir_list *pending) {
   LLVMValueRef user = LLVMGetUser(use);
   unsigned index = ir_operand_index(use);
@@ -205,7 +208,7 @@ void widen_private_pointers(LLVMValueRef function) {
 }
 
 void copy_stack_parameters(LLVMValueRef function) {
-  enum { LARGEST_ALIGNMENT = 64 };
+  enum { MAX_ALIGNMENT = 64 };
   static const char *const kinds[] = {"byval", "byref"};
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
     for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++) {
@@ -217,7 +220,7 @@ void copy_stack_parameters(LLVMValueRef function) {
       LLVMTypeRef type = LLVMGetTypeAttributeValue(passing);
       LLVMBuilderRef builder = ir_builder_before(ir_first_instruction(function));
       LLVMValueRef local = LLVMBuildAlloca(builder, type, "");
-      LLVMSetAlignment(local, LARGEST_ALIGNMENT);
+      LLVMSetAlignment(local, MAX_ALIGNMENT);
       LLVMReplaceAllUsesWith(parameter,
                              LLVMBuildPointerCast(builder, local, LLVMTypeOf(parameter), ""));
       LLVMTypeRef i64 = LLVMInt64TypeInContext(LLVMGetTypeContext(type));

@@ -7,12 +7,13 @@ bool local_is_static(LLVMValueRef alloca);
 uint64_t local_size(LLVMValueRef static_alloca);
 uint64_t local_element_size(LLVMValueRef alloca);
 
-/* Gives the alloca's uses to `pointer`, an instruction with a generic address that comes before all
- * of them, and erases the alloca. */
-void move_local(LLVMValueRef alloca, LLVMValueRef pointer);
+/* Replaces the alloca with `pointer`, and erases the alloca. `pointer` is an instruction that
+ * yields a generic address, and must come before all the uses. */
+void local_move(LLVMValueRef alloca, LLVMValueRef pointer);
 
-/* Call this once a function's locals have moved. It mends the uses that take a stack address. */
+/* Rewrites the uses that still expect a private pointer. Call it once a function's locals have
+ * moved. */
 void widen_private_pointers(LLVMValueRef function);
 
-/* Gives each struct that the function gets on the stack a local copy, which can then be moved. */
+/* Copies each `byval` or `byref` parameter to a local, which can then be moved. */
 void copy_stack_parameters(LLVMValueRef function);

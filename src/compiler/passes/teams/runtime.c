@@ -1,3 +1,5 @@
+/* Classifies the device runtime's functions by their names. A new runtime function that is uniform,
+ * is collective or changes a thread's state must be listed here. */
 #include "compiler/passes/teams/runtime.h"
 
 #include <string.h>
@@ -12,7 +14,7 @@ static bool starts_with_any(LLVMValueRef function, const char *const *prefixes) 
   return false;
 }
 
-/* A program may have functions of its own whose names start with omp_. */
+/* The prefix omp_ is not enough, since a program may use it for functions of its own. */
 bool runtime_is_entry_point(LLVMValueRef function) {
   return STARTS_WITH_ANY(function, "__kmpc_", "__lighter_", "_FortranA") ||
          runtime_is_uniform(function) || runtime_changes_state(function) ||
@@ -41,7 +43,7 @@ bool runtime_is_uniform_in_region(LLVMValueRef function) {
           !STARTS_WITH_ANY(function, "omp_get_thread_num", "__kmpc_global_thread_num"));
 }
 
-/* The link tells the reductions' own functions apart by a dot and a number. */
+/* The linker makes the names of reduction wrappers unique by adding a dot and a number. */
 bool runtime_is_collective(LLVMValueRef function) {
   return STARTS_WITH_ANY(function, "__kmpc_barrier", "__kmpc_cancel_barrier", "__kmpc_copyprivate",
                          "__kmpc_dispatch_init_", "__kmpc_dispatch_next_", "__kmpc_dispatch_deinit",
@@ -71,7 +73,7 @@ bool is_region(LLVMValueRef function) {
   return function && ir_has_attribute(function, REGION_ATTRIBUTE);
 }
 
-unsigned shareable_kind(LLVMValueRef value) {
+unsigned shareable_metadata_kind(LLVMValueRef value) {
   return LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(value)), SHAREABLE_METADATA,
                                   strlen(SHAREABLE_METADATA));
 }

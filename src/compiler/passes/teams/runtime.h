@@ -1,8 +1,10 @@
-/* What the passes in this folder know of the device runtime, and the marks that they leave for each
- * other. src/device/passes.h declares the functions that they add calls to.
+/* What the passes know about the device runtime's functions, and the attributes and metadata that
+ * they leave for each other. The device runtime's header for the passes declares the functions that
+ * they add calls to.
  *
- * A kernel's "team code" is what it runs outside parallel regions. OpenMP has one thread of each
- * team run that. */
+ * A kernel's "team code" is the code that it runs outside parallel regions. OpenMP has one thread
+ * of each team run it. A "region" here is the function that direct_regions.c makes for a parallel
+ * region. */
 #pragma once
 #include "compiler/passes/common/ir.h"
 
@@ -12,28 +14,31 @@
 #define COMPILED_ATTRIBUTE "lighter-compiled"
 /* On a function that all of a team's threads call to reduce across teams. */
 #define TEAMS_REDUCTION_ATTRIBUTE "lighter-teams-reduction"
-/* On a function with a loop that may wait for another thread. */
-#define POLLS_ATTRIBUTE "lighter-polls"
+/* On a function that has a spin loop. */
+#define SPINS_ATTRIBUTE "lighter-polls"
 /* On the alloca of a variable whose address the program may give to another thread. */
 #define SHAREABLE_METADATA "lighter.shareable"
 
-/* An entry point uses its pointer arguments on the calling thread alone, and keeps none. It may
- * call the functions that it is given. */
+/* Whether the function is one of the runtime's. Such a function uses its pointer arguments only on
+ * the calling thread, and keeps none. It may call the functions that it is passed. */
 bool runtime_is_entry_point(LLVMValueRef function);
 
-/* These take null too. */
+/* All the predicates on functions return false for null. */
 
-/* In team code it gives each thread the same answer, and writes only through its arguments. */
+/* Whether, in team code, the function returns the same to every thread and writes only through its
+ * arguments. */
 bool runtime_is_uniform(LLVMValueRef function);
-/* In a parallel region it gives each thread the same answer. */
+/* Whether, in a parallel region, the function returns the same to every thread. */
 bool runtime_is_uniform_in_region(LLVMValueRef function);
-/* All of a region's threads call it, and may wait in it for each other. */
+/* Whether all of a region's threads call the function, and may wait in it for each other. */
 bool runtime_is_collective(LLVMValueRef function);
-/* It changes what the calling thread's later parallel regions and queries see. */
+/* Whether the function changes what the calling thread's later parallel regions and queries see. */
 bool runtime_changes_state(LLVMValueRef function);
 bool runtime_is_teams_reduction(LLVMValueRef function);
-/* One of flang's loops, which calls argument 1 with an index and argument 2. */
+/* Whether the function runs one of flang's loops. It calls its argument 1 with an index and its
+ * argument 2. */
 bool runtime_is_loop(LLVMValueRef function);
 bool is_region(LLVMValueRef function);
 
-unsigned shareable_kind(LLVMValueRef value);
+/* Returns the kind of SHAREABLE_METADATA in the value's context. */
+unsigned shareable_metadata_kind(LLVMValueRef value);

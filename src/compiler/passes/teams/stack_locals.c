@@ -1,13 +1,13 @@
-/* Puts local variables back on the stack.
+/* Puts the local variables that clang has globalised back on the stack.
  *
  * One GPU thread cannot reach another's stack, so clang allocates every local whose address is
  * taken with __kmpc_alloc_shared. That hides it from the optimiser. Each one of a fixed size
  * becomes an alloca, marked as shareable, and most then end up in registers. At the link,
- * kernel_modes.c moves those that another thread can really reach off the stack again. The
- * optimiser keeps the mark, since it leaves alone an alloca whose address escapes.
+ * kernel_modes.c moves those that another thread can really reach off the stack again. The mark
+ * survives optimisation, since LLVM does not touch an alloca whose address escapes.
  *
- * The rest call the runtime under another name. LLVM knows clang's as an allocator, and would take
- * it not to touch the runtime's own variables. */
+ * Locals of run-time size call the runtime under another name. LLVM knows __kmpc_alloc_shared as an
+ * allocator, and would assume that it does not touch the runtime's own variables. */
 #include "compiler/passes/passes.h"
 #include "compiler/passes/teams/runtime.h"
 
@@ -15,8 +15,8 @@ enum { USUAL_ALIGNMENT = 16, CACHE_LINE = 64 };
 
 static unsigned larger(unsigned a, unsigned b) { return a > b ? a : b; }
 
-/* The call does not say that a variable was declared with alignas, but its loads and stores do.
- * Wherever else the address goes, it needs `assumed`. */
+/* The call does not say that a variable was declared with alignas, but its loads and stores do. Any
+ * other use of the address is taken to need the alignment `assumed`. */
 static unsigned alignment_of_uses(LLVMValueRef pointer, unsigned assumed) {
   unsigned alignment = 1;
   IR_EACH_USE (use, pointer) {
@@ -52,7 +52,7 @@ static void move_to_stack(LLVMValueRef call) {
   LLVMValueRef local =
       ir_add_local(ir_function_of(call), LLVMArrayType2(LLVMInt8TypeInContext(context), size),
                    larger(USUAL_ALIGNMENT, alignment_of_uses(call, of_type)));
-  LLVMSetMetadata(ir_strip_casts(local), shareable_kind(call),
+  LLVMSetMetadata(ir_strip_casts(local), shareable_metadata_kind(call),
                   LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
   LLVMReplaceAllUsesWith(call, local);
   LLVMInstructionEraseFromParent(call);

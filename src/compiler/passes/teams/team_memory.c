@@ -1,35 +1,37 @@
+/* Implements team_memory.h. A kernel's locals fill shared memory, smallest first, and the rest go
+ * to a slot of the pool. Other functions keep a list of heap blocks, which they free on return. */
 #include "compiler/passes/teams/team_memory.h"
 
 #include <stdlib.h>
 
 enum {
-  SPARE_STACK = 528, /* for a local of run-time size: 64 doubles and a header */
-  SPARE_ALIGNMENT = 16,
-  SHARED_MEMORY = 48 << 10,      /* the most that a kernel may declare on every GPU */
-  SPARE_SHARED_MEMORY = 4 << 10, /* for the runtime's functions that these passes add calls to */
-  POOL_SIZE = 64 << 20,          /* unless one team needs more */
-  MOST_POOL_SLOTS = 4096,
+  STACK_BUFFER_SIZE = 528, /* for a local of run-time size: 64 doubles and a header */
+  STACK_BUFFER_ALIGNMENT = 16,
+  SHARED_MEMORY = 48 << 10,         /* the most that a kernel may declare on every GPU */
+  RESERVED_SHARED_MEMORY = 4 << 10, /* for the runtime's functions that these passes add calls to */
+  POOL_SIZE = 64 << 20,             /* unless one team needs more */
+  MAX_POOL_SLOTS = 4096,
 };
 
 static LLVMContextRef context_of(LLVMValueRef value) {
   return LLVMGetTypeContext(LLVMTypeOf(value));
 }
 
-static LLVMValueRef number(LLVMValueRef near, uint64_t value) {
-  return LLVMConstInt(LLVMInt64TypeInContext(context_of(near)), value, false);
+static LLVMValueRef number(LLVMValueRef in_context, uint64_t value) {
+  return LLVMConstInt(LLVMInt64TypeInContext(context_of(in_context)), value, false);
 }
 
-static LLVMTypeRef pointer_type(LLVMValueRef near) {
-  return LLVMPointerTypeInContext(context_of(near), IR_GENERIC_SPACE);
+static LLVMTypeRef pointer_type(LLVMValueRef in_context) {
+  return LLVMPointerTypeInContext(context_of(in_context), IR_GENERIC_SPACE);
 }
 
 static uint64_t align_up(uint64_t value, uint64_t power) { return (value + power - 1) & -power; }
 
-static LLVMTypeRef bytes_type(LLVMValueRef near, uint64_t size) {
-  return LLVMArrayType2(LLVMInt8TypeInContext(context_of(near)), size);
+static LLVMTypeRef bytes_type(LLVMValueRef in_context, uint64_t size) {
+  return LLVMArrayType2(LLVMInt8TypeInContext(context_of(in_context)), size);
 }
 
-LLVMValueRef function_start(LLVMValueRef function) {
+LLVMValueRef function_body_start(LLVMValueRef function) {
   LLVMValueRef start = ir_first_instruction(function);
   while (LLVMIsAAllocaInst(start) && local_is_static(start))
     start = LLVMGetNextInstruction(start);
@@ -54,7 +56,7 @@ static LLVMValueRef add_variable(LLVMModuleRef module, LLVMTypeRef type, const c
   return variable;
 }
 
-LLVMValueRef add_team_variable(LLVMModuleRef module, LLVMTypeRef type, unsigned alignment) {
+LLVMValueRef team_variable_add(LLVMModuleRef module, LLVMTypeRef type, unsigned alignment) {
   return add_variable(module, type, "lighter_team_variable", IR_SHARED_SPACE, alignment);
 }
 
@@ -95,11 +97,12 @@ static uint64_t shared_memory_of(LLVMValueRef value, struct ir_map *is_counted) 
   return LLVMABISizeOfType(layout, LLVMGlobalGetValueType(value)) + LLVMGetAlignment(value);
 }
 
-/* What the kernel has in shared memory already, the runtime's variables included. */
+/* Returns the bytes of shared memory that the kernel already uses, including the runtime's
+ * variables. */
 static uint64_t shared_memory_in_use(const struct call_graph *graph, LLVMValueRef kernel) {
-  struct ir_list functions = call_graph_reach(graph, kernel, false);
+  struct ir_list functions = call_graph_reachable(graph, kernel, false);
   struct ir_map is_counted = {0};
-  uint64_t size = SPARE_SHARED_MEMORY;
+  uint64_t size = RESERVED_SHARED_MEMORY;
   IR_EACH (function, functions)
     ir_map_set(&is_counted, function, true);
   IR_EACH (function, functions)
@@ -141,15 +144,15 @@ void move_to_team_memory(const struct call_graph *graph, LLVMValueRef kernel, st
   uint64_t shared = shared_memory_in_use(graph, kernel), pooled = 0;
   LLVMValueRef slot = NULL;
   LLVMValueRef *pointers = (LLVMValueRef *)ir_allocate(locals.count, sizeof(LLVMValueRef));
-  LLVMBuilderRef builder = ir_builder_before(function_start(kernel));
+  LLVMBuilderRef builder = ir_builder_before(function_body_start(kernel));
   for (size_t i = 0; i < locals.count; i++) {
     uint64_t size = local_size(locals.items[i]);
     unsigned alignment = LLVMGetAlignment(locals.items[i]);
     shared += size + alignment;
     if (shared <= SHARED_MEMORY) {
       LLVMValueRef variable =
-          add_team_variable(LLVMGetGlobalParent(kernel), bytes_type(kernel, size), alignment);
-      /* The builder would fold a cast, and move_local needs an instruction. */
+          team_variable_add(LLVMGetGlobalParent(kernel), bytes_type(kernel, size), alignment);
+      /* The builder would fold a cast, and local_move needs an instruction. */
       pointers[i] =
           LLVMBuildFreeze(builder, LLVMConstPointerCast(variable, pointer_type(kernel)), "");
       continue;
@@ -164,7 +167,7 @@ void move_to_team_memory(const struct call_graph *graph, LLVMValueRef kernel, st
   LLVMDisposeBuilder(builder);
   pool->slot_size = pooled > pool->slot_size ? pooled : pool->slot_size;
   for (size_t i = 0; i < locals.count; i++)
-    move_local(locals.items[i], pointers[i]);
+    local_move(locals.items[i], pointers[i]);
   widen_private_pointers(kernel);
   for (size_t i = 0; i < locals.count; i++)
     if (LLVMIsAFreezeInst(pointers[i])) {
@@ -174,14 +177,14 @@ void move_to_team_memory(const struct call_graph *graph, LLVMValueRef kernel, st
   free((void *)pointers);
 }
 
-/* Makes a struct lt_team_pool. */
+/* The pool's description must match the device runtime's struct lt_team_pool. */
 void team_pool_finish(struct team_pool *pool) {
   LLVMValueRef placeholder = pool->placeholder;
   if (!placeholder)
     return;
   LLVMModuleRef module = LLVMGetGlobalParent(placeholder);
   uint64_t size = align_up(pool->slot_size, pool->alignment), count = POOL_SIZE / size;
-  count = count > MOST_POOL_SLOTS ? MOST_POOL_SLOTS : count ? count : 1;
+  count = count > MAX_POOL_SLOTS ? MAX_POOL_SLOTS : count ? count : 1;
   LLVMValueRef slots = add_variable(module, bytes_type(placeholder, count * size),
                                     "lighter_pool_slots", IR_GLOBAL_SPACE, pool->alignment);
   LLVMValueRef locks = add_variable(module, bytes_type(placeholder, count * sizeof(uint32_t)),
@@ -198,10 +201,11 @@ void team_pool_finish(struct team_pool *pool) {
   LLVMDeleteGlobal(placeholder);
 }
 
-/* Gives the head of a list of the function's blocks on the heap, which its return frees. Leaves the
- * builder where that list is ready. */
+/* Returns the head of a new list of the function's heap blocks, which are freed on return.
+ * `*builder` receives a builder positioned after the list's initialisation, which the caller
+ * disposes of. */
 static LLVMValueRef add_block_list(LLVMValueRef function, LLVMBuilderRef *builder) {
-  LLVMValueRef start = function_start(function), none = LLVMConstNull(pointer_type(function));
+  LLVMValueRef start = function_body_start(function), none = LLVMConstNull(pointer_type(function));
   LLVMValueRef list = ir_add_local(function, pointer_type(function), sizeof(void *));
   *builder = ir_builder_before(start);
   LLVMBuildStore(*builder, none, list);
@@ -230,7 +234,7 @@ void move_to_heap(LLVMValueRef function, struct ir_list locals, bool in_team_cod
   }
   LLVMDisposeBuilder(builder);
   for (size_t i = 0; i < locals.count; i++)
-    move_local(locals.items[i], pointers.items[i]);
+    local_move(locals.items[i], pointers.items[i]);
   ir_list_free(&pointers);
   widen_private_pointers(function);
 }
@@ -239,7 +243,8 @@ static bool is_intrinsic(LLVMValueRef instruction, const char *prefix) {
   return ir_callee(instruction) && ir_name_starts(ir_callee(instruction), prefix);
 }
 
-/* What stood for a height of the stack becomes the number of blocks in the list. */
+/* Rewrites a dynamic alloca, a stacksave or a stackrestore. A saved stack pointer becomes the
+ * number of blocks in the list. */
 static void replace_dynamic(LLVMValueRef instruction, LLVMValueRef list, bool is_team_code) {
   LLVMBuilderRef builder = ir_builder_before(instruction);
   LLVMTypeRef i64 = LLVMTypeOf(number(list, 0));
@@ -247,11 +252,11 @@ static void replace_dynamic(LLVMValueRef instruction, LLVMValueRef list, bool is
     LLVMValueRef count = LLVMBuildIntCast2(builder, LLVMGetOperand(instruction, 0), i64, false, "");
     LLVMValueRef arguments[] = {
         list, LLVMBuildMul(builder, count, number(list, local_element_size(instruction)), ""),
-        number(list, LLVMGetAlignment(instruction)), NULL, number(list, SPARE_STACK)};
+        number(list, LLVMGetAlignment(instruction)), NULL, number(list, STACK_BUFFER_SIZE)};
     if (!is_team_code)
-      arguments[3] =
-          ir_add_local(ir_function_of(instruction), bytes_type(list, SPARE_STACK), SPARE_ALIGNMENT);
-    move_local(instruction,
+      arguments[3] = ir_add_local(ir_function_of(instruction), bytes_type(list, STACK_BUFFER_SIZE),
+                                  STACK_BUFFER_ALIGNMENT);
+    local_move(instruction,
                ir_build_call(builder,
                              is_team_code ? "__lighter_push_local" : "__lighter_push_thread_local",
                              pointer_type(list), arguments, is_team_code ? 3 : 5));
@@ -268,8 +273,8 @@ static void replace_dynamic(LLVMValueRef instruction, LLVMValueRef list, bool is
   LLVMDisposeBuilder(builder);
 }
 
-/* Nothing has changed the stack's height. */
-static void drop_stack_marks(struct ir_list marks) {
+/* Removes stacksave and stackrestore from a function that has no dynamic alloca. */
+static void drop_stack_saves(struct ir_list marks) {
   IR_EACH (mark, marks)
     if (is_intrinsic(mark, "llvm.stacksave"))
       LLVMReplaceAllUsesWith(mark, LLVMConstNull(LLVMTypeOf(mark)));
@@ -295,7 +300,7 @@ void move_dynamic_locals_to_heap(LLVMValueRef function, bool is_team_code) {
       replace_dynamic(instruction, list, is_team_code);
     widen_private_pointers(function);
   } else {
-    drop_stack_marks(found);
+    drop_stack_saves(found);
   }
   ir_list_free(&found);
 }

@@ -1,6 +1,6 @@
-/* The main thread stores a region's arguments in shared memory, and the workers load them and call
- * the region. They choose it with a switch, so a kernel makes no call through a pointer, and its
- * stack has a known size. */
+/* Implements the hand-over of regions to workers. The main thread stores a region's arguments in
+ * shared memory, and the workers load them and call the region. They select it with a switch, so
+ * the kernel makes no indirect call, and its stack has a known size. */
 #include "compiler/passes/teams/workers.h"
 
 #include <stdlib.h>
@@ -37,26 +37,26 @@ void workers_prepare(struct workers *workers, struct ir_list team_code) {
   }
   if (largest)
     workers->arguments =
-        add_team_variable(LLVMGetGlobalParent(team_code.items[0]), largest, ALIGNMENT);
+        team_variable_add(LLVMGetGlobalParent(team_code.items[0]), largest, ALIGNMENT);
 }
 
 static void delegate(const struct workers *workers, LLVMValueRef call) {
   LLVMValueRef region = ir_callee(call), next = LLVMGetNextInstruction(call);
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(call));
   LLVMBuilderRef builder = ir_builder_before(call);
-  LLVMBasicBlockRef before, alone;
+  LLVMBasicBlockRef before, serial;
   ir_split_block(call, &before);
-  LLVMBasicBlockRef after = ir_split_block(next, &alone);
-  LLVMBasicBlockRef together = LLVMInsertBasicBlockInContext(context, after, "");
+  LLVMBasicBlockRef after = ir_split_block(next, &serial);
+  LLVMBasicBlockRef on_workers = LLVMInsertBasicBlockInContext(context, after, "");
 
   LLVMPositionBuilderAtEnd(builder, before);
   LLVMValueRef count =
       ir_build_call(builder, "__lighter_idle_workers", LLVMInt32TypeInContext(context), NULL, 0);
-  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, count, ""), alone, together);
-  LLVMPositionBuilderAtEnd(builder, alone);
+  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, count, ""), serial, on_workers);
+  LLVMPositionBuilderAtEnd(builder, serial);
   LLVMBuildBr(builder, after);
 
-  LLVMPositionBuilderAtEnd(builder, together);
+  LLVMPositionBuilderAtEnd(builder, on_workers);
   LLVMTypeRef type = arguments_type(region);
   for (unsigned i = 0; i < LLVMCountParams(region); i++)
     LLVMBuildStore(builder, LLVMGetOperand(call, i),
@@ -67,7 +67,7 @@ static void delegate(const struct workers *workers, LLVMValueRef call) {
   LLVMDisposeBuilder(builder);
 }
 
-void workers_take_regions_of(const struct workers *workers, LLVMValueRef function) {
+void workers_delegate_regions(const struct workers *workers, LLVMValueRef function) {
   struct ir_list calls = {0};
   IR_EACH_INSTRUCTION (call, function)
     if (is_region(ir_callee(call)))
@@ -106,7 +106,7 @@ LLVMValueRef workers_add_dispatcher(const struct workers *workers, const struct 
   LLVMPositionBuilderAtEnd(builder, entry);
   LLVMValueRef choice = LLVMBuildSwitch(builder, LLVMGetParam(dispatcher, 0), end, 0);
 
-  struct ir_list team_code = call_graph_reach(graph, kernel, true);
+  struct ir_list team_code = call_graph_reachable(graph, kernel, true);
   IR_EACH (region, team_code) {
     if (!is_region(region))
       continue;

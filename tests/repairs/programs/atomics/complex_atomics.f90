@@ -1,4 +1,4 @@
-! Atomic operations take the whole of a complex number.
+! Atomic operations apply to both parts of a complex number.
 ! with: expect.f90
 program main
   use expectations

@@ -1,4 +1,4 @@
-// `omp atomic` updates a thread's own variables, also where only the run tells whose a variable is.
+// `omp atomic` updates a thread's own variables, even where that is known only at run time.
 // with: callees.cpp
 // flags: -g
 #include "../parts/callees.h"

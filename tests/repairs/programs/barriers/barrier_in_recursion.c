@@ -1,4 +1,4 @@
-// A wavefront's lanes cannot meet while they are at different depths of a recursion.
+// A wavefront's lanes cannot reconverge while they are at different depths of a recursion.
 // on: gfx90a
 // stops: came to a barrier in different calls
 #include <omp.h>

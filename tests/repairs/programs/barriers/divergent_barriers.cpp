@@ -1,4 +1,4 @@
-// All threads meet the same barriers in the same order, but reach them by different ways.
+// All threads encounter the same barriers in the same order, but reach them by different paths.
 // with: far_barriers.cpp
 // levels: -O0 -O1 -O3
 #include <omp.h>

@@ -1,4 +1,4 @@
-! All threads meet the same constructs in the same order, but reach them by different ways.
+! All threads encounter the same constructs in the same order, but reach them by different paths.
 ! with: expect.f90
 module rounds
   implicit none

@@ -1,4 +1,4 @@
-// Threads wait in loops for their neighbours, which on a GPU are lanes of the same warp.
+// Threads spin on their neighbours, which on a GPU are lanes of the same warp.
 // on: sm_90 gfx90a
 #include <omp.h>
 

@@ -1,5 +1,5 @@
-// The threads of a `target parallel` share a scalar that has no clause, and the host's keeps its
-// value. levels: -g -O0 -O2
+// The threads of a `target parallel` share a scalar with no clause. The host's keeps its value.
+// levels: -g -O0 -O2
 #include <omp.h>
 
 #include "../parts/expect.h"

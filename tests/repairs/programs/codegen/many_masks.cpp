@@ -1,5 +1,6 @@
-// Loops with several exits keep their masks of lanes, however many masks the code before them
-// needs. on: gfx90a levels: -O0
+// Loops with several exits keep their lane masks, however many masks the earlier code needs.
+// on: gfx90a
+// levels: -O0
 #include <utility>
 
 #include "../parts/expect.h"

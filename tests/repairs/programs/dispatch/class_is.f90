@@ -1,4 +1,4 @@
-! The CPU device tells what the host's polymorphic objects extend.
+! `class is` works on the CPU device for polymorphic objects that the host made.
 ! on: cpu
 ! with: expect.f90 shapes.f90
 program main

@@ -1,4 +1,4 @@
-! A kernel tells the types of polymorphic objects, whether the host made them or it did.
+! `type is` works in a kernel, whether the host or the kernel made the polymorphic object.
 ! with: expect.f90 shapes.f90
 module widths
   use shapes

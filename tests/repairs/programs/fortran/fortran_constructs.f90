@@ -165,7 +165,7 @@ contains
     call expect(all([turned] == [3, 4, 5, 6, 1, 2]) .and. picked == 4, 'lower bounds')
   end subroutine
 
-  ! Each copy is made from the one round it.
+  ! Each copy is made from the enclosing one.
   subroutine nested_lower_bounds()
     integer :: grid(-2:-1, 3:5), seen(5), i
     grid = reshape([1, 2, 3, 4, 5, 6], [2, 3])

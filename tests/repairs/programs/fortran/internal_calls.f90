@@ -1,4 +1,4 @@
-! A region calls internal procedures, while another of them uses the variables round them.
+! A region calls internal procedures, while another of them uses host-associated variables.
 subroutine outer(shaped, text)
   implicit none
   integer :: shaped(:), results(4), i

@@ -1,4 +1,4 @@
-// What is set from a global's address leads to the region's copy of that global.
+// A pointer or reference that is initialised from a global points to the region's copy of it.
 #include <initializer_list>
 
 #include "../parts/expect.h"

@@ -1,4 +1,4 @@
-! flang would copy every element of the range.
+! A strided update is refused, because flang would copy every element of the range.
 ! refused: flang loses the stride in from(b,a(::2))
 ! on: cpu
 ! levels: -O2

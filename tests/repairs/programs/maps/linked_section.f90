@@ -1,4 +1,4 @@
-! flang would map the first two elements in place of the ones that are named.
+! The program must stop, because flang would map the first two elements instead of those named.
 ! stops: linked_section.f90:12): lighter: error: flang 22 misplaces this section
 ! on: cpu
 ! levels: -O1

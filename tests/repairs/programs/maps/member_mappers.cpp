@@ -59,7 +59,7 @@ static State make_state() {
   return state;
 }
 
-// Adds 1 to each part, and gives their sum before that.
+// Adds 1 to each part, and returns their earlier sum.
 static int advance(State &state) {
   Pair &pair = state.inner[1].pair;
   return state.inherited.items[1]++ + state.grid[1][1].items[1]++ + pair.second.items[1]++ +

@@ -1,4 +1,4 @@
-! Mappers may come to call themselves, and pointers may lead in a circle.
+! Mappers may be recursive, and pointers may form a cycle.
 ! with: expect.f90
 module links
   implicit none

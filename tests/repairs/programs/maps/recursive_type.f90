@@ -1,4 +1,4 @@
-! A type that holds itself is mapped to any depth.
+! A recursive type is mapped to any depth.
 ! with: expect.f90
 module links
   implicit none

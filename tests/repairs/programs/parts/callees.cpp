@@ -1,3 +1,4 @@
+// Defines the device functions of callees.h.
 #include "callees.h"
 
 void add_bins(int *into, const int *from) {

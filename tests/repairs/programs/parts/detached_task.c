@@ -1,4 +1,4 @@
-// What detached_from_teams.c calls. It adds 4 to its counter.
+// The function that detached_from_teams.c calls. It adds 4 to its counter.
 #include <omp.h>
 
 #pragma omp begin declare target

@@ -1,10 +1,10 @@
-// For divergent_barriers.cpp.
+// Functions with barriers, which divergent_barriers.cpp calls from another file.
 #pragma omp begin declare target
 void wait_in_other_file() {
 #pragma omp barrier
 }
 
-// Gives 45 times the term, and leaves that in `sum`.
+// Returns 45 times the term, and leaves that in `sum`.
 int sum_in_other_file(int *sum, int term) {
 #pragma omp barrier
 #pragma omp single

@@ -1,3 +1,4 @@
+// Defines the classes of shapes.h, and so holds their virtual tables.
 #include "shapes.h"
 
 #pragma omp begin declare target

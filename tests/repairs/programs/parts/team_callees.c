@@ -1,4 +1,4 @@
-// What called_from_teams.c calls. Each function adds 4 to its counter.
+// The functions that called_from_teams.c calls. Each adds 4 to its counter.
 #include "team_callees.h"
 
 #include <omp.h>

@@ -1,4 +1,4 @@
-! What called_from_teams.f90 calls.
+! The procedures that called_from_teams.f90 calls.
 module team_callees
   implicit none
 contains

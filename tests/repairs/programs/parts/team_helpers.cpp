@@ -1,4 +1,4 @@
-// What team_code.cpp calls in another file.
+// The functions that team_code.cpp calls in another file.
 #include "team_helpers.h"
 
 void add_to(int *total, int amount) { *total += amount; }

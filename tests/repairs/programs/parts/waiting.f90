@@ -1,4 +1,4 @@
-! What shared_arguments.f90 calls.
+! The procedures that shared_arguments.f90 calls.
 module waiting
   implicit none
 contains

@@ -1,4 +1,4 @@
-! flang would combine both variables with the first directive.
+! Two declared reductions of one name are refused: flang would use the first for both variables.
 ! refused: give each its own name
 ! levels: -O1
 ! on: cpu

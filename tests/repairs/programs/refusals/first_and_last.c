@@ -1,4 +1,4 @@
-// clang keeps the last value in the kernel's own copy.
+// A `firstprivate` and `lastprivate` variable is refused: clang loses its last value.
 // refused: put both clauses on the loop inside
 int main(void) {
   int value = 3;

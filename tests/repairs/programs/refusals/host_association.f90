@@ -1,4 +1,4 @@
-! A device has no access to the variables round an internal procedure.
+! A device has no access to the host-associated variables of an internal procedure.
 ! refused: uses `factor` of the enclosing procedure
 subroutine outer(factor, result)
   integer :: factor, result

@@ -1,4 +1,4 @@
-// clang does not capture a variable that only the clause names.
+// A `linear` step is refused if only the clause names its variable, which clang does not capture.
 // refused: on a separate `for` or `simd`
 int main(int argc, char **argv) {
   (void)argv;

@@ -1,4 +1,4 @@
-// What clang parses and then forgets stops the build, with the line, although there is no -g.
+// Clauses that clang parses and then drops stop the build, with the line, even without -g.
 // on: cpu
 // levels: -O1
 // flags: -fopenmp-version=60

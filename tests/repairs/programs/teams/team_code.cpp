@@ -19,7 +19,7 @@ static void expect(const char *what, bool is_generic, const int *got, int want) 
     }
 }
 
-// Runs the body as each team's code. A setting that only its caller sees keeps a kernel generic.
+// Runs the body as each team's code. Changing a per-thread setting there keeps a kernel generic.
 template <bool is_generic, class Body> static void run_in(const char *what, int want, Body body) {
   int got[TEAMS] = {}, cells[TEAMS][CELLS] = {};
 #pragma omp target teams distribute num_teams(TEAMS) thread_limit(THREADS) map(got, cells)

@@ -1,4 +1,4 @@
-! A team's statements round a parallel loop run once, and share its variables with that loop.
+! A team's statements around a parallel loop run once, and share its variables with that loop.
 module team_work
   implicit none
 contains

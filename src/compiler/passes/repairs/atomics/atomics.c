@@ -1,4 +1,5 @@
-/* See atomics.h. */
+/* Implements atomics.h. An alternative is an if-else around the instruction, with a phi for its
+ * result. */
 #include "compiler/passes/repairs/atomics/atomics.h"
 
 #include "compiler/passes/common/ir.h"

@@ -1,14 +1,15 @@
 /* Repairs Fortran's atomic operations on complex numbers, which flang makes into library calls.
  *
- * For an update it gives the size of a pointer instead of the number's, which loses the imaginary
- * part of a complex(8). On AMD it also passes addresses in the stack's own address space. Here the
- * size is that of the value that the call loads, and each address is generic. */
+ * For an update, flang passes the size of a pointer instead of the number's, which loses the
+ * imaginary part of a complex(8). On AMD it also passes addresses in the private address space. The
+ * pass takes the size from the type of the value that the call loads, and casts each address to a
+ * generic pointer. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-enum { SIZE = 0, VALUE = 2, MOST_ARGUMENTS = 6 };
+enum { SIZE = 0, VALUE = 2, MAX_ARGUMENTS = 6 };
 
-/* The complex type that is loaded from the address or stored there, or null. */
+/* Returns the complex type that is loaded from the address or stored there, or null. */
 static LLVMTypeRef type_at(LLVMValueRef address) {
   IR_EACH_USE (use, ir_strip_casts(address)) {
     LLVMValueRef user = LLVMGetUser(use);
@@ -24,7 +25,7 @@ static void repair(LLVMValueRef call) {
       LLVMGetNumArgOperands(call) > VALUE ? type_at(LLVMGetOperand(call, VALUE)) : NULL;
   if (!type)
     return;
-  LLVMValueRef arguments[MOST_ARGUMENTS];
+  LLVMValueRef arguments[MAX_ARGUMENTS];
   unsigned count = LLVMGetNumArgOperands(call);
   LLVMTypeRef generic = LLVMPointerTypeInContext(LLVMGetTypeContext(type), IR_GENERIC_SPACE);
   LLVMBuilderRef builder = ir_builder_before(call);
@@ -44,6 +45,6 @@ static void repair(LLVMValueRef call) {
 void lt_repair_complex_atomics(LLVMModuleRef module) {
   if (!ir_is_from_flang(module))
     return;
-  ir_each_call_starting(module, "__atomic_load", repair);
-  ir_each_call_starting(module, "__atomic_compare_exchange", repair);
+  ir_each_call_with_prefix(module, "__atomic_load", repair);
+  ir_each_call_with_prefix(module, "__atomic_compare_exchange", repair);
 }

@@ -1,7 +1,8 @@
 /* Names the locks of flang's `critical` constructs as clang does on a GPU.
  *
- * flang writes ".gomp_critical_user_NAME.var" there too, and ptxas cannot read a name with a dot.
- * With clang's "_gomp_critical_user_NAME$var", C and Fortran also exclude each other. */
+ * flang uses the host's name, ".gomp_critical_user_NAME.var", and ptxas cannot read a name with a
+ * dot. With clang's "_gomp_critical_user_NAME$var", C and Fortran constructs of one name also share
+ * their lock. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,12 +1,14 @@
 /* Repairs atomic instructions that an AMD GPU may apply to the host's memory.
  *
- * The bus carries only integer addition, exchange and compare-and-exchange. The front ends promise
- * the back end that no atomic reaches such memory, so it uses instructions, floating-point addition
- * among them, that are silently lost there. Without the promise it makes a slower loop.
+ * PCIe carries only integer addition, exchange and compare-and-exchange. The front ends promise the
+ * back end that no atomic reaches such memory, so the back end uses instructions, such as
+ * floating-point addition, that are silently lost there. Without the promise it emits a slower
+ * compare-and-exchange loop.
  *
  * The pass withdraws the promise in code for xnack+, whose purpose is to use the host's memory.
- * Other code gets both versions, and chooses by a variable of the image. That starts at the safe
- * one, and the host's runtime clears it for as long as kernels can reach only the GPU's memory. */
+ * Other code gets both versions, and chooses by a variable in the image. The variable initially
+ * selects the safe version, and the host's runtime clears it for as long as kernels can reach only
+ * the GPU's memory. */
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"
@@ -50,7 +52,7 @@ static LLVMValueRef build_safe(LLVMBuilderRef builder, LLVMValueRef atomic) {
   return copy;
 }
 
-/* src/omp/program/module.c writes it. */
+/* Builds a test of the variable, which the host's OpenMP runtime writes. */
 static LLVMValueRef build_reaches_host(LLVMModuleRef module, LLVMBuilderRef builder) {
   static const char name[] = "__lighter_reaches_host_memory";
   LLVMTypeRef type = LLVMInt32TypeInContext(LLVMGetModuleContext(module));

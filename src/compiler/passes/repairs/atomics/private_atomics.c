@@ -1,40 +1,40 @@
-/* Repairs atomic instructions on a thread's own stack, which NVIDIA's GPUs do not have.
+/* Repairs atomic instructions on a thread's own stack, which NVIDIA's GPUs do not support.
  *
- * `omp atomic` may name any variable. Where NVIDIA's back end can see that it is a local one, it
- * crashes on most operations, and where it cannot, the kernel faults.
+ * `omp atomic` may name any variable. Where NVIDIA's back end can see that the variable is local,
+ * it crashes on most operations. Where it cannot, the kernel faults.
  *
  * No other thread can reach such a variable, so plain loads and stores do the same. The pass uses
- * them where the pointer is known to be local, and asks at run time where it may be. It runs last,
- * when most pointers have been traced and most kernels have no stack left. */
+ * them where the pointer is known to be local, and tests the pointer at run time where it may be
+ * local. It runs last, when most pointers have been traced and most kernels have no stack left. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/atomics/atomics.h"
 
-static LLVMValueRef choose(LLVMBuilderRef builder, LLVMIntPredicate test, LLVMValueRef old,
-                           LLVMValueRef operand) {
+static LLVMValueRef build_min_max(LLVMBuilderRef builder, LLVMIntPredicate test, LLVMValueRef old,
+                                  LLVMValueRef operand) {
   return LLVMBuildSelect(builder, LLVMBuildICmp(builder, test, old, operand, ""), old, operand, "");
 }
 
-static LLVMValueRef call(LLVMBuilderRef builder, const char *name, LLVMValueRef old,
-                         LLVMValueRef operand) {
+static LLVMValueRef call_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef old,
+                                   LLVMValueRef operand) {
   return ir_build_intrinsic(builder, name, (LLVMValueRef[]){old, operand}, 2);
 }
 
-/* The operations that wrap round or stop at `operand`. */
-static LLVMValueRef count(LLVMBuilderRef builder, LLVMAtomicRMWBinOp operation, LLVMValueRef old,
-                          LLVMValueRef operand) {
+/* Builds the operations that wrap or saturate: uinc_wrap, udec_wrap, usub_cond and usub_sat. */
+static LLVMValueRef build_bounded(LLVMBuilderRef builder, LLVMAtomicRMWBinOp operation,
+                                  LLVMValueRef old, LLVMValueRef operand) {
   LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(old)), one = LLVMConstInt(LLVMTypeOf(old), 1, false);
   LLVMValueRef is_below = LLVMBuildICmp(builder, LLVMIntULT, old, operand, "");
   if (operation == LLVMAtomicRMWBinOpUIncWrap)
     return LLVMBuildSelect(builder, is_below, LLVMBuildAdd(builder, old, one, ""), zero, "");
   if (operation == LLVMAtomicRMWBinOpUDecWrap)
-    return choose(builder, LLVMIntULT, LLVMBuildSub(builder, old, one, ""), operand);
+    return build_min_max(builder, LLVMIntULT, LLVMBuildSub(builder, old, one, ""), operand);
   return LLVMBuildSelect(builder, is_below, operation == LLVMAtomicRMWBinOpUSubSat ? zero : old,
                          LLVMBuildSub(builder, old, operand, ""), "");
 }
 
-static LLVMValueRef update(LLVMBuilderRef builder, LLVMAtomicRMWBinOp operation, LLVMValueRef old,
-                           LLVMValueRef operand) {
+static LLVMValueRef build_update(LLVMBuilderRef builder, LLVMAtomicRMWBinOp operation,
+                                 LLVMValueRef old, LLVMValueRef operand) {
   // clang-format off
   switch (operation) {
   case LLVMAtomicRMWBinOpXchg: return operand;
@@ -44,17 +44,17 @@ static LLVMValueRef update(LLVMBuilderRef builder, LLVMAtomicRMWBinOp operation,
   case LLVMAtomicRMWBinOpNand: return LLVMBuildNot(builder, LLVMBuildAnd(builder, old, operand, ""), "");
   case LLVMAtomicRMWBinOpOr: return LLVMBuildOr(builder, old, operand, "");
   case LLVMAtomicRMWBinOpXor: return LLVMBuildXor(builder, old, operand, "");
-  case LLVMAtomicRMWBinOpMax: return choose(builder, LLVMIntSGT, old, operand);
-  case LLVMAtomicRMWBinOpMin: return choose(builder, LLVMIntSLT, old, operand);
-  case LLVMAtomicRMWBinOpUMax: return choose(builder, LLVMIntUGT, old, operand);
-  case LLVMAtomicRMWBinOpUMin: return choose(builder, LLVMIntULT, old, operand);
+  case LLVMAtomicRMWBinOpMax: return build_min_max(builder, LLVMIntSGT, old, operand);
+  case LLVMAtomicRMWBinOpMin: return build_min_max(builder, LLVMIntSLT, old, operand);
+  case LLVMAtomicRMWBinOpUMax: return build_min_max(builder, LLVMIntUGT, old, operand);
+  case LLVMAtomicRMWBinOpUMin: return build_min_max(builder, LLVMIntULT, old, operand);
   case LLVMAtomicRMWBinOpFAdd: return LLVMBuildFAdd(builder, old, operand, "");
   case LLVMAtomicRMWBinOpFSub: return LLVMBuildFSub(builder, old, operand, "");
-  case LLVMAtomicRMWBinOpFMax: return call(builder, "llvm.maxnum", old, operand);
-  case LLVMAtomicRMWBinOpFMin: return call(builder, "llvm.minnum", old, operand);
-  case LLVMAtomicRMWBinOpFMaximum: return call(builder, "llvm.maximum", old, operand);
-  case LLVMAtomicRMWBinOpFMinimum: return call(builder, "llvm.minimum", old, operand);
-  default: return count(builder, operation, old, operand);
+  case LLVMAtomicRMWBinOpFMax: return call_intrinsic(builder, "llvm.maxnum", old, operand);
+  case LLVMAtomicRMWBinOpFMin: return call_intrinsic(builder, "llvm.minnum", old, operand);
+  case LLVMAtomicRMWBinOpFMaximum: return call_intrinsic(builder, "llvm.maximum", old, operand);
+  case LLVMAtomicRMWBinOpFMinimum: return call_intrinsic(builder, "llvm.minimum", old, operand);
+  default: return build_bounded(builder, operation, old, operand);
   }
   // clang-format on
 }
@@ -68,7 +68,8 @@ static LLVMValueRef build_plain(LLVMBuilderRef builder, LLVMValueRef atomic) {
   LLVMValueRef operand = LLVMGetOperand(atomic, 1);
   LLVMValueRef old = LLVMBuildLoad2(builder, LLVMTypeOf(operand), pointer, "");
   if (LLVMIsAAtomicRMWInst(atomic)) {
-    LLVMBuildStore(builder, update(builder, LLVMGetAtomicRMWBinOp(atomic), old, operand), pointer);
+    LLVMBuildStore(builder, build_update(builder, LLVMGetAtomicRMWBinOp(atomic), old, operand),
+                   pointer);
     return old;
   }
   LLVMValueRef matches = LLVMBuildICmp(builder, LLVMIntEQ, old, operand, "");

@@ -1,8 +1,8 @@
 /* Repairs a small complex number that a region captures by value, with -g on NVIDIA.
  *
- * With -g, a region's function only calls another that has the body. That one takes such a number
- * by its address, but clang passes it the number's bits. They are loaded from a local, whose
- * address is passed here instead. */
+ * With -g, a region's function is a wrapper that calls another with the body. The callee takes such
+ * a number by address (`byval`), but clang passes the number's bits. Those bits are loaded from a
+ * local, so the pass passes that local's address instead. */
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"

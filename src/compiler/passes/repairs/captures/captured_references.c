@@ -1,17 +1,18 @@
 /* Repairs C++ references to scalars that a GPU's region captures by value.
  *
  * The region gets the value in a local, and binds the reference to that. If an inner construct
- * shares it, clang 22 allocates a copy of the reference, and then takes that pointer's own address
- * for the variable's:
+ * shares it, clang 22 allocates a copy of the reference, and then uses the copy's own address as
+ * the variable's:
  *
  *     store %value.addr, %reference
  *     %bound = load %reference
  *     %copy = __kmpc_alloc_shared(8)
  *     store %bound, %copy               ; from here on, %copy stands for the value
  *
- * The pass uses %bound in place of the copy. The link moves the local where other threads can reach
- * it, as it does any other. Only a parameter is loaded before its copy is allocated, and only a
- * reference's has a local's address stored in it. */
+ * The pass uses %bound in place of the copy. The link then moves the local to where other threads
+ * can reach it, like any other. Nothing else matches this pattern: only a parameter is loaded
+ * before its copy is allocated, and only a reference parameter's slot holds the address of a
+ * local. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
@@ -44,5 +45,5 @@ static void repair(LLVMValueRef copy) {
 }
 
 void lt_repair_captured_references(LLVMModuleRef module) {
-  ir_each_call_starting(module, "__kmpc_alloc_shared", repair);
+  ir_each_call_with_prefix(module, "__kmpc_alloc_shared", repair);
 }

@@ -1,11 +1,12 @@
-/* Repairs the alias tags on scalars that a region captures by value.
+/* Repairs the type-based alias (TBAA) tags on scalars that a region captures by value.
  *
  * clang passes every such scalar as an integer of a pointer's size. It stores that integer with the
  * tag of `long` and reads the same bytes with the tag of the variable's own type, and the caller
  * does the reverse. Once a pointer to the variable is hard to trace, as after std::min, the
- * optimiser takes the two for unrelated and deletes the store.
+ * optimiser treats the two accesses as unrelated and deletes the store.
  *
- * The pass drops the tags from the accesses as an integer. An access with no tag may alias any. */
+ * The pass drops the tags from the integer accesses. That is safe, because an access with no tag
+ * may alias any other. */
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"

@@ -5,12 +5,13 @@
  * then keeps a shared variable in a register across a barrier or between two `critical` constructs,
  * or misses what a task writes after the call that made it has returned.
  *
- * - flang makes both promises for every dummy argument. They go from each procedure that may
- *   synchronise, whose alias tags still keep its arguments apart. A GPU's tasks run at once, so
- *   there the second promise is true.
- * - With -g, clang makes the first for every variable that a GPU's region shares. It goes.
- * - `restrict` makes it too, and is all that C has to keep arguments apart. So it goes only from a
- *   function that is seen to synchronise. */
+ * - flang makes both promises for every dummy argument. The pass removes them from each procedure
+ *   that may synchronise; alias tags still keep its arguments apart. A GPU's tasks run immediately,
+ *   so there `captures` is true and stays.
+ * - With -g, clang puts `noalias` on every variable that a GPU's region shares. The pass removes
+ *   it.
+ * - `restrict` becomes `noalias` too, and is all that C has to keep arguments apart. So it is
+ *   removed only from a function that is seen to synchronise. */
 #include <string.h>
 
 #include "compiler/passes/common/hash_map.h"
@@ -28,7 +29,7 @@ static bool is_openmp_synchronisation(LLVMValueRef function) {
   return false;
 }
 
-/* Whether a function of another file or library is known to leave other threads alone. */
+/* Whether a function of another file or library is known not to synchronise with other threads. */
 static bool never_synchronises(LLVMValueRef function) {
   const char *name = ir_name(function);
   return LLVMGetIntrinsicID(function) || !ir_call_may_write(function) ||
@@ -36,12 +37,12 @@ static bool never_synchronises(LLVMValueRef function) {
          !strcmp(name, "malloc") || !strcmp(name, "free");
 }
 
-static bool synchronises_itself(LLVMValueRef function, bool distrusts_unseen_code) {
+static bool synchronises_itself(LLVMValueRef function, bool unknown_code_counts) {
   if (LLVMIsDeclaration(function))
     return is_openmp_synchronisation(function) ||
-           (distrusts_unseen_code && !never_synchronises(function));
+           (unknown_code_counts && !never_synchronises(function));
   IR_EACH_INSTRUCTION (at, function)
-    if (LLVMIsACallInst(at) ? distrusts_unseen_code && !ir_callee(at)
+    if (LLVMIsACallInst(at) ? unknown_code_counts && !ir_callee(at)
                             : LLVMIsAtomic(at) && LLVMGetOrdering(at) > LLVMAtomicOrderingMonotonic)
       return true;
   return false;
@@ -53,7 +54,7 @@ static void remove_from_arguments(LLVMValueRef function, const char *attribute) 
     LLVMRemoveEnumAttributeAtIndex(function, i, kind);
 }
 
-void lt_share_arguments(LLVMModuleRef module) {
+void lt_repair_shared_arguments(LLVMModuleRef module) {
   bool is_fortran = ir_is_from_flang(module), is_gpu = ir_target_of(module) & IR_GPU;
   struct ir_list functions = {0};
   struct ir_map is_listed = {0};

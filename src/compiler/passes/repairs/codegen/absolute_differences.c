@@ -1,9 +1,9 @@
 /* Repairs the absolute value of a difference, for AMD.
  *
- * Where all threads share the operands, LLVM 22 chooses one scalar instruction for abs(a - b). If
- * it later has to move that to vector registers, it writes an illegal one, and the link fails. A
- * remainder ends in a subtraction too. So the operand goes through empty assembly in a vector
- * register, which costs nothing where it differs by thread. */
+ * Where the operands are uniform, LLVM 22 chooses one scalar instruction for abs(a - b). If it
+ * later has to move that instruction to vector registers, it emits an illegal one, and the link
+ * fails. A remainder ends in a subtraction too. So the pass sends the operand of abs through empty
+ * inline assembly in a vector register, which costs nothing if the operand is divergent anyway. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
@@ -17,5 +17,5 @@ static void repair(LLVMValueRef call) {
 }
 
 void lt_hide_absolute_differences(LLVMModuleRef module) {
-  ir_each_call_starting(module, "llvm.abs.i32", repair);
+  ir_each_call_with_prefix(module, "llvm.abs.i32", repair);
 }

@@ -1,17 +1,17 @@
-/* Lets constants point to each other in a circle, on NVIDIA. flang's description of a type that
- * holds itself does.
+/* Lets constants point to each other in a cycle, on NVIDIA. flang's type information for a
+ * recursive type has such a cycle.
  *
- * PTX wants each global before any that points to it, and LLVM stops if there is no such order. So
- * the pointer that closes a circle starts as null, and each kernel that could come to read it
- * stores it first. All threads store the same value, so none has to wait for another. */
+ * PTX needs each global to be defined before any that points to it, and LLVM stops if there is no
+ * such order. So the pointer that closes a cycle is initialised to null, and each kernel that might
+ * read it stores it first. All threads store the same value, so none has to wait for another. */
 #include "compiler/passes/common/hash_map.h"
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
 enum { UNSEEN, ON_PATH, DONE };
 
-static void store_first(LLVMValueRef kernel, LLVMValueRef global, uint64_t offset,
-                        LLVMValueRef value) {
+static void store_at_start(LLVMValueRef kernel, LLVMValueRef global, uint64_t offset,
+                           LLVMValueRef value) {
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(kernel));
   LLVMValueRef at = ir_first_instruction(kernel);
   while (LLVMIsAAllocaInst(at))
@@ -36,15 +36,16 @@ static void store_in_kernels(LLVMValueRef global, uint64_t offset, LLVMValueRef 
     }
   IR_EACH (user, users)
     if (LLVMIsAFunction(user) && ir_is_kernel(user))
-      store_first(user, global, offset, value);
+      store_at_start(user, global, offset, value);
   ir_map_free(&is_listed);
   ir_list_free(&users);
 }
 
 static void visit(LLVMValueRef global, struct ir_map *states);
 
-/* Gives the part of the global's value that lies at that offset, without what closes a circle. */
-static LLVMValueRef open_circles(LLVMValueRef global, uint64_t offset, LLVMValueRef value,
+/* `value` is the part of the global's initialiser at that offset. Returns it with null in place of
+ * each pointer that closes a cycle. */
+static LLVMValueRef break_cycles(LLVMValueRef global, uint64_t offset, LLVMValueRef value,
                                  struct ir_map *states) {
   LLVMTypeRef type = LLVMTypeOf(value);
   if (LLVMGetTypeKind(type) == LLVMPointerTypeKind) {
@@ -66,7 +67,7 @@ static LLVMValueRef open_circles(LLVMValueRef global, uint64_t offset, LLVMValue
     LLVMValueRef part = LLVMGetOperand(value, i);
     uint64_t start = is_struct ? LLVMOffsetOfElement(layout, type, i)
                                : i * LLVMABISizeOfType(layout, LLVMTypeOf(part));
-    ir_list_add(&parts, open_circles(global, offset + start, part, states));
+    ir_list_add(&parts, break_cycles(global, offset + start, part, states));
   }
   value = is_struct ? LLVMConstNamedStruct(type, parts.items, (unsigned)parts.count)
                     : LLVMConstArray2(LLVMGetElementType(type), parts.items, parts.count);
@@ -78,7 +79,7 @@ static void visit(LLVMValueRef global, struct ir_map *states) {
   if (ir_map_get(states, global) || LLVMIsDeclaration(global))
     return;
   ir_map_set(states, global, ON_PATH);
-  LLVMValueRef value = open_circles(global, 0, LLVMGetInitializer(global), states);
+  LLVMValueRef value = break_cycles(global, 0, LLVMGetInitializer(global), states);
   if (value != LLVMGetInitializer(global)) {
     LLVMSetInitializer(global, value);
     LLVMSetGlobalConstant(global, false);
@@ -86,7 +87,7 @@ static void visit(LLVMValueRef global, struct ir_map *states) {
   ir_map_set(states, global, DONE);
 }
 
-void lt_open_circular_constants(LLVMModuleRef module) {
+void lt_break_circular_constants(LLVMModuleRef module) {
   struct ir_map states = {0};
   IR_EACH_GLOBAL (global, module)
     visit(global, &states);

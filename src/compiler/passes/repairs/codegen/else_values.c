@@ -1,17 +1,18 @@
-/* Keeps AMD's back end from losing a value that an `else` block gives to a phi.
+/* Keeps AMD's back end from losing a value that an `else` block passes to a phi.
  *
- * As LLVM 22 structures control flow, it hoists such a value out of the block if it costs nothing
- * to compute. It assumes a plain if-else. If the block has several ways in, as after `a && b` or in
- * a `switch`, or the phi has more than two, some lanes get garbage.
+ * When LLVM 22 structurises control flow, it hoists such a value out of the block if it costs
+ * nothing to compute. It assumes a plain if-else. If the block has several predecessors, as after
+ * `a && b` or in a `switch`, or the phi has more than two incoming values, some lanes get garbage.
  *
- * Here the value passes through a select, which is not free and so stays. Its condition is that a
- * wavefront has 48 lanes, which only instruction selection knows to be false. */
+ * The pass sends the value through a select, which is not free and so is not hoisted. The select's
+ * condition is that a wavefront has 48 lanes, which only instruction selection knows to be
+ * false. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-enum { NO_WAVEFRONT_SIZE = 48 };
+enum { IMPOSSIBLE_WAVEFRONT_SIZE = 48 };
 
-/* The back end splits a phi of vectors, and taking an element is free. */
+/* The back end splits a phi of vectors, and extracting an element is free. */
 static bool may_be_free(LLVMValueRef value) {
   if (LLVMIsAConstant(value))
     return false;
@@ -21,7 +22,7 @@ static bool may_be_free(LLVMValueRef value) {
          LLVMIsAUnaryOperator(value) || (LLVMIsAIntrinsicInst(value) && !ir_call_may_read(value));
 }
 
-static bool has_several_ways_in(LLVMBasicBlockRef block) {
+static bool has_several_predecessors(LLVMBasicBlockRef block) {
   LLVMValueRef branch = ir_only_user(LLVMBasicBlockAsValue(block));
   return LLVMGetFirstUse(LLVMBasicBlockAsValue(block)) && (!branch || LLVMIsASwitchInst(branch));
 }
@@ -30,8 +31,8 @@ static void pin(LLVMValueRef phi, unsigned index, LLVMValueRef exit) {
   LLVMTypeRef type = LLVMTypeOf(phi), i32 = LLVMInt32TypeInContext(LLVMGetTypeContext(type));
   LLVMBuilderRef builder = ir_builder_before(exit);
   LLVMValueRef lanes = ir_build_call(builder, "llvm.amdgcn.wavefrontsize", i32, NULL, 0);
-  LLVMValueRef never =
-      LLVMBuildICmp(builder, LLVMIntEQ, lanes, LLVMConstInt(i32, NO_WAVEFRONT_SIZE, false), "");
+  LLVMValueRef never = LLVMBuildICmp(builder, LLVMIntEQ, lanes,
+                                     LLVMConstInt(i32, IMPOSSIBLE_WAVEFRONT_SIZE, false), "");
   LLVMSetOperand(
       phi, index,
       LLVMBuildSelect(builder, never, LLVMConstNull(type), LLVMGetIncomingValue(phi, index), ""));
@@ -45,7 +46,7 @@ void lt_pin_else_values(LLVMModuleRef module) {
         LLVMBasicBlockRef block = LLVMGetIncomingBlock(phi, i);
         LLVMValueRef exit = LLVMGetBasicBlockTerminator(block);
         if (LLVMGetNumSuccessors(exit) == 1 && may_be_free(LLVMGetIncomingValue(phi, i)) &&
-            (LLVMCountIncoming(phi) > 2 || has_several_ways_in(block)))
+            (LLVMCountIncoming(phi) > 2 || has_several_predecessors(block)))
           pin(phi, i, exit);
       }
 }

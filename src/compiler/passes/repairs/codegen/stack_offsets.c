@@ -3,7 +3,8 @@
  *
  * LLVM 22 adds a constant to a local's generic address in two halves. It then folds the local's
  * place in the frame into the lower half's constant, which loses the carry if that was negative. So
- * a negative constant goes through empty assembly here, where the back end cannot see it. */
+ * the pass sends a negative constant through empty inline assembly, where the back end cannot see
+ * it. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 

@@ -1,15 +1,17 @@
-/* Gives a region on the CPU device the teams and threads that it asks for, if it counts on them.
+/* Gives a region on the CPU device exactly the teams and threads that it asks for, if it relies on
+ * those numbers.
  *
  * Code for GPUs often has one team for each tile and one thread for each element, and never asks
  * how many there are. libomp makes no more of either than there are cores, so most of the work is
- * left undone. Here such a kernel becomes one team's code, as flang's kernels are, which the
- * runtime calls once for each team (omp/cpu/league.c):
+ * left undone. The pass turns such a kernel into the code of one team, like flang's kernels, and
+ * the host's OpenMP runtime calls that once for each team:
  *
  *     __kmpc_fork_teams(body, variables...)  ->  body(variables...)
  *     __kmpc_fork_call(body, variables...)   ->  __kmpc_parallel_60(unpack, {variables...})
  *
- * Any region may have the shape that its clauses name. The pass leaves alone those that adapt to
- * another, which are faster on libomp, and those whose team code it cannot see whole. */
+ * That is safe, because any region may be given the shape that its clauses name. The pass skips
+ * regions that adapt to any shape, which are faster on libomp, and regions whose team code is not
+ * all visible. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,16 +21,16 @@
 #include "device/protocol.h"
 
 /* Arguments of the two calls that fork, and of __kmpc_push_num_threads. */
-enum { WHERE = 0, BODY = 2, VARIABLES, ASKED = 2 };
+enum { IDENT = 0, BODY = 2, VARIABLES, NUM_THREADS = 2 };
 
-static bool counts_on_shape(LLVMValueRef body) {
-  struct ir_list all = ir_functions_reached(body, true);
-  bool counts =
+static bool relies_on_shape(LLVMValueRef body) {
+  struct ir_list all = ir_reachable_functions(body, true);
+  bool relies =
       (ir_list_has_name(all, "omp_get_team_num") && !ir_list_has_name(all, "omp_get_num_teams")) ||
       (ir_list_has_name(all, "omp_get_thread_num") &&
        !ir_list_has_name(all, "omp_get_num_threads"));
   ir_list_free(&all);
-  return counts;
+  return relies;
 }
 
 /* Whether the instruction may be `distribute`, or start a region that the pass cannot rewrite. */
@@ -41,7 +43,7 @@ static bool needs_libomp_teams(LLVMValueRef at) {
   }
   if (ir_is_call_of(at, "__kmpc_fork_call")) /* another file's copy of the function may be used */
     return LLVMGetLinkage(ir_function_of(at)) != LLVMInternalLinkage;
-  return ir_calls_unseen_code(at);
+  return ir_calls_unknown_code(at);
 }
 
 static bool is_rewritable(struct ir_list team_code) {
@@ -52,7 +54,8 @@ static bool is_rewritable(struct ir_list team_code) {
   return true;
 }
 
-/* Calls the fork's body with two thread numbers and `variables`, or else the fork's own. */
+/* Calls the fork's body with the two thread numbers and the members of `variables`. If that is
+ * null, it passes the fork's own arguments. */
 static void call_body(LLVMBuilderRef builder, LLVMValueRef fork, LLVMValueRef thread,
                       LLVMValueRef number, LLVMValueRef variables) {
   struct ir_list arguments = {0};
@@ -77,9 +80,9 @@ static LLVMValueRef build_local(LLVMBuilderRef builder, LLVMValueRef fork, LLVMV
 }
 
 static LLVMValueRef build_thread(LLVMBuilderRef builder, LLVMValueRef fork) {
-  LLVMValueRef where = LLVMGetOperand(fork, WHERE);
+  LLVMValueRef ident = LLVMGetOperand(fork, IDENT);
   return ir_build_call(builder, "__kmpc_global_thread_num", LLVMTypeOf(LLVMGetOperand(fork, 1)),
-                       &where, 1);
+                       &ident, 1);
 }
 
 static LLVMValueRef build_variables(LLVMBuilderRef builder, LLVMValueRef fork) {
@@ -113,14 +116,14 @@ static LLVMValueRef add_unpacker(LLVMValueRef fork, LLVMTypeRef variables) {
 
 static void replace_fork(LLVMBuilderRef builder, LLVMValueRef fork, LLVMValueRef threads) {
   LLVMTypeRef i32 = LLVMTypeOf(threads), i64 = LLVMInt64TypeInContext(LLVMGetTypeContext(i32));
-  LLVMValueRef where = LLVMGetOperand(fork, WHERE), variables = build_variables(builder, fork);
-  LLVMValueRef arguments[] = {where,
+  LLVMValueRef ident = LLVMGetOperand(fork, IDENT), variables = build_variables(builder, fork);
+  LLVMValueRef arguments[] = {ident,
                               build_thread(builder, fork),
                               LLVMConstInt(i32, true, false), /* is parallel */
                               threads,
                               LLVMConstAllOnes(i32), /* no proc_bind */
                               add_unpacker(fork, LLVMTypeOf(variables)),
-                              LLVMConstNull(LLVMTypeOf(where)),
+                              LLVMConstNull(LLVMTypeOf(ident)),
                               build_local(builder, fork, build_local(builder, fork, variables)),
                               LLVMConstInt(i64, 1, false),
                               LLVMConstNull(i32)};
@@ -129,8 +132,8 @@ static void replace_fork(LLVMBuilderRef builder, LLVMValueRef fork, LLVMValueRef
   LLVMInstructionEraseFromParent(fork);
 }
 
-/* A local stands for what libomp keeps of `num_threads` until the next region, even a serial one.
- */
+/* Replaces the function's forks. libomp remembers `num_threads` until the next region, even a
+ * serial one, and a local now does the same. */
 static void rewrite_regions(LLVMValueRef function) {
   struct ir_list calls = {0};
   IR_EACH_INSTRUCTION (at, function)
@@ -141,15 +144,15 @@ static void rewrite_regions(LLVMValueRef function) {
     return;
   LLVMValueRef none = LLVMConstNull(LLVMTypeOf(LLVMGetOperand(calls.items[0], 1)));
   LLVMValueRef first = ir_first_instruction(function);
-  LLVMValueRef asked = ir_add_local(function, LLVMTypeOf(none), sizeof(int));
+  LLVMValueRef num_threads = ir_add_local(function, LLVMTypeOf(none), sizeof(int));
   LLVMBuilderRef builder = ir_builder_before(first);
-  LLVMBuildStore(builder, none, asked);
+  LLVMBuildStore(builder, none, num_threads);
   LLVMDisposeBuilder(builder);
   IR_EACH (call, calls) {
     builder = ir_builder_before(call);
-    LLVMValueRef threads = LLVMBuildLoad2(builder, LLVMTypeOf(none), asked, "");
-    bool asks = ir_is_call_of(call, "__kmpc_push_num_threads");
-    LLVMBuildStore(builder, asks ? LLVMGetOperand(call, ASKED) : none, asked);
+    LLVMValueRef threads = LLVMBuildLoad2(builder, LLVMTypeOf(none), num_threads, "");
+    bool is_push = ir_is_call_of(call, "__kmpc_push_num_threads");
+    LLVMBuildStore(builder, is_push ? LLVMGetOperand(call, NUM_THREADS) : none, num_threads);
     if (ir_is_call_of(call, "__kmpc_fork_call"))
       replace_fork(builder, call, threads);
     LLVMDisposeBuilder(builder);
@@ -181,9 +184,9 @@ static void repair(LLVMValueRef push) {
   while (fork && !ir_is_call_of(fork, "__kmpc_fork_teams"))
     fork = ir_next_instruction(fork);
   LLVMValueRef body = fork ? LLVMIsAFunction(LLVMGetOperand(fork, BODY)) : NULL;
-  if (!body || !ir_name_starts(kernel, "__omp_offloading_") || !counts_on_shape(body))
+  if (!body || !ir_name_starts(kernel, "__omp_offloading_") || !relies_on_shape(body))
     return;
-  struct ir_list team_code = ir_functions_reached(body, false);
+  struct ir_list team_code = ir_reachable_functions(body, false);
   if (is_rewritable(team_code)) {
     IR_EACH (function, team_code)
       rewrite_regions(function);
@@ -199,6 +202,6 @@ static void repair(LLVMValueRef push) {
   ir_list_free(&team_code);
 }
 
-void lt_give_exact_teams(LLVMModuleRef module) {
-  ir_each_call_starting(module, "__kmpc_push_num_teams", repair);
+void lt_make_teams_exact(LLVMModuleRef module) {
+  ir_each_call_with_prefix(module, "__kmpc_push_num_teams", repair);
 }

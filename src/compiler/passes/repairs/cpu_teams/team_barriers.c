@@ -2,13 +2,14 @@
  *
  * In a barrier between teams, libomp finds the task queues of whichever parallel region had those
  * threads before, and aborts if that had tasks. The end of `teams` waits for all teams anyway. So
- * here the reduction is `nowait`, and offers no function for a tree, which would need a barrier. */
+ * the pass makes the reduction `nowait`, and withholds the combiner for a tree reduction, which
+ * would need a barrier. */
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-/* Of __kmpc_fork_teams, and of __kmpc_reduce. */
+/* Arguments of __kmpc_fork_teams and of __kmpc_reduce, respectively. */
 enum { BODY = 2, COMBINER = 5 };
 
 static void call_instead(LLVMValueRef call, const char *name) {
@@ -41,5 +42,5 @@ static void repair(LLVMValueRef fork) {
 }
 
 void lt_repair_team_barriers(LLVMModuleRef module) {
-  ir_each_call_starting(module, "__kmpc_fork_teams", repair);
+  ir_each_call_with_prefix(module, "__kmpc_fork_teams", repair);
 }

@@ -1,8 +1,9 @@
-/* Takes file names and variables' names out of a program that was built without -g.
+/* Removes file names and variable names from a program that was built without -g.
  *
- * clang.cfg has clang track source locations, so that a pass can say where the code is that it
- * refuses. The locations themselves reach no object file. But clang then also describes each
- * construct and each map to the runtime, and this pass puts back what it would have written. */
+ * clang.cfg makes clang track source locations, so that a pass can say where the code that it
+ * refuses is. The locations themselves reach no object file. But clang then also passes the runtime
+ * a description of each construct and each map. This pass restores what clang would otherwise have
+ * written. */
 #include <string.h>
 
 #include "compiler/passes/common/source.h"
@@ -10,7 +11,8 @@
 
 enum { IDENT_LENGTH = 3, IDENT_FIELDS = 5 };
 
-/* llvm-c has no accessor for a unit's kind. */
+/* llvm-c has no accessor for a compile unit's emission kind, so this reads the unit's printed
+ * form. */
 static bool only_tracks_locations(LLVMModuleRef module) {
   static const char units[] = "llvm.dbg.cu";
   LLVMValueRef unit;
@@ -23,7 +25,7 @@ static bool only_tracks_locations(LLVMModuleRef module) {
   return only_tracks;
 }
 
-/* All of clang's descriptions are unnamed constants that start and end so. */
+/* Each of clang's descriptions is an unnamed string that starts with ";" and ends with ";;". */
 static bool is_description(LLVMValueRef global) {
   const char *text = *ir_name(global) ? NULL : ir_string(global);
   return text && *text == ';' && strlen(text) > 2 && !strcmp(text + strlen(text) - 2, ";;");
@@ -37,7 +39,7 @@ static void set_length(LLVMValueRef ident, size_t length) {
   LLVMSetInitializer(ident, LLVMConstNamedStruct(LLVMTypeOf(old), fields, IDENT_FIELDS));
 }
 
-void lt_forget_locations(LLVMModuleRef module) {
+void lt_strip_locations(LLVMModuleRef module) {
   static const char unknown[] = ";unknown;unknown;0;0;;";
   struct ir_list idents = {0}, texts = {0}, names = {0};
   IR_EACH_GLOBAL (global, module)

@@ -1,15 +1,15 @@
 /* Repairs calls through pointers that the host made.
  *
  * A pointer to an `indirect` function, and a mapped object's pointer to its virtual table, hold
- * the host's addresses. clang 22 uses them on the device as they are. The repair looks each up in
- * the table that the host's runtime writes, which leaves any other address alone, so looking up too
- * many is harmless. It has three steps:
+ * host addresses. clang 22 uses them on the device as they are. The repair looks each one up in a
+ * table that the host's runtime writes. The lookup returns any other address unchanged, so looking
+ * up too many is harmless. There are three passes:
  *
- *   Compiling for a device  Marks calls through pointers, passes what may be the address of a slot
- *                           in a virtual table to the lookup, and exports each such table.
- *   Compiling for the host  Registers the host's tables under the names that were exported.
- *   Linking for a device    Adds the lookup to the marked calls if any function is `indirect`, and
- *                           takes away the lookups and exports that the program has no use for. */
+ * - When compiling for a device, one marks indirect calls, looks up each address that may be a slot
+ *   in a virtual table, and exports each virtual table.
+ * - When compiling for the host, one registers the host's tables under the exported names.
+ * - When linking for a device, one adds the lookup to the marked calls if any function is
+ *   `indirect`, and removes the lookups and exports that the program does not need. */
 #include <stdlib.h>
 
 #include "compiler/passes/common/ir.h"
@@ -20,7 +20,7 @@
 #include "omp/common/abi.h"
 
 static const char call_mark[] = "lighter-may-call-host-address";
-static const char prefix[] = "__lighter_vtable_"; /* of a pointer to a table */
+static const char prefix[] = "__lighter_vtable_"; /* of each exported pointer to a table */
 
 LLVMValueRef lookup_build_call(LLVMValueRef user, LLVMValueRef address) {
   LLVMBuilderRef builder = ir_builder_before(user);
@@ -37,7 +37,8 @@ LLVMValueRef lookup_build_call(LLVMValueRef user, LLVMValueRef address) {
   return address;
 }
 
-/* The offset from a pointer in an object that the value was loaded at, or null. */
+/* If the value is loaded at an offset from a pointer that was itself loaded, as a virtual table's
+ * slot is, returns that offset. Otherwise returns null. */
 static LLVMValueRef slot_offset(LLVMValueRef value) {
   LLVMValueRef slot = LLVMIsALoadInst(value) ? LLVMGetOperand(value, 0) : NULL;
   if (!LLVMIsAGetElementPtrInst(slot) || LLVMGetNumOperands(slot) != 2)
@@ -50,7 +51,8 @@ static void look_up_slot(LLVMValueRef load) {
   LLVMSetOperand(load, 0, lookup_build_call(load, LLVMGetOperand(load, 0)));
 }
 
-/* Offsets to virtual bases, and those that thunks add, lie before the functions. */
+/* Offsets to virtual bases, and those that thunks add, lie at negative offsets in a virtual
+ * table. */
 static bool may_load_base_offset(LLVMValueRef instruction) {
   LLVMValueRef offset = slot_offset(instruction);
   if (!LLVMIsAConstantInt(offset) || LLVMConstIntGetSExtValue(offset) >= 0)
@@ -103,7 +105,7 @@ void lt_register_virtual_tables(LLVMModuleRef module) {
   ir_each_export(module, prefix, register_table);
 }
 
-/* Returns whether any is left. An address in the device's own table needs none. */
+/* Returns whether any lookup is left. An address in the device's own table needs none. */
 static bool remove_needless_lookups(LLVMModuleRef module, bool has_tables) {
   struct ir_list calls = ir_calls_of(LLVMGetNamedFunction(module, LOOKUP_FUNCTION));
   bool is_any_left = false;

@@ -1,13 +1,15 @@
-/* Turning the host's addresses into the device's, as indirect_calls.c describes. */
+/* Translates host addresses to device addresses in device code. indirect_calls.c implements this,
+ * and describes how it works. */
 #pragma once
 #include <llvm-c/Types.h>
 
-/* Both are in src/device/support/lookup.c. */
+/* Both are defined in the device's support library "lookup". */
 #define LOOKUP_FUNCTION "__llvm_omp_indirect_call_lookup"
 #define REVERSE_LOOKUP_FUNCTION "__lighter_host_address"
 
-/* Gives the device's address, which it looks up just before `user`. */
+/* Builds a lookup of `address` just before `user`, and returns the device address. */
 LLVMValueRef lookup_build_call(LLVMValueRef user, LLVMValueRef address);
 
-/* Has the host pair each word of this constant with that of its own of the same name. */
+/* Exports a constant, so that the runtime pairs the address of each of its words with that in the
+ * host's constant of the same name. */
 void lookup_export_table(LLVMModuleRef module, LLVMValueRef table);

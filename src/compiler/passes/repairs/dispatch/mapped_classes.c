@@ -1,17 +1,18 @@
 /* Repairs the virtual tables that clang 22 emits for a class because an object of it is mapped.
  *
  * Each file that maps one defines the table, with a strong symbol, even if the class's own file has
- * it too. The copies are alike, so the first pass makes them weak.
+ * it too. The copies are identical, so the first pass makes them weak.
  *
- * The table also names virtual functions that were never built for the device, so that a program
- * which only reads the object's data does not link. The second pass defines those to trap. */
+ * The table also names virtual functions that were never built for the device, so that even a
+ * program which only reads the object's data does not link. The second pass defines those functions
+ * to trap. */
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/common/set.h"
 #include "compiler/passes/passes.h"
 
-/* A virtual table, a table of those, or one for use during construction. */
+/* Whether the global defines a virtual table, a VTT or a construction virtual table. */
 static bool is_table(LLVMValueRef global) {
   return !LLVMIsDeclaration(global) &&
          (ir_name_starts(global, "_ZTV") || ir_name_starts(global, "_ZTT") ||
@@ -65,7 +66,8 @@ void lt_complete_virtual_tables(LLVMModuleRef module) {
       ir_set_add(&parts, LLVMGetInitializer(global));
     else if (ir_name_starts(global, "_ZTV"))
       ir_set_add(&parts, global);
-    /* The optimiser's copy of a table whose own file was not built for the device. */
+    /* An available_externally table is still here only if its own file was not built for the
+     * device. */
     if (is_table(global) && LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage &&
         !is_in_cxx_library(global))
       LLVMSetLinkage(global, LLVMInternalLinkage);
@@ -79,8 +81,8 @@ void lt_complete_virtual_tables(LLVMModuleRef module) {
       continue;
     if (LLVMIsAFunction(part)) {
       define_to_trap(part);
-    } else if (ir_name_starts(part,
-                              "_ZT")) { /* a table or a type_info of a file for the host alone */
+    } else if (ir_name_starts(part, "_ZT")) {
+      /* This is a table or a type_info from a file that was built only for the host. */
       LLVMSetInitializer(part, LLVMConstNull(LLVMGlobalGetValueType(part)));
       LLVMSetLinkage(part, LLVMInternalLinkage);
     }

@@ -1,4 +1,4 @@
-/* Repairs the lack of a virtual table on the device.
+/* Adds the virtual tables that clang does not build for the device.
  *
  * If all of a class's virtual functions are inline, clang builds its table only where an object is
  * constructed, or is mapped by name. An object that the host constructs and maps as p[:1] then has
@@ -34,8 +34,8 @@ static bool is_for_device(LLVMModuleRef device, const struct ir_list *slots) {
   return false;
 }
 
-/* mapped_classes.c defines the functions that no file has. No device code reads a type_info here.
- */
+/* mapped_classes.c defines the functions that no file defines. The type_info slot becomes null,
+ * since no device code reads it here. */
 static LLVMValueRef copy_slot(LLVMModuleRef device, LLVMValueRef slot, LLVMTypeRef type) {
   LLVMContextRef context = LLVMGetModuleContext(device);
   if (LLVMIsAConstantExpr(slot) && LLVMGetConstOpcode(slot) == LLVMIntToPtr)
@@ -60,7 +60,7 @@ static void copy_table(LLVMModuleRef device, LLVMValueRef table, struct ir_list 
   LLVMValueRef copy = LLVMAddGlobalInAddressSpace(device, LLVMTypeOf(value), ir_name(table), space);
   LLVMSetInitializer(copy, value);
   LLVMSetGlobalConstant(copy, true);
-  /* The copy may lack functions, so it is private, and must not stand in for a table of clang's. */
+  /* The copy may lack functions, so it is internal and cannot replace a table that clang built. */
   LLVMSetLinkage(copy, LLVMInternalLinkage);
 }
 

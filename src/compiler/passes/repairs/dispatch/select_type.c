@@ -1,8 +1,9 @@
 /* Repairs Fortran's `select type` on objects that the host made.
  *
- * A polymorphic object's descriptor points to the description of its type, and a mapped one to the
- * host's. flang compares that with the address of the device's, so no test succeeds. Here the
- * address goes through the lookup that virtual tables use, which leaves the device's own alone. */
+ * A polymorphic object's descriptor points to the description of its type, and in a mapped object
+ * that is the host's description. flang compares that address with the device's description, so no
+ * test succeeds. The pass sends the address through the lookup that virtual tables use, which
+ * returns device addresses unchanged. */
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"
@@ -10,7 +11,7 @@
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/dispatch/lookup.h"
 
-/* What the compared value is the address of: flang compares addresses as integers. */
+/* flang compares addresses as integers. Returns the pointer behind such an integer. */
 static LLVMValueRef address_in(LLVMValueRef value) {
   bool is_cast = LLVMIsAPtrToIntInst(value) ||
                  (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMPtrToInt);
@@ -32,7 +33,7 @@ static void look_up_tested_type(LLVMModuleRef module, LLVMValueRef test, unsigne
 }
 
 /* `class is` links only on the CPU device, where flang's library can read the host's descriptions.
- * The object may have either side's, so it is asked about both. */
+ * The object may point to the host's description or the device's, so the test runs against both. */
 static void test_class_twice(LLVMValueRef test) {
   LLVMValueRef known = LLVMIsAGlobalVariable(LLVMGetOperand(test, 1));
   if (!known)
@@ -51,7 +52,7 @@ static void test_class_twice(LLVMValueRef test) {
 
 /* flang's code for the CPU device does not go through the link's passes. */
 static void finish_for_cpu(LLVMModuleRef module) {
-  ir_each_call_starting(module, "_FortranAClassIs", test_class_twice);
+  ir_each_call_with_prefix(module, "_FortranAClassIs", test_class_twice);
   if (!LLVMGetNamedFunction(module, LOOKUP_FUNCTION) &&
       !LLVMGetNamedFunction(module, REVERSE_LOOKUP_FUNCTION))
     return;
@@ -59,7 +60,7 @@ static void finish_for_cpu(LLVMModuleRef module) {
   LLVMSetLinkage(LLVMGetNamedGlobal(module, "__omp_rtl_device_environment"), LLVMWeakAnyLinkage);
 }
 
-void lt_repair_type_tests(LLVMModuleRef module) {
+void lt_repair_select_type(LLVMModuleRef module) {
   if (!ir_is_from_flang(module))
     return;
   IR_EACH_FUNCTION (function, module)

@@ -2,7 +2,8 @@
  *
  * Device code may then use any of them. clang 22 reaches those that are `declare target` through a
  * pointer that the runtime fills in, and leaves the others undefined, so the program does not link.
- * The pass for the device gives those a pointer too, and the pass for the host registers it. */
+ * The pass for the device reaches the others through such a pointer too, and the pass for the host
+ * registers it. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,7 @@
 #include "compiler/passes/repairs/host_module.h"
 #include "omp/common/abi.h"
 
-/* The runtime fills in each variable that has these words, which are clang's, in its name. */
+/* The runtime fills in each variable whose name contains "_decl_tgt_ref_ptr", as clang's do. */
 static const char prefix[] = "__lighter_decl_tgt_ref_ptr_";
 
 enum { ENTRY_FLAGS = 3, ENTRY_DATA = 7 }; /* fields of a struct tgt_entry_20 */
@@ -30,7 +31,8 @@ static bool shares_memory(LLVMModuleRef host) {
   return false;
 }
 
-/* The same expression, as an instruction on `address`. Null for one that clang does not make. */
+/* Rebuilds a constant expression as an instruction on `address`. Returns null for an opcode that
+ * clang does not use here. */
 static LLVMValueRef rebuild(LLVMBuilderRef builder, LLVMValueRef expression, LLVMValueRef address) {
   LLVMOpcode opcode = LLVMGetConstOpcode(expression);
   if (opcode == LLVMAddrSpaceCast || opcode == LLVMPtrToInt)
@@ -54,7 +56,8 @@ static LLVMValueRef build_address(LLVMBuilderRef builder, LLVMValueRef constant,
   return address ? rebuild(builder, constant, address) : NULL;
 }
 
-/* `constant` is the variable, or an expression that starts from it. */
+/* Makes the users of `constant` load the address from `pointer`. `constant` is the variable, or an
+ * expression that is based on it. */
 static void redirect(LLVMValueRef constant, LLVMValueRef pointer) {
   struct ir_list users = {0};
   IR_EACH_USE (use, constant)
@@ -64,7 +67,7 @@ static void redirect(LLVMValueRef constant, LLVMValueRef pointer) {
       redirect(user, pointer);
     if (!LLVMIsAInstruction(user))
       continue;
-    /* A phi's value has to be ready in each block before it. */
+    /* A phi's value must be available in its predecessors, so it is built in the entry block. */
     LLVMBuilderRef builder = ir_builder_before(
         LLVMIsAPHINode(user)
             ? LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(ir_function_of(user)))
@@ -87,7 +90,7 @@ static bool is_left_on_host(LLVMValueRef variable, LLVMModuleRef host) {
          !LLVMIsThreadLocal(original);
 }
 
-void lt_reach_host_variables(LLVMModuleRef device, LLVMModuleRef host) {
+void lt_redirect_host_variables(LLVMModuleRef device, LLVMModuleRef host) {
   if (!shares_memory(host))
     return;
   IR_EACH_GLOBAL (variable, device) {

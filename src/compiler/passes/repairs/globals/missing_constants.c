@@ -1,15 +1,15 @@
-/* Gives device code the constants of its file.
+/* Copies to the device the constants of a file that are not `declare target`.
  *
  * clang defines a global on a device only if it is `declare target`. Where code needs a constant's
- * address and no region maps it, as in std::max(i, LIMIT) or for a function's table, the program
+ * address and no region maps it, as in std::max(i, LIMIT) or for a table in a function, the program
  * does not link. A constant is the same everywhere, so the device gets a private copy of the
  * host's, and of the constants that it points to. */
 #include "compiler/passes/common/hash_map.h"
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/repairs/host_module.h"
 
-/* The host's definition of a constant that the device only declares, or null. Virtual tables and
- * type_info are left to missing_tables.c. */
+/* Returns the host's definition of a constant that the device only declares, or null. Virtual
+ * tables and type_info are left to dispatch/missing_vtables.c. */
 static LLVMValueRef original_of(LLVMValueRef variable, LLVMModuleRef host) {
   if (!LLVMIsDeclaration(variable) || !LLVMGetFirstUse(variable) || ir_name_starts(variable, "_ZT"))
     return NULL;
@@ -27,7 +27,7 @@ bool lt_lacks_constants(LLVMModuleRef device, LLVMModuleRef host) {
   return false;
 }
 
-/* The host's globals and functions that a constant names. */
+/* Lists the host's globals and functions that a constant refers to. */
 static void find_symbols(LLVMValueRef constant, struct ir_list *symbols) {
   if (LLVMIsAGlobalValue(constant))
     ir_list_add(symbols, constant);
@@ -52,8 +52,9 @@ static LLVMValueRef add_copy(LLVMModuleRef device, LLVMValueRef original, struct
   return copy;
 }
 
-/* What stands for a symbol of the host's on the device. The link reports any that nothing defines.
- * The names of string literals mean nothing outside their module. */
+/* Returns the device's counterpart of a host symbol, copying or declaring it if necessary. The link
+ * reports any that stays undefined. Private symbols, such as string literals, are never matched by
+ * name. */
 static LLVMValueRef counterpart(LLVMModuleRef device, LLVMValueRef symbol,
                                 struct ir_list *symbols) {
   const char *name = ir_name(symbol);
@@ -79,7 +80,8 @@ void lt_copy_constants(LLVMModuleRef device, LLVMModuleRef host) {
   IR_EACH_GLOBAL (variable, device)
     if (original_of(variable, host))
       ir_list_add(&symbols, original_of(variable, host));
-  /* A copy's value still names the host's symbols, until each gets its turn here. */
+  /* A copy's initialiser still refers to the host's symbols, until this loop replaces each of
+   * them. */
   IR_EACH (symbol, symbols) {
     if (LLVMGetGlobalParent(symbol) != host || ir_map_get(&done, symbol))
       continue;

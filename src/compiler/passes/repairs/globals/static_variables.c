@@ -3,7 +3,7 @@
  * clang 22 makes no offload entry for one, since the image does not export it. A map of it, or of a
  * pointer to it, then gets a copy of its own, which device code never reads. The pass for the
  * device exports it under a name that no other file has, and the pass for the host adds the entry.
- * Constants are left alone: all their copies are alike. */
+ * Constants are left alone: all their copies are identical. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,14 +13,14 @@
 
 static const char prefix[] = "__lighter_static_";
 
-/* The operands of a variable's record in clang's list. */
+/* The operands of a variable's record in clang's omp_offload.info metadata. */
 enum { RECORD_KIND, RECORD_NAME, RECORD_FLAGS, RECORD_ORDER, RECORD_LENGTH };
 
 static void export_variable(LLVMValueRef variable) {
   char *name = ir_export_name(prefix, variable);
   LLVMSetValueName2(variable, name, strlen(name));
   free(name);
-  /* One source may be compiled twice for a program, with other macros. */
+  /* One source may be compiled twice for a program, with different macros. */
   LLVMSetLinkage(variable, LLVMWeakAnyLinkage);
   LLVMSetVisibility(variable, LLVMProtectedVisibility);
 }

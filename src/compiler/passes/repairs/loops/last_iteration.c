@@ -2,8 +2,9 @@
  *
  * clang copies those variables out after the loop, from the thread whose latest chunk was the last
  * one. It also makes `dynamic` nonmonotonic, and libomp then lets a thread that has run the last
- * chunk steal an earlier one, so no thread copies. Here a function that asks which chunk was last
- * gets monotonic schedules, which OpenMP allows wherever it allows the other kind. */
+ * chunk steal an earlier one, so no thread copies. The pass makes the schedules monotonic in any
+ * function that asks which chunk was last. OpenMP allows a monotonic schedule wherever it allows a
+ * nonmonotonic one. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
@@ -37,5 +38,5 @@ static void make_monotonic(LLVMValueRef call) {
 }
 
 void lt_repair_last_iteration(LLVMModuleRef module) {
-  ir_each_call_starting(module, "__kmpc_dispatch_init_", make_monotonic);
+  ir_each_call_with_prefix(module, "__kmpc_dispatch_init_", make_monotonic);
 }

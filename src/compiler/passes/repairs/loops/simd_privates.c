@@ -1,11 +1,11 @@
-/* Repairs the claim that a loop's iterations share no memory.
+/* Repairs the compilers' claim that the iterations of a SIMD loop share no memory.
  *
  * For `simd`, `loop` and `order(concurrent)`, clang and flang put each access in an access group
  * and tell the vectoriser that none depends on another iteration's. That would hold if each lane
- * had its own copy of what is private or reduced, but they make one copy for the whole loop. A
- * copy that stays in memory, such as an array, then loses updates.
+ * had its own copy of what is private or reduced, but they make one copy for the whole loop. A copy
+ * that stays in memory, such as an array, then loses updates.
  *
- * The pass takes the group off every access that may reach the function's own variables, or a
+ * The pass removes the group from every access that may reach the function's own variables, or a
  * callee's. If the optimiser puts those in registers, the accesses vanish and the claim stands
  * again. If not, the vectoriser analyses the loop as it would any other. */
 #include "compiler/passes/common/ir.h"
@@ -32,7 +32,7 @@ static bool is_plain_variable(LLVMValueRef address) {
   return true;
 }
 
-/* Copies that are not on the stack come from these. */
+/* Private copies that are not on the stack come from these functions. */
 static bool is_allocation(LLVMValueRef instruction) {
   static const char *const names[] = {"__kmpc_alloc", "__kmpc_aligned_alloc", "__kmpc_alloc_shared",
                                       "__kmpc_task_reduction_get_th_data"};
@@ -54,7 +54,7 @@ static bool is_scalar_variable(LLVMValueRef instruction) {
   return kind != LLVMArrayTypeKind && kind != LLVMStructTypeKind;
 }
 
-/* When a call is inlined, its group goes on all of the callee's accesses. So these are the
+/* When a call is inlined, its group goes on all of the callee's accesses. So this returns the
  * functions that have an array or a struct of their own, may have one, or call such a function. */
 static struct ir_set functions_with_memory(LLVMModuleRef module) {
   struct ir_set found = {0};
@@ -84,8 +84,8 @@ static void add_loads(struct ir_set *pointers, LLVMValueRef address) {
   }
 }
 
-/* flang outlines a device's loop after it has made the copies, and passes their addresses among the
- * others, by loads of this name. */
+/* flang outlines a device's loop after it has made the private copies. The body loads their
+ * addresses, among others, in values whose names start with "loadgep_". */
 static bool is_outer_variable(LLVMValueRef instruction) {
   return is_pointer(instruction) && ir_name_starts(instruction, "loadgep_");
 }

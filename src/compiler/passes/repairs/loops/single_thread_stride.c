@@ -1,8 +1,8 @@
 /* Makes `distribute parallel for schedule(static, 1)` run every iteration in a team of one thread.
  *
- * For that schedule clang steps its counter by the stride that __kmpc_for_static_init gives. libomp
- * gives a lone thread the whole loop as one chunk, with a stride that leads past its end, so only
- * the first iteration runs. After each such call this adds
+ * For that schedule clang steps its counter by the stride that __kmpc_for_static_init returns.
+ * libomp gives a single thread the whole loop as one chunk, with a stride that leads past its end,
+ * so only the first iteration runs. After each such call the pass adds
  *
  *     if (omp_get_num_threads() == 1) upper = lower, stride = 1;
  *
@@ -20,7 +20,7 @@ static bool is_constant(LLVMValueRef value, uint64_t number, uint64_t ignored_bi
   return LLVMIsAConstantInt(value) && (LLVMConstIntGetZExtValue(value) & ~ignored_bits) == number;
 }
 
-/* The body of a combined loop is given its team's bounds, after the two thread numbers. */
+/* The body of a combined loop takes its team's bounds, after the two thread numbers. */
 static bool takes_team_bounds(LLVMValueRef function) {
   return LLVMCountParams(function) >= 4 &&
          LLVMGetTypeKind(LLVMTypeOf(LLVMGetParam(function, 2))) == LLVMIntegerTypeKind &&
@@ -43,15 +43,15 @@ static void repair(LLVMValueRef call) {
   LLVMBuilderRef builder = ir_builder_before(LLVMGetNextInstruction(call));
   LLVMTypeRef i32 = LLVMTypeOf(LLVMGetOperand(call, SCHEDULE));
   LLVMValueRef threads = ir_build_call(builder, "omp_get_num_threads", i32, NULL, 0);
-  LLVMValueRef is_alone =
+  LLVMValueRef is_single_thread =
       LLVMBuildICmp(builder, LLVMIntEQ, threads, LLVMConstInt(i32, 1, false), "");
-  store_if(builder, is_alone,
+  store_if(builder, is_single_thread,
            LLVMBuildLoad2(builder, LLVMTypeOf(one), LLVMGetOperand(call, LOWER), ""),
            LLVMGetOperand(call, UPPER));
-  store_if(builder, is_alone, one, LLVMGetOperand(call, STRIDE));
+  store_if(builder, is_single_thread, one, LLVMGetOperand(call, STRIDE));
   LLVMDisposeBuilder(builder);
 }
 
-void lt_repair_lone_thread_stride(LLVMModuleRef module) {
-  ir_each_call_starting(module, "__kmpc_for_static_init_", repair);
+void lt_repair_single_thread_stride(LLVMModuleRef module) {
+  ir_each_call_with_prefix(module, "__kmpc_for_static_init_", repair);
 }

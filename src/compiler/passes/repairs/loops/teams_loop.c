@@ -1,8 +1,9 @@
 /* Makes `teams loop` run every iteration on a GPU, when it is not combined with its `target`.
  *
- * clang 22 deals such a loop out in chunks of one iteration for each thread, as it does for
- * `distribute parallel for`. It then starts no threads, and runs only the first iteration of each
- * chunk. Here a team that does not hand its chunk to a parallel region gets chunks of one. */
+ * clang 22 distributes such a loop in chunks that have one iteration for each of a team's threads,
+ * as it does for `distribute parallel for`. It then starts no threads, and runs only the first
+ * iteration of each chunk. The pass sets the chunk size to 1 where a team does not pass its chunk
+ * to a parallel region. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
@@ -29,5 +30,5 @@ static void repair(LLVMValueRef call) {
 }
 
 void lt_repair_teams_loop(LLVMModuleRef module) {
-  ir_each_call_starting(module, "__kmpc_distribute_static_init_", repair);
+  ir_each_call_with_prefix(module, "__kmpc_distribute_static_init_", repair);
 }

@@ -1,15 +1,17 @@
-/* Repairs flang's deferred constructs that map a derived type with a mapper, as any allocatable
- * array of one does.
+/* Repairs flang's deferred (`nowait`) constructs that map a derived type with a mapper, as any map
+ * of an allocatable array of such a type does.
  *
  * The construct's task keeps copies of its arrays, and a proxy function passes those on. The proxy
- * has the mappers before the sizes, and the function that it calls has them the other way round. */
+ * passes the mappers before the sizes, but the function that it calls expects the sizes first. The
+ * pass swaps the two arguments. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-/* Parameters of the function, after the thread's number, the bases and the beginnings. */
+/* Parameters of the function, after the thread's number, the base pointers and the begin
+ * pointers. */
 enum { SIZES = 3, MAPPERS };
 
-/* Which of the task's arrays the address is of, or -1. */
+/* Returns the index of the task's array that the address points to, or -1. */
 static long long member_of(LLVMValueRef address) {
   LLVMValueRef index = LLVMIsAGetElementPtrInst(address)
                            ? LLVMGetOperand(address, (unsigned)LLVMGetNumOperands(address) - 1)

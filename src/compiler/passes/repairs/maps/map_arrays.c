@@ -1,6 +1,8 @@
-/* See map_arrays.h. clang allocates three arrays of pointers in a row, for bases, beginnings and
- * mappers, and fills them in order. The constant arrays of types and names appear next, in the call
- * of the runtime or, with `nowait` or `depend`, in the task that makes that call. */
+/* Recovers each construct's maps from the stores that fill its arrays.
+ *
+ * clang allocates three arrays in a row, for base pointers, begin pointers and mappers, and fills
+ * them in order. The constant arrays of map types and names appear next: in the runtime call or,
+ * with `nowait` or `depend`, in the task that makes that call. */
 #include "compiler/passes/repairs/maps/map_arrays.h"
 
 #include <stdlib.h>
@@ -15,7 +17,7 @@ struct reader {
   struct ir_construct construct;
 };
 
-static LLVMValueRef twin_after(LLVMValueRef array) {
+static LLVMValueRef next_array(LLVMValueRef array) {
   LLVMValueRef next = array ? LLVMIsAAllocaInst(LLVMGetNextInstruction(array)) : NULL;
   return next && LLVMGetAllocatedType(next) == LLVMGetAllocatedType(array) ? next : NULL;
 }
@@ -29,13 +31,13 @@ static void read_store(struct reader *reader, LLVMValueRef store) {
     return;
   uint64_t index = LLVMConstIntGetZExtValue(LLVMGetOperand(slot, 2));
   if (!index && array != reader->begins && array != reader->mappers &&
-      twin_after(twin_after(array))) {
+      next_array(next_array(array))) {
     unsigned count = (unsigned)LLVMGetArrayLength2(LLVMGetAllocatedType(array));
     free(reader->construct.items);
     *reader =
         (struct reader){array,
-                        twin_after(array),
-                        twin_after(twin_after(array)),
+                        next_array(array),
+                        next_array(next_array(array)),
                         {.items = ir_allocate(count, sizeof(struct ir_map_item)), .count = count}};
   }
   if (index >= reader->construct.count)

@@ -1,10 +1,10 @@
-/* The arrays in which the host's code describes a construct's maps, as clang fills them in. */
+/* Reads and edits the arrays in which clang's host code describes a construct's maps. */
 #pragma once
 #include <llvm-c/Types.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The stores are null where clang made none. */
+/* One map. A store is null if clang emitted none. */
 struct ir_map_item {
   uint64_t type;                 /* as in omp/llvm/map_types.h */
   LLVMValueRef base_store;       /* of the address that offsets count from */
@@ -15,11 +15,12 @@ struct ir_map_item {
 
 struct ir_construct {
   bool is_update;
-  LLVMValueRef ident; /* of an update */
+  LLVMValueRef ident; /* null unless `is_update` */
   struct ir_map_item *items;
   unsigned count;
 };
 
-/* Calls `visit` for each construct that has maps, and writes back the types that it changes. */
+/* Calls `visit` for each construct that has maps, and writes back the map types that it changes.
+ * The construct is valid only during the call. */
 void ir_each_construct(LLVMModuleRef host, void (*visit)(struct ir_construct *, void *),
                        void *state);

@@ -1,12 +1,13 @@
 /* Repairs two kinds of map of a struct's member.
  *
  * A reference is mapped as a pointer and what it points to, whose base must be the pointer's
- * address. clang 22 gives the struct's instead, which is right only for the first member. The pass
+ * address. clang 22 passes the struct's instead, which is right only for the first member. The pass
  * takes the address from the load of the reference.
  *
  * Under unified_shared_memory, map(close: s.p[0:n]) copies the array to the device while kernels
- * still follow the host's s.p, so the copy back undoes their work. `close` is only a hint, and the
- * pass drops it wherever the pointer is not a local variable, which a kernel gets translated. */
+ * still follow the host's s.p, so the copy back overwrites their results. `close` is only a hint,
+ * and the pass drops it unless the pointer is a local variable, whose value is translated for the
+ * kernel. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/maps/map_arrays.h"
@@ -14,7 +15,8 @@
 
 enum { PUSH_BASE = 1, PUSH_BEGIN = 2 }; /* arguments of __tgt_push_mapper_component */
 
-/* The address of the reference, if `begin` is loaded from one. Pointers lack this metadata. */
+/* Returns the address of the reference that `begin` is loaded from, or null. Only a load of a
+ * reference has `nonnull` metadata. */
 static LLVMValueRef reference_behind(LLVMValueRef begin) {
   if (!LLVMIsALoadInst(begin))
     return NULL;
@@ -23,7 +25,8 @@ static LLVMValueRef reference_behind(LLVMValueRef begin) {
                                                                      : NULL;
 }
 
-/* For a.b.r, where b is a reference too, the base is the address of b and none is given for r. */
+/* For a.b.r, where b is a reference too, the base is the address of b and clang passes none for
+ * r. */
 static bool is_behind_another(LLVMValueRef reference, LLVMValueRef base) {
   LLVMValueRef outer = reference_behind(ir_underlying_object(reference));
   return outer && LLVMIsAGetElementPtrInst(outer) && LLVMIsAGetElementPtrInst(base) &&

@@ -1,4 +1,5 @@
-/* Completes the mappers that flang cannot write. flang/placeholders.h says what each stands for. */
+/* Completes the mappers that flang cannot generate. Lighter's HLFIR edits declare a placeholder for
+ * each, and flang/placeholders.h says what each kind stands for. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 
 enum { PARAMETERS = 6 };
 
-/* The name of the mapper that a placeholder is for follows its prefix. */
+/* Returns the mapper that a placeholder stands for, whose name follows the placeholder's prefix. */
 static LLVMValueRef mapper_behind(LLVMValueRef placeholder, const char *prefix) {
   char *name;
   if (asprintf(&name, MAPPER "%s", ir_name(placeholder) + strlen(prefix)) < 0)
@@ -21,7 +22,7 @@ static LLVMValueRef mapper_behind(LLVMValueRef placeholder, const char *prefix) 
   return mapper;
 }
 
-/* A mapper begins by dividing its bytes into objects. */
+/* A mapper begins by dividing its size in bytes by the size of its type. */
 static LLVMValueRef size_of_type(LLVMValueRef mapper) {
   LLVMValueRef at = ir_first_instruction(mapper);
   while (LLVMGetInstructionOpcode(at) != LLVMUDiv)
@@ -29,7 +30,7 @@ static LLVMValueRef size_of_type(LLVMValueRef mapper) {
   return LLVMGetOperand(at, 1);
 }
 
-/* The old code is left with no way in. */
+/* Gives the placeholder a new entry block, which leaves its old body unreachable. */
 static void call_for_each_element(LLVMValueRef placeholder, LLVMValueRef mapper) {
   LLVMValueRef arguments[PARAMETERS + 2];
   LLVMGetParams(placeholder, arguments);
@@ -45,7 +46,7 @@ static void call_for_each_element(LLVMValueRef placeholder, LLVMValueRef mapper)
   LLVMDisposeBuilder(builder);
 }
 
-/* flang runs the passes twice on the host's code, so a finished placeholder loses its name. */
+/* flang runs the passes twice on the host's code, so a completed placeholder is renamed. */
 static void complete(LLVMModuleRef module, const char *prefix,
                      void (*rewrite)(LLVMValueRef placeholder, LLVMValueRef mapper)) {
   static const char name[] = MAPPER "lighter";

@@ -1,13 +1,13 @@
 /* Repairs or refuses the sections of `target update` that clang 22 describes wrongly.
  *
- * For a strided section it gives the array's base and an offset in each dimension, from which no
+ * For a strided section it passes the array's base and an offset in each dimension, from which no
  * runtime can find the start: it multiplies an outer offset by the step, leaves out leading
  * subscripts, and counts a member's offsets from the struct. But it also computes the first
- * element's address, and then overwrites that. The pass makes that address the base, and says so in
- * the first record.
+ * element's address, and then overwrites that. The pass makes that address the base, and flags that
+ * in the first dimension's record.
  *
- * Some sections are not seen to be strided, and arrive as contiguous ones. Their steps or inner
- * bounds are never evaluated, so those are refused. */
+ * clang fails to see that some sections are strided, and passes them as contiguous. Their steps or
+ * inner bounds are never evaluated, so those are refused. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +47,7 @@ static struct subscript read_subscript(const char *text) {
       conditions--;
     else if (*text == ':' && subscript.count < 3)
       subscript.parts[subscript.count++] = text + 1;
-    text = *text == '(' || *text == '[' ? ir_skip_group(text) : text + 1;
+    text = *text == '(' || *text == '[' ? ir_skip_brackets(text) : text + 1;
   }
   return subscript;
 }
@@ -64,20 +64,21 @@ static bool has_step(struct subscript subscript) {
   return subscript.count == 3 && !is_default(subscript.parts[2], '1');
 }
 
-/* `item` ends at a semicolon, a comma or a parenthesis. Gives its subscript of that number. */
+/* Returns the item's subscript of that number, or null. `item` ends at a semicolon, a comma or a
+ * parenthesis. */
 static const char *subscript_at(const char *item, size_t number) {
   for (; *item && !strchr(";,)", *item);
-       item = strchr("([", *item) ? ir_skip_group(item) : item + 1)
+       item = strchr("([", *item) ? ir_skip_brackets(item) : item + 1)
     if (*item == '[' && !number--)
       return item;
   return NULL;
 }
 
-/* The list item in the directive's text that has the same variable as `name`, or null. */
+/* Returns the list item in the directive's text that has the same variable as `name`, or null. */
 static const char *find_item(const char *directive, const char *name, size_t count) {
   size_t length = strcspn(name, "[");
   const char *found = NULL;
-  for (const char *next = directive; *next; next = *next == '[' ? ir_skip_group(next) : next + 1)
+  for (const char *next = directive; *next; next = *next == '[' ? ir_skip_brackets(next) : next + 1)
     if (strchr("(,:", *next) && !strncmp(next + 1, name, length + 1) &&
         subscript_at(next + 1, count))
       found = next + 1;
@@ -91,13 +92,14 @@ static bool has_variable_rows(const struct ir_map_item *item) {
   return index && LLVMGetInstructionOpcode(index) == LLVMMul;
 }
 
-/* [0:n] passes: it usually is the whole row, and nothing here can tell. */
+/* [0:n] is accepted: it usually is the whole row, and nothing here can tell. */
 static bool is_part_of_row(struct subscript inner, const struct ir_map_item *item) {
   return inner.count == 1 || has_step(inner) || !is_default(inner.parts[0], '0') ||
          (has_variable_rows(item) && isdigit((unsigned char)*inner.parts[1]));
 }
 
-/* The name is the list item, up to the last subscript that clang has used. */
+/* Refuses a section that clang wrongly passes as contiguous. The map's name is the list item, up to
+ * the last subscript that clang used. */
 static void check_contiguous(const struct ir_map_item *item, struct ir_place place,
                              struct ir_source *source) {
   const char *name = item->name + 1, *subscript;
@@ -122,7 +124,7 @@ static void check_contiguous(const struct ir_map_item *item, struct ir_place pla
       ir_refuse_at(place,
                    "clang 22 ignores the %.*s after %.*s, and would move whole rows; update each "
                    "row in a loop",
-                   (int)(ir_skip_group(subscript) - subscript), subscript, length, name);
+                   (int)(ir_skip_brackets(subscript) - subscript), subscript, length, name);
       break;
     }
   free(directive);

@@ -5,7 +5,7 @@
  * the vendor's, element by element for vectors and through float for the 16-bit types.
  *
  * It runs at the link, so each file's optimiser has had the chance to fold them. The link's own
- * optimiser makes such intrinsics only out of others, so none comes back. */
+ * optimiser makes such intrinsics only out of others, so none reappears. */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,11 +13,11 @@
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-enum { MOST_OPERANDS = 2, LONGEST_NAME = 32 };
+enum { MAX_OPERANDS = 2, MAX_NAME_LENGTH = 32 };
 
 struct operation {
   const char *name; /* between "llvm." and the types */
-  /* Builds it for one float or double. */
+  /* Builds the operation for one float or double. */
   LLVMValueRef (*build)(LLVMBuilderRef, const char *name, LLVMValueRef *operands, unsigned count);
   unsigned targets;
 };
@@ -31,13 +31,14 @@ static LLVMValueRef call_vendor(LLVMBuilderRef builder, const char *name, LLVMVa
   LLVMModuleRef module = module_of(builder);
   LLVMTypeRef type = LLVMTypeOf(operands[0]);
   bool is_float = LLVMGetTypeKind(type) == LLVMFloatTypeKind;
-  char symbol[LONGEST_NAME];
+  char symbol[MAX_NAME_LENGTH];
   if (ir_target_of(module) == IR_AMD) {
     snprintf(symbol, sizeof symbol, "__ocml_%s_f%d", name, is_float ? 32 : 64);
     return ir_build_call(builder, symbol, type, operands, count);
   }
   snprintf(symbol, sizeof symbol, "__nv_%s%s", name, is_float ? "f" : "");
-  /* clang gives each file a private copy, which the optimiser may have fitted to its callers. */
+  /* clang gives each file a private copy, which the optimiser may have specialised for its
+   * callers. */
   LLVMValueRef copy = LLVMGetNamedFunction(module, symbol);
   if (copy && !LLVMIsDeclaration(copy))
     LLVMSetValueName2(copy, "libdevice_copy", strlen("libdevice_copy"));
@@ -46,7 +47,7 @@ static LLVMValueRef call_vendor(LLVMBuilderRef builder, const char *name, LLVMVa
 
 static LLVMValueRef call_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *operands,
                                    unsigned count) {
-  char symbol[LONGEST_NAME];
+  char symbol[MAX_NAME_LENGTH];
   snprintf(symbol, sizeof symbol, "llvm.%s", name);
   return ir_build_intrinsic(builder, symbol, operands, count);
 }
@@ -127,7 +128,7 @@ static const struct operation operations[] = {
     {"lround", build_rounding, IR_GPU},
 };
 
-/* NVIDIA's back end takes x - trunc(x / y) * y, which is wrong for a large quotient. */
+/* NVIDIA's back end computes x - trunc(x / y) * y, which is wrong for a large quotient. */
 static const struct operation frem = {"fmod", call_vendor, IR_NVIDIA};
 
 static bool is_intrinsic(LLVMValueRef function, const char *name) {
@@ -164,7 +165,7 @@ static LLVMValueRef build(LLVMBuilderRef builder, const struct operation *operat
                           LLVMValueRef instruction, LLVMTypeRef type) {
   unsigned count = LLVMIsACallInst(instruction) ? LLVMGetNumArgOperands(instruction) : 2;
   bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
-  LLVMValueRef result = LLVMGetPoison(type), operands[MOST_OPERANDS] = {0};
+  LLVMValueRef result = LLVMGetPoison(type), operands[MAX_OPERANDS] = {0};
   for (unsigned lane = 0; lane < (is_vector ? LLVMGetVectorSize(type) : 1); lane++) {
     LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(LLVMGetTypeContext(type)), lane, 0);
     for (unsigned i = 0; i < count; i++) {
@@ -178,7 +179,7 @@ static LLVMValueRef build(LLVMBuilderRef builder, const struct operation *operat
   return result;
 }
 
-/* `results` has an entry for each member if the instructions give pairs. Frees the list. */
+/* `results` has an entry for each member if the instructions return pairs. Frees the list. */
 static void replace(struct ir_list instructions, const struct operation *results, bool are_pairs) {
   IR_EACH (instruction, instructions) {
     if (!needs_repair(instruction))
@@ -200,7 +201,7 @@ static void replace(struct ir_list instructions, const struct operation *results
   ir_list_free(&instructions);
 }
 
-void lt_lower_maths(LLVMModuleRef module) {
+void lt_lower_maths_intrinsics(LLVMModuleRef module) {
   enum ir_target target = ir_target_of(module);
   struct ir_list remainders = {0};
   IR_EACH_FUNCTION (function, module) {

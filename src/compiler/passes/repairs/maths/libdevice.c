@@ -1,7 +1,8 @@
-/* Links what a program for NVIDIA still lacks of libdevice, the vendor's libm.
+/* Links the functions of libdevice, NVIDIA's libm, that a program still lacks.
  *
- * clang links it into each file before any pass runs, and flang not at all. So the calls that
- * maths.c and Lighter's libm make to `__nv_*` are met here. Other programs never open the file. */
+ * clang links libdevice into each file before any pass runs, and flang does not link it at all. So
+ * this pass resolves the `__nv_*` calls that intrinsics.c and Lighter's libm make. A program
+ * without such calls never opens the library. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 #include "compiler/passes/common/library.h"
 #include "compiler/passes/passes.h"
 
-static LLVMValueRef first_wanted(LLVMModuleRef module) {
+static LLVMValueRef first_libdevice_call(LLVMModuleRef module) {
   IR_EACH_FUNCTION (function, module)
     if (LLVMIsDeclaration(function) && ir_name_starts(function, "__nv_"))
       IR_EACH_USE (use, function)
@@ -18,8 +19,8 @@ static LLVMValueRef first_wanted(LLVMModuleRef module) {
   return NULL;
 }
 
-/* Most functions of floats ask whether to flush subnormal numbers. At the link only the back end
- * would answer, and the optimiser would have to keep both versions. */
+/* Most `float` functions call __nvvm_reflect to ask whether to flush subnormal numbers. At the link
+ * only the back end would resolve that call, and the optimiser would have to keep both versions. */
 static void answer_flush_queries(LLVMModuleRef module) {
   static const char flag[] = "nvvm-reflect-ftz", question[] = "__CUDA_FTZ";
   LLVMMetadataRef setting = LLVMGetModuleFlag(module, flag, strlen(flag));
@@ -38,7 +39,7 @@ static void answer_flush_queries(LLVMModuleRef module) {
 }
 
 void lt_link_libdevice(LLVMModuleRef module) {
-  LLVMValueRef call = first_wanted(module);
+  LLVMValueRef call = first_libdevice_call(module);
   if (!call)
     return;
   const char *path = getenv("LIGHTER_CC_LIBDEVICE");

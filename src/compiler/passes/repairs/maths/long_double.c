@@ -2,9 +2,10 @@
  *
  * clang refuses these types in a user's code for NVIDIA, but not in system headers such as
  * <random>, and not for AMD. The values keep the host's format, so that mapped data needs no
- * conversion, and each operation becomes a call of src/device/support/wide_float.c. Functions that
- * it lacks are refused. NVIDIA's back end cannot even move an x86_fp80, so those become integers,
- * in variables too. Nor can it convert between __int128 and any floating-point type. */
+ * conversion, and each operation becomes a call of the device's support library "wide_float".
+ * Functions that the library lacks are refused. NVIDIA's back end cannot even move an x86_fp80, so
+ * those become integers, in variables too. That back end also cannot convert between __int128 and
+ * any floating-point type, so the library does that too. */
 #include <float.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <math.h>
@@ -65,7 +66,7 @@ static LLVMValueRef as_integer(LLVMBuilderRef builder, LLVMValueRef value) {
   return LLVMBuildBitCast(builder, value, integer_like(LLVMTypeOf(value)), "");
 }
 
-/* The library takes and gives every number as 128 bits. */
+/* The library takes and returns every number as 128 bits. */
 static LLVMValueRef to_bits(LLVMBuilderRef builder, LLVMValueRef value, bool is_signed) {
   LLVMTypeRef bits = LLVMInt128TypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)));
   return LLVMBuildIntCast2(builder, as_integer(builder, value), bits, is_signed, "");
@@ -113,7 +114,7 @@ static LLVMValueRef compare(LLVMBuilderRef builder, LLVMRealPredicate predicate,
       "");
 }
 
-/* `x`, with its sign flipped if that of `y` is set. */
+/* Returns `x`, with its sign flipped if the sign bit of `y` is set. */
 static LLVMValueRef flip_sign(LLVMBuilderRef builder, LLVMValueRef x, LLVMValueRef y) {
   LLVMValueRef mask = as_integer(builder, LLVMConstReal(LLVMTypeOf(x), -0.0));
   LLVMValueRef sign = LLVMBuildAnd(builder, as_integer(builder, y), mask, "");
@@ -126,7 +127,7 @@ static LLVMValueRef negate(LLVMBuilderRef builder, LLVMValueRef x) {
 }
 
 /* <random> takes the logarithm of a constant for each number that it draws, and LLVM does not fold
- * that. The compiler's own long double is the one that the program's host has. */
+ * that, so this does. The compiler's own long double has the same format as the program's host. */
 static LLVMValueRef logarithm(LLVMBuilderRef builder, LLVMValueRef x) {
   if (!LLVMIsAConstantFP(x) || format_of(LLVMTypeOf(x)) != LDBL_MANT_DIG)
     return compute(builder, "__lighter_wide_log", x, NULL);
@@ -196,7 +197,7 @@ static LLVMValueRef build_load(LLVMBuilderRef builder, LLVMValueRef load) {
   return LLVMBuildBitCast(builder, bits, LLVMTypeOf(load), "");
 }
 
-/* Null if the instruction stays. */
+/* Builds the instruction's replacement. Returns null if the instruction stays. */
 static LLVMValueRef build(LLVMBuilderRef builder, LLVMValueRef instruction) {
   LLVMValueRef x = LLVMGetOperand(instruction, 0);
   LLVMValueRef y = LLVMGetNumOperands(instruction) > 1 ? LLVMGetOperand(instruction, 1) : NULL;
@@ -242,7 +243,8 @@ static struct ir_list wide_instructions(LLVMModuleRef module) {
   return found;
 }
 
-/* Each value now comes from a cast of an integer, and goes to a cast back. */
+/* After the rewrite, each wide value is a bitcast from an integer that is cast straight back. This
+ * removes those pairs of casts. */
 static void remove_casts(LLVMModuleRef module) {
   struct ir_list casts = wide_instructions(module), sources = {0};
   IR_EACH (cast, casts) {
@@ -269,7 +271,8 @@ static void remove_casts(LLVMModuleRef module) {
   ir_list_free(&casts);
 }
 
-/* NVIDIA's calls cannot pass an x86_fp80. Only system headers get to make such calls. */
+/* NVIDIA's calls cannot pass an x86_fp80. clang allows such calls only in system headers, and they
+ * are inlined. */
 static void inline_wide_calls(LLVMModuleRef module, const struct ir_list *instructions) {
   bool has_any = false;
   IR_EACH (call, *instructions) {
@@ -299,7 +302,8 @@ static bool holds_x87(LLVMTypeRef type) {
   return format_of(type) == LT_FORMAT_X87;
 }
 
-/* The same bytes, with an integer for each x86_fp80. Both take 16 bytes, aligned alike. */
+/* Returns the constant with an i128 in place of each x86_fp80. Both take 16 bytes, with the same
+ * alignment. */
 static LLVMValueRef without_x87(LLVMBuilderRef builder, LLVMValueRef constant) {
   LLVMTypeRef type = LLVMTypeOf(constant);
   if (format_of(type) == LT_FORMAT_X87)

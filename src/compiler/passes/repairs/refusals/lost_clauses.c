@@ -1,5 +1,6 @@
 /* Refuses clauses that clang 22 accepts and then ignores or garbles. They leave no trace in the IR,
- * so nothing can be repaired, and the pass reads each compiled construct's directive instead. */
+ * so they cannot be repaired. The pass finds them in the source text of each compiled construct's
+ * directive. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,10 +13,10 @@ static bool starts(const char *text, const char *prefix) {
   return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* Whether `word` opens an argument of a clause of that name. */
+/* Whether `word` begins an argument of a clause of that name. */
 static bool has_modifier(const char *directive, const char *name, const char *word) {
   for (const char *clause = directive; (clause = ir_find_clause(clause, name));) {
-    const char *end = ir_skip_group(clause);
+    const char *end = ir_skip_brackets(clause);
     for (; clause < end; clause++)
       if ((*clause == '(' || *clause == ',') && starts(clause + 1, word))
         return true;
@@ -23,7 +24,7 @@ static bool has_modifier(const char *directive, const char *name, const char *wo
   return false;
 }
 
-/* A directive has several places in a row, and `last` keeps it from being refused for each. */
+/* One directive yields several locations in a row. `last` keeps it from being refused for each. */
 static void check(struct ir_source *source, struct ir_place place, struct ir_place *last) {
   if (!place.line || (place.line == last->line && place.file_length == last->file_length &&
                       !memcmp(place.file, last->file, place.file_length)))
@@ -49,7 +50,7 @@ void lt_refuse_lost_clauses(LLVMModuleRef module) {
   struct ir_place last = {0};
   IR_EACH_GLOBAL (global, module)
     check(&source, ir_place_of_ident(global), &last);
-  /* A mapper is no construct, but it declares its variable within its directive. */
+  /* A mapper has no ident_t, but its variable is declared within its directive. */
   struct ir_list pushes = ir_calls_of(LLVMGetNamedFunction(module, "__tgt_push_mapper_component"));
   IR_EACH (push, pushes)
     check(&source, ir_place_of_declaration(LLVMGetOperand(push, PUSH_NAME)), &last);

@@ -1,8 +1,9 @@
-/* Refuses target regions that the host's compiler and the device's read differently.
+/* Refuses target regions that the host's compiler and the device's see differently.
  *
  * A metadirective or an #ifdef can make a region use other variables on the device, or not exist
  * there. The host would then pass a kernel the wrong arguments, or ask for one that is not in the
- * image. Which argument was meant for which parameter is no longer known. */
+ * image. That cannot be repaired, because the IR no longer says which argument was meant for which
+ * parameter. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,7 +39,7 @@ void lt_check_regions(LLVMModuleRef device, LLVMModuleRef host) {
     LLVMValueRef kernel = LLVMGetNamedFunction(device, name);
     if (region && !kernel)
       check_missing(host, region);
-    /* A kernel's first parameter is the runtime's. */
+    /* A kernel's first parameter is the launch environment. */
     else if (region && LLVMCountParams(kernel) != LLVMCountParams(region) + 1)
       ir_refuse(
           kernel,

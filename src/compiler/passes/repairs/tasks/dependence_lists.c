@@ -2,14 +2,15 @@
  *
  * flang fills that list just before the call that takes it, but allocates it at the start of the
  * procedure, outside any `parallel`. So all threads write to one list, and a task may get another's
- * dependences. The outlined region loads the list's address; a local takes its place. Nothing else
- * uses the list, and the runtime has done with it when the call returns. */
+ * dependences. Where the outlined region loads the list's address, the pass substitutes a local.
+ * Nothing else uses the list, and the runtime has finished with it when the call returns. */
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-/* The type that the instruction indexes, if that is flang's list of dependences. */
+/* Returns the type that the instruction indexes if that is flang's list of dependences, and
+ * otherwise null. */
 static LLVMTypeRef indexed_list(LLVMValueRef instruction) {
   if (!LLVMIsAGetElementPtrInst(instruction))
     return NULL;
@@ -37,6 +38,6 @@ static void repair(LLVMValueRef call) {
 }
 
 void lt_repair_dependence_lists(LLVMModuleRef module) {
-  ir_each_call_starting(module, "__kmpc_omp_task_with_deps", repair);
-  ir_each_call_starting(module, "__kmpc_omp_wait_deps", repair);
+  ir_each_call_with_prefix(module, "__kmpc_omp_task_with_deps", repair);
+  ir_each_call_with_prefix(module, "__kmpc_omp_wait_deps", repair);
 }

@@ -1,13 +1,13 @@
 /* Makes a Fortran task with `detach` wait for its event.
  *
  * flang asks libomp for the event, but does not mark the task as detachable. So the task completes
- * when its body ends, those that depend on it start too soon, and omp_fulfill_event uses freed
- * memory. */
+ * when its body ends, tasks that depend on it start too soon, and omp_fulfill_event uses freed
+ * memory. The pass sets the missing flag where the task is allocated. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-enum { TASK = 2 };  /* of __kmpc_task_allow_completion_event */
-enum { FLAGS = 2 }; /* of __kmpc_omp_task_alloc */
+enum { TASK = 2 };  /* an argument of __kmpc_task_allow_completion_event */
+enum { FLAGS = 2 }; /* an argument of __kmpc_omp_task_alloc */
 enum { IS_DETACHED = 0x40 };
 
 static void repair(LLVMValueRef request) {
@@ -23,5 +23,5 @@ static void repair(LLVMValueRef request) {
 }
 
 void lt_repair_detached_tasks(LLVMModuleRef module) {
-  ir_each_call_starting(module, "__kmpc_task_allow_completion_event", repair);
+  ir_each_call_with_prefix(module, "__kmpc_task_allow_completion_event", repair);
 }

@@ -1,17 +1,18 @@
-/* Repairs tasks that a team makes outside any parallel region, on a CPU.
+/* Repairs tasks that a team creates outside any parallel region, on a CPU.
  *
  * libomp has nowhere to queue such a task unless the team can have only one thread, and crashes.
- * Any task may be one, since a team in another file may call its function. So each acts as if
- * it had the clause
+ * Any task may be affected, since a team in another file may call its function. So the pass makes
+ * each task act as if it had the clause
  *
  *     if (omp_in_parallel() || omp_get_num_threads() == 1)
  *
  * which is false only in a team's own code, where libomp counts the threads that wait for a region.
- * A target construct with `nowait` becomes such a task too. narrow_teams.c sees to the rest. */
+ * A target construct with `nowait` becomes such a task too. single_thread_teams.c handles the cases
+ * that this test cannot. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-enum { WHERE = 0, THREAD };                    /* arguments of most calls of libomp */
+enum { IDENT = 0, THREAD };                    /* arguments of most calls of libomp */
 enum { FLAGS = 2, DEVICE = 6 };                /* of the calls that allocate a task */
 enum { TASK = 2, CONDITION, DEPENDENCES = 3 }; /* of the calls that submit a task */
 enum { IS_TIED = 0x1 };
@@ -23,13 +24,13 @@ static LLVMValueRef build_query(LLVMBuilderRef builder, LLVMValueRef call, const
 
 static LLVMValueRef build_can_defer(LLVMBuilderRef builder, LLVMValueRef call) {
   LLVMValueRef threads = build_query(builder, call, "omp_get_num_threads");
-  LLVMValueRef is_alone =
+  LLVMValueRef is_single_thread =
       LLVMBuildICmp(builder, LLVMIntEQ, threads, LLVMConstInt(LLVMTypeOf(threads), 1, false), "");
   LLVMValueRef in_parallel = build_query(builder, call, "omp_in_parallel");
-  return LLVMBuildOr(builder, is_alone, LLVMBuildIsNotNull(builder, in_parallel, ""), "");
+  return LLVMBuildOr(builder, is_single_thread, LLVMBuildIsNotNull(builder, in_parallel, ""), "");
 }
 
-/* Where the task cannot be deferred, the argument gets `set` bits and keeps only `kept` ones. */
+/* Where the task cannot be deferred, the argument becomes (argument & kept) | set. */
 static void change_argument(LLVMValueRef call, unsigned index, uint32_t kept, uint32_t set) {
   LLVMValueRef usual = LLVMGetOperand(call, index);
   LLVMTypeRef type = LLVMTypeOf(usual);
@@ -41,8 +42,8 @@ static void change_argument(LLVMValueRef call, unsigned index, uint32_t kept, ui
   LLVMDisposeBuilder(builder);
 }
 
-/* libomp notes an untied task in the queue that it lacks. */
-static void tie(LLVMValueRef allocation) {
+/* libomp records an untied task in the queue, so a task that has no queue must be tied. */
+static void make_tied(LLVMValueRef allocation) {
   LLVMValueRef flags = LLVMIsAConstantInt(LLVMGetOperand(allocation, FLAGS));
   if (!flags || !(LLVMConstIntGetZExtValue(flags) & IS_TIED))
     change_argument(allocation, FLAGS, UINT32_MAX, IS_TIED);
@@ -61,29 +62,30 @@ static void build_run(LLVMBuilderRef builder, LLVMValueRef thread, LLVMValueRef 
 }
 
 static void build_undeferred(LLVMBuilderRef builder, LLVMValueRef submit) {
-  LLVMValueRef where = LLVMGetOperand(submit, WHERE), thread = LLVMGetOperand(submit, THREAD);
+  LLVMValueRef ident = LLVMGetOperand(submit, IDENT), thread = LLVMGetOperand(submit, THREAD);
   LLVMValueRef task = LLVMGetOperand(submit, TASK);
   if (!ir_callee(task)) { /* an untied task submits itself again, for its next part */
     build_run(builder, thread, task);
     return;
   }
-  LLVMTypeRef nothing = LLVMVoidTypeInContext(LLVMGetTypeContext(LLVMTypeOf(task)));
+  LLVMTypeRef void_type = LLVMVoidTypeInContext(LLVMGetTypeContext(LLVMTypeOf(task)));
   if (LLVMGetNumArgOperands(submit) > DEPENDENCES) {
-    LLVMValueRef arguments[6] = {where, thread};
+    LLVMValueRef arguments[6] = {ident, thread};
     for (unsigned i = 0; i < 4; i++) /* two lists, each after its count */
       arguments[2 + i] = LLVMGetOperand(submit, DEPENDENCES + i);
-    ir_build_call(builder, "__kmpc_omp_wait_deps", nothing, arguments, 6);
+    ir_build_call(builder, "__kmpc_omp_wait_deps", void_type, arguments, 6);
   }
-  LLVMValueRef arguments[] = {where, thread, task};
-  ir_build_call(builder, "__kmpc_omp_task_begin_if0", nothing, arguments, 3);
+  LLVMValueRef arguments[] = {ident, thread, task};
+  ir_build_call(builder, "__kmpc_omp_task_begin_if0", void_type, arguments, 3);
   build_run(builder, thread, task);
-  ir_build_call(builder, "__kmpc_omp_task_complete_if0", nothing, arguments, 3);
+  ir_build_call(builder, "__kmpc_omp_task_complete_if0", void_type, arguments, 3);
 }
 
-/* Two ways that join: one with the call, where a task can be deferred, and one without. */
+/* An if-else around a call. The first arm has the call, and runs where tasks can be deferred. The
+ * second starts empty. */
 struct choice {
-  LLVMBasicBlockRef ways[2], rest;
-  LLVMBuilderRef builder; /* in the second way; the caller disposes of it */
+  LLVMBasicBlockRef arms[2], rest;
+  LLVMBuilderRef builder; /* in the second arm; the caller disposes of it */
 };
 
 static struct choice add_choice(LLVMValueRef call) {
@@ -118,7 +120,8 @@ static void repair_task(LLVMValueRef submit) {
   LLVMDisposeBuilder(builder);
 }
 
-/* libomp would give a target construct's task to its helper threads, through the queue. */
+/* libomp would give a target construct's task to its helper threads, through the queue. Where there
+ * is none, it becomes an ordinary task. */
 static void repair_target_task(LLVMValueRef allocation) {
   LLVMValueRef arguments[DEVICE];
   for (unsigned i = 0; i < DEVICE; i++)
@@ -129,7 +132,7 @@ static void repair_target_task(LLVMValueRef allocation) {
   LLVMPositionBuilderBeforeInstrAndDbgRecords(choice.builder, LLVMGetFirstInstruction(choice.rest));
   LLVMValueRef task = LLVMBuildPhi(choice.builder, LLVMTypeOf(allocation), "");
   LLVMReplaceAllUsesWith(allocation, task);
-  LLVMAddIncoming(task, tasks, choice.ways, 2);
+  LLVMAddIncoming(task, tasks, choice.arms, 2);
   LLVMDisposeBuilder(choice.builder);
 }
 
@@ -141,7 +144,7 @@ void lt_repair_team_tasks(LLVMModuleRef module) {
       repair_task(call);
     ir_list_free(&calls);
   }
-  ir_each_call_starting(module, "__kmpc_omp_target_task_alloc", repair_target_task);
-  ir_each_call_starting(module, "__kmpc_taskloop", repair_taskloop);
-  ir_each_call_starting(module, "__kmpc_omp_task_alloc", tie);
+  ir_each_call_with_prefix(module, "__kmpc_omp_target_task_alloc", repair_target_task);
+  ir_each_call_with_prefix(module, "__kmpc_taskloop", repair_taskloop);
+  ir_each_call_with_prefix(module, "__kmpc_omp_task_alloc", make_tied);
 }
