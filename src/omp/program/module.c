@@ -183,7 +183,7 @@ static lt_status serve_device_runtime(struct omp_module *module) {
 }
 
 /* An AMD image with this variable has faster atomics that fail on the host's memory, and uses them
- * while it is 0. See src/compiler/passes/repairs/host_atomics.c. */
+ * while it is 0. See src/compiler/passes/repairs/atomics/host_atomics.c. */
 static const char reaches_host_memory[] = "__lighter_reaches_host_memory";
 
 /* Defined if the program is linked with HIP, whose allocations Lighter cannot see. */

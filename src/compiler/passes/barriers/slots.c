@@ -63,8 +63,8 @@ static LLVMValueRef choose_slot(struct slots *slots, const struct segments *segm
   return slot;
 }
 
-static void copy_before(LLVMValueRef place, LLVMValueRef to, LLVMValueRef from) {
-  LLVMBuilderRef builder = ir_builder_before(place);
+static void copy_before(LLVMValueRef instruction, LLVMValueRef to, LLVMValueRef from) {
+  LLVMBuilderRef builder = ir_builder_before(instruction);
   LLVMBuildStore(builder, LLVMBuildLoad2(builder, LLVMGetAllocatedType(from), from, ""), to);
   LLVMDisposeBuilder(builder);
 }

@@ -161,7 +161,7 @@ void ir_run_llvm_passes_on(LLVMValueRef function, const char *passes);
 
 /* A line of a source file. `file` is borrowed and has no terminator, and the line is 0 if it is
  * unknown. */
-struct ir_place {
+struct ir_location {
   const char *file;
   unsigned file_length, line;
 };
@@ -174,8 +174,8 @@ unsigned ir_line_in_name(LLVMValueRef function);
  * (an instruction or a function), and the message, which should say what to write instead. The call
  * returns, and the build fails once the pass has finished. */
 __attribute__((format(printf, 2, 3))) void ir_refuse(LLVMValueRef where, const char *format, ...);
-__attribute__((format(printf, 2, 3))) void ir_refuse_at(struct ir_place place, const char *format,
-                                                        ...);
+__attribute__((format(printf, 2, 3))) void ir_refuse_at(struct ir_location location,
+                                                        const char *format, ...);
 
 /* Returns how many errors the calling thread has reported so far. */
 unsigned ir_refusal_count(void);

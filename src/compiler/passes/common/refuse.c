@@ -24,24 +24,24 @@ static LLVMValueRef function_at(LLVMValueRef where) {
   return LLVMIsAFunction(where) ? where : ir_function_of(where);
 }
 
-static struct ir_place place_of(LLVMValueRef where) {
-  struct ir_place place = {.line = LLVMGetDebugLocLine(where)};
-  if (place.line)
-    place.file = LLVMGetDebugLocFilename(where, &place.file_length);
-  if (place.file_length)
-    return place;
+static struct ir_location location_of(LLVMValueRef where) {
+  struct ir_location location = {.line = LLVMGetDebugLocLine(where)};
+  if (location.line)
+    location.file = LLVMGetDebugLocFilename(where, &location.file_length);
+  if (location.file_length)
+    return location;
   size_t length;
   const char *file = LLVMGetSourceFileName(LLVMGetGlobalParent(function_at(where)), &length);
-  return (struct ir_place){file, (unsigned)length, ir_line_in_name(function_at(where))};
+  return (struct ir_location){file, (unsigned)length, ir_line_in_name(function_at(where))};
 }
 
 /* The message also names `function`, unless that is null. */
 __attribute__((format(printf, 3, 0))) static void
-refuse(struct ir_place place, LLVMValueRef function, const char *format, va_list arguments) {
+refuse(struct ir_location location, LLVMValueRef function, const char *format, va_list arguments) {
   refusals++;
-  fprintf(stderr, "lighter: error: %.*s:", (int)place.file_length, place.file);
-  if (place.line)
-    fprintf(stderr, "%u:", place.line);
+  fprintf(stderr, "lighter: error: %.*s:", (int)location.file_length, location.file);
+  if (location.line)
+    fprintf(stderr, "%u:", location.line);
   if (function)
     fprintf(stderr, " in %s:", ir_name(function));
   fputc(' ', stderr);
@@ -52,14 +52,14 @@ refuse(struct ir_place place, LLVMValueRef function, const char *format, va_list
 void ir_refuse(LLVMValueRef where, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  refuse(place_of(where), LLVMGetDebugLocLine(where) ? NULL : function_at(where), format,
+  refuse(location_of(where), LLVMGetDebugLocLine(where) ? NULL : function_at(where), format,
          arguments);
   va_end(arguments);
 }
 
-void ir_refuse_at(struct ir_place place, const char *format, ...) {
+void ir_refuse_at(struct ir_location location, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  refuse(place, NULL, format, arguments);
+  refuse(location, NULL, format, arguments);
   va_end(arguments);
 }

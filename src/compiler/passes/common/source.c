@@ -19,28 +19,29 @@ static const char *separator(const char *text, int number) {
 }
 
 /* Both kinds of text end in ";line;column;;". The file's name lies between the two separators. */
-static struct ir_place place_between(const char *text, const char *before, const char *after) {
+static struct ir_location location_between(const char *text, const char *before,
+                                           const char *after) {
   if (!before || !after || before >= after)
-    return (struct ir_place){0};
-  return (struct ir_place){before + 1, (unsigned)(after - before - 1),
-                           (unsigned)strtoul(separator(text, 4) + 1, NULL, 10)};
+    return (struct ir_location){0};
+  return (struct ir_location){before + 1, (unsigned)(after - before - 1),
+                              (unsigned)strtoul(separator(text, 4) + 1, NULL, 10)};
 }
 
 /* The text starts with ";file;function". */
-struct ir_place ir_place_of_ident(LLVMValueRef ident) {
+struct ir_location ir_location_of_ident(LLVMValueRef ident) {
   LLVMValueRef global = LLVMIsAGlobalVariable(ir_strip_casts(ident));
   LLVMValueRef fields = global ? LLVMIsAConstantStruct(LLVMGetInitializer(global)) : NULL;
   const char *type = fields ? LLVMGetStructName(LLVMTypeOf(fields)) : NULL;
   const char *text = type && !strcmp(type, "struct.ident_t")
                          ? ir_string(LLVMGetOperand(fields, IDENT_TEXT))
                          : NULL;
-  return place_between(text, text, separator(text, 5));
+  return location_between(text, text, separator(text, 5));
 }
 
 /* The text starts with ";item;file". */
-struct ir_place ir_place_of_declaration(LLVMValueRef name) {
+struct ir_location ir_location_of_declaration(LLVMValueRef name) {
   const char *text = ir_string(name);
-  return place_between(text, text && *text ? strchr(text + 1, ';') : NULL, separator(text, 4));
+  return location_between(text, text && *text ? strchr(text + 1, ';') : NULL, separator(text, 4));
 }
 
 void ir_source_free(struct ir_source *source) {
@@ -50,9 +51,9 @@ void ir_source_free(struct ir_source *source) {
   *source = (struct ir_source){0};
 }
 
-static void read_file(struct ir_source *source, struct ir_place place) {
+static void read_file(struct ir_source *source, struct ir_location location) {
   ir_source_free(source);
-  source->path = memcpy(ir_allocate(place.file_length, 1), place.file, place.file_length);
+  source->path = memcpy(ir_allocate(location.file_length, 1), location.file, location.file_length);
   FILE *file = fopen(source->path, "re");
   if (!file)
     return;
@@ -91,14 +92,14 @@ static size_t strip_line(const char *text, char *out) {
   return length;
 }
 
-char *ir_directive_at(struct ir_source *source, struct ir_place place) {
+char *ir_directive_at(struct ir_source *source, struct ir_location location) {
   static const char opening[] = "#pragmaomp";
-  if (place.line && (!source->path || strlen(source->path) != place.file_length ||
-                     memcmp(source->path, place.file, place.file_length) != 0))
-    read_file(source, place);
+  if (location.line && (!source->path || strlen(source->path) != location.file_length ||
+                        memcmp(source->path, location.file, location.file_length) != 0))
+    read_file(source, location);
   const char *text = "";
-  if (place.line && place.line <= source->line_count) {
-    size_t line = place.line - 1;
+  if (location.line && location.line <= source->line_count) {
+    size_t line = location.line - 1;
     while (line && is_escaped(source->text, source->text + source->line_starts[line] - 1))
       line--;
     text = source->text + source->line_starts[line];

@@ -8,11 +8,11 @@
 
 /* Returns the location in the `ident_t` that a construct passes to the runtime. The line is 0 if it
  * is unknown, or if `ident` is some other value. */
-struct ir_place ir_place_of_ident(LLVMValueRef ident);
+struct ir_location ir_location_of_ident(LLVMValueRef ident);
 
 /* Returns where a mapped variable is declared. `name` is the string that clang passes to the
  * runtime to describe the map. */
-struct ir_place ir_place_of_declaration(LLVMValueRef name);
+struct ir_location ir_location_of_declaration(LLVMValueRef name);
 
 /* A cache of the source file that was read last. Initialise with {0}. */
 struct ir_source {
@@ -23,7 +23,7 @@ struct ir_source {
 /* Returns the `#pragma omp` directive that covers that line, without comments or white space, as in
  * "#pragmaomptarget...". The result is empty if there is no directive or the file cannot be read.
  * The caller frees it. */
-char *ir_directive_at(struct ir_source *source, struct ir_place place);
+char *ir_directive_at(struct ir_source *source, struct ir_location location);
 void ir_source_free(struct ir_source *source);
 
 /* `text` points to a bracket or a parenthesis. Returns what follows the matching one, or the end of

@@ -43,7 +43,7 @@ void lt_strip_locations(LLVMModuleRef module) {
   static const char unknown[] = ";unknown;unknown;0;0;;";
   struct ir_list idents = {0}, texts = {0}, names = {0};
   IR_EACH_GLOBAL (global, module)
-    if (ir_place_of_ident(global).line)
+    if (ir_location_of_ident(global).line)
       ir_list_add(&idents, global);
     else if (is_description(global))
       ir_list_add(&texts, global);

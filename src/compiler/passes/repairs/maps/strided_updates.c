@@ -100,7 +100,7 @@ static bool is_part_of_row(struct subscript inner, const struct ir_map_item *ite
 
 /* Refuses a section that clang wrongly passes as contiguous. The map's name is the list item, up to
  * the last subscript that clang used. */
-static void check_contiguous(const struct ir_map_item *item, struct ir_place place,
+static void check_contiguous(const struct ir_map_item *item, struct ir_location location,
                              struct ir_source *source) {
   const char *name = item->name + 1, *subscript;
   int length = (int)strcspn(name, ";");
@@ -109,7 +109,7 @@ static void check_contiguous(const struct ir_map_item *item, struct ir_place pla
     if (has_step(read_subscript(subscript)) &&
         !is_default(read_subscript(subscript).parts[1], '1')) {
       ir_refuse_at(
-          place,
+          location,
           "clang 22 ignores the step of %.*s, which is not a constant above 1; write such a "
           "constant or no step, or update each element or row in a loop",
           length, name);
@@ -117,11 +117,11 @@ static void check_contiguous(const struct ir_map_item *item, struct ir_place pla
     }
   if (!count)
     return;
-  char *directive = ir_directive_at(source, place);
+  char *directive = ir_directive_at(source, location);
   const char *written = find_item(directive, name, count);
   for (; written && (subscript = subscript_at(written, count)); count++)
     if (is_part_of_row(read_subscript(subscript), item)) {
-      ir_refuse_at(place,
+      ir_refuse_at(location,
                    "clang 22 ignores the %.*s after %.*s, and would move whole rows; update each "
                    "row in a loop",
                    (int)(ir_skip_brackets(subscript) - subscript), subscript, length, name);
@@ -138,7 +138,7 @@ static void visit(struct ir_construct *construct, void *source) {
     if (tgt_map_is_strided(item->type) && item->dimensions_store)
       start_at_first_element(item);
     else if (construct->is_update && item->name && tgt_map_copies(item->type))
-      check_contiguous(item, ir_place_of_ident(construct->ident), source);
+      check_contiguous(item, ir_location_of_ident(construct->ident), source);
   }
 }
 

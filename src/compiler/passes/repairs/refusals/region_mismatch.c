@@ -16,12 +16,12 @@ static void check_missing(LLVMModuleRef host, LLVMValueRef region) {
   struct ir_source source = {0};
   unsigned line = ir_line_in_name(region);
   IR_EACH_GLOBAL (global, host) {
-    struct ir_place place = ir_place_of_ident(global);
-    char *directive = place.line == line ? ir_directive_at(&source, place) : NULL;
+    struct ir_location location = ir_location_of_ident(global);
+    char *directive = location.line == line ? ir_directive_at(&source, location) : NULL;
     bool is_metadirective = directive && strstr(directive, "metadirective");
     free(directive);
     if (is_metadirective) {
-      ir_refuse_at(place,
+      ir_refuse_at(location,
                    "clang 22 builds no kernel for a `target` that a metadirective chooses on "
                    "the host alone; write the `target` directive outside the metadirective");
       break;
