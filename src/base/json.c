@@ -1,8 +1,10 @@
+/* Implements the JSON writer. Strings are checked as UTF-8 while they are escaped, because names
+ * from files and drivers may hold any bytes. */
 #include "base/json.h"
 
 #include <inttypes.h>
 
-/* The length of the character at `at` if it may stand in a string as it is, or else 0. */
+/* Returns the length of the UTF-8 character at `at`, or 0 if it is invalid or must be escaped. */
 static size_t plain_length(const unsigned char *at) {
   if (*at < 0x80)
     return *at >= ' ' && *at != '"' && *at != '\\';

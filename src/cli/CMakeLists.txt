@@ -1,6 +1,6 @@
 lighter_layer(cli redirect.c ^selftest/)
 add_executable(lighter_tool)
-target_link_libraries(lighter_tool PRIVATE lighter_cli lighter lighter_contents)
+target_link_libraries(lighter_tool PRIVATE lighter_cli lighter_json lighter lighter_contents)
 set_target_properties(lighter_tool PROPERTIES OUTPUT_NAME lighter
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin" INSTALL_RPATH "$ORIGIN/../lib/lighter")
 

@@ -1,7 +1,7 @@
 # liblighter opens this, from its own folder, only to profile, trace or check.
 lighter_layer(diagnostics)
 add_library(lighter_observer MODULE)
-target_link_libraries(lighter_observer PRIVATE lighter_diagnostics lighter lighter_contents)
+target_link_libraries(lighter_observer PRIVATE lighter_diagnostics lighter_json lighter lighter_contents)
 set_target_properties(lighter_observer PROPERTIES OUTPUT_NAME lighter-diagnostics)
 add_dependencies(lighter_tool lighter_observer)
 

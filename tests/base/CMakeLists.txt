@@ -6,6 +6,7 @@ foreach(subject copy error json range_map settings threads)
   lighter_test_program(test_base_${subject} SOURCES test_${subject}.c LIBS lighter_base)
   lighter_test(base.${subject} COMMAND test_base_${subject})
 endforeach()
+target_link_libraries(test_base_json PRIVATE lighter_json)
 
 file(CONFIGURE OUTPUT sample_library.c CONTENT "int sample;\n")
 add_library(base_sample_library SHARED "${CMAKE_CURRENT_BINARY_DIR}/sample_library.c")

@@ -1,3 +1,4 @@
+/* Tests the JSON writer: the escaping of strings, and the commas between values. */
 #include "support/test.h"
 
 #include "base/json.h"
