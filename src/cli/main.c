@@ -1,10 +1,14 @@
+/* The entry point of the `lighter` tool. It chooses the command from the first argument, or from
+ * the name of the link that it was run through. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/common/options.h"
+#include "cli/commands.h"
+#include "cli/common/spelling.h"
+#include "cli/common/util.h"
 
 static int help(int argc, char **argv);
 static int version(int argc, char **argv);
@@ -12,7 +16,7 @@ static int version(int argc, char **argv);
 static const struct command {
   const char *name;
   int (*run)(int argc, char **argv);
-  const char *summary; /* null for those that the help does not list */
+  const char *summary; /* null for the entries that the help leaves out, which come last */
 } commands[] = {
     {"info", cli_info, "List the devices, and say why a platform has none"},
     {"inspect", cli_inspect, "Show a file's device code, and which device would run it"},
@@ -43,16 +47,17 @@ static void print_overview(FILE *stream) {
         stream);
 }
 
-static int refuse_command(const char *typed) {
-  struct cli_guess guess = {.typed = typed};
+static int reject_command(const char *typed) {
+  struct cli_suggestion suggestion = {.typed = typed};
   for (size_t i = 0; i < LT_COUNT(commands); i++)
-    cli_guess_try(&guess, commands[i].name);
-  if (guess.best)
-    return cli_fail(CLI_MISUSED, "there is no command '%s'; did you mean '%s'?", typed, guess.best);
+    cli_suggestion_consider(&suggestion, commands[i].name);
+  if (suggestion.best)
+    return cli_fail(CLI_USAGE_ERROR, "there is no command '%s'; did you mean '%s'?", typed,
+                    suggestion.best);
   if (strchr(typed, '/') && access(typed, X_OK) == 0)
-    return cli_fail(CLI_MISUSED, "'%s' is no command; to run it, use `lighter run -- %s`", typed,
-                    typed);
-  return cli_fail(CLI_MISUSED, "there is no command '%s'; %ssee `lighter --help`", typed,
+    return cli_fail(CLI_USAGE_ERROR, "'%s' is no command; to run it, use `lighter run -- %s`",
+                    typed, typed);
+  return cli_fail(CLI_USAGE_ERROR, "there is no command '%s'; %ssee `lighter --help`", typed,
                   *typed == '-' ? "options go after the command, " : "");
 }
 
@@ -60,7 +65,7 @@ static int dispatch(int argc, char **argv) {
   for (size_t i = 0; i < LT_COUNT(commands); i++)
     if (!strcmp(argv[0], commands[i].name))
       return commands[i].run(argc, argv);
-  return refuse_command(argv[0]);
+  return reject_command(argv[0]);
 }
 
 static int help(int argc, char **argv) {
@@ -77,25 +82,26 @@ static int version(int argc, char **argv) {
 }
 
 /* A report that was cut short by a full disk must not look like a success. */
-static int finish(int status) {
+static int flush_output(int status) {
   if (fflush(stdout) == 0 && !ferror(stdout))
     return status;
   return cli_fail(CLI_FAILED, "cannot write to standard output: %s", strerror(errno));
 }
 
 int main(int argc, char **argv) {
-  static const char stem[] = "lighter-";
+  static const char link_prefix[] = "lighter-";
   lt_log_default_to_stderr();
 
-  /* Build systems want a compiler that is one word, such as lighter-cc. */
+  /* Build systems need a compiler with no arguments, so lighter-cc means `lighter cc`. */
   char *name = argc > 0 ? basename(argv[0]) : "";
   for (const struct command *command = commands; command->summary; command++)
-    if (!strncmp(name, stem, strlen(stem)) && !strcmp(name + strlen(stem), command->name)) {
-      argv[0] = name + strlen(stem);
-      return finish(command->run(argc, argv));
+    if (!strncmp(name, link_prefix, strlen(link_prefix)) &&
+        !strcmp(name + strlen(link_prefix), command->name)) {
+      argv[0] = name + strlen(link_prefix);
+      return flush_output(command->run(argc, argv));
     }
   if (argc > 1)
-    return finish(dispatch(argc - 1, argv + 1));
+    return flush_output(dispatch(argc - 1, argv + 1));
   print_overview(stderr);
-  return CLI_MISUSED;
+  return CLI_USAGE_ERROR;
 }

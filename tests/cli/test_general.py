@@ -49,7 +49,7 @@ class General(Case):
         os.symlink(LIGHTER, "lighter-info")
         self.assertIn("Usage: lighter info", run("./lighter-info", "-h").stdout)
 
-    def test_mistyped_words_get_a_suggestion(self):
+    def test_mistyped_names_get_a_suggestion(self):
         for typed, meant in [("inpsect", "inspect"), ("INFO", "info"), ("--info", "info"),
                              ("rn", "run"), ("fort", "fortran")]:
             self.refused(typed, saying=f"did you mean '{meant}'?")
@@ -62,7 +62,7 @@ class General(Case):
         self.refused("--json", "info", saying="options go after the command")
         self.refused("/bin/sh", saying="lighter run -- /bin/sh")
 
-    def test_missing_and_surplus_words(self):
+    def test_missing_and_extra_arguments(self):
         self.refused("inspect", saying="needs a file")
         self.refused("run", "--check", "--", saying="needs a program")
         self.refused("info", "solver", saying="lighter inspect solver")
@@ -70,6 +70,20 @@ class General(Case):
         for words in (["--trace"], ["--trace=", "true"], ["--trace", "--", "true"],
                       ["--trace", "--check", "true"]):
             self.refused("run", *words, saying="--trace lacks its FILE")
+
+    def test_only_whole_option_names_are_taken(self):
+        for typed in ("--js", "--js=1", "-json", "-help", "--hel", "-hx", "--=x"):
+            self.refused("info", typed, saying="info has no option")
+        self.refused("run", "--tra", saying="did you mean '--trace'?")
+
+    def test_options_may_follow_operands(self):
+        for variables in ({}, {"POSIXLY_CORRECT": 1}):
+            self.assertIn("Usage:", lighter("inspect", "file", "--help", **variables).stdout)
+
+    def test_any_row_of_dashes_ends_the_options(self):
+        for dashes in ("--", "---", "\u2013", "\u2014"):
+            self.refused("inspect", dashes, "--json", saying="cannot read '--json'", status=1)
+            self.assertEqual(lighter("run", dashes, "echo", dashes).stdout, f"{dashes}\n")
 
     def test_a_failed_write_is_an_error(self):
         for words in (["--help"], ["info"], ["info", "--json"], ["run", "--help"]):

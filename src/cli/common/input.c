@@ -1,3 +1,4 @@
+/* Maps a file into memory, or reads it into a buffer if it cannot be mapped, as a pipe cannot. */
 #include "cli/common/input.h"
 
 #include <errno.h>
@@ -16,25 +17,26 @@ static lt_status fail_with_errno(void) { return lt_fail(LT_ERR_HOST_IO, "%s", st
 static lt_status read_stream(int file, struct cli_input *out) {
   char *bytes = NULL;
   size_t size = 0, capacity = 0;
-  ssize_t got;
+  ssize_t length;
   do {
     if (size == capacity) {
       capacity = lt_max(64 * LT_KIB, 2 * capacity);
-      bytes = cli_allocated(realloc(bytes, capacity));
+      bytes = cli_check_alloc(realloc(bytes, capacity));
     }
-    got = read(file, bytes + size, capacity - size);
-    size += got > 0 ? (size_t)got : 0;
-  } while (got > 0 && size < LT_MAX_IMAGE_SIZE);
-  if (got == 0) {
+    length = read(file, bytes + size, capacity - size);
+    size += length > 0 ? (size_t)length : 0;
+  } while (length > 0 && size < LT_MAX_IMAGE_SIZE);
+  if (length == 0) {
     *out = (struct cli_input){bytes, size, false};
     return NULL;
   }
-  lt_status error = got < 0 ? fail_with_errno() : lt_fail(LT_ERR_INVALID_SIZE, "it does not end");
+  lt_status error =
+      length < 0 ? fail_with_errno() : lt_fail(LT_ERR_INVALID_SIZE, "it does not end");
   free(bytes);
   return error;
 }
 
-static lt_status take(int file, struct cli_input *out) {
+static lt_status load(int file, struct cli_input *out) {
   struct stat status;
   if (fstat(file, &status) != 0)
     return fail_with_errno();
@@ -50,11 +52,11 @@ static lt_status take(int file, struct cli_input *out) {
 
 lt_status cli_input_open(const char *path, struct cli_input *out) {
   if (!strcmp(path, "-"))
-    return take(STDIN_FILENO, out);
+    return load(STDIN_FILENO, out);
   int file = open(path, O_RDONLY | O_CLOEXEC);
   if (file < 0)
     return fail_with_errno();
-  lt_status error = take(file, out);
+  lt_status error = load(file, out);
   close(file);
   return error;
 }

@@ -1,51 +1,20 @@
+/* Parses a command's options with getopt_long, and writes its help and its usage errors. */
 #include "cli/common/options.h"
 
-#include <ctype.h>
+#include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_WORD = 32 };
+#include "cli/common/spelling.h"
 
-/* Includes the dashes that word processors and web pages put in place of "--". */
-static const char *skip_dashes(const char *word) {
-  static const char *const dashes[] = {"-", "\u2013", "\u2014", "\u2212"};
-  for (size_t i = 0; i < LT_COUNT(dashes);) {
-    bool matches = !strncmp(word, dashes[i], strlen(dashes[i]));
-    word += matches ? strlen(dashes[i]) : 0;
-    i = matches ? 0 : i + 1;
-  }
-  return word;
-}
+/* The '-' makes getopt_long return operands in order instead of permuting argv, even under
+ * POSIXLY_CORRECT. The ':' silences its messages, and marks a missing value. */
+#define SHORT_OPTIONS "-:h"
 
-/* Insertions, deletions, replacements and swaps of neighbours each count one. */
-static size_t edit_distance(const char *typed, size_t rows, const char *word, size_t columns) {
-  size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
-  for (size_t r = 0; r <= rows; r++)
-    for (size_t c = 0; c <= columns; c++) {
-      if (r == 0 || c == 0) {
-        cost[r][c] = r + c;
-        continue;
-      }
-      bool differs = tolower((unsigned char)typed[r - 1]) != word[c - 1];
-      cost[r][c] = lt_min(cost[r - 1][c - 1] + differs, lt_min(cost[r - 1][c], cost[r][c - 1]) + 1);
-      if (r > 1 && c > 1 && typed[r - 1] == word[c - 2] && typed[r - 2] == word[c - 1])
-        cost[r][c] = lt_min(cost[r][c], cost[r - 2][c - 2] + 1);
-    }
-  return cost[rows][columns];
-}
-
-void cli_guess_try(struct cli_guess *guess, const char *word) {
-  const char *typed = skip_dashes(guess->typed), *bare = skip_dashes(word);
-  size_t typed_length = strcspn(typed, "="), length = strlen(bare);
-  if (typed_length == 0 || lt_max(typed_length, length) > LONGEST_WORD)
-    return;
-  size_t distance = edit_distance(typed, typed_length, bare, length);
-  bool is_close = distance <= (length + 1) / 3;
-  bool is_abbreviation = !strncmp(typed, bare, typed_length);
-  if ((is_close || is_abbreviation) && (!guess->best || distance < guess->distance))
-    *guess = (struct cli_guess){guess->typed, word, distance};
-}
+/* Results of getopt_long. syntax->options[i] is returned as FIRST_OPTION + i. */
+enum { OPERAND = 1, HELP = 'h', NO_VALUE = ':', REJECTED = '?', FIRST_OPTION = UCHAR_MAX + 1 };
 
 static void print_help(const struct cli_syntax *syntax, const char *command) {
   printf("Usage: lighter %s [OPTION...]%s\n\n%s\n\nOptions:\n", command, syntax->operands,
@@ -62,57 +31,83 @@ static void print_help(const struct cli_syntax *syntax, const char *command) {
   printf("  %-18s%s\n\nExample:\n  %s\n", "-h, --help", "Show this help", syntax->example);
 }
 
-static struct cli_option *find_option(const struct cli_syntax *syntax, const char *command,
-                                      const char *word) {
-  size_t length = strcspn(word, "=");
-  struct cli_guess guess = {.typed = word};
+/* The caller frees the result. */
+static struct option *make_long_options(const struct cli_syntax *syntax) {
+  struct option *table = cli_check_alloc(calloc(syntax->option_count + 2, sizeof *table));
   for (size_t i = 0; i < syntax->option_count; i++) {
-    struct cli_option *option = &syntax->options[i];
-    if (strlen(option->name) == length && !strncmp(word, option->name, length))
-      return option;
-    cli_guess_try(&guess, option->name);
+    const struct cli_option *option = &syntax->options[i];
+    table[i] = (struct option){.name = option->name + strlen("--"),
+                               .has_arg = !option->value_name         ? no_argument
+                                          : option->value_is_optional ? optional_argument
+                                                                      : required_argument,
+                               .val = FIRST_OPTION + (int)i};
   }
-  cli_guess_try(&guess, "--help");
-  if (guess.best)
-    exit(cli_fail(CLI_MISUSED, "%s has no option '%.*s'; did you mean '%s'?", command, (int)length,
-                  word, guess.best));
-  exit(cli_fail(CLI_MISUSED, "%s has no option '%.*s'; see `lighter %s --help`", command,
-                (int)length, word, command));
+  table[syntax->option_count] = (struct option){.name = "help", .val = HELP};
+  return table;
 }
 
-/* Returns how many of the words it used. */
-static int read_value(struct cli_option *option, char **words) {
-  const char *equals = strchr(words[0], '=');
-  if (equals && !option->value_name)
-    exit(cli_fail(CLI_MISUSED, "%s takes no value", option->name));
-  if (!equals && (!option->value_name || option->value_is_optional)) {
-    option->value = "";
-    return 1;
-  }
-  option->value = equals ? equals + 1 : words[1];
-  if (!option->value || !*option->value || (!equals && !strncmp(option->value, "--", 2)))
-    exit(cli_fail(CLI_MISUSED, "%s lacks its %s", option->name, option->value_name));
-  return equals ? 1 : 2;
+static _Noreturn void reject_unknown_option(const struct cli_syntax *syntax, const char *command,
+                                            const char *typed) {
+  int length = (int)strcspn(typed, "=");
+  struct cli_suggestion suggestion = {.typed = typed};
+  for (size_t i = 0; i < syntax->option_count; i++)
+    cli_suggestion_consider(&suggestion, syntax->options[i].name);
+  cli_suggestion_consider(&suggestion, "--help");
+  if (suggestion.best)
+    exit(cli_fail(CLI_USAGE_ERROR, "%s has no option '%.*s'; did you mean '%s'?", command, length,
+                  typed, suggestion.best));
+  exit(cli_fail(CLI_USAGE_ERROR, "%s has no option '%.*s'; see `lighter %s --help`", command,
+                length, typed, command));
 }
 
-int cli_parse(const struct cli_syntax *syntax, int argc, char **argv) {
-  int count = 0;
-  bool takes_options = true;
-  for (int i = 1; i < argc;) {
-    char *word = argv[i];
-    if (!takes_options || skip_dashes(word) == word || !strcmp(word, "-")) {
-      argv[++count] = argv[i++];
-      takes_options &= !syntax->stops_at_operand;
-    } else if (!*skip_dashes(word)) {
-      takes_options = false;
-      i++;
-    } else if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
-      print_help(syntax, argv[0]);
-      return -1;
+/* Stores the option for which getopt_long returned `result`, or exits with a usage error. */
+static void store_option(const struct cli_syntax *syntax, const char *command, const char *typed,
+                         int result) {
+  int code = result == REJECTED || result == NO_VALUE ? optopt : result;
+  struct cli_option *option = code >= FIRST_OPTION ? &syntax->options[code - FIRST_OPTION] : NULL;
+  /* An abbreviation is refused, since a script that used it would break when an option is added. */
+  if (!option || strcspn(typed, "=") != strlen(option->name))
+    reject_unknown_option(syntax, command, typed);
+  if (result == REJECTED)
+    exit(cli_fail(CLI_USAGE_ERROR, "%s takes no value", option->name));
+  /* getopt_long would take the next option as the value, as in `--trace --check`. */
+  if (result == NO_VALUE ||
+      (optarg && (!*optarg || (!strchr(typed, '=') && !strncmp(optarg, "--", 2)))))
+    exit(cli_fail(CLI_USAGE_ERROR, "%s lacks its %s", option->name, option->value_name));
+  option->value = optarg ? optarg : "";
+}
+
+int cli_options_parse(const struct cli_syntax *syntax, int argc, char **argv) {
+  struct option *long_options = make_long_options(syntax);
+  int operands = 0, next = 1;
+  bool wants_help = false;
+  for (bool has_ended = false; next < argc && !has_ended && !wants_help;) {
+    char *typed = argv[next];
+    const char *name = cli_skip_dashes(typed);
+    /* To getopt_long, an option with a pasted dash is an operand, and a pasted "--" is too. */
+    bool has_dashes = name != typed && strcmp(typed, "-") != 0;
+    if (has_dashes && !*name) {
+      next++;
+      break;
+    }
+    int result = getopt_long(argc, argv, SHORT_OPTIONS, long_options, NULL);
+    next = optind;
+    if (result == OPERAND && !has_dashes) {
+      argv[++operands] = typed;
+      has_ended = syntax->stops_at_operand;
+    } else if (result == HELP && (!strcmp(typed, "-h") || !strcmp(typed, "--help"))) {
+      wants_help = true;
     } else {
-      i += read_value(find_option(syntax, argv[0], word), argv + i);
+      store_option(syntax, argv[0], typed, result);
     }
   }
-  argv[count + 1] = NULL;
-  return count;
+  free(long_options);
+  if (wants_help) {
+    print_help(syntax, argv[0]);
+    return -1;
+  }
+  while (next < argc)
+    argv[++operands] = argv[next++];
+  argv[operands + 1] = NULL;
+  return operands;
 }

@@ -1,3 +1,4 @@
+/* Implements the tool's coloured text, aligned tables and JSON documents. */
 #include "cli/common/print.h"
 
 #include <stdarg.h>
@@ -8,8 +9,8 @@
 
 #include "base/array.h"
 
-/* A longer cell, such as a C++ name, pushes aside only the rest of its own row. */
-enum { WIDEST_COLUMN = 60, MOST_COLUMNS = 8 };
+/* A cell that is wider than the limit, such as a C++ name, shifts only the rest of its own row. */
+enum { MAX_COLUMN_WIDTH = 60, MAX_COLUMNS = 8 };
 
 struct cli_cell {
   char *text;
@@ -17,8 +18,8 @@ struct cli_cell {
 };
 
 static bool wants_colour(void) {
-  const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-  return !(refusal && *refusal) && !(terminal && !strcmp(terminal, "dumb")) &&
+  const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+  return !(no_colour && *no_colour) && !(terminal && !strcmp(terminal, "dumb")) &&
          isatty(STDOUT_FILENO);
 }
 
@@ -41,14 +42,14 @@ struct cli_table cli_table_start(const char *const *headings) {
 }
 
 void cli_table_add(struct cli_table *table, enum cli_style style, const char *format, ...) {
-  table->cells = cli_allocated(lt_make_room(table->cells, table->count, sizeof *table->cells));
+  table->cells = cli_check_alloc(lt_make_room(table->cells, table->count, sizeof *table->cells));
   va_list arguments;
   va_start(arguments, format);
   table->cells[table->count++] = (struct cli_cell){cli_vformat(format, arguments), style};
   va_end(arguments);
 }
 
-/* In characters of UTF-8. */
+/* Returns the number of UTF-8 characters. */
 static size_t width_of(const char *text) {
   size_t width = 0;
   for (; *text; text++)
@@ -72,12 +73,13 @@ static void print_row(const struct cli_cell *cells, const size_t *widths, size_t
 }
 
 void cli_table_finish(struct cli_table *table, const char *before) {
-  size_t widths[MOST_COLUMNS] = {0}, columns = table->columns;
+  size_t widths[MAX_COLUMNS] = {0}, columns = table->columns;
   for (size_t i = columns; i < table->count; i++) {
-    size_t width = width_of(table->cells[i].text), least = width_of(table->cells[i % columns].text);
+    size_t width = width_of(table->cells[i].text),
+           heading_width = width_of(table->cells[i % columns].text);
     if (width)
       widths[i % columns] =
-          lt_max(widths[i % columns], lt_max(least, lt_min(width, WIDEST_COLUMN)));
+          lt_max(widths[i % columns], lt_max(heading_width, lt_min(width, MAX_COLUMN_WIDTH)));
   }
   if (table->count > columns)
     fputs(before, stdout);

@@ -1,3 +1,4 @@
+/* Implements the tool's error messages, its checked allocation and the search for its prefix. */
 #include "cli/common/util.h"
 
 #include <ctype.h>
@@ -17,7 +18,7 @@ int cli_fail(int status, const char *format, ...) {
     if (iscntrl((unsigned char)text[i]) && text[i] != '\n')
       text[i] = '?';
 
-  /* In one write, so that the messages of several ranks do not mix. */
+  /* The message is printed in one write, so that those of several MPI ranks do not mix. */
   fprintf(stderr, "lighter: %s\n", length < 0 ? "out of memory" : text);
   if (length >= 0)
     free(text);
@@ -36,15 +37,20 @@ const char *cli_prefix(void) {
   return prefix;
 }
 
-void *cli_allocated(void *memory) {
+void *cli_check_alloc(void *memory) {
   if (!memory)
     exit(cli_fail(CLI_FAILED, "out of memory"));
   return memory;
 }
 
+void cli_setenv(const char *name, const char *value) {
+  if (setenv(name, value, 1) != 0)
+    cli_check_alloc(NULL);
+}
+
 char *cli_vformat(const char *format, va_list arguments) {
   char *text;
-  return cli_allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+  return cli_check_alloc(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *cli_format(const char *format, ...) {

@@ -1,4 +1,5 @@
 /* `lighter cc`, `lighter c++` and `lighter fortran`. */
+#include "cli/commands.h"
 #include "cli/compile/openmp.h"
 
 #include <stdio.h>

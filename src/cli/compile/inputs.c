@@ -200,7 +200,7 @@ static bool has_target_construct(const char *path) {
   if (!open_regular(path, &file))
     return !strcmp(path, "-") || !access(path, R_OK); /* a pipe may well have one */
   if (regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB))
-    cli_allocated(NULL);
+    cli_check_alloc(NULL);
   bool found = !regexec(&regex, compile_keep(strndup(file.bytes, file.size)), 0, NULL, 0);
   regfree(&regex);
   cli_input_close(&file);

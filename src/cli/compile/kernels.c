@@ -140,7 +140,7 @@ static const char *find_mistake(const struct request *request) {
 
 int compile_kernels(const struct request *request) {
   if (find_mistake(request))
-    return cli_fail(CLI_MISUSED, "%s", find_mistake(request));
+    return cli_fail(CLI_USAGE_ERROR, "%s", find_mistake(request));
   struct targets targets = compile_choose_targets(request, &(struct targets){0});
   struct build build = {.request = request, .clang = compile_find_tool(LT_TOOL_CLANG)};
   struct cuda_toolkit cuda = {0};

@@ -132,14 +132,15 @@ static void refuse_unfit_targets(const struct openmp_build *build) {
   struct lt_target target;
   for (size_t i = 0; i < targets->nvidia.count; i++)
     if (lt_target_parse(targets->nvidia.items[i], &target) && target.processor < LT_GPU_OLDEST_SM)
-      exit(cli_fail(CLI_MISUSED, "%s is too old: OpenMP needs sm_%d or newer",
+      exit(cli_fail(CLI_USAGE_ERROR, "%s is too old: OpenMP needs sm_%d or newer",
                     targets->nvidia.items[i], LT_GPU_OLDEST_SM));
   const struct words *passed = &build->request->passed;
   for (size_t i = 0; i < targets->amd.count; i++)
     for (size_t at = 0; at < passed->count; at++)
       if (word_starts(targets->amd.items[i], "gfx1") &&
           !strcmp(passed->items[at], "-mwavefrontsize64"))
-        exit(cli_fail(CLI_MISUSED, "-mwavefrontsize64: OpenMP on %s needs its usual waves of 32",
+        exit(cli_fail(CLI_USAGE_ERROR,
+                      "-mwavefrontsize64: OpenMP on %s needs its usual waves of 32",
                       targets->amd.items[i]));
 }
 
@@ -156,8 +157,8 @@ static void refuse_flang_temporaries(const struct request *request) {
   for (size_t i = 0; request->language == LANGUAGE_FORTRAN && i < request->passed.count; i++)
     if (word_starts(request->passed.items[i], "-save-temps") ||
         word_starts(request->passed.items[i], "--save-temps"))
-      exit(cli_fail(CLI_MISUSED, "flang " LT_LLVM_VERSION " cannot build device code with "
-                                 "-save-temps: use -E or -S to see those stages"));
+      exit(cli_fail(CLI_USAGE_ERROR, "flang " LT_LLVM_VERSION " cannot build device code with "
+                                     "-save-temps: use -E or -S to see those stages"));
 }
 
 static void add_link_options(struct openmp_build *build) {

@@ -36,7 +36,7 @@ static bool take_targets(struct request *request, const char *word) {
   else if (word_starts(word, "--no-offload-arch="))
     words_add(&request->removed_arch_lists, value_of(word));
   else if (!strcmp(word, "--offload-arch"))
-    exit(cli_fail(CLI_MISUSED, "write --offload-arch=LIST, as in --offload-arch=sm_90,cpu"));
+    exit(cli_fail(CLI_USAGE_ERROR, "write --offload-arch=LIST, as in --offload-arch=sm_90,cpu"));
   else if (is_triple_list(word))
     words_add_list(&request->triples, value_of(word));
   else
@@ -123,7 +123,7 @@ static void note_option(struct request *request, const char *word) {
 
 static void read_with_value(struct request *request, const char *option, const char *value) {
   if (!value)
-    exit(cli_fail(CLI_MISUSED, "%s needs a value", option));
+    exit(cli_fail(CLI_USAGE_ERROR, "%s needs a value", option));
   if (take_for_device(request, option, value))
     return;
   WORDS_ADD(&request->passed, option, value);
@@ -168,7 +168,7 @@ static void expand(const char *const *word, unsigned depth, struct words *out) {
     else if (depth < DEEPEST_RESPONSE_FILE)
       expand(contents.items, depth + 1, out);
     else
-      exit(cli_fail(CLI_MISUSED, "the response file %s includes itself", *word + 1));
+      exit(cli_fail(CLI_USAGE_ERROR, "the response file %s includes itself", *word + 1));
   }
 }
 

@@ -13,8 +13,8 @@ void *compile_keep(void *memory) {
     struct kept *earlier;
     void *memory;
   } *latest;
-  struct kept *kept = cli_allocated(malloc(sizeof *kept));
-  *kept = (struct kept){latest, cli_allocated(memory)};
+  struct kept *kept = cli_check_alloc(malloc(sizeof *kept));
+  *kept = (struct kept){latest, cli_check_alloc(memory)};
   latest = kept;
   return memory;
 }
@@ -112,7 +112,7 @@ static char *decode(const char *path, char *bytes, size_t size) {
   char *text = compile_keep(calloc(room + 1, 1)), *end = text;
   iconv_t converter = iconv_open("UTF-8", "UTF-16");
   if ((intptr_t)converter == -1 || iconv(converter, &bytes, &size, &end, &room) == (size_t)-1)
-    exit(cli_fail(CLI_MISUSED, "cannot read %s as UTF-16: save it as UTF-8", path));
+    exit(cli_fail(CLI_USAGE_ERROR, "cannot read %s as UTF-16: save it as UTF-8", path));
   iconv_close(converter);
   return text;
 }

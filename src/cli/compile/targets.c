@@ -84,7 +84,7 @@ static void mark_name(struct targets *targets, const char *typed, const char *so
            (lt_target_parse(name, &target) && target.family != LT_FAMILY_CPU))
     mark(targets, &target, wanted);
   else
-    exit(cli_fail(CLI_MISUSED,
+    exit(cli_fail(CLI_USAGE_ERROR,
                   "\"%s\" in %s is not an architecture: expected native, cpu, or a GPU such as "
                   "sm_90, gfx90a or gfx90a:xnack+",
                   typed, source));
@@ -114,7 +114,7 @@ static void complete_triple(struct targets *targets, const char *triple,
                             const struct targets *linked) {
   enum lt_family family = compile_triple_family(triple);
   if (family == LT_FAMILY_UNKNOWN)
-    exit(cli_fail(CLI_MISUSED,
+    exit(cli_fail(CLI_USAGE_ERROR,
                   "Lighter cannot build for -fopenmp-targets=%s: set LIGHTER_OFFLOAD_ARCH to "
                   "replace it, as in LIGHTER_OFFLOAD_ARCH=sm_90,gfx90a,cpu",
                   triple));
@@ -125,7 +125,7 @@ static void complete_triple(struct targets *targets, const char *triple,
   if (!targets_have(targets, family))
     lt_devices_visit(1U << family, mark_device, &(struct marking){targets, true});
   if (!targets_have(targets, family))
-    exit(cli_fail(CLI_MISUSED,
+    exit(cli_fail(CLI_USAGE_ERROR,
                   "-fopenmp-targets=%s names no GPU, and this machine has none of that kind: add "
                   "--offload-arch=%s, or set LIGHTER_OFFLOAD_ARCH",
                   triple, family == LT_FAMILY_AMD ? "gfx90a" : "sm_90"));
@@ -198,7 +198,7 @@ struct targets compile_choose_targets(const struct request *request, const struc
   for (size_t i = 0; i < request->removed_arch_lists.count; i++)
     mark_list(&targets, request->removed_arch_lists.items[i], "--no-offload-arch", false);
   if (!targets_names(&targets).count)
-    exit(cli_fail(CLI_MISUSED, "%s: name one, as in --offload-arch=sm_90",
+    exit(cli_fail(CLI_USAGE_ERROR, "%s: name one, as in --offload-arch=sm_90",
                   request->removed_arch_lists.count
                       ? "--no-offload-arch leaves no architecture to build for"
                       : "there is no device here to build for"));

@@ -1,6 +1,7 @@
-/* lighter info */
+/* Implements `lighter info`, which lists the devices and explains why a platform has none. */
 #include <stdio.h>
 
+#include "cli/commands.h"
 #include "cli/common/devices.h"
 #include "cli/common/options.h"
 #include "cli/common/print.h"
@@ -99,11 +100,11 @@ int cli_info(int argc, char **argv) {
       .example = "LIGHTER_DEVICES=cuda:1,cpu lighter info",
       .options = &json,
       .option_count = 1};
-  int operands = cli_parse(&syntax, argc, argv);
+  int operands = cli_options_parse(&syntax, argc, argv);
   if (operands < 0)
     return 0;
   if (operands > 0)
-    return cli_fail(CLI_MISUSED,
+    return cli_fail(CLI_USAGE_ERROR,
                     "info takes only options; to look into a file, use `lighter inspect %s`",
                     argv[1]);
 

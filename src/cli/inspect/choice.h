@@ -1,15 +1,18 @@
-/* What a device would do with a file's images. */
+/* Predicts which of a file's images a device would load, without opening the device. */
 #pragma once
 #include "core/device/device.h"
 #include "image/contents/contents.h"
 
-/* Either the images that it would load, or why it cannot run the file. */
-struct cli_verdict {
-  size_t *images; /* one for each part of the file */
+/* The images that a device would load. If `count` is 0, `reason` says why it cannot run the file.
+ */
+struct inspect_choice {
+  size_t *images; /* indexes into contents->images, one for each part of the file */
   size_t count;
   struct lt_text reason;
 };
 
-/* Code that has yet to be linked is judged by what it will become. */
-struct cli_verdict cli_judge(const struct lt_contents *contents, const struct lt_device *device);
-void cli_verdict_free(struct cli_verdict *verdict);
+/* Bitcode that is not linked yet counts as the machine code that it will become. The caller frees
+ * the result with inspect_choice_free. */
+struct inspect_choice inspect_choice_make(const struct lt_contents *contents,
+                                          const struct lt_device *device);
+void inspect_choice_free(struct inspect_choice *choice);

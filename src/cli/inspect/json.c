@@ -1,10 +1,11 @@
-/* `lighter inspect` for programs. */
-#include "cli/inspect/describe.h"
+/* Prints the report of `lighter inspect --json`. docs/tool.md describes the format. */
+#include "cli/inspect/output.h"
 
 #include <stdlib.h>
 
 #include "cli/common/print.h"
 #include "cli/inspect/choice.h"
+#include "cli/inspect/describe.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -46,19 +47,19 @@ static void add_image(struct lt_json *json, const struct lt_listed_image *listed
   lt_json_close(json, '}');
 }
 
-static void add_verdict(struct lt_json *json, const struct lt_contents *contents,
-                        const struct lt_device *device) {
-  struct cli_verdict verdict = cli_judge(contents, device);
+static void add_choice(struct lt_json *json, const struct lt_contents *contents,
+                       const struct lt_device *device) {
+  struct inspect_choice choice = inspect_choice_make(contents, device);
   lt_json_open(json, NULL, '{');
   lt_json_string(json, "device", device->label);
   lt_json_string(json, "architecture", lt_target_name(&device->info.target).text);
   lt_json_open(json, "images", '[');
-  for (size_t i = 0; i < verdict.count; i++)
-    lt_json_number(json, NULL, verdict.images[i]);
+  for (size_t i = 0; i < choice.count; i++)
+    lt_json_number(json, NULL, choice.images[i]);
   lt_json_close(json, ']');
-  lt_json_string(json, "reason", verdict.reason.data);
+  lt_json_string(json, "reason", choice.reason.data);
   lt_json_close(json, '}');
-  cli_verdict_free(&verdict);
+  inspect_choice_free(&choice);
 }
 
 static const char *or_null(const struct lt_name *name) { return *name->text ? name->text : NULL; }
@@ -76,7 +77,7 @@ void inspect_print_json(const char *path, const struct lt_contents *contents,
   lt_json_close(&json, ']');
   lt_json_open(&json, "devices", '[');
   for (size_t i = 0; i < devices->count; i++)
-    add_verdict(&json, contents, devices->all[i]);
+    add_choice(&json, contents, devices->all[i]);
   lt_json_close(&json, ']');
   lt_json_open(&json, "empty_platforms", '[');
   for (size_t i = 0; lt_platform_at(i); i++) {

@@ -1,5 +1,5 @@
-/* `lighter inspect` for people. */
-#include "cli/inspect/describe.h"
+/* Prints the report of `lighter inspect` as tables: images, symbols, and what each device runs. */
+#include "cli/inspect/output.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,9 +7,10 @@
 
 #include "cli/common/print.h"
 #include "cli/inspect/choice.h"
+#include "cli/inspect/describe.h"
 
-/* Writes rising numbers as "0-3,7". */
-static void add_numbers(struct lt_text *text, const size_t *numbers, size_t count) {
+/* Appends ascending numbers as ranges, such as "0-3,7". */
+static void add_ranges(struct lt_text *text, const size_t *numbers, size_t count) {
   for (size_t first = 0, last; first < count; first = last + 1) {
     for (last = first; last + 1 < count && numbers[last + 1] == numbers[last] + 1;)
       last++;
@@ -58,37 +59,38 @@ static void print_images(const struct lt_contents *contents) {
   cli_table_finish(&table, "\n");
 }
 
-/* A symbol of one image. Most are in every image, and get one row for all. */
-struct sighting {
+/* A symbol in one image. All occurrences of a symbol share one row of the table. */
+struct occurrence {
   const struct lt_listed_symbol *symbol;
   struct lt_readable readable;
   size_t image;
 };
 
-static int order(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
+static int compare_numbers(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
 
-static int compare_sightings(const void *left, const void *right) {
-  const struct sighting *a = left, *b = right;
+static int compare_occurrences(const void *left, const void *right) {
+  const struct occurrence *a = left, *b = right;
   int result = strcmp(a->readable.name, b->readable.name);
-  result = result ? result : order(a->readable.line, b->readable.line);
+  result = result ? result : compare_numbers(a->readable.line, b->readable.line);
   result = result ? result : strcmp(a->symbol->name, b->symbol->name);
-  return result ? result : order(a->image, b->image);
+  return result ? result : compare_numbers(a->image, b->image);
 }
 
-static struct sighting *gather(const struct lt_contents *contents, enum lt_listed_kind kind,
-                               size_t *count) {
-  size_t most = 1;
+/* Returns the symbols of one kind in all images, sorted. The caller frees the array and names. */
+static struct occurrence *collect_symbols(const struct lt_contents *contents,
+                                          enum lt_listed_kind kind, size_t *count) {
+  size_t capacity = 1;
   for (size_t i = 0; i < contents->count; i++)
-    most += contents->images[i].symbol_count;
-  struct sighting *all = cli_allocated(calloc(most, sizeof *all));
+    capacity += contents->images[i].symbol_count;
+  struct occurrence *all = cli_check_alloc(calloc(capacity, sizeof *all));
   *count = 0;
   for (size_t i = 0; i < contents->count; i++)
     for (size_t s = 0; s < contents->images[i].symbol_count; s++) {
       const struct lt_listed_symbol *symbol = &contents->images[i].symbols[s];
       if (symbol->kind == kind)
-        all[(*count)++] = (struct sighting){symbol, inspect_readable(symbol->name), i};
+        all[(*count)++] = (struct occurrence){symbol, inspect_readable(symbol->name), i};
     }
-  qsort(all, *count, sizeof *all, compare_sightings);
+  qsort(all, *count, sizeof *all, compare_occurrences);
   return all;
 }
 
@@ -96,10 +98,10 @@ static void print_symbols(const struct lt_contents *contents, enum lt_listed_kin
                           const char *heading) {
   struct cli_table table =
       cli_table_start((const char *[]){heading, "LINE", "SIZE", "IMAGES", NULL});
-  size_t count, *images = cli_allocated(calloc(contents->count, sizeof *images));
-  struct sighting *all = gather(contents, kind, &count);
+  size_t count, *images = cli_check_alloc(calloc(contents->count, sizeof *images));
+  struct occurrence *all = collect_symbols(contents, kind, &count);
   for (size_t next = 0; next < count;) {
-    const struct sighting *first = &all[next];
+    const struct occurrence *first = &all[next];
     uint64_t size = LT_SIZE_UNKNOWN;
     size_t found = 0;
     for (; next < count && !strcmp(all[next].symbol->name, first->symbol->name); next++) {
@@ -107,7 +109,7 @@ static void print_symbols(const struct lt_contents *contents, enum lt_listed_kin
       size = lt_min(size, all[next].symbol->size);
     }
     struct lt_text list = {0};
-    add_numbers(&list, images, contents->count > 1 ? found : 0);
+    add_ranges(&list, images, contents->count > 1 ? found : 0);
     bool has_size = kind == LT_LISTED_GLOBAL && size != LT_SIZE_UNKNOWN;
     cli_table_add(&table, CLI_PLAIN, "%s", first->readable.name);
     cli_table_add(&table, CLI_PLAIN, "%.0u", first->readable.line);
@@ -122,23 +124,23 @@ static void print_symbols(const struct lt_contents *contents, enum lt_listed_kin
   free(images);
 }
 
-static void print_verdicts(const struct lt_contents *contents, const struct cli_devices *devices) {
+static void print_choices(const struct lt_contents *contents, const struct cli_devices *devices) {
   struct cli_table table =
       cli_table_start((const char *[]){"DEVICE", "ARCHITECTURE", "RUNS", NULL});
   for (size_t i = 0; i < devices->count; i++) {
     const struct lt_device *device = devices->all[i];
-    struct cli_verdict verdict = cli_judge(contents, device);
+    struct inspect_choice choice = inspect_choice_make(contents, device);
     struct lt_text list = {0};
-    add_numbers(&list, verdict.images, verdict.count);
+    add_ranges(&list, choice.images, choice.count);
     cli_table_add(&table, CLI_PLAIN, "%s", device->label);
     cli_table_add(&table, CLI_PLAIN, "%s", lt_target_name(&device->info.target).text);
-    if (verdict.count)
-      cli_table_add(&table, CLI_GOOD, "image%s %s", verdict.count > 1 ? "s" : "",
+    if (choice.count)
+      cli_table_add(&table, CLI_GOOD, "image%s %s", choice.count > 1 ? "s" : "",
                     lt_text_get(&list));
     else
-      cli_table_add(&table, CLI_BAD, "nothing (%s)", lt_text_get(&verdict.reason));
+      cli_table_add(&table, CLI_BAD, "nothing (%s)", lt_text_get(&choice.reason));
     lt_text_free(&list);
-    cli_verdict_free(&verdict);
+    inspect_choice_free(&choice);
   }
   cli_table_finish(&table, "\n");
   for (size_t i = 0; lt_platform_at(i); i++) {
@@ -155,5 +157,5 @@ void inspect_print_text(const char *path, const struct lt_contents *contents,
   print_symbols(contents, LT_LISTED_KERNEL, "KERNEL");
   print_symbols(contents, LT_LISTED_FUNCTION, "FUNCTION");
   print_symbols(contents, LT_LISTED_GLOBAL, "GLOBAL");
-  print_verdicts(contents, devices);
+  print_choices(contents, devices);
 }

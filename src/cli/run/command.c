@@ -1,4 +1,5 @@
-/* lighter run: prepares the environment, and becomes the program. */
+/* Implements `lighter run`. It sets Lighter's variables and points the dynamic loader at Lighter's
+ * libraries, and then replaces the tool with the program. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/settings.h"
+#include "cli/commands.h"
 #include "cli/common/input.h"
 #include "cli/common/options.h"
 #include "cli/run/output_file.h"
@@ -16,16 +18,11 @@
 
 enum { DEVICES, PROFILE, TRACE, CHECK, OPTION_COUNT };
 
-static void set(const char *variable, const char *value) {
-  if (setenv(variable, value, 1) != 0)
-    cli_allocated(NULL);
-}
-
-/* An empty entry would stand for the current folder. */
-static void put_first(const char *variable, const char *entry) {
+/* Adds no colon to an empty list, since an empty entry would stand for the current folder. */
+static void prepend_to_variable(const char *variable, const char *entry) {
   const char *rest = getenv(variable);
   char *list = rest && *rest ? cli_format("%s:%s", entry, rest) : cli_format("%s", entry);
-  set(variable, list);
+  cli_setenv(variable, list);
   free(list);
 }
 
@@ -33,23 +30,23 @@ static int set_devices(const char *text) {
   struct lt_selector selector;
   lt_status error = lt_selector_parse(text, 0, &selector);
   if (error)
-    return cli_fail(CLI_MISUSED, "--devices '%s': %s", text, error->text);
-  set("LIGHTER_DEVICES", text);
+    return cli_fail(CLI_USAGE_ERROR, "--devices '%s': %s", text, error->text);
+  cli_setenv("LIGHTER_DEVICES", text);
   return 0;
 }
 
-/* The variables take a switch in place of a name, so the options do too. */
+/* The variables accept "on", "off" and the like in place of a file name, so the options do too. */
 static int set_file(const struct cli_option *option, const char *variable) {
   if (!*option->value || lt_parse_switch(option->value, &(bool){0})) {
-    set(variable, *option->value ? option->value : "on");
+    cli_setenv(variable, *option->value ? option->value : "on");
     return 0;
   }
   char *path;
-  lt_status error = cli_output_file(option->value, &path);
+  lt_status error = run_output_file_resolve(option->value, &path);
   if (error)
-    return cli_fail(CLI_MISUSED, "%s: cannot write '%s': %s", option->name, option->value,
+    return cli_fail(CLI_USAGE_ERROR, "%s: cannot write '%s': %s", option->name, option->value,
                     error->text);
-  set(variable, path);
+  cli_setenv(variable, path);
   free(path);
   return 0;
 }
@@ -61,14 +58,14 @@ static int apply_options(const struct cli_option *options) {
   if (!status && options[TRACE].value)
     status = set_file(&options[TRACE], "LIGHTER_TRACE");
   if (options[CHECK].value)
-    set("LIGHTER_CHECK", "on");
+    cli_setenv("LIGHTER_CHECK", "on");
   const char *profile = getenv("LIGHTER_PROFILE"), *trace = getenv("LIGHTER_TRACE");
   if (!status && profile && trace && *trace == '/' && !strcmp(profile, trace))
-    return cli_fail(CLI_MISUSED, "the profile and the trace cannot both go to '%s'", trace);
+    return cli_fail(CLI_USAGE_ERROR, "the profile and the trace cannot both go to '%s'", trace);
   return status;
 }
 
-/* The file that execvp will take, or null. The caller frees it. */
+/* Returns the path of the file that execvp will run, or null. The caller frees it. */
 static char *find_program(const char *name) {
   if (strchr(name, '/'))
     return lt_file_is_runnable(name) ? cli_format("%s", name) : NULL;
@@ -83,8 +80,9 @@ static char *find_program(const char *name) {
   return NULL;
 }
 
-/* Lighter would never be loaded, and silence must not pass for a clean report. Other programs, such
- * as a shell or Python, are likely to start or open what offloads. */
+/* An OpenMP program without libomptarget never loads Lighter, and its silence must not pass for a
+ * clean report. Programs without OpenMP, such as a shell or Python, get no warning, since they are
+ * likely to start or load the code that offloads. */
 static void warn_of_host_openmp(const char *name, const struct cli_input *input) {
   static const char llvm[] = "\0libomp.so", gnu[] = "\0libgomp.so";
   if (memmem(input->bytes, input->size, llvm, sizeof llvm - 1) ||
@@ -95,7 +93,7 @@ static void warn_of_host_openmp(const char *name, const struct cli_input *input)
              name);
 }
 
-/* Knows nothing of a script, or of a program that cannot be read. */
+/* The result is empty for a script, and for a program that cannot be read. */
 static struct lt_linkage read_linkage(const char *name, bool wants_report) {
   struct lt_linkage linkage = {0};
   struct cli_input input;
@@ -111,8 +109,8 @@ static struct lt_linkage read_linkage(const char *name, bool wants_report) {
 }
 
 static bool is_replaced(const char *library) {
-  for (size_t i = 0; i < LT_COUNT(cli_replaced); i++)
-    if (!strcmp(library, cli_replaced[i]))
+  for (size_t i = 0; i < LT_COUNT(cli_replaced_libraries); i++)
+    if (!strcmp(library, cli_replaced_libraries[i]))
       return true;
   return false;
 }
@@ -120,21 +118,21 @@ static bool is_replaced(const char *library) {
 static int add_audit_library(const char *folder) {
   char *library = cli_format("%s/" CLI_REDIRECT_LIBRARY, folder);
   int status = 0;
-  if (strlen(library) >= NAME_MAX) /* the loader would pass over it without a word */
+  if (strlen(library) >= NAME_MAX) /* the loader would silently ignore it */
     status =
         cli_fail(CLI_FAILED, "the path '%s' is too long for the loader; move Lighter", library);
   else if (access(library, R_OK) != 0)
     status = cli_fail(CLI_FAILED, "cannot use '%s': %s", library, strerror(errno));
-  put_first("LD_AUDIT", library);
+  prepend_to_variable("LD_AUDIT", library);
   free(library);
 
   /* With an auditor, the loader lays out thread-local storage before it has seen the program's
    * libraries, and its usual reserve is too small for one such as jemalloc. */
-  put_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096");
+  prepend_to_variable("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096");
   return status;
 }
 
-static int switch_libraries(const char *program, bool wants_report) {
+static int redirect_libraries(const char *program, bool wants_report) {
   struct lt_linkage linkage = read_linkage(program, wants_report);
   const char *runtime = linkage.runtime.text;
   if (*runtime && !is_replaced(runtime))
@@ -145,16 +143,16 @@ static int switch_libraries(const char *program, bool wants_report) {
     return cli_fail(CLI_FAILED, "the loader cannot use a path with ':' or ';'; move '%s'",
                     cli_prefix());
   char *folder = cli_format("%s/lib/lighter", cli_prefix());
-  put_first("LD_LIBRARY_PATH", folder);
+  prepend_to_variable("LD_LIBRARY_PATH", folder);
 
-  /* Before glibc 2.35 an auditor slows every call between libraries, so do without where the
-   * library path is known to be enough. */
+  /* Before glibc 2.35 an auditor slows every call between libraries, so it is left out where
+   * LD_LIBRARY_PATH is known to be enough. */
   int status = *runtime && !linkage.has_rpath ? 0 : add_audit_library(folder);
   free(folder);
   return status;
 }
 
-static int explain_failure(char **command, int cause, const struct cli_option *profile) {
+static int report_exec_failure(char **command, int cause, const struct cli_option *profile) {
   const char *name = command[0], *hint = "";
   bool exists = access(name, F_OK) == 0;
   if (profile->value && !*profile->value && command[1] && !lt_file_is_runnable(name))
@@ -189,18 +187,18 @@ int cli_run(int argc, char **argv) {
       .options = options,
       .option_count = OPTION_COUNT,
       .stops_at_operand = true};
-  int operands = cli_parse(&syntax, argc, argv);
+  int operands = cli_options_parse(&syntax, argc, argv);
   if (operands < 0)
     return 0;
   if (operands == 0)
-    return cli_fail(CLI_MISUSED, "run needs a program%s; see `lighter run --help`",
+    return cli_fail(CLI_USAGE_ERROR, "run needs a program%s; see `lighter run --help`",
                     options[TRACE].value ? " after the trace's FILE" : "");
   int status = apply_options(options);
   if (!status)
-    status = switch_libraries(argv[1], options[PROFILE].value || options[TRACE].value ||
-                                           options[CHECK].value);
+    status = redirect_libraries(argv[1], options[PROFILE].value || options[TRACE].value ||
+                                             options[CHECK].value);
   if (status)
     return status;
   execvp(argv[1], argv + 1);
-  return explain_failure(argv + 1, errno, &options[PROFILE]);
+  return report_exec_failure(argv + 1, errno, &options[PROFILE]);
 }

@@ -1,3 +1,4 @@
+/* Checks and resolves the FILE of --profile and --trace, without creating or changing that file. */
 #include "cli/run/output_file.h"
 
 #include <errno.h>
@@ -9,7 +10,7 @@
 
 #include "cli/common/util.h"
 
-/* Only making a file tells for sure: permissions do not bind root, nor show a read-only mount. */
+/* Creates a temporary file, because permissions do not restrict root or show a read-only mount. */
 static lt_status check_folder(const char *folder, int length) {
   char *probe = cli_format("%.*s/.lighter-XXXXXX", length, folder);
   int file = mkstemp(probe);
@@ -58,7 +59,7 @@ static lt_status check(const char *name) {
   return access(name, W_OK) == 0 ? NULL : lt_fail(LT_ERR_HOST_IO, "%s", strerror(errno));
 }
 
-/* A percent sign in the current folder's name is no placeholder. */
+/* Doubles each percent sign in the current folder's name, so that it is not read as %r or %p. */
 static lt_status make_absolute(const char *name, char **out) {
   struct lt_text path = {0};
   if (*name != '/') {
@@ -71,12 +72,12 @@ static lt_status make_absolute(const char *name, char **out) {
     free(folder);
   }
   lt_text_add(&path, "%s", name);
-  *out = cli_allocated(path.data);
+  *out = cli_check_alloc(path.data);
   return NULL;
 }
 
-lt_status cli_output_file(const char *typed, char **out) {
-  /* A shell leaves the tilde of --profile=~/file alone. */
+lt_status run_output_file_resolve(const char *typed, char **out) {
+  /* A shell does not expand the tilde in --profile=~/file. */
   const char *home = getenv("HOME");
   char *name = home && !strncmp(typed, "~/", 2) ? cli_format("%s%s", home, typed + 1)
                : !strcmp(typed, "-")            ? cli_format("/dev/stdout")

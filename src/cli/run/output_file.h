@@ -1,7 +1,7 @@
-/* The name of a file that the runtime will write when the program ends. */
+/* Resolves the name of a profile or trace file, which the runtime will write in the program. */
 #pragma once
 #include "base/error.h"
 
-/* Makes the name absolute, since the program may change its folder, and finds out now whether it
- * can be written. Leaves the file as it is. The caller frees *out. */
-lt_status cli_output_file(const char *typed, char **out);
+/* Checks that the file can be written, and makes its name absolute, since the program may change
+ * its working directory. On success the caller frees *out; on failure nothing is held. */
+lt_status run_output_file_resolve(const char *typed, char **out);

@@ -1,4 +1,5 @@
-/* Puts each of the benchmark's figures beside the same work without Lighter, and its target. */
+/* Compares each of Lighter's benchmark results with the same work without Lighter, and with the
+ * plan's goal. Reports the comparisons as a table and as JSON. */
 #include <stdio.h>
 #include <string.h>
 
@@ -7,36 +8,36 @@
 
 struct comparison {
   const struct selftest_device *device;
-  const struct selftest_figure *lighter, *baseline; /* the second may be null */
-  double ratio;                                     /* of their times; 0 without a baseline */
-  double limit;                                     /* for the ratio, or 0 */
+  const struct selftest_measurement *lighter, *baseline; /* the second may be null */
+  double ratio;                                          /* of their times; 0 without a baseline */
+  double limit;                                          /* for the ratio, or 0 */
 };
 
-static const struct selftest_figure *find_baseline(const struct selftest_run *run,
-                                                   const struct selftest_device *device,
-                                                   const char *measure) {
+static const struct selftest_measurement *find_baseline(const struct selftest_run *run,
+                                                        const struct selftest_device *device,
+                                                        const char *measure) {
   for (const struct selftest_job *job = run->jobs; job < run->jobs + run->job_count; job++)
     if (job->device == device && job->test->role == SELFTEST_BASELINE)
-      for (size_t i = 0; i < job->figure_count; i++)
-        if (!strcmp(job->figures[i].measure, measure))
-          return &job->figures[i];
+      for (size_t i = 0; i < job->measurement_count; i++)
+        if (!strcmp(job->measurements[i].measure, measure))
+          return &job->measurements[i];
   return NULL;
 }
 
 static struct comparison compare(const struct selftest_run *run,
                                  const struct selftest_device *device,
-                                 const struct selftest_figure *figure) {
-  struct selftest_target target = {.baseline = figure->measure};
-  for (size_t i = 0; i < run->plan.target_count; i++)
-    if (!strcmp(run->plan.targets[i].platform, device->platform) &&
-        !strcmp(run->plan.targets[i].measure, figure->measure))
-      target = run->plan.targets[i];
-  struct comparison result = {device, figure, find_baseline(run, device, target.baseline), 0, 0};
+                                 const struct selftest_measurement *measurement) {
+  struct selftest_goal goal = {.baseline = measurement->measure};
+  for (size_t i = 0; i < run->plan.goal_count; i++)
+    if (!strcmp(run->plan.goals[i].platform, device->platform) &&
+        !strcmp(run->plan.goals[i].measure, measurement->measure))
+      goal = run->plan.goals[i];
+  struct comparison result = {device, measurement, find_baseline(run, device, goal.baseline), 0, 0};
   if (result.baseline) {
-    bool is_rate = strstr(figure->unit, "/s");
-    result.ratio = figure->value / result.baseline->value;
+    bool is_rate = strstr(measurement->unit, "/s");
+    result.ratio = measurement->value / result.baseline->value;
     result.ratio = is_rate ? 1 / result.ratio : result.ratio;
-    result.limit = device->is_simulated ? 0 : target.limit; /* a simulator's times mean nothing */
+    result.limit = device->is_simulated ? 0 : goal.limit; /* a simulator's times mean nothing */
   }
   return result;
 }
@@ -44,8 +45,8 @@ static struct comparison compare(const struct selftest_run *run,
 static void visit_comparisons(const struct selftest_run *run,
                               void (*visit)(const struct comparison *, void *), void *data) {
   for (const struct selftest_job *job = run->jobs; job < run->jobs + run->job_count; job++)
-    for (size_t i = 0; job->test->role == SELFTEST_BENCH && i < job->figure_count; i++) {
-      struct comparison comparison = compare(run, job->device, &job->figures[i]);
+    for (size_t i = 0; job->test->role == SELFTEST_BENCH && i < job->measurement_count; i++) {
+      struct comparison comparison = compare(run, job->device, &job->measurements[i]);
       visit(&comparison, data);
     }
 }
@@ -70,14 +71,15 @@ static void add_row(const struct comparison *row, void *table) {
     cli_table_add(table, CLI_PLAIN, "%s", "");
 }
 
-void selftest_print_figures(const struct selftest_run *run) {
+void selftest_benchmarks_print(const struct selftest_run *run) {
   struct cli_table table = cli_table_start(
       (const char *[]){"DEVICE", "MEASURE", "LIGHTER", "BASELINE", "TIME RATIO", "TARGET", NULL});
   visit_comparisons(run, add_row, &table);
   cli_table_finish(&table, "\n");
 }
 
-/* Never the first member of its object. Zero is written as null. The tool keeps the C locale. */
+/* Adds a number, or null for zero. It always writes a comma first, so it cannot add the first
+ * member of an object. The decimal point is right because the tool keeps the C locale. */
 static void add_real(struct lt_json *json, const char *key, double value) {
   if (value > 0)
     lt_text_add(&json->text, ",\"%s\":%.6g", key, value);
@@ -97,7 +99,7 @@ static void add_object(const struct comparison *row, void *json) {
   lt_json_close(json, '}');
 }
 
-void selftest_add_figures(const struct selftest_run *run, struct lt_json *json) {
+void selftest_benchmarks_add_json(const struct selftest_run *run, struct lt_json *json) {
   lt_json_open(json, "figures", '[');
   visit_comparisons(run, add_object, json);
   lt_json_close(json, ']');

@@ -1,36 +1,39 @@
-/* Child processes that cannot hold up the self-test: each has a time limit, and a process group
- * that ends with it. For a process with one thread. */
+/* Runs child processes that cannot hang the self-test: each has a time limit, and a process group
+ * that is killed when the child ends. The calling process must have only one thread. */
 #pragma once
 #include <stdbool.h>
 #include <sys/types.h>
 
 struct selftest_child {
-  pid_t process; /* 0 once it has ended */
+  pid_t process; /* 0 once the child has ended */
   int output_file;
   double started, seconds_allowed;
 
-  /* Once it has ended. The caller frees both strings. */
+  /* These are set when the child has ended. The caller frees both strings. */
   double seconds;
   char *output;  /* standard output and error together */
   char *failure; /* why it did not exit by itself, or null */
-  int status;    /* with which it exited otherwise */
+  int status;    /* its exit status, if `failure` is null */
 };
 
-/* Starts the clock, and takes over the signals that ask the tool to stop. The tool has to be done
- * within `seconds`; if it is stuck then, even in a write, it ends with status 1. */
+/* Starts the clock, and takes over the signals that ask the tool to stop. If the tool is still
+ * running after `seconds`, even blocked in a write, it exits with status 1. Call this first. */
 void selftest_children_begin(double seconds);
 
-/* Seconds since then. */
+/* Returns the seconds since selftest_children_begin. */
 double selftest_clock(void);
 
-/* Null while there is time to go on, and otherwise the reason to stop, for good. */
+/* Returns null until time runs out or a signal asks the tool to stop, and then always the reason.
+ */
 const char *selftest_reason_to_stop(void);
 
-/* Forks, and runs `body`, which must exit. If that cannot be done, the child has ended at once. */
+/* Forks, and runs `body` in the child, which must exit or exec. If the fork fails, `child` is
+ * marked as ended, with a `failure`. */
 void selftest_child_start(struct selftest_child *child, double seconds, void (*body)(const void *),
                           const void *argument);
 
-/* Whether it has ended. Kills one that is out of time, or any if there is a reason to stop. */
+/* Returns whether the child has ended, without blocking. Kills it if it is out of time, if it has
+ * printed too much, or if there is a reason to stop. */
 bool selftest_child_poll(struct selftest_child *child);
 
 /* Sleeps until a child ends or a signal comes, but for a tenth of a second at most. */

@@ -1,4 +1,5 @@
-/* lighter selftest: reads the options and the kit's plan, and pairs its tests with the devices. */
+/* Implements `lighter selftest`. It reads the options and the kit's plan, and makes a job for each
+ * test on each device. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/files.h"
+#include "cli/commands.h"
 #include "cli/common/options.h"
 #include "cli/selftest/run.h"
 #include "core/device/selector.h"
@@ -32,22 +34,22 @@ static int read_plan(void) {
                : 0;
 }
 
-/* The runtime would warn of a mistake in the variable, and then take every device. */
+/* A bad selection is refused here, since the runtime would only warn and then use every device. */
 static int choose_devices(const char *option) {
   const char *text = option ? option : getenv("LIGHTER_DEVICES");
   lt_status error = lt_selector_parse(text, 0, &(struct lt_selector){0});
   if (error)
-    return cli_fail(CLI_MISUSED, "%s '%s': %s", option ? "--devices" : "LIGHTER_DEVICES", text,
+    return cli_fail(CLI_USAGE_ERROR, "%s '%s': %s", option ? "--devices" : "LIGHTER_DEVICES", text,
                     error->text);
-  if (option && setenv("LIGHTER_DEVICES", option, 1) != 0)
-    cli_allocated(NULL);
+  if (option)
+    cli_setenv("LIGHTER_DEVICES", option);
   return 0;
 }
 
 static int open_results(const char *option) {
   lt_status error = selftest_results_open(&run, option ? option : DEFAULT_RESULTS);
   if (error && option)
-    return cli_fail(CLI_MISUSED, "--json: cannot write '%s': %s", option, error->text);
+    return cli_fail(CLI_USAGE_ERROR, "--json: cannot write '%s': %s", option, error->text);
   if (error)
     cli_fail(0, "warning: cannot write " DEFAULT_RESULTS " here: %s; --json names another file",
              error->text);
@@ -63,10 +65,10 @@ static bool is_chosen(const struct selftest_test *test, const struct cli_option 
 static void add_jobs(struct selftest_device *device, const struct cli_option *options) {
   for (size_t i = 0; i < run.plan.test_count; i++) {
     const struct selftest_test *test = &run.plan.tests[i];
-    if (!selftest_words_have(&test->platforms, device->platform) ||
+    if (!selftest_strings_contain(&test->platforms, device->platform) ||
         (test->role != SELFTEST_PROBE && !is_chosen(test, options)))
       continue;
-    run.jobs = cli_allocated(lt_make_room(run.jobs, run.job_count, sizeof *run.jobs));
+    run.jobs = cli_check_alloc(lt_make_room(run.jobs, run.job_count, sizeof *run.jobs));
     run.jobs[run.job_count++] = (struct selftest_job){.test = test, .device = device};
   }
 }
@@ -75,7 +77,7 @@ static int check_pattern(const struct cli_option *options) {
   for (size_t i = 0; i < run.plan.test_count; i++)
     if (is_chosen(&run.plan.tests[i], options))
       return 0;
-  return cli_fail(CLI_MISUSED, "--only '%s' matches no test; an example is 'openmp.*'%s",
+  return cli_fail(CLI_USAGE_ERROR, "--only '%s' matches no test; an example is 'openmp.*'%s",
                   options[ONLY].value, options[BENCH].value ? "" : ", and 'bench.*' needs --bench");
 }
 
@@ -85,10 +87,10 @@ static int test_machine(const struct cli_option *options) {
   for (size_t i = 0; i < run.machine->device_count; i++)
     add_jobs(&run.machine->devices[i], options);
   selftest_print_machine(&run);
-  selftest_run_jobs(&run);
+  selftest_jobs_run(&run);
   run.is_complete = true;
   selftest_results_save(&run);
-  selftest_print_figures(&run);
+  selftest_benchmarks_print(&run);
   selftest_print_summary(&run);
   return selftest_has_passed(&run) ? 0 : CLI_FAILED;
 }
@@ -110,17 +112,17 @@ int cli_selftest(int argc, char **argv) {
       .example = "bin/lighter selftest --devices cuda --bench --json \"$(hostname).json\"",
       .options = options,
       .option_count = OPTION_COUNT};
-  int operands = cli_parse(&syntax, argc, argv);
+  int operands = cli_options_parse(&syntax, argc, argv);
   if (operands < 0)
     return 0;
   if (operands > 0)
-    return cli_fail(CLI_MISUSED,
+    return cli_fail(CLI_USAGE_ERROR,
                     "selftest takes only options, and not '%s'; see `lighter "
                     "selftest --help`",
                     argv[1]);
   double seconds = DEFAULT_SECONDS;
   if (options[TIME_LIMIT].value && !selftest_parse_seconds(options[TIME_LIMIT].value, &seconds))
-    return cli_fail(CLI_MISUSED, "--time-limit takes a number of seconds, not '%s'",
+    return cli_fail(CLI_USAGE_ERROR, "--time-limit takes a number of seconds, not '%s'",
                     options[TIME_LIMIT].value);
   selftest_children_begin(seconds);
   int status = choose_devices(options[DEVICES].value);

@@ -1,4 +1,5 @@
-/* Lists the devices to test, and those that are missing, into memory that a child shares. */
+/* Lists the devices to test, and those that are missing. A child process does the work, and writes
+ * the lists into memory that it shares with the tool. */
 #include "cli/selftest/machine.h"
 
 #include <dlfcn.h>
@@ -19,22 +20,20 @@ enum { SECONDS_TO_START_DRIVERS = 90 };
 
 static struct selftest_machine *machine;
 
-static void add_absence(const char *label, struct cli_trouble trouble) {
-  for (size_t i = 0; i < machine->absence_count; i++)
-    if (!strcmp(machine->absences[i].label, label))
+static void add_missing(const char *label, struct cli_trouble trouble) {
+  for (size_t i = 0; i < machine->missing_count; i++)
+    if (!strcmp(machine->missing[i].label, label))
       return;
-  if (machine->absence_count == SELFTEST_MOST_DEVICES)
+  if (machine->missing_count == LT_MAX_DEVICES)
     return;
-  struct selftest_absence *absence = &machine->absences[machine->absence_count++];
-  COPY_TEXT(absence->label, label);
-  COPY_TEXT(absence->reason, trouble.reason);
-  COPY_TEXT(absence->remedy, trouble.remedy);
+  struct selftest_missing_device *missing = &machine->missing[machine->missing_count++];
+  COPY_TEXT(missing->label, label);
+  COPY_TEXT(missing->reason, trouble.reason);
+  COPY_TEXT(missing->remedy, trouble.remedy);
 }
 
 static bool has_kernel_driver(const struct lt_platform *platform) {
-  static const char *const files[] = {[LT_FAMILY_NVIDIA] = "/dev/nvidiactl",
-                                      [LT_FAMILY_AMD] = "/dev/kfd"};
-  const char *file = files[platform->vendor->family];
+  const char *file = platform->vendor->device_file;
   return file && access(file, F_OK) == 0;
 }
 
@@ -45,7 +44,7 @@ static void check_term(const struct lt_selector *selector, const struct lt_selec
     return;
   if (lt_platform_start(platform) || !platform->device_count) {
     if (!selector->includes_by_default || has_kernel_driver(platform))
-      add_absence(name, cli_platform_trouble(platform));
+      add_missing(name, cli_platform_trouble(platform));
     return;
   }
   if (term->device >= (int)platform->device_count) {
@@ -53,12 +52,12 @@ static void check_term(const struct lt_selector *selector, const struct lt_selec
     snprintf(label, sizeof label, "%s:%d", name, term->device);
     snprintf(reason, sizeof reason, "that platform has %u device%s", platform->device_count,
              platform->device_count == 1 ? "" : "s");
-    add_absence(label, (struct cli_trouble){reason, "see `lighter info`; numbers start at 0"});
+    add_missing(label, (struct cli_trouble){reason, "see `lighter info`; numbers start at 0"});
   }
   for (unsigned i = 0; i < platform->device_count; i++) {
     const struct lt_device *device = &platform->devices[i];
     if (device->defect && lt_selector_place(selector, term->platform, i, platform->device_count))
-      add_absence(device->label, cli_device_trouble(device));
+      add_missing(device->label, cli_device_trouble(device));
   }
 }
 
@@ -67,6 +66,7 @@ static bool add_device(struct lt_device *device, void *unused) {
   struct selftest_device *added = &machine->devices[machine->device_count];
   COPY_TEXT(added->label, device->label);
   COPY_TEXT(added->platform, device->backend->name);
+  added->vendor = device->vendor;
   added->index = device->index;
   added->info = device->info;
   added->driver = device->platform->version;
@@ -74,13 +74,13 @@ static bool add_device(struct lt_device *device, void *unused) {
   return true;
 }
 
-static void look(const void *spare_library) {
-  machine->lacks_spare_library = spare_library && !dlopen(spare_library, RTLD_LAZY);
+static void list_devices(const void *spare_library) {
+  machine->needs_spare_library = spare_library && !dlopen(spare_library, RTLD_LAZY);
   const struct lt_settings *settings = lt_settings();
   struct lt_selector selector;
   unsigned rank = settings->local_rank == LT_UNSET ? 0 : (unsigned)settings->local_rank;
   if (lt_selector_parse(settings->devices, rank, &selector))
-    exit(CLI_MISUSED);
+    exit(CLI_USAGE_ERROR);
   lt_devices_visit(LT_ALL_FAMILIES, add_device, NULL);
   for (size_t i = 0; i < selector.count; i++)
     check_term(&selector, &selector.terms[i]);
@@ -89,9 +89,9 @@ static void look(const void *spare_library) {
 
 struct selftest_machine *selftest_machine_find(const char *spare_library) {
   machine = mmap(NULL, sizeof *machine, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  cli_allocated(machine == MAP_FAILED ? NULL : machine);
+  cli_check_alloc(machine == MAP_FAILED ? NULL : machine);
   struct selftest_child child;
-  selftest_child_start(&child, SECONDS_TO_START_DRIVERS, look, spare_library);
+  selftest_child_start(&child, SECONDS_TO_START_DRIVERS, list_devices, spare_library);
   while (!selftest_child_poll(&child))
     selftest_children_wait();
   if (child.failure || child.status) {
@@ -99,10 +99,10 @@ struct selftest_machine *selftest_machine_find(const char *spare_library) {
         cli_format("the process that lists them failed: %s%s%.*s",
                    child.failure ? child.failure : "its status was not 0",
                    *child.output ? "; " : "", (int)strcspn(child.output, "\n"), child.output);
-    add_absence("devices", (struct cli_trouble){reason, "try `LIGHTER_LOG=info lighter info`"});
+    add_missing("devices", (struct cli_trouble){reason, "try `LIGHTER_LOG=info lighter info`"});
     free(reason);
-  } else if (!machine->device_count && !machine->absence_count) {
-    add_absence("devices", (struct cli_trouble){"none is left to test", "see `lighter info`"});
+  } else if (!machine->device_count && !machine->missing_count) {
+    add_missing("devices", (struct cli_trouble){"none is left to test", "see `lighter info`"});
   }
   free(child.output);
   free(child.failure);

@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "cli/common/util.h"
 
-enum { DEFAULT_SECONDS = 60, MOST_SECONDS = 1000000 };
+enum { DEFAULT_SECONDS = 60, MAX_SECONDS = 1000000 };
 
 static const char *const role_names[] = {[SELFTEST_TEST] = "test",
                                          [SELFTEST_PROBE] = "probe",
@@ -15,9 +15,9 @@ static const char *const role_names[] = {[SELFTEST_TEST] = "test",
                                          [SELFTEST_BENCH] = "bench",
                                          [SELFTEST_BASELINE] = "baseline"};
 
-bool selftest_words_have(const struct selftest_words *words, const char *word) {
-  for (size_t i = 0; i < words->count; i++)
-    if (!strcmp(words->all[i], word))
+bool selftest_strings_contain(const struct selftest_strings *strings, const char *string) {
+  for (size_t i = 0; i < strings->count; i++)
+    if (!strcmp(strings->items[i], string))
       return true;
   return false;
 }
@@ -25,44 +25,44 @@ bool selftest_words_have(const struct selftest_words *words, const char *word) {
 bool selftest_parse_seconds(const char *text, double *out) {
   char *end;
   double seconds = strtod(text, &end);
-  if (*end || !(seconds > 0 && seconds <= MOST_SECONDS))
+  if (*end || !(seconds > 0 && seconds <= MAX_SECONDS))
     return false;
   *out = seconds;
   return true;
 }
 
-static bool add_word(struct selftest_words *words, const char *word) {
-  words->all = (const char **)cli_allocated(
-      lt_make_room((void *)words->all, words->count, sizeof *words->all));
-  words->all[words->count++] = word;
+static bool add_string(struct selftest_strings *strings, const char *string) {
+  strings->items = (const char **)cli_check_alloc(
+      lt_make_room((void *)strings->items, strings->count, sizeof *strings->items));
+  strings->items[strings->count++] = string;
   return true;
 }
 
 static bool read_test_line(struct selftest_test *test, const char *key, const char *value) {
   if (!strcmp(key, "on"))
-    return add_word(&test->platforms, value);
+    return add_string(&test->platforms, value);
   if (!strcmp(key, "word"))
-    return add_word(&test->command, value);
+    return add_string(&test->command, value);
   if (!strcmp(key, "set"))
-    return add_word(&test->settings, value);
+    return add_string(&test->settings, value);
   if (!strcmp(key, "may-skip"))
-    return add_word(&test->accepted_skips, value);
+    return add_string(&test->accepted_skips, value);
   if (!strcmp(key, "prints"))
-    return add_word(&test->expected_text, value);
+    return add_string(&test->expected_text, value);
   return !strcmp(key, "seconds") && selftest_parse_seconds(value, &test->seconds);
 }
 
-static bool add_target(struct selftest_plan *plan, char *value) {
-  struct selftest_target target;
-  target.platform = strsep(&value, " ");
-  target.measure = strsep(&value, " ");
-  target.baseline = strsep(&value, " ");
+static bool add_goal(struct selftest_plan *plan, char *value) {
+  struct selftest_goal goal;
+  goal.platform = strsep(&value, " ");
+  goal.measure = strsep(&value, " ");
+  goal.baseline = strsep(&value, " ");
   if (!value)
     return false;
-  target.limit = strtod(value, &value);
-  plan->targets = cli_allocated(lt_make_room(plan->targets, plan->target_count, sizeof target));
-  plan->targets[plan->target_count++] = target;
-  return !*value && target.limit > 0;
+  goal.limit = strtod(value, &value);
+  plan->goals = cli_check_alloc(lt_make_room(plan->goals, plan->goal_count, sizeof goal));
+  plan->goals[plan->goal_count++] = goal;
+  return !*value && goal.limit > 0;
 }
 
 static bool read_line(struct selftest_plan *plan, char *value) {
@@ -71,7 +71,8 @@ static bool read_line(struct selftest_plan *plan, char *value) {
     return !*key;
   for (size_t role = 0; role < LT_COUNT(role_names); role++)
     if (!strcmp(key, role_names[role])) {
-      plan->tests = cli_allocated(lt_make_room(plan->tests, plan->test_count, sizeof *plan->tests));
+      plan->tests =
+          cli_check_alloc(lt_make_room(plan->tests, plan->test_count, sizeof *plan->tests));
       plan->tests[plan->test_count++] = (struct selftest_test){
           .name = value, .role = (enum selftest_role)role, .seconds = DEFAULT_SECONDS};
       return true;
@@ -81,7 +82,7 @@ static bool read_line(struct selftest_plan *plan, char *value) {
   else if (!strcmp(key, "spare"))
     plan->spare_library = value;
   else if (!strcmp(key, "target"))
-    return add_target(plan, value);
+    return add_goal(plan, value);
   else
     return plan->test_count && read_test_line(&plan->tests[plan->test_count - 1], key, value);
   return true;

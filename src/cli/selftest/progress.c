@@ -1,4 +1,4 @@
-/* What the self-test prints for people: the devices, a line for each test, and a summary. */
+/* Prints the self-test's progress for people: the devices, a line for each test, and a summary. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,17 +21,17 @@ void selftest_print_machine(const struct selftest_run *run) {
     cli_table_add(&table, CLI_PLAIN, "%s", device->driver.text);
   }
   cli_table_finish(&table, "\n");
-  for (size_t i = 0; i < machine->absence_count; i++) {
-    const struct selftest_absence *absence = &machine->absences[i];
-    cli_trouble_print(absence->label, "absent",
-                      (struct cli_trouble){absence->reason, absence->remedy});
+  for (size_t i = 0; i < machine->missing_count; i++) {
+    const struct selftest_missing_device *missing = &machine->missing[i];
+    cli_trouble_print(missing->label, "absent",
+                      (struct cli_trouble){missing->reason, missing->remedy});
   }
   putchar('\n');
   fflush(stdout);
 }
 
 static void print_excerpt(const struct selftest_job *job) {
-  char *lines = selftest_output_excerpt(job, SHOWN_LINES);
+  char *lines = selftest_job_excerpt(job, SHOWN_LINES);
   for (char *rest = lines; rest && *rest;) {
     fputs("    | ", stdout);
     cli_print(CLI_PLAIN, strsep(&rest, "\n"));
@@ -42,8 +42,8 @@ static void print_excerpt(const struct selftest_job *job) {
 
 void selftest_print_job(const struct selftest_run *run, const struct selftest_job *job) {
   bool has_failed = job->outcome == SELFTEST_FAILED;
-  size_t done = run->job_count - selftest_count(run, SELFTEST_NOT_RUN) -
-                selftest_count(run, SELFTEST_RUNNING);
+  size_t done = run->job_count - selftest_jobs_count(run, SELFTEST_NOT_RUN) -
+                selftest_jobs_count(run, SELFTEST_RUNNING);
   printf("%3zu/%-3zu %-7s %-32s %6.1f s  ", done, run->job_count, job->device->label,
          job->test->name, job->child.seconds);
   cli_print(has_failed ? CLI_BAD : CLI_GOOD,
@@ -72,10 +72,10 @@ void selftest_print_running(const struct selftest_job *job) {
 static void print_failures(const struct selftest_run *run) {
   struct cli_table table = cli_table_start((const char *[]){"DEVICE", "FAILED", "REASON", NULL});
   const struct selftest_device *cancelled = NULL;
-  for (size_t i = 0; i < run->machine->absence_count; i++) {
-    cli_table_add(&table, CLI_BAD, "%s", run->machine->absences[i].label);
+  for (size_t i = 0; i < run->machine->missing_count; i++) {
+    cli_table_add(&table, CLI_BAD, "%s", run->machine->missing[i].label);
     cli_table_add(&table, CLI_PLAIN, "absent");
-    cli_table_add(&table, CLI_PLAIN, "%s", run->machine->absences[i].reason);
+    cli_table_add(&table, CLI_PLAIN, "%s", run->machine->missing[i].reason);
   }
   for (const struct selftest_job *job = run->jobs; job < run->jobs + run->job_count; job++) {
     bool is_first_not_run = job->outcome == SELFTEST_NOT_RUN && job->device != cancelled;
@@ -100,8 +100,8 @@ void selftest_print_summary(const struct selftest_run *run) {
     printf("%s%s%s", i ? ", " : " on ", device->label, device->is_simulated ? " (simulated)" : "");
   }
   printf(": %zu passed, %zu skipped, %zu failed and %zu not run, in %.0f s\n",
-         selftest_count(run, SELFTEST_PASSED), selftest_count(run, SELFTEST_SKIPPED),
-         selftest_count(run, SELFTEST_FAILED), selftest_count(run, SELFTEST_NOT_RUN),
+         selftest_jobs_count(run, SELFTEST_PASSED), selftest_jobs_count(run, SELFTEST_SKIPPED),
+         selftest_jobs_count(run, SELFTEST_FAILED), selftest_jobs_count(run, SELFTEST_NOT_RUN),
          selftest_clock());
   if (run->results_path && !run->has_failed_to_save) {
     fputs("The results are in ", stdout);

@@ -1,4 +1,5 @@
-/* The self-test's verdict, and its file of results. docs/selftest.md describes the format. */
+/* Decides whether the self-test has passed, and writes its results as JSON. docs/selftest.md
+ * describes the format. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,9 +14,9 @@
 #include "cli/common/print.h"
 #include "cli/selftest/run.h"
 
-enum { FORMAT_VERSION = 1, MOST_SAVED_OUTPUT = 128 << 10 };
+enum { FORMAT_VERSION = 1, MAX_SAVED_OUTPUT = 128 << 10 };
 
-size_t selftest_count(const struct selftest_run *run, enum selftest_outcome outcome) {
+size_t selftest_jobs_count(const struct selftest_run *run, enum selftest_outcome outcome) {
   size_t count = 0;
   for (size_t i = 0; i < run->job_count; i++)
     count += run->jobs[i].outcome == outcome;
@@ -23,9 +24,9 @@ size_t selftest_count(const struct selftest_run *run, enum selftest_outcome outc
 }
 
 bool selftest_has_passed(const struct selftest_run *run) {
-  size_t passed = selftest_count(run, SELFTEST_PASSED);
-  return run->is_complete && !run->has_failed_to_save && !run->machine->absence_count && passed &&
-         passed + selftest_count(run, SELFTEST_SKIPPED) == run->job_count;
+  size_t passed = selftest_jobs_count(run, SELFTEST_PASSED);
+  return run->is_complete && !run->has_failed_to_save && !run->machine->missing_count && passed &&
+         passed + selftest_jobs_count(run, SELFTEST_SKIPPED) == run->job_count;
 }
 
 const char *selftest_outcome_name(enum selftest_outcome outcome) {
@@ -49,11 +50,11 @@ static void add_machine(struct lt_json *json, const struct selftest_machine *mac
   }
   lt_json_close(json, ']');
   lt_json_open(json, "absent", '[');
-  for (size_t i = 0; machine && i < machine->absence_count; i++) {
-    const struct selftest_absence *absence = &machine->absences[i];
+  for (size_t i = 0; machine && i < machine->missing_count; i++) {
+    const struct selftest_missing_device *missing = &machine->missing[i];
     lt_json_open(json, NULL, '{');
-    lt_json_string(json, "device", absence->label);
-    cli_trouble_add(json, (struct cli_trouble){absence->reason, absence->remedy});
+    lt_json_string(json, "device", missing->label);
+    cli_trouble_add(json, (struct cli_trouble){missing->reason, missing->remedy});
     lt_json_close(json, '}');
   }
   lt_json_close(json, ']');
@@ -76,13 +77,13 @@ static void add_job(struct lt_json *json, const struct selftest_job *job) {
   }
   lt_json_close(json, ']');
   const char *output = job->outcome == SELFTEST_FAILED ? job->child.output : NULL;
-  if (output && strlen(output) > MOST_SAVED_OUTPUT)
-    output += strlen(output) - MOST_SAVED_OUTPUT;
+  if (output && strlen(output) > MAX_SAVED_OUTPUT)
+    output += strlen(output) - MAX_SAVED_OUTPUT;
   lt_json_string(json, "output", output);
   lt_json_close(json, '}');
 }
 
-/* False with errno set on failure. */
+/* Returns false with errno set on failure. */
 static bool write_results(const struct selftest_run *run, int file) {
   struct utsname host;
   uname(&host);
@@ -100,29 +101,30 @@ static bool write_results(const struct selftest_run *run, int file) {
   for (size_t i = 0; i < run->job_count; i++)
     add_job(&json, &run->jobs[i]);
   lt_json_close(&json, ']');
-  selftest_add_figures(run, &json);
+  selftest_benchmarks_add_json(run, &json);
   lt_json_close(&json, '}');
   lt_text_add(&json.text, "\n");
-  cli_allocated(json.text.is_cut ? NULL : json.text.data);
+  cli_check_alloc(json.text.is_cut ? NULL : json.text.data);
   bool is_written = lt_file_write_open(file, json.text.data, json.text.length);
   lt_text_free(&json.text);
   return is_written;
 }
 
-/* A reader finds the old file or the new one, and never a part. False with errno set on failure. */
+/* Renames a complete file into place, so that a reader never finds a partial one. Returns false
+ * with errno set on failure. */
 static bool replace_file(const struct selftest_run *run) {
   mode_t mask = umask(0);
   umask(mask);
-  char *draft = cli_format("%s.XXXXXX", run->results_path);
-  int file = mkostemp(draft, O_CLOEXEC);
+  char *temporary = cli_format("%s.XXXXXX", run->results_path);
+  int file = mkostemp(temporary, O_CLOEXEC);
   bool is_saved = file >= 0 && write_results(run, file) && fchmod(file, 0666 & ~mask) == 0 &&
-                  fsync(file) == 0 && rename(draft, run->results_path) == 0;
+                  fsync(file) == 0 && rename(temporary, run->results_path) == 0;
   int cause = errno;
   if (file >= 0)
     close(file);
   if (file >= 0 && !is_saved)
-    unlink(draft);
-  free(draft);
+    unlink(temporary);
+  free(temporary);
   errno = cause;
   return is_saved;
 }
@@ -141,7 +143,7 @@ static bool is_standard_output(const struct stat *file) {
          output.st_ino == file->st_ino && !S_ISCHR(file->st_mode);
 }
 
-/* False with errno set on failure. */
+/* Returns false with errno set on failure. */
 static bool open_destination(struct selftest_run *run, const char *name) {
   struct stat status;
   bool exists = stat(name, &status) == 0;
@@ -150,18 +152,19 @@ static bool open_destination(struct selftest_run *run, const char *name) {
     return run->results_stream >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
   }
   if (exists && !S_ISREG(status.st_mode)) {
-    /* A pipe that has no reader is an error, and nothing to wait for. */
+    /* O_NONBLOCK makes a pipe with no reader an error, where open would otherwise wait. */
     run->results_stream = open(name, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
     return run->results_stream >= 0 && fcntl(run->results_stream, F_SETFL, 0) == 0;
   }
   if (exists && access(name, W_OK) != 0)
     return false;
-  run->results_path = exists ? realpath(name, NULL) : cli_format("%s", name); /* a link stays one */
+  /* Links are resolved, so that a save replaces the file and not the link to it. */
+  run->results_path = exists ? realpath(name, NULL) : cli_format("%s", name);
   return run->results_path && replace_file(run);
 }
 
 lt_status selftest_results_open(struct selftest_run *run, const char *typed) {
-  /* A shell leaves the tilde of --json=~/file alone. */
+  /* A shell does not expand the tilde in --json=~/file. */
   const char *home = getenv("HOME");
   bool is_in_home = home && !strncmp(typed, "~/", 2);
   char *name = cli_format("%s%s", is_in_home ? home : "", typed + is_in_home);

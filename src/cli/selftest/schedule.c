@@ -3,7 +3,7 @@
 #include "cli/common/util.h"
 #include "cli/selftest/run.h"
 
-enum { SECONDS_OF_SILENCE = 15 };
+enum { HEARTBEAT_SECONDS = 15 };
 
 static bool runs_alone(const struct selftest_job *job) {
   return job->test->role == SELFTEST_ALONE || selftest_is_benchmark(job->test);
@@ -32,13 +32,12 @@ static void cancel_waiting(struct selftest_run *run, const struct selftest_devic
       job->reason = cli_format("%s", reason);
 }
 
-/* Each of these two says whether there were any. */
-
+/* Returns whether any job started. */
 static bool start_jobs(struct selftest_run *run) {
   bool has_started = false;
   for (struct selftest_job *job = run->jobs; job < run->jobs + run->job_count; job++)
     if (is_waiting(job) && may_start(run, job)) {
-      /* Saved first, so that the file names the test if that takes the machine down. */
+      /* Save first, so that the file names the test if the test crashes the machine. */
       job->outcome = SELFTEST_RUNNING;
       selftest_results_save(run);
       selftest_job_start(job, run->machine);
@@ -47,12 +46,13 @@ static bool start_jobs(struct selftest_run *run) {
   return has_started;
 }
 
+/* Returns whether any job finished. */
 static bool finish_jobs(struct selftest_run *run) {
   bool has_finished = false;
   for (struct selftest_job *job = run->jobs; job < run->jobs + run->job_count; job++) {
     if (job->outcome != SELFTEST_RUNNING || !selftest_child_poll(&job->child))
       continue;
-    selftest_job_judge(job);
+    selftest_job_read_outcome(job);
     if (job->test->role == SELFTEST_PROBE && job->outcome != SELFTEST_PASSED &&
         !selftest_reason_to_stop())
       cancel_waiting(run, job->device, "the device failed its probe");
@@ -63,16 +63,16 @@ static bool finish_jobs(struct selftest_run *run) {
   return has_finished;
 }
 
-void selftest_run_jobs(struct selftest_run *run) {
+void selftest_jobs_run(struct selftest_run *run) {
   for (double last_line = selftest_clock();;) {
     if (selftest_reason_to_stop())
       cancel_waiting(run, NULL, selftest_reason_to_stop());
-    if (!start_jobs(run) && !selftest_count(run, SELFTEST_RUNNING))
+    if (!start_jobs(run) && !selftest_jobs_count(run, SELFTEST_RUNNING))
       return;
     selftest_children_wait();
     if (finish_jobs(run)) {
       last_line = selftest_clock();
-    } else if (selftest_clock() - last_line > SECONDS_OF_SILENCE) {
+    } else if (selftest_clock() - last_line > HEARTBEAT_SECONDS) {
       for (size_t i = 0; i < run->job_count; i++)
         if (run->jobs[i].outcome == SELFTEST_RUNNING)
           selftest_print_running(&run->jobs[i]);

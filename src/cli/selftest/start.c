@@ -1,5 +1,5 @@
-/* Gives a test's program its arguments and its environment. All but selftest_job_start runs in the
- * child, which is about to exec and so frees nothing. */
+/* Gives a test's program its arguments and its environment. Everything except selftest_job_start
+ * runs in the child, which is about to exec and so frees nothing. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,13 +18,8 @@ struct start {
   const struct selftest_machine *machine;
 };
 
-static void set(const char *variable, const char *value) {
-  if (setenv(variable, value, 1) != 0)
-    cli_allocated(NULL);
-}
-
-/* The tests expect these at their defaults. What concerns a driver, or finding one, is kept. */
-static void forget_settings(void) {
+/* Unsets the variables that the tests expect at their defaults. Those for drivers are kept. */
+static void clear_settings(void) {
   static const char *const prefixes[] = {"LIGHTER_", "OMP_",    "OMPX_", "KMP_",   "LIBOMPTARGET_",
                                          "OFFLOAD_", "CMOCKA_", "TEST_", "BENCH_", "PTXAS="};
   for (char **entry = environ; entry && *entry;) {
@@ -40,7 +35,7 @@ static void forget_settings(void) {
   }
 }
 
-/* A site's own entries may be all that leads to the driver. */
+/* Keeps the user's entries in LD_LIBRARY_PATH, which may be the only way to find the driver. */
 static void add_library_folders(bool needs_spare) {
   const char *own = getenv("LD_LIBRARY_PATH"), *kit = cli_prefix();
   struct lt_text path = {0};
@@ -49,10 +44,11 @@ static void add_library_folders(bool needs_spare) {
     lt_text_add(&path, ":%s", own);
   if (needs_spare)
     lt_text_add(&path, ":%s/lib/spare", kit);
-  set("LD_LIBRARY_PATH", lt_text_get(&path));
+  cli_setenv("LD_LIBRARY_PATH", lt_text_get(&path));
 }
 
-/* What the driver calls the GPU that has this index among those that `visible` lets it see. */
+/* Returns the driver's name for GPU `index`, when its list of visible devices is `visible` or
+ * unset. */
 static char *driver_name_of(const char *visible, unsigned index) {
   if (!visible)
     return cli_format("%u", index);
@@ -61,12 +57,13 @@ static char *driver_name_of(const char *visible, unsigned index) {
   return cli_format("%.*s", (int)strcspn(visible, ","), visible);
 }
 
-/* The next GPU of the same kind that is under test, going round; or null. */
+/* Returns the next GPU under test with the same processor, wrapping at the end, or null. */
 static const struct selftest_device *find_peer(const struct selftest_machine *machine,
                                                const struct selftest_device *device) {
-  size_t place = (size_t)(device - machine->devices);
+  size_t position = (size_t)(device - machine->devices);
   for (size_t step = 1; step < machine->device_count; step++) {
-    const struct selftest_device *other = &machine->devices[(place + step) % machine->device_count];
+    const struct selftest_device *other =
+        &machine->devices[(position + step) % machine->device_count];
     if (!strcmp(other->platform, device->platform) &&
         other->info.target.processor == device->info.target.processor)
       return other;
@@ -74,12 +71,11 @@ static const struct selftest_device *find_peer(const struct selftest_machine *ma
   return NULL;
 }
 
-/* It is done in the driver, so that it holds for tests that bypass Lighter too. */
+/* Uses the driver's own variable, so that the GPUs are also hidden from tests that bypass Lighter.
+ */
 static void hide_other_gpus(const struct start *start) {
-  static const char *const variables[] = {[LT_FAMILY_NVIDIA] = "CUDA_VISIBLE_DEVICES",
-                                          [LT_FAMILY_AMD] = "ROCR_VISIBLE_DEVICES"};
   const struct selftest_device *device = start->job->device;
-  const char *variable = variables[device->info.target.family];
+  const char *variable = device->vendor->visible_devices;
   if (!variable)
     return;
   const char *visible = getenv(variable);
@@ -87,26 +83,29 @@ static void hide_other_gpus(const struct start *start) {
   const struct selftest_device *peer = find_peer(start->machine, device);
   if (peer && start->job->test->role == SELFTEST_ALONE)
     list = cli_format("%s,%s", list, driver_name_of(visible, peer->index));
-  set(variable, list);
+  cli_setenv(variable, list);
 }
 
-static char *expand(const char *word, const struct selftest_device *device) {
+/* Replaces the placeholders, such as {kit}, in an argument or a setting from the plan. */
+static char *expand(const char *argument, const struct selftest_device *device) {
   struct lt_name processor = lt_target_name(&device->info.target);
   processor.text[strcspn(processor.text, ":")] = '\0';
-  const char *const meanings[][2] = {{"{kit}", cli_prefix()},
-                                     {"{tests}", cli_format("%s/" SELFTEST_FOLDER, cli_prefix())},
-                                     {"{processor}", processor.text},
-                                     {"{uid}", device->info.uid}};
+  const char *const placeholders[][2] = {
+      {"{kit}", cli_prefix()},
+      {"{tests}", cli_format("%s/" SELFTEST_FOLDER, cli_prefix())},
+      {"{processor}", processor.text},
+      {"{uid}", device->info.uid}};
   struct lt_text text = {0};
-  while (*word) {
+  while (*argument) {
     size_t i = 0;
-    while (i < LT_COUNT(meanings) && strncmp(word, meanings[i][0], strlen(meanings[i][0])) != 0)
+    while (i < LT_COUNT(placeholders) &&
+           strncmp(argument, placeholders[i][0], strlen(placeholders[i][0])) != 0)
       i++;
-    if (i < LT_COUNT(meanings)) {
-      lt_text_add(&text, "%s", meanings[i][1]);
-      word += strlen(meanings[i][0]);
+    if (i < LT_COUNT(placeholders)) {
+      lt_text_add(&text, "%s", placeholders[i][1]);
+      argument += strlen(placeholders[i][0]);
     } else {
-      lt_text_add(&text, "%c", *word++);
+      lt_text_add(&text, "%c", *argument++);
     }
   }
   return cli_format("%s", lt_text_get(&text));
@@ -116,22 +115,22 @@ static void execute(const void *argument) {
   const struct start *start = argument;
   const struct selftest_test *test = start->job->test;
   const struct selftest_device *device = start->job->device;
-  forget_settings();
-  add_library_folders(start->machine->lacks_spare_library);
+  clear_settings();
+  add_library_folders(start->machine->needs_spare_library);
   hide_other_gpus(start);
-  set("LIGHTER_DEVICES", device->platform);
-  set("OMP_TARGET_OFFLOAD", "mandatory");
+  cli_setenv("LIGHTER_DEVICES", device->platform);
+  cli_setenv("OMP_TARGET_OFFLOAD", "mandatory");
   if (device->is_simulated)
-    set("BENCH_TRIAL", "1"); /* cuts the benchmark down to sizes that a simulator gets through */
+    cli_setenv("BENCH_TRIAL", "1"); /* shrinks the benchmark to sizes that a simulator can finish */
   for (size_t i = 0; i < test->settings.count; i++)
-    putenv(expand(test->settings.all[i], device));
+    putenv(expand(test->settings.items[i], device));
 
-  char **words = (char **)cli_allocated(calloc(test->command.count + 1, sizeof *words));
+  char **argv = (char **)cli_check_alloc(calloc(test->command.count + 1, sizeof *argv));
   for (size_t i = 0; i < test->command.count; i++)
-    words[i] = expand(test->command.all[i], device);
-  execv(words[0],
-        words); /* NOLINT(clang-analyzer-core.NonNullParamChecker): a plan has no empty command */
-  _exit(cli_fail(CLI_CANNOT_RUN, "cannot run '%s': %s", words[0], strerror(errno)));
+    argv[i] = expand(test->command.items[i], device);
+  execv(argv[0],
+        argv); /* NOLINT(clang-analyzer-core.NonNullParamChecker): a plan has no empty command */
+  _exit(cli_fail(CLI_CANNOT_RUN, "cannot run '%s': %s", argv[0], strerror(errno)));
 }
 
 /* NOLINTEND(clang-analyzer-unix.Malloc) */

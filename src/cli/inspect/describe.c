@@ -1,0 +1,40 @@
+/* Describes a file, its images and its symbols in the terms that both output formats use. */
+#include "cli/inspect/describe.h"
+
+#include "cli/common/util.h"
+
+struct lt_readable inspect_readable(const char *symbol) {
+  struct lt_readable readable = lt_readable(symbol);
+  readable.name = cli_check_alloc(readable.name);
+  return readable;
+}
+
+const char *inspect_file_kind(const struct lt_contents *contents) {
+  static const char *const kinds[] = {[LT_FILE_IMAGE] = "image",
+                                      [LT_FILE_EXECUTABLE] = "executable",
+                                      [LT_FILE_LIBRARY] = "library",
+                                      [LT_FILE_OBJECT] = "object",
+                                      [LT_FILE_ARCHIVE] = "archive"};
+  return kinds[contents->kind];
+}
+
+const char *inspect_compression(const struct lt_image *image) {
+  static const char *const names[] = {
+      [LT_COMPRESSION_NONE] = NULL, [LT_COMPRESSION_LZ4] = "lz4", [LT_COMPRESSION_ZSTD] = "zstd"};
+  return names[image->compression];
+}
+
+const char *inspect_format(const struct lt_image *image) {
+  if (image->format != LT_FORMAT_ELF)
+    return image->format == LT_FORMAT_PTX ? "ptx" : "bitcode";
+  const struct lt_vendor *vendor = lt_vendor_of(image->target.family);
+  return vendor ? vendor->image_suffix : "elf";
+}
+
+struct cli_trouble inspect_trouble(const struct lt_contents *contents,
+                                   struct lt_platform *platform) {
+  for (size_t i = 0; i < contents->count; i++)
+    if (contents->images[i].image.target.family == platform->vendor->family)
+      return cli_platform_trouble(platform);
+  return (struct cli_trouble){0};
+}
