@@ -1,4 +1,6 @@
-/* What this machine has, for info and inspect. Starts drivers, and opens no device. */
+/* Lists this machine's devices, and explains those that cannot be used. These calls may block while
+ * a driver starts, but they open no device. Devices and the strings of a returned problem belong to
+ * the runtime. */
 #pragma once
 #include "base/json.h"
 #include "base/settings.h"
@@ -11,15 +13,15 @@ struct cli_devices {
 };
 void cli_devices_list(struct cli_devices *out);
 
-/* Why a platform or device cannot be used, and what would help. Both are null if it can. */
-struct cli_trouble {
+/* Why a platform or device cannot be used, and what would help. Both are null if it is usable. */
+struct cli_problem {
   const char *reason, *remedy;
 };
-struct cli_trouble cli_platform_trouble(struct lt_platform *platform);
-struct cli_trouble cli_device_trouble(const struct lt_device *device);
+struct cli_problem cli_platform_problem(struct lt_platform *platform);
+struct cli_problem cli_device_problem(const struct lt_device *device);
 
 /* Prints an empty line, "<subject>: <state>", the reason and the remedy. */
-void cli_trouble_print(const char *subject, const char *state, struct cli_trouble trouble);
+void cli_problem_print(const char *subject, const char *state, struct cli_problem problem);
 
 /* Adds the members "reason" and "remedy". */
-void cli_trouble_add(struct lt_json *json, struct cli_trouble trouble);
+void cli_problem_add_json(struct lt_json *json, struct cli_problem problem);

@@ -25,18 +25,18 @@ static void print_devices(const struct cli_devices *devices) {
     puts("There are no devices.");
 }
 
-static void print_troubles(struct lt_platform *platform) {
-  struct cli_trouble trouble = cli_platform_trouble(platform);
+static void print_problems(struct lt_platform *platform) {
+  struct cli_problem problem = cli_platform_problem(platform);
   bool explained = false;
   for (unsigned i = 0; i < platform->device_count; i++) {
     const struct lt_device *device = &platform->devices[i];
     if (!device->defect)
       continue;
-    cli_trouble_print(device->label, "unusable", cli_device_trouble(device));
+    cli_problem_print(device->label, "unusable", cli_device_problem(device));
     explained = true;
   }
-  if (trouble.reason && !explained)
-    cli_trouble_print(platform->backend->name, "no devices", trouble);
+  if (problem.reason && !explained)
+    cli_problem_print(platform->backend->name, "no devices", problem);
 }
 
 static void add_device(struct lt_json *json, const struct lt_device *device) {
@@ -62,7 +62,7 @@ static void add_platform(struct lt_json *json, struct lt_platform *platform) {
   lt_json_open(json, NULL, '{');
   lt_json_string(json, "name", platform->backend->name);
   lt_json_string(json, "driver", lt_platform_start(platform) ? NULL : platform->version.text);
-  cli_trouble_add(json, cli_platform_trouble(platform));
+  cli_problem_add_json(json, cli_platform_problem(platform));
   lt_json_open(json, "unusable", '[');
   for (unsigned i = 0; i < platform->device_count; i++) {
     const struct lt_device *device = &platform->devices[i];
@@ -70,7 +70,7 @@ static void add_platform(struct lt_json *json, struct lt_platform *platform) {
       continue;
     lt_json_open(json, NULL, '{');
     lt_json_string(json, "device", device->label);
-    cli_trouble_add(json, cli_device_trouble(device));
+    cli_problem_add_json(json, cli_device_problem(device));
     lt_json_close(json, '}');
   }
   lt_json_close(json, ']');
@@ -116,6 +116,6 @@ int cli_info(int argc, char **argv) {
   }
   print_devices(&devices);
   for (size_t i = 0; lt_platform_at(i); i++)
-    print_troubles(lt_platform_at(i));
+    print_problems(lt_platform_at(i));
   return 0;
 }

@@ -31,10 +31,10 @@ const char *inspect_format(const struct lt_image *image) {
   return vendor ? vendor->image_suffix : "elf";
 }
 
-struct cli_trouble inspect_trouble(const struct lt_contents *contents,
+struct cli_problem inspect_problem(const struct lt_contents *contents,
                                    struct lt_platform *platform) {
   for (size_t i = 0; i < contents->count; i++)
     if (contents->images[i].image.target.family == platform->vendor->family)
-      return cli_platform_trouble(platform);
-  return (struct cli_trouble){0};
+      return cli_platform_problem(platform);
+  return (struct cli_problem){0};
 }

@@ -19,5 +19,5 @@ static inline bool inspect_is_identified(const struct lt_listed_image *listed) {
 
 /* Returns why `platform` has no devices, if the file has code for it. Otherwise both strings are
  * null. May start the driver. */
-struct cli_trouble inspect_trouble(const struct lt_contents *contents,
+struct cli_problem inspect_problem(const struct lt_contents *contents,
                                    struct lt_platform *platform);

@@ -81,12 +81,12 @@ void inspect_print_json(const char *path, const struct lt_contents *contents,
   lt_json_close(&json, ']');
   lt_json_open(&json, "empty_platforms", '[');
   for (size_t i = 0; lt_platform_at(i); i++) {
-    struct cli_trouble trouble = inspect_trouble(contents, lt_platform_at(i));
-    if (!trouble.reason)
+    struct cli_problem problem = inspect_problem(contents, lt_platform_at(i));
+    if (!problem.reason)
       continue;
     lt_json_open(&json, NULL, '{');
     lt_json_string(&json, "name", lt_platform_at(i)->backend->name);
-    cli_trouble_add(&json, trouble);
+    cli_problem_add_json(&json, problem);
     lt_json_close(&json, '}');
   }
   lt_json_close(&json, ']');

@@ -144,9 +144,9 @@ static void print_choices(const struct lt_contents *contents, const struct cli_d
   }
   cli_table_finish(&table, "\n");
   for (size_t i = 0; lt_platform_at(i); i++) {
-    struct cli_trouble trouble = inspect_trouble(contents, lt_platform_at(i));
-    if (trouble.reason)
-      cli_trouble_print(lt_platform_at(i)->backend->name, "no devices", trouble);
+    struct cli_problem problem = inspect_problem(contents, lt_platform_at(i));
+    if (problem.reason)
+      cli_problem_print(lt_platform_at(i)->backend->name, "no devices", problem);
   }
 }
 

@@ -20,7 +20,7 @@ enum { SECONDS_TO_START_DRIVERS = 90 };
 
 static struct selftest_machine *machine;
 
-static void add_missing(const char *label, struct cli_trouble trouble) {
+static void add_missing(const char *label, struct cli_problem problem) {
   for (size_t i = 0; i < machine->missing_count; i++)
     if (!strcmp(machine->missing[i].label, label))
       return;
@@ -28,8 +28,8 @@ static void add_missing(const char *label, struct cli_trouble trouble) {
     return;
   struct selftest_missing_device *missing = &machine->missing[machine->missing_count++];
   COPY_TEXT(missing->label, label);
-  COPY_TEXT(missing->reason, trouble.reason);
-  COPY_TEXT(missing->remedy, trouble.remedy);
+  COPY_TEXT(missing->reason, problem.reason);
+  COPY_TEXT(missing->remedy, problem.remedy);
 }
 
 static bool has_kernel_driver(const struct lt_platform *platform) {
@@ -44,7 +44,7 @@ static void check_term(const struct lt_selector *selector, const struct lt_selec
     return;
   if (lt_platform_start(platform) || !platform->device_count) {
     if (!selector->includes_by_default || has_kernel_driver(platform))
-      add_missing(name, cli_platform_trouble(platform));
+      add_missing(name, cli_platform_problem(platform));
     return;
   }
   if (term->device >= (int)platform->device_count) {
@@ -52,12 +52,12 @@ static void check_term(const struct lt_selector *selector, const struct lt_selec
     snprintf(label, sizeof label, "%s:%d", name, term->device);
     snprintf(reason, sizeof reason, "that platform has %u device%s", platform->device_count,
              platform->device_count == 1 ? "" : "s");
-    add_missing(label, (struct cli_trouble){reason, "see `lighter info`; numbers start at 0"});
+    add_missing(label, (struct cli_problem){reason, "see `lighter info`; numbers start at 0"});
   }
   for (unsigned i = 0; i < platform->device_count; i++) {
     const struct lt_device *device = &platform->devices[i];
     if (device->defect && lt_selector_place(selector, term->platform, i, platform->device_count))
-      add_missing(device->label, cli_device_trouble(device));
+      add_missing(device->label, cli_device_problem(device));
   }
 }
 
@@ -99,10 +99,10 @@ struct selftest_machine *selftest_machine_find(const char *spare_library) {
         cli_format("the process that lists them failed: %s%s%.*s",
                    child.failure ? child.failure : "its status was not 0",
                    *child.output ? "; " : "", (int)strcspn(child.output, "\n"), child.output);
-    add_missing("devices", (struct cli_trouble){reason, "try `LIGHTER_LOG=info lighter info`"});
+    add_missing("devices", (struct cli_problem){reason, "try `LIGHTER_LOG=info lighter info`"});
     free(reason);
   } else if (!machine->device_count && !machine->missing_count) {
-    add_missing("devices", (struct cli_trouble){"none is left to test", "see `lighter info`"});
+    add_missing("devices", (struct cli_problem){"none is left to test", "see `lighter info`"});
   }
   free(child.output);
   free(child.failure);

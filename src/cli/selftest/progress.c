@@ -23,8 +23,8 @@ void selftest_print_machine(const struct selftest_run *run) {
   cli_table_finish(&table, "\n");
   for (size_t i = 0; i < machine->missing_count; i++) {
     const struct selftest_missing_device *missing = &machine->missing[i];
-    cli_trouble_print(missing->label, "absent",
-                      (struct cli_trouble){missing->reason, missing->remedy});
+    cli_problem_print(missing->label, "absent",
+                      (struct cli_problem){missing->reason, missing->remedy});
   }
   putchar('\n');
   fflush(stdout);

@@ -54,7 +54,7 @@ static void add_machine(struct lt_json *json, const struct selftest_machine *mac
     const struct selftest_missing_device *missing = &machine->missing[i];
     lt_json_open(json, NULL, '{');
     lt_json_string(json, "device", missing->label);
-    cli_trouble_add(json, (struct cli_trouble){missing->reason, missing->remedy});
+    cli_problem_add_json(json, (struct cli_problem){missing->reason, missing->remedy});
     lt_json_close(json, '}');
   }
   lt_json_close(json, ']');
