@@ -2,6 +2,8 @@
 if(PYTHON AND CLANG_22)
   lighter_test(structure.layers
     COMMAND "${PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/layers.py" "${PROJECT_SOURCE_DIR}/src")
+  lighter_test(structure.calls COMMAND "${PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/calls.py"
+    "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/src")
   lighter_test(structure.interface COMMAND "${PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/interface.py"
     "${CLANG_22}" "${PROJECT_BINARY_DIR}")
 else()

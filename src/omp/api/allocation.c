@@ -1,5 +1,6 @@
-/* Routines that allocate, free and pin memory. Where constructs would fall back on the host, so do
- * these, which keeps a program's pointers valid in its regions. */
+/* omp_target_alloc and the other routines that allocate, free and pin memory. Where a construct
+ * would fall back on the host, these use the host's memory, so that the program's pointers are
+ * valid in its regions. */
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -10,9 +11,10 @@
 #include "omp/common/report.h"
 #include "omp/devices/select.h"
 
-static const char owner;
+static const char owner; /* its address marks the core's allocations as this front end's */
 
-/* The numbers that have stood for the host in an allocation. A dlopen may give one to a device. */
+/* The device numbers that meant the host when memory was allocated with them. A library that is
+ * opened later may give such a number to a device, and that memory must still go to free(). */
 static atomic_bool has_meant_host[LT_MAX_DEVICES];
 
 static void *allocate(const char *routine, enum lt_memory_kind kind, size_t size, int number) {
@@ -32,7 +34,7 @@ static void *allocate(const char *routine, enum lt_memory_kind kind, size_t size
   lt_data_event_begin(&event);
   lt_status error = lt_memory_alloc(device->core, kind, size, 0, &owner, &event.to);
   lt_data_event_end(&event);
-  if (error) /* the result says so, and some programs probe for the largest size that works */
+  if (error) /* no warning, since some programs probe for the largest size that works */
     lt_log(LT_LOG_INFO, "%s: %s", routine, error->text);
   return event.to;
 }
@@ -90,7 +92,8 @@ void lt_omp_target_unlock_mem(void *address, int number) {
     lt_omp_routine_result("llvm_omp_target_unlock_mem", lt_unpin(device->core, address, &owner));
 }
 
-/* For what no routine has allocated: the copy that a mapping has on a GPU, or the host's memory. */
+/* For memory that no routine has allocated: a mapping's copy on a GPU, or else the host's memory.
+ */
 static bool can_reach(const struct omp_device *device, const void *address, size_t size) {
   for (unsigned i = 0; i < lt_omp_device_count(); i++) {
     struct omp_device *holder = lt_omp_device_at(i);

@@ -1,4 +1,4 @@
-/* Routines that read or change the mapping table. */
+/* omp_target_is_present, omp_get_mapped_ptr, and the routines that associate memory. */
 #include "mapping/bounds.h"
 #include "mapping/events.h"
 #include "mapping/permanent.h"

@@ -1,4 +1,5 @@
-/* Routines that copy and set memory, at once or as tasks. */
+/* omp_target_memcpy, omp_target_memset and their _rect and _async forms. Each routine describes its
+ * work as a job, checks it, and then performs it at once or in a task. */
 #include <string.h>
 
 #include "core/memory/memory.h"
@@ -19,7 +20,8 @@ struct side {
   size_t strides[MOST_DIMENSIONS];
 };
 
-/* Runs of adjacent bytes on a grid. A plain copy is one run; a set has no source. */
+/* `run` adjacent bytes at each point of a grid. A plain copy has rank 0, and a set has no source.
+ */
 struct job {
   const char *routine;
   const void *caller;
@@ -40,7 +42,7 @@ static lt_status check_bounds(const struct job *job, const struct side *side, co
   return lt_map_check_bounds(lt_omp_map_device(side->device), base, side->first, span, role);
 }
 
-/* To a tool, setting memory is a transfer with no source. */
+/* An OMPT tool sees the setting of memory as a transfer with no source. */
 static lt_status move_run(const struct job *job, struct lt_queue *queue, char *to,
                           const char *from) {
   struct lt_data_event event = {.kind = job->from.device ? LT_DATA_FROM_DEVICE : LT_DATA_TO_DEVICE,
@@ -95,7 +97,8 @@ static void perform_later(void *data) {
   lt_omp_exit_count_deferred(-1);
 }
 
-/* `planned` is how describing the job went. An empty job still orders the tasks around it. */
+/* Performs the job, unless `planned` is an error from describing it. Even an empty job gets its
+ * task, since that orders the tasks around it. */
 static int finish(struct job *job, lt_status planned, bool as_task, OMP_DEPENDS) {
   if (planned || !as_task)
     return lt_omp_routine_result(job->routine, planned || !job->run ? planned : perform(job));

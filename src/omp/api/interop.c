@@ -39,7 +39,7 @@ static void require(const struct tgt_ident *where, lt_status error) {
     lt_omp_stop(where, "interop: %s", error->text);
 }
 
-/* Even for `target` alone it has a stream, as clang passes `target, targetsync` as `target`. */
+/* Every object gets a stream, because clang passes `init(target, targetsync)` as just `target`. */
 static struct omp_interop *create(const struct tgt_ident *where, struct omp_device *device) {
   struct omp_interop *object = calloc(1, sizeof *object);
   if (!object)

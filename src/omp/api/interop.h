@@ -2,12 +2,13 @@
 #pragma once
 #include "omp/common/device.h"
 
+/* An omp_interop_t points to one. The program owns it until `destroy`, unless it is implicit. */
 struct omp_interop {
   struct omp_device *device;
   struct lt_queue *queue;
   void *stream, *context;
   struct omp_completion *completions, **last_completion;
-  int implicit_thread; /* or -1 */
+  int implicit_thread; /* the thread that `dispatch` made it for; or -1 */
   struct omp_interop *next;
 };
 

@@ -1,11 +1,11 @@
-/* While dlopen runs a library's constructors, every other thread that needs the dynamic loader
- * waits. A library's first region needs it, so a constructor that waits for another thread's region
- * waits for ever. That cannot be undone, but it can be explained. */
+/* Explains one deadlock that Lighter cannot prevent. While dlopen runs a library's constructors,
+ * every other thread that needs the dynamic loader waits. A library's first region needs the
+ * loader, so a constructor that waits for a region on another thread waits for ever. */
 #pragma once
 
-/* This thread is registering a library, perhaps inside dlopen. */
+/* Notes that this thread is registering a library, and so may be inside dlopen. */
 void lt_omp_loader_note_registration(void);
 
-/* Comes before a use of the loader, with no lock held. Waits if another thread may still be inside
- * that dlopen, and warns if it takes long. */
+/* Call this before using the dynamic loader, with no lock held. It blocks while another thread is
+ * inside such a dlopen, and a warning is printed if that takes long. */
 void lt_omp_loader_await(void);

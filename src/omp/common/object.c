@@ -1,3 +1,4 @@
+/* Describes a loaded object from its ELF program headers. */
 #include "omp/common/object.h"
 
 #include <dlfcn.h>
@@ -12,10 +13,10 @@ static struct lt_range range_of(const struct dl_phdr_info *loaded, const ElfW(Ph
 
 static struct omp_object describe(const struct dl_phdr_info *loaded) {
   const ElfW(Phdr) *first = loaded->dlpi_phdr, *end = first + loaded->dlpi_phnum;
-  struct lt_range memory = {UINTPTR_MAX, 0}, sealed = {0};
+  struct lt_range memory = {UINTPTR_MAX, 0}, relro = {0};
   for (const ElfW(Phdr) *segment = first; segment < end; segment++)
     if (segment->p_type == PT_GNU_RELRO) /* writable only until it has been relocated */
-      sealed = range_of(loaded, segment);
+      relro = range_of(loaded, segment);
 
   uintptr_t first_writable = UINTPTR_MAX;
   for (const ElfW(Phdr) *segment = first; segment < end; segment++) {
@@ -23,8 +24,8 @@ static struct omp_object describe(const struct dl_phdr_info *loaded) {
       continue;
     struct lt_range range = range_of(loaded, segment);
     memory = (struct lt_range){lt_min(memory.begin, range.begin), lt_max(memory.end, range.end)};
-    if (lt_range_covers(&sealed, range.begin, range.begin + 1))
-      range.begin = sealed.end;
+    if (lt_range_covers(&relro, range.begin, range.begin + 1))
+      range.begin = relro.end;
     if (segment->p_flags & PF_W && range.begin < range.end)
       first_writable = lt_min(first_writable, range.begin);
   }

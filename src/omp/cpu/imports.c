@@ -1,3 +1,4 @@
+/* Lists the functions that the CPU backend binds to an image's imports when it loads the image. */
 #include "omp/cpu/imports.h"
 
 #include <string.h>
@@ -5,8 +6,8 @@
 #include "omp/cpu/league.h"
 #include "omp/cpu/parallel.h"
 
-/* omp_get_device_num has no argument and runs on any of libomp's threads, so nothing but the
- * function that an image was given can know the answer. There is one for each number. */
+/* omp_get_device_num has no argument, and runs on any of libomp's threads. So the only way to know
+ * the answer is to give each image a function that returns its device's number. */
 /* clang-format off */
 #define SIXTEEN(X, n) \
   X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7) \
@@ -20,14 +21,14 @@
 _Static_assert(LT_MAX_DEVICES == 0x100, "each device number needs a function");
 
 #define DEFINE(number) \
-  static int give_##number(void) { return number; }
+  static int return_##number(void) { return number; }
 EACH_NUMBER(DEFINE)
 
 /* A switch, since a table of addresses would have to be relocated whenever Lighter is loaded. */
-static int (*function_giving(unsigned number))(void) {
+static int (*function_returning(unsigned number))(void) {
 #define CASE(number) \
   case number:       \
-    return give_##number;
+    return return_##number;
   switch (number) {
     EACH_NUMBER(CASE)
   default:
@@ -47,12 +48,13 @@ static void add(struct omp_imports *imports, const char *name, void (*function)(
 
 struct omp_imports lt_omp_imports_for(unsigned device_number) {
   struct omp_imports imports = {0};
-  ADD_QUERY(&imports, "omp_get_device_num", function_giving(device_number));
-  ADD_QUERY(&imports, "omp_is_initial_device", function_giving(false));
+  ADD_QUERY(&imports, "omp_get_device_num", function_returning(device_number));
+  ADD_QUERY(&imports, "omp_is_initial_device", function_returning(false));
   return imports;
 }
 
-/* May say so wrongly, which does no harm: each routine would pass its calls on. */
+/* A compressed image is taken to mention everything. That does no harm, since outside flang's
+ * kernels each routine only calls libomp's. */
 static bool mentions(const struct lt_image *image, const char *name) {
   return image->compression != LT_COMPRESSION_NONE ||
          memmem(image->bytes, image->size, name, strlen(name));

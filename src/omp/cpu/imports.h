@@ -1,4 +1,5 @@
-/* Routines that code on the CPU device gets from Lighter, as libomp answers for the host. */
+/* The OpenMP routines that code on the CPU device gets from Lighter, because libomp's would answer
+ * for the host. */
 #pragma once
 #include "image/symbols.h"
 
@@ -9,5 +10,6 @@ struct omp_imports {
 
 struct omp_imports lt_omp_imports_for(unsigned device_number);
 
-/* Adds what flang's kernels need. An image that has no code of flang's keeps libomp's own. */
+/* Adds the routines of league.h and parallel.h to those for a CPU image, if it may have kernels
+ * that need them. Any other image keeps libomp's. */
 void lt_omp_imports_add_fortran(struct omp_imports *imports, const struct lt_image *image);

@@ -1,3 +1,5 @@
+/* Plans how many teams run at once and with how many threads, runs them, and answers the kernel's
+ * questions about its team. */
 #include "omp/cpu/league.h"
 
 #include <limits.h>
@@ -29,8 +31,7 @@ static int clause_or(uint32_t clause, uint64_t setting, int otherwise) {
   return setting != LT_UNSET && setting ? (int)lt_min(setting, INT_MAX) : otherwise;
 }
 
-/* A region that one of the host's threads meets takes no more cores than a parallel region there
- * would. */
+/* A region takes no more cores than a parallel region would, if the same thread met one. */
 static int usable_cores(void) {
   const struct omp_routines *libomp = lt_libomp_routines();
   bool may_fork = libomp->omp_get_active_level() < libomp->omp_get_max_active_levels();
@@ -46,7 +47,8 @@ static int thread_limit_of(const struct tgt_kernel_environment *environment,
   return is_stated ? lesser(limit, environment->max_threads) : limit;
 }
 
-/* Each of a team's threads is one of the system's, however few cores there are. */
+/* For a kernel that relies on its clauses: each thread that they ask for is a real thread, however
+ * few cores there are. */
 static void plan_exactly(struct omp_league *league, const struct tgt_kernel_args *args, int cores) {
   enum { MOST_THREADS = 1024 };
   const struct lt_settings *settings = lt_settings();
@@ -68,7 +70,7 @@ static void plan(struct omp_league *league, const struct tgt_kernel_environment 
     return;
   }
 
-  /* flang says 1 of a region that holds just a parallel construct. */
+  /* flang asks for 1 team for a region that holds only a parallel construct. */
   if ((int32_t)args->teams[0] == TGT_NO_TEAMS || args->teams[0] == 1) {
     league->teams = league->workers = 1;
     league->thread_limit = thread_limit_of(environment, args, LT_UNSET);
@@ -76,8 +78,9 @@ static void plan(struct omp_league *league, const struct tgt_kernel_environment 
     return;
   }
 
-  /* In a combined loop it is all one whether teams or threads share the work, and libomp keeps its
-   * threads ready for one level only. Other kernels may have no parallel region at all. */
+  /* In a combined loop it makes no difference whether teams or threads share the work, so threads
+   * do: libomp keeps them ready for one level of parallelism only. Other kernels may have no
+   * parallel region at all, so they get a team for each core. */
   bool is_combined =
       environment->mode == TGT_MODE_SPMD || environment->mode == TGT_MODE_SPMD_WITHOUT_LOOP;
   int limit = lesser(thread_limit_of(environment, args, settings->omp_teams_thread_limit), cores);
@@ -85,8 +88,8 @@ static void plan(struct omp_league *league, const struct tgt_kernel_environment 
   if (args->trip_count)
     usual = (int)lt_min((uint64_t)usual, args->trip_count);
   league->teams = clause_or(args->teams[0], settings->omp_num_teams, usual);
-  bool takes_turns = is_combined && limit == cores && league->teams < cores;
-  league->workers = takes_turns ? 1 : lesser(league->teams, cores);
+  bool is_serial = is_combined && limit == cores && league->teams < cores;
+  league->workers = is_serial ? 1 : lesser(league->teams, cores);
   league->threads = league->thread_limit = lesser(limit, cores / league->workers);
 }
 
@@ -118,7 +121,7 @@ static void run_teams(struct omp_league *league, struct omp_share teams) {
 }
 
 /* libomp may have given fewer threads than were asked for. */
-static void work(const int *thread, const int *number, void *argument) {
+static void run_worker(const int *thread, const int *number, void *argument) {
   (void)thread, (void)number;
   const struct omp_routines *libomp = lt_libomp_routines();
   struct omp_league *league = argument;
@@ -143,7 +146,7 @@ lt_status lt_omp_league_launch(struct lt_queue *queue, struct lt_symbol *kernel,
   libomp->push_num_threads(&lt_libomp_no_location,
                            libomp->global_thread_num(&lt_libomp_no_location), league.workers);
   lt_libomp_tsan_release(&league);
-  libomp->fork_call(&lt_libomp_no_location, 1, work, &league);
+  libomp->fork_call(&lt_libomp_no_location, 1, run_worker, &league);
   lt_libomp_tsan_acquire(&league);
   libomp->omp_set_max_active_levels(league.active_levels);
   return league.failure;
@@ -178,7 +181,7 @@ int lt_omp_team_get_max_active_levels(void) {
   return levels == INT_MAX ? levels : levels - hidden_active_levels();
 }
 
-/* libomp refuses a negative level, in its own way. */
+/* A negative level is passed on as it is, for libomp to refuse. */
 static int shifted(int level, int by) { return level < 0 ? level : plus_levels(level, by); }
 
 void lt_omp_team_set_max_active_levels(int levels) {
@@ -193,38 +196,39 @@ int lt_omp_team_get_team_size(int level) {
   return lt_libomp_routines()->omp_get_team_size(shifted(level, hidden_levels()));
 }
 
-/* A thread that is told 1 adds to the shared variable with plain stores, then ends the reduction.
- * libomp keeps it apart from the rest of its own region, but not from other teams. */
-static LT_THREAD_LOCAL struct lt_lock *turn;
+/* When __kmpc_reduce returns 1, the thread adds to the shared variable with plain stores and then
+ * ends the reduction. libomp excludes the other threads of its team meanwhile, but not those of
+ * other teams, so this lock does. */
+static LT_THREAD_LOCAL struct lt_lock *held_lock;
 
-static int take_turn(int outcome) {
+static int lock_if_reducing(int outcome) {
   if (outcome == 1 && lt_omp_team && lt_omp_team->league->workers > 1) {
-    turn = &lt_omp_team->league->reducing;
-    lt_lock_acquire(turn);
+    held_lock = &lt_omp_team->league->reducing;
+    lt_lock_acquire(held_lock);
   }
   return outcome;
 }
 
-static void end_turn(void) {
-  if (turn)
-    lt_lock_release(turn);
-  turn = NULL;
+static void unlock_if_held(void) {
+  if (held_lock)
+    lt_lock_release(held_lock);
+  held_lock = NULL;
 }
 
 int lt_omp_team_reduce(OMP_REDUCTION) {
-  return take_turn(lt_libomp_routines()->reduce(OMP_REDUCTION_));
+  return lock_if_reducing(lt_libomp_routines()->reduce(OMP_REDUCTION_));
 }
 
 int lt_omp_team_reduce_nowait(OMP_REDUCTION) {
-  return take_turn(lt_libomp_routines()->reduce_nowait(OMP_REDUCTION_));
+  return lock_if_reducing(lt_libomp_routines()->reduce_nowait(OMP_REDUCTION_));
 }
 
 void lt_omp_team_end_reduce(const struct tgt_ident *where, int thread, void *lock) {
-  end_turn();
+  unlock_if_held();
   lt_libomp_routines()->end_reduce(where, thread, lock);
 }
 
 void lt_omp_team_end_reduce_nowait(const struct tgt_ident *where, int thread, void *lock) {
-  end_turn();
+  unlock_if_held();
   lt_libomp_routines()->end_reduce_nowait(where, thread, lock);
 }

@@ -1,5 +1,6 @@
-/* flang hands each loop to the runtime as a function to call for every iteration. These are in each
- * libomptarget, and also in loops.bc, from which flang inlines them and so gets its loop back.
+/* flang's loops on the CPU device. flang passes each loop to the runtime as a function to call for
+ * every iteration. These entry points are in each libomptarget, and also in loops.bc, from which
+ * flang inlines them, so that its optimiser sees a plain loop again.
  *
  * flang 22 passes a chunk of 0 whatever the schedule says, and each thread then gets one block.
  * Only `lighter fortran` passes a loop's clauses, and it always uses loops.bc. */

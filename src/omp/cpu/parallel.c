@@ -1,3 +1,4 @@
+/* Implements the GPU-style entry points that flang's kernels call, on top of libomp. */
 #include "omp/cpu/parallel.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #include "omp/common/report.h"
 #include "omp/cpu/league.h"
 
-/* On the stack of the thread that began it. */
+/* A parallel region. It lives on the stack of the thread that began it. */
 struct region {
   omp_outlined code;
   void *data;
@@ -17,20 +18,20 @@ struct region {
 };
 
 /* One thread's part in a region. */
-struct member {
+struct implicit_task {
   struct region *region;
   int number;
-  int level; /* C code that it calls may begin regions of which nothing is known here */
+  int level; /* libomp's nesting level, which tells it from regions that called C code begins */
   bool is_in_loop, has_turn;
 };
 
-static LT_THREAD_LOCAL struct member *innermost;
+static LT_THREAD_LOCAL struct implicit_task *innermost;
 
-static struct member *this_member(void) {
+static struct implicit_task *current_task(void) {
   return innermost && innermost->level == lt_libomp_routines()->omp_get_level() ? innermost : NULL;
 }
 
-/* Whoever calls a kernel is the first thread of a team, and runs its code. */
+/* -1 tells the calling thread to run the team's code, as the main thread does on a GPU. */
 int lt_omp_target_init(const void *kernel, const void *launch) {
   (void)kernel, (void)launch;
   return -1;
@@ -38,13 +39,13 @@ int lt_omp_target_init(const void *kernel, const void *launch) {
 
 void lt_omp_target_deinit(void) {}
 
-static void take_part(const int *thread, const int *number, void *argument) {
+static void run_implicit_task(const int *thread, const int *number, void *argument) {
   const struct omp_routines *libomp = lt_libomp_routines();
   struct region *region = argument;
   lt_libomp_tsan_acquire(region);
-  struct member member = {region, libomp->omp_get_thread_num(), libomp->omp_get_level(), false,
-                          false};
-  struct member *outer_member = innermost;
+  struct implicit_task task = {region, libomp->omp_get_thread_num(), libomp->omp_get_level(), false,
+                               false};
+  struct implicit_task *outer_task = innermost;
   const struct omp_team *outer_team = lt_omp_team;
   struct omp_team team;
   if (region->team) {
@@ -52,11 +53,11 @@ static void take_part(const int *thread, const int *number, void *argument) {
     team.spare_threads /= libomp->omp_get_num_threads();
   }
   lt_omp_team = region->team ? &team : NULL;
-  innermost = &member;
+  innermost = &task;
   region->code(thread, number, region->data);
   /* Tasks that are left over have to run while the thread still knows its team. */
   libomp->barrier(&lt_libomp_no_location, *thread);
-  innermost = outer_member;
+  innermost = outer_task;
   lt_omp_team = outer_team;
   lt_libomp_tsan_release(region);
 }
@@ -87,7 +88,7 @@ void lt_omp_parallel_60(const struct tgt_ident *where, int thread, int is_parall
   if (binding != NO_BINDING)
     libomp->push_proc_bind(where, thread, binding);
   lt_libomp_tsan_release(&region);
-  libomp->fork_call(where, 1, take_part, &region);
+  libomp->fork_call(where, 1, run_implicit_task, &region);
   lt_libomp_tsan_acquire(&region);
   if (region.loops_done != few)
     free((void *)region.loops_done);
@@ -100,24 +101,25 @@ struct omp_share lt_omp_loop_begin(uint64_t trips, int among) {
     share = lt_omp_share_of(share, lt_omp_team_get_team_num(), lt_omp_team_get_num_teams());
   if (among & OMP_AMONG_THREADS)
     share = lt_omp_share_of(share, libomp->omp_get_thread_num(), libomp->omp_get_num_threads());
-  struct member *member = among == OMP_AMONG_THREADS ? this_member() : NULL;
-  if (member) {
-    member->is_in_loop = true;
-    member->has_turn = false;
+  struct implicit_task *task = among == OMP_AMONG_THREADS ? current_task() : NULL;
+  if (task) {
+    task->is_in_loop = true;
+    task->has_turn = false;
   }
   return share;
 }
 
-/* flang puts no barrier after a `do`, and does not say whether it had `nowait`. A loop that is also
- * shared among teams is the last thing in its region. */
+/* The barrier after a `do` is here, since flang emits none and does not say whether the loop had
+ * `nowait`. A loop that is also shared among teams is the last thing in its region, so needs none.
+ */
 void lt_omp_loop_end(const struct tgt_ident *where, int among) {
   if (among != OMP_AMONG_THREADS)
     return;
-  struct member *member = this_member();
-  if (member) {
-    member->is_in_loop = false;
-    member->region->loops_done[member->number]++;
-    lt_signal_notify(&member->region->progress);
+  struct implicit_task *task = current_task();
+  if (task) {
+    task->is_in_loop = false;
+    task->region->loops_done[task->number]++;
+    lt_signal_notify(&task->region->progress);
   }
   const struct omp_routines *libomp = lt_libomp_routines();
   libomp->barrier(where, libomp->global_thread_num(where));
@@ -134,18 +136,18 @@ static void await_loop(struct region *region, int other, uint64_t loops) {
 
 /* Each thread has one block of the loop, so its turn comes when all before it have finished. */
 void lt_omp_ordered(OMP_CALLER) {
-  struct member *member = this_member();
-  if (!member || !member->is_in_loop) {
+  struct implicit_task *task = current_task();
+  if (!task || !task->is_in_loop) {
     lt_libomp_routines()->ordered(where, thread);
     return;
   }
-  for (int other = 0; other < member->number && !member->has_turn; other++)
-    await_loop(member->region, other, member->region->loops_done[member->number] + 1);
-  member->has_turn = true;
+  for (int other = 0; other < task->number && !task->has_turn; other++)
+    await_loop(task->region, other, task->region->loops_done[task->number] + 1);
+  task->has_turn = true;
 }
 
 void lt_omp_end_ordered(OMP_CALLER) {
-  const struct member *member = this_member();
-  if (!member || !member->is_in_loop)
+  const struct implicit_task *task = current_task();
+  if (!task || !task->is_in_loop)
     lt_libomp_routines()->end_ordered(where, thread);
 }

@@ -1,4 +1,4 @@
-/* flang's loops on the CPU device that have clauses. This is part of loops.bc, so it is compiled
+/* The schedules of flang's loops on the CPU device. This is part of loops.bc, so it is compiled
  * into kernels, and calls OpenMP's routines as their own code does. */
 #pragma once
 #include <stdbool.h>
@@ -20,28 +20,29 @@ void __kmpc_dispatch_fini_8u(const void *where, int thread);
 
 #define OMP_INLINE static inline __attribute__((always_inline))
 
-/* Iterations that are dealt out in turn: `next` is the caller's next chunk, before it is cut off at
- * the end. */
-struct omp_deal {
+/* The chunks that one team or thread gets of a static schedule. `next` may reach past `end`. */
+struct omp_chunks {
   struct omp_share next;
   uint64_t step, end;
 };
 
-/* With a chunk of 0, each of the `count` takers gets one block. */
-OMP_INLINE struct omp_deal omp_deal(struct omp_share all, uint64_t chunk, int index, int count) {
-  uint64_t size = all.end - all.first, own = (uint64_t)index, takers = (uint64_t)count;
+/* With a chunk size of 0, each of the `count` teams or threads gets one block. */
+OMP_INLINE struct omp_chunks omp_chunks(struct omp_share all, uint64_t chunk, int index,
+                                        int count) {
+  uint64_t size = all.end - all.first, own = (uint64_t)index, workers = (uint64_t)count;
   if (chunk)
-    return (struct omp_deal){
-        {all.first + own * chunk, all.first + (own + 1) * chunk}, takers * chunk, all.end};
-  uint64_t each = size / takers, longer = size % takers;
+    return (struct omp_chunks){
+        {all.first + own * chunk, all.first + (own + 1) * chunk}, workers * chunk, all.end};
+  uint64_t each = size / workers, longer = size % workers;
   uint64_t first = all.first + each * own + (own < longer ? own : longer);
-  return (struct omp_deal){{first, first + each + (own < longer)}, size, all.end};
+  return (struct omp_chunks){{first, first + each + (own < longer)}, size, all.end};
 }
 
-OMP_INLINE bool omp_take(struct omp_deal *deal, struct omp_share *out) {
-  *out =
-      (struct omp_share){deal->next.first, deal->next.end < deal->end ? deal->next.end : deal->end};
-  deal->next = (struct omp_share){deal->next.first + deal->step, deal->next.end + deal->step};
+OMP_INLINE bool omp_next_chunk(struct omp_chunks *chunks, struct omp_share *out) {
+  *out = (struct omp_share){chunks->next.first,
+                            chunks->next.end < chunks->end ? chunks->next.end : chunks->end};
+  chunks->next =
+      (struct omp_share){chunks->next.first + chunks->step, chunks->next.end + chunks->step};
   return out->first < out->end;
 }
 
@@ -62,18 +63,18 @@ OMP_INLINE int omp_dispatch_kind(uint8_t clauses, uint64_t chunk) {
   if (clauses > 1) {                                                                              \
     bool has_teams = (among) & OMP_AMONG_TEAMS, has_threads = (among) & OMP_AMONG_THREADS;        \
     int thread = __kmpc_global_thread_num(where), kind = omp_dispatch_kind(clauses, chunk), last; \
-    struct omp_deal teams =                                                                       \
-        omp_deal((struct omp_share){0, trips}, team_chunk, has_teams ? omp_get_team_num() : 0,    \
-                 has_teams ? omp_get_num_teams() : 1);                                            \
-    for (struct omp_share team, own; omp_take(&teams, &team);) {                                  \
-      struct omp_deal threads = omp_deal(team, chunk, has_threads ? omp_get_thread_num() : 0,     \
-                                         has_threads ? omp_get_num_threads() : 1);                \
+    struct omp_chunks teams =                                                                     \
+        omp_chunks((struct omp_share){0, trips}, team_chunk, has_teams ? omp_get_team_num() : 0,  \
+                   has_teams ? omp_get_num_teams() : 1);                                          \
+    for (struct omp_share team, own; omp_next_chunk(&teams, &team);) {                            \
+      struct omp_chunks threads = omp_chunks(team, chunk, has_threads ? omp_get_thread_num() : 0, \
+                                             has_threads ? omp_get_num_threads() : 1);            \
       int64_t step;                                                                               \
       if (kind)                                                                                   \
         __kmpc_dispatch_init_8u(where, thread, kind, team.first, team.end - 1, 1,                 \
                                 chunk ? (int64_t)chunk : 1);                                      \
       while (kind ? __kmpc_dispatch_next_8u(where, thread, &last, &own.first, &own.end, &step)    \
-                  : omp_take(&threads, &own))                                                     \
+                  : omp_next_chunk(&threads, &own))                                               \
         for (type i = (type)own.first; i < (type)(own.end + !!kind); i++) {                       \
           body(i, data);                                                                          \
           if (clauses & LT_LOOP_ORDERED)                                                          \

@@ -1,10 +1,12 @@
+/* Builds the message that lists each device or platform, with the reason why it cannot be used. */
 #include "omp/devices/explain.h"
 
 #include <string.h>
 
 #include "omp/devices/registry.h"
 
-/* A list that leaves out repeats, since a program's libraries mostly have the same targets. */
+/* Appends an item unless the list has it, since a program's libraries mostly have the same targets.
+ */
 static void add_once(struct lt_text *list, const char *separator, const char *item) {
   if (*item && !strstr(lt_text_get(list), item))
     lt_text_add(list, "%s%s", list->length ? separator : "", item);
@@ -56,7 +58,7 @@ static void explain_platform(struct lt_platform *platform, unsigned families,
                              struct lt_text *text) {
   const struct lt_backend *backend = platform->backend;
   unsigned family = 1u << platform->vendor->family;
-  if (!(families & family) && !platform->vendor->is_host) { /* the CPU is free to look at */
+  if (!(families & family) && !platform->vendor->is_host) { /* the CPU needs no driver */
     lt_text_add(text, "\n  %s: not started, since no image is for %s GPUs", backend->name,
                 backend->vendor);
     return;

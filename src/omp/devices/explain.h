@@ -1,9 +1,10 @@
-/* Says why a program's images found no device. */
+/* Says why a program's images fit no device. Both append to `text`. Any thread may call, with no
+ * lock held. */
 #pragma once
 #include "omp/program/library.h"
 
-/* Names the images, then each device or platform with its reason, a line each. Starts no driver
- * that the images do not call for. False if the program has no images at all. */
+/* Names the images, then each device or platform with its reason, a line each. It starts no driver
+ * that the images do not call for. Returns false if the program has no images at all. */
 bool lt_omp_explain_no_device(struct lt_text *text);
 
 /* The same for one library and one device. */

@@ -1,7 +1,9 @@
-/* A library unregisters both when it is closed and when the process exits, and in the second case
+/* Keeps the list of registered libraries, and pairs each with the devices that its images fit.
+ *
+ * A library unregisters both when it is closed and when the process exits, and in the second case
  * destructors may still offload afterwards. Nothing tells the two apart at the time. So
- * unregistering only marks the library, and a later review drops it once the loader no longer has
- * it. */
+ * unregistering only marks the library, and a later refresh drops it once the dynamic loader no
+ * longer has it. */
 #include "omp/devices/registry.h"
 
 #include <stdlib.h>
@@ -82,7 +84,7 @@ static void read_library(struct omp_library *library) {
   library->is_read = true;
 }
 
-/* Asks the loader about each unregistered library. True if any is still there. */
+/* Asks the dynamic loader about each unregistered library. Returns whether any is still loaded. */
 static bool check_unregistered(bool read_survivors) {
   bool any = false;
   const struct tgt_descriptor *descriptor;
@@ -103,7 +105,8 @@ static bool check_unregistered(bool read_survivors) {
   return any;
 }
 
-/* A region or a variable that two libraries had may have been listed for the one that went. */
+/* If two libraries had the same region or global, it may have been removed with the one that went.
+ */
 static void list_again(struct omp_library *library) {
   require(lt_omp_regions_add(library));
   for (unsigned i = 0; i < library->devices_considered; i++)
@@ -169,7 +172,8 @@ static void report_last_library(void) {
 }
 
 void lt_omp_unregister_lib(const struct tgt_descriptor *descriptor) {
-  /* Or a process that opens and closes libraries but never offloads would keep them all. */
+  /* Drop earlier ones now, or a process that opens and closes libraries but never offloads would
+   * keep them all. */
   struct lt_list dropped = LT_LIST_INIT(dropped);
   check_unregistered(false);
 
@@ -188,7 +192,8 @@ void lt_omp_unregister_lib(const struct tgt_descriptor *descriptor) {
     report_last_library();
 }
 
-/* Reads new libraries and drops departed ones. Gives the families that the rest have code for. */
+/* Reads new libraries and drops those that are gone. Returns the families that the rest have code
+ * for. */
 static unsigned select_families(void) {
   struct lt_list dropped = LT_LIST_INIT(dropped);
   unsigned families = 0;
@@ -217,8 +222,8 @@ static bool number_if_it_fits(struct lt_device *device, void *unused) {
   return true;
 }
 
-/* A library that fits no device names its damaged images when it is refused. One that does fit
- * would otherwise move from the GPU to the CPU without a word. */
+/* If no image fits, the error names the damaged ones. If another does, the program would move from
+ * the GPU to the CPU without a word, but for this warning. */
 static void warn_of_damage(struct omp_library *library) {
   if (library->unreadable.length && !library->has_warned)
     lt_log(LT_LOG_WARN, "some of this program's device code is damaged%s\n  The rest is used.",
@@ -243,8 +248,8 @@ static void pair_with_new_devices(struct omp_library *library) {
   }
 }
 
-/* Threads that race here each do all of it, and the result is the same. None has to wait for
- * another except while a platform starts. */
+/* Threads that race here each do all of it, with the same result. A once-guard would deadlock,
+ * since libomp calls back in while it starts. */
 void lt_omp_registry_refresh(void) {
   lt_omp_loader_await();
   unsigned changes = lt_omp_registry_changes;

@@ -1,5 +1,6 @@
 /* The libraries that have registered, and the devices that their images fit. These are the Register
- * and Select stages. Any thread may call. */
+ * and Select stages of docs/architecture.md. Any thread may call, with no lock held. Running out of
+ * memory here stops the program. */
 #pragma once
 #include "omp/common/device.h"
 #include "omp/program/library.h"

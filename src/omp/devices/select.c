@@ -37,7 +37,7 @@ int lt_omp_get_num_devices(void) {
     return 0;
   lt_omp_registry_update();
   unsigned count = lt_omp_device_count();
-  if (!count && policy != OMP_OFFLOAD_MANDATORY) /* asking is no reason to stop */
+  if (!count && policy != OMP_OFFLOAD_MANDATORY) /* a mere query does not stop the program */
     report_no_device(NULL);
   return (int)count;
 }
@@ -45,7 +45,8 @@ int lt_omp_get_num_devices(void) {
 static void report_absent(const struct tgt_ident *where, int64_t number, unsigned count) {
   static atomic_bool has_warned;
   bool is_mandatory = lt_libomp_policy() == OMP_OFFLOAD_MANDATORY;
-  if (!count && (number || !is_mandatory)) /* a routine may always name the host */
+  if (!count &&
+      (number || !is_mandatory)) /* 0 is then the host's number, which a routine may use */
     report_no_device(where);
   if (number == count || has_warned || (!count && !is_mandatory))
     return;
@@ -96,7 +97,7 @@ static lt_status open_device(void *argument) {
   LT_TRY(lt_device_open(device->core));
   set_limit(device->core, LT_LIMIT_STACK, lt_settings()->omp_stack_size, "LIBOMPTARGET_STACK_SIZE");
   set_limit(device->core, LT_LIMIT_HEAP, lt_settings()->omp_heap_size, "LIBOMPTARGET_HEAP_SIZE");
-  lt_omp_exit_add_handler(); /* ahead of the handler in which a GPU's driver shuts down */
+  lt_omp_exit_add_handler(); /* it runs before the handler in which a GPU's driver shuts down */
   return NULL;
 }
 

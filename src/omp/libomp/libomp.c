@@ -1,3 +1,4 @@
+/* Finds libomp's functions by name when they are first needed, and calls them. */
 #include "omp/libomp/libomp.h"
 
 #include <dlfcn.h>
@@ -24,8 +25,9 @@ static int copy_path_of_libomp(struct dl_phdr_info *loaded, size_t size, void *p
   return is_libomp(loaded) ? snprintf(path, PATH_MAX, "%s", loaded->dlpi_name) : 0;
 }
 
-/* If the program itself links Lighter, a libomp that came with a plug-in is out of our scope. */
-static void *find_in_plug_in(const char *name) {
+/* If the executable links Lighter and libomp came with a plug-in, RTLD_DEFAULT does not reach it.
+ */
+static void *find_in_plugin(const char *name) {
   char path[PATH_MAX];
   void *libomp =
       dl_iterate_phdr(copy_path_of_libomp, path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -37,11 +39,11 @@ void *lt_libomp_find(const char *name) {
   /* The version tells libomp's functions from libgomp's, which may be in the process too. */
   void *function = dlvsym(RTLD_DEFAULT, name, "VERSION");
   if (!function)
-    function = find_in_plug_in(name);
+    function = find_in_plugin(name);
   return function ? function : dlsym(RTLD_DEFAULT, name);
 }
 
-/* Racing threads find the same answer, and none waits for another. */
+/* Caches a function. Threads that race here find the same one, so none has to wait for another. */
 static void *find_once(_Atomic(void *) *known, const char *name) {
   void *function = atomic_load_explicit(known, memory_order_relaxed);
   if (LT_UNLIKELY(!function)) {
@@ -89,7 +91,7 @@ static int this_thread(void) {
   return thread_number ? thread_number(&lt_libomp_no_location) : 0;
 }
 
-/* libomp answers most calls once it is half started, but numbers no thread until it is done. */
+/* libomp answers most calls while it is still starting, but this one only once it has finished. */
 void lt_libomp_await_start(void) { this_thread(); }
 
 void lt_libomp_await(const struct tgt_ident *where, int count, void *dependences) {
@@ -107,7 +109,8 @@ struct launch_routines {
   size_t (*stack_size)(void);
 };
 
-/* The first launch finds them all, since a later one may be kept out of the dynamic loader. */
+/* The first launch finds all of these, even those that it does not need. A later launch may come
+ * while another thread's dlopen holds the dynamic loader. */
 static inline bool find_for_launch(struct launch_routines *out) {
   BIND(team_size, "omp_get_num_threads", int, void);
   BIND(get_threads, "omp_get_max_threads", int, void);
@@ -152,7 +155,7 @@ lt_status lt_libomp_launch_deferred(struct lt_queue *queue, struct lt_symbol *ke
   return error;
 }
 
-/* libomp's task header, and after it what is ours. */
+/* libomp's kmp_task_t, and after it one field of Lighter's. */
 struct task {
   void *data;
   int (*entry)(int thread, struct task *task);
@@ -161,7 +164,8 @@ struct task {
   void (*work)(void *data);
 };
 
-/* Stands for all tasks, since libomp orders them and reuses their memory. */
+/* What ThreadSanitizer is told to synchronise on. One object serves all tasks, since libomp orders
+ * them and reuses their memory. */
 static char tasks;
 
 static int run_task(int thread, struct task *task) {
@@ -172,12 +176,14 @@ static int run_task(int thread, struct task *task) {
   return 0;
 }
 
-/* An object points to its dependences, and the element before them holds their number. */
+/* An omp_depend_t points to an array of dependences, and the element before it holds their number.
+ */
 static size_t length_of(const void *object) {
   return (size_t)((const struct dependence *)object)[-1].address;
 }
 
-/* In a team's own code, libomp counts the threads that wait for a region, and has no task queue. */
+/* In `teams` but outside `parallel`, libomp reports a team of several threads and has no task
+ * queue. */
 static bool can_defer(void) {
   BIND(team_size, "omp_get_num_threads", int, void);
   BIND(in_parallel, "omp_in_parallel", int, void);
@@ -232,7 +238,7 @@ bool lt_libomp_finish_tasks(void) {
   return true;
 }
 
-/* The loader reads how many destructors an object has when their turn comes. */
+/* Sets the length of libomp's destructor list to 0. The dynamic loader reads it only at exit. */
 static int drop_destructors_of_libomp(struct dl_phdr_info *loaded, size_t size, void *unused) {
   (void)size, (void)unused;
   if (!is_libomp(loaded))
@@ -259,10 +265,10 @@ void lt_libomp_leave_running(void) {
     return;
   /* libomp detects a second copy of itself by this file, which its destructor removes. */
   for (int is_shared = 0; is_shared < 2; is_shared++) {
-    char mark[64];
-    snprintf(mark, sizeof mark, "%s/__KMP_REGISTERED_LIB_%d_%d", is_shared ? "/dev/shm" : "/tmp",
+    char path[64];
+    snprintf(path, sizeof path, "%s/__KMP_REGISTERED_LIB_%d_%d", is_shared ? "/dev/shm" : "/tmp",
              getpid(), (int)getuid());
-    unlink(mark);
+    unlink(path);
   }
   done_by = getpid();
 }

@@ -1,5 +1,6 @@
-/* The libomp that is already in the process. Opening or linking one could load a second copy. Each
- * call may start libomp, which may call back, so none is made with a lock held. */
+/* Lighter's calls into libomp, LLVM's OpenMP runtime for the host. It uses the copy that is already
+ * in the process, since opening or linking one could load a second. Any thread may call. A call may
+ * start libomp, which may call back into Lighter, so the caller holds no lock. */
 #pragma once
 #include "core/queue/queue.h"
 #include "omp/common/abi.h"
@@ -13,43 +14,44 @@ int lt_libomp_default_device(void);
 /* Whether this is one of the threads that libomp has started, rather than the first of its team. */
 bool lt_libomp_is_worker(void);
 
-/* What OMP_STACKSIZE gives libomp's threads, or 0. */
+/* The stack size of libomp's threads, from OMP_STACKSIZE; 0 if there is no libomp. */
 size_t lt_libomp_stack_size(void);
 
 /* Returns once libomp has started the program's tool, if another thread is doing that. */
 void lt_libomp_await_start(void);
 
-/* Null if there is no libomp, or it lacks the function. */
+/* Returns null if there is no libomp, or it lacks the function. */
 void *lt_libomp_find(const char *name);
 
-/* Waits for the tasks that the dependences (libomp's array) order before the caller. */
+/* Waits for the tasks that the caller depends on. `dependences` is an array in libomp's format. */
 void lt_libomp_await(const struct tgt_ident *where, int count, void *dependences);
 
-/* Runs `work` on a copy of `data` as a target task that depends on the omp_depend_t `objects`,
- * or at once where libomp has no queue for tasks. False if that cannot be arranged. */
+/* Runs `work` on a copy of `data`, as a target task that depends on the omp_depend_t `objects`.
+ * Where libomp has no queue for tasks, it waits for those and runs it at once. If it returns false,
+ * `work` is never run. */
 bool lt_libomp_spawn(void (*work)(void *data), void *data, size_t size, int count,
                      void *const *objects);
 
-/* Runs a kernel of the CPU device on a borrowed queue, and so on this thread. One that makes no
- * teams gets a team of one, or its loops, barriers and tasks would bind to the team that met the
- * region. */
+/* Runs a kernel of the CPU device on this thread, through a borrowed queue. A kernel that makes no
+ * teams is put in a team of one thread. Otherwise its loops, barriers and tasks would bind to the
+ * host's team that met the region. */
 lt_status lt_libomp_launch(struct lt_queue *queue, struct lt_symbol *kernel,
                            const struct lt_launch *launch, bool makes_teams);
 
-/* The same on a thread that is in no team. The kernel's teams have one thread, unless it asks for
- * more. */
+/* The same for a `nowait` kernel, on a thread that is in no team. Each of the kernel's teams gets
+ * one thread, unless it asks for more. `makes_unshaped_teams` says that nothing sets their size. */
 lt_status lt_libomp_launch_deferred(struct lt_queue *queue, struct lt_symbol *kernel,
                                     const struct lt_launch *launch, bool makes_unshaped_teams);
 
 /* Waits for this thread's child tasks, without starting libomp. Inside a parallel region one of
- * them may be waiting for this thread, so there it gives false at once. */
+ * them may be waiting for this thread, so there it returns false at once. */
 bool lt_libomp_finish_tasks(void);
 
 /* Keeps libomp's destructor from running, if libomp is a library of its own. Other libraries' still
  * run. Only for a process that is exiting. */
 void lt_libomp_leave_running(void);
 
-/* The place to name when there is none. */
+/* The source location to pass to libomp when there is none. */
 extern const struct tgt_ident lt_libomp_no_location;
 
 /* What each thread of a parallel region runs. */
@@ -60,7 +62,7 @@ typedef void (*omp_outlined)(const int *thread, const int *number, void *data);
   OMP_CALLER, int count, size_t size, void *values, void (*combine)(void *, void *), void *lock
 #define OMP_REDUCTION_ where, thread, count, size, values, combine, lock
 
-/* What flang's kernels on the CPU device are run with: X(result, prefix, name, parameters...). */
+/* The routines that omp/cpu runs flang's kernels with: X(result, prefix, name, parameters...). */
 #define OMP_ROUTINES(X)                                                                         \
   X(int, __kmpc_, global_thread_num, const struct tgt_ident *where)                             \
   X(void, __kmpc_, push_num_threads, OMP_CALLER, int count)                                     \
@@ -94,11 +96,11 @@ struct omp_routines {
   OMP_ROUTINES(OMP_ROUTINE_FIELD)
 };
 
-/* Stops the program if one is missing. */
+/* Finds them all on the first call, and stops the program if one is missing. */
 const struct omp_routines *lt_libomp_routines(void);
 
-/* ThreadSanitizer cannot see libomp's threads start and finish their work. What a thread did before
- * it handed `object` over happens before what another does after taking it over. */
+/* ThreadSanitizer cannot see libomp's threads start and finish their work. These tell it that what
+ * one thread did before releasing `object` happens before what another does after acquiring it. */
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
 #define lt_libomp_tsan_release(object) __tsan_release(object)

@@ -1,4 +1,5 @@
-/* All of each libomptarget.so.N.1: LLVM's names, passed on to liblighter. */
+/* With cpu/loops.c, the whole of each libomptarget.so.N.1: LLVM's names, each of which calls
+ * liblighter. */
 #include "omp/common/exports.h"
 #include "omp/cpu/loops.h"
 
@@ -18,12 +19,13 @@
 
 OMP_EXPORTS(PASS_ON, PASS_ON_VOID)
 
-/* A program that only calls routines registers nothing, and needs its messages all the same. */
+/* Sets up logging here, since a program that only calls routines never registers a library. */
 __attribute__((constructor)) static void on_load(void) {
   lt_omp_rtl_init();
   if (LLVM_VERSION >= 23)
     lt_omp_has_clang_23 = true;
 }
 
-/* libomp tries this name first, and unlike the other it finds it whatever the order of loading. */
+/* libomp looks for this name before omp_get_num_devices, and finds it in whichever order the
+ * libraries were loaded. */
 PASS_ON(int, __tgt_, get_num_devices, (void), ())

@@ -10,8 +10,9 @@ static size_t greatest_common_divisor(size_t a, size_t b) {
   return b ? greatest_common_divisor(b, a % b) : a;
 }
 
-/* A section is mapped with its gaps. All strides are multiples of the size of the whole array's
- * elements, so their divisor leads from object to object, and misses none of the section's. */
+/* A section is mapped with its gaps. Each stride is a multiple of the size of the whole array's
+ * elements, so stepping by their greatest common divisor reaches only real objects, and misses none
+ * of the section's. */
 static size_t distance_between_objects(const struct lt_array *array) {
   size_t distance = 0;
   for (unsigned i = 0; i < array->rank; i++)

@@ -62,8 +62,8 @@ static lt_status launch(struct omp_module *module, const struct omp_entry *entry
   return lt_queue_finish(queue, lt_launch_with_diagnostics(queue, kernel->symbol, shape));
 }
 
-/* Such a kernel has no version for the host, and the compiler ignores the result. So all that can
- * be done about a failure is to stop. */
+/* A failure stops the program, since such a kernel has no version for the host and the compiler
+ * ignores the result. */
 unsigned lt_omp_llvmLaunchKernel(const void *region, struct omp_dim3 groups, struct omp_dim3 items,
                                  void *arguments, size_t group_memory, void *stream) {
   (void)stream;

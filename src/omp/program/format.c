@@ -1,3 +1,4 @@
+/* A printf for the host that takes its format and values from a kernel's buffer. */
 #include "omp/program/format.h"
 
 #include <math.h>
@@ -58,7 +59,8 @@ static void print_fortran_real(FILE *to, double value, bool is_single) {
 
 enum { LONGEST_CONVERSION = 24, ROOM = 3 * LONGEST_CONVERSION };
 
-/* Copies all before the length modifier, with the numbers that its stars stand for. */
+/* Copies a conversion's flags, width and precision, with each `*` replaced by its value. Returns
+ * the end of the copy, or null if a value is missing. */
 static char *copy_options(const char *at, const struct lt_gpu_conversion *conversion,
                           struct reader *reader, char *to) {
   for (; at < conversion->modifier; at++) {
@@ -75,7 +77,8 @@ static char *copy_options(const char *at, const struct lt_gpu_conversion *conver
   return to;
 }
 
-/* printf would allocate several bytes for each digit. A string's precision is only an upper limit.
+/* Whether a width or precision is so large that printf would run out of memory, as it allocates
+ * several bytes for each digit. A string's precision is only an upper limit, and may be anything.
  */
 static bool asks_too_much(const char *format, char letter) {
   enum { LONGEST_FIELD = 1 << 20 };

@@ -4,6 +4,6 @@
 
 #include <stdio.h>
 
-/* The bytes come from a kernel that may have gone wrong, so they are not trusted. Gives false if
- * they are damaged, after writing what came before. */
+/* The bytes come from a kernel that may have gone wrong, so they are not trusted. Returns false if
+ * they are damaged, after writing the text that came before the damage. Any thread may call. */
 bool lt_omp_format_pieces(FILE *to, const char *pieces, size_t size);

@@ -1,3 +1,4 @@
+/* Reads a library's descriptor: its table of kernels and variables, and its images. */
 #include "omp/program/library.h"
 
 #include <stdlib.h>
@@ -7,8 +8,8 @@
 #include "core/device/warmup.h"
 #include "core/program/program.h"
 
-/* The table's length cannot tell the two layouts apart. The newer one starts with zero, but so does
- * clang 19's entry for a `requires` directive. */
+/* Whether the table has clang 19's layout. Its length cannot tell. The newer layout starts with
+ * zero, but so does clang 19's entry for a `requires` directive. */
 static bool has_old_entries(const struct tgt_descriptor *descriptor) {
   const struct tgt_entry_19 *first = (const struct tgt_entry_19 *)descriptor->entries_begin;
   return first->host ||

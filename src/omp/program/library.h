@@ -1,4 +1,5 @@
-/* An executable or shared library that has device code, as its descriptor describes it. */
+/* An executable or shared library that has device code. The registry owns it, and calls these with
+ * its lock held or before other threads can see the library. */
 #pragma once
 #include "core/device/device.h"
 #include "mapping/table.h"
@@ -39,13 +40,16 @@ struct omp_library {
   unsigned devices_considered;
 };
 
-/* Fills in the entries and images. Calls nothing outside Lighter but malloc. */
+/* Fills in the entries and images. A damaged image is no failure: it is noted in `unreadable`.
+ * After a failure, what was read stays for lt_omp_library_free. It calls nothing outside Lighter
+ * but malloc. */
 lt_status lt_omp_library_read(struct omp_library *library);
 void lt_omp_library_free(struct omp_library *library);
 
-/* Starts opening the default device for a library that has just been registered. */
+/* For LIGHTER_WARMUP: starts opening the default device in the background. It needs no lock. */
 void lt_omp_library_warm_up(const struct tgt_descriptor *descriptor);
 
-/* The image for the device, or null after appending the reason to `why`, which may be null. */
+/* Returns the image that fits the device best. If none does, or the device lacks what the library
+ * requires, returns null after appending the reason to `why`, which may be null. */
 const struct lt_image *lt_omp_library_image(const struct omp_library *library,
                                             const struct lt_device *device, struct lt_text *why);

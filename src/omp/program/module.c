@@ -1,3 +1,5 @@
+/* Loads a library's image on a device, and writes the variables by which the image's device runtime
+ * (Lighter's or LLVM's) learns about the device and the host. */
 #include "omp/program/module.h"
 
 #include <stdlib.h>
@@ -140,7 +142,8 @@ static lt_status write_device_environment(struct omp_module *module) {
   return write_variable(module, name, &environment, sizeof environment);
 }
 
-/* LLVM 19's allocator on AMD only moves a pointer on, and never frees. */
+/* The heap for LLVM 19's device runtime, whose allocator only advances a pointer and never frees.
+ */
 static lt_status write_memory_pool(struct omp_module *module) {
   static const char name[] = "__omp_rtl_device_memory_pool";
   struct lt_device *core = module->device->core;
@@ -155,7 +158,7 @@ static lt_status write_memory_pool(struct omp_module *module) {
   return write_variable(module, name, &pool, sizeof pool);
 }
 
-static lt_status serve_device_runtime(struct omp_module *module) {
+static lt_status set_up_device_runtime(struct omp_module *module) {
   const struct lt_image_symbol *marker =
       lt_symbols_find(&module->program->symbols, "__lighter_version");
   uint32_t version = 0;
@@ -182,8 +185,8 @@ static lt_status serve_device_runtime(struct omp_module *module) {
                           : NULL;
 }
 
-/* An AMD image with this variable has faster atomics that fail on the host's memory, and uses them
- * while it is 0. See src/compiler/passes/repairs/atomics/host_atomics.c. */
+/* An image with this variable has two kinds of atomics. While it is 0, kernels use the faster kind,
+ * which fails on the host's memory. The compiler pass host_atomics.c adds it for AMD GPUs. */
 static const char reaches_host_memory[] = "__lighter_reaches_host_memory";
 
 /* Defined if the program is linked with HIP, whose allocations Lighter cannot see. */
@@ -214,7 +217,7 @@ lt_status lt_omp_module_check_atomics(struct omp_module *module) {
   return NULL;
 }
 
-static lt_status construct(struct omp_module *module) {
+static lt_status run_constructors(struct omp_module *module) {
   if (module->prints)
     lt_omp_output_begin(module->services);
   lt_status error = lt_program_construct(module->program);
@@ -243,11 +246,11 @@ static lt_status load(void *argument) {
            "not serve: a kernel that makes one will fail",
            lt_image_name(module->image).text);
   LT_TRY(write_device_environment(module));
-  LT_TRY(serve_device_runtime(module));
+  LT_TRY(set_up_device_runtime(module));
   LT_TRY(allow_fast_atomics(module));
   if (module->library->requirements & TGT_REQUIRES_SHARED_MEMORY)
     LT_TRY(point_to_host_variables(module));
-  return construct(module);
+  return run_constructors(module);
 }
 
 static lt_status ensure_loaded(struct omp_module *module) {

@@ -1,5 +1,8 @@
-/* One library on one device. Its image is loaded when a kernel or a variable of it is first used,
- * and each of those is looked up then and not before. Any thread may call. */
+/* A module: one library on one device. Its image is loaded when one of its kernels or variables is
+ * first used, and each of those is looked up then and not before. Any thread may call.
+ *
+ * A failure to load is remembered, and later calls return the same error. Whatever the load had
+ * allocated stays with the module until that is destroyed. */
 #pragma once
 #include "core/program/program.h"
 #include "omp/common/device.h"
@@ -28,16 +31,19 @@ struct omp_module {
   struct omp_kernel kernels[]; /* by the index of the library's entry */
 };
 
-/* Loads nothing. */
+/* Only allocates the module. The library and the image must outlive it. */
 lt_status lt_omp_module_create(struct omp_library *library, struct omp_device *device,
                                const struct lt_image *image, struct omp_module **out);
 
-/* The library may have been unmapped already. */
+/* Runs the device's destructors and unloads the image. It reads none of the library's memory, which
+ * may have been unmapped already. */
 void lt_omp_module_destroy(struct omp_module *module);
 
+/* The slow path of lt_omp_module_kernel. */
 lt_status lt_omp_module_find_kernel(struct omp_module *module, const struct omp_entry *entry,
                                     const struct omp_kernel **out);
 
+/* Returns the kernel for an entry, which the module owns. It may block to load the image. */
 static inline lt_status lt_omp_module_kernel(struct omp_module *module,
                                              const struct omp_entry *entry,
                                              const struct omp_kernel **out) {
@@ -48,10 +54,10 @@ static inline lt_status lt_omp_module_kernel(struct omp_module *module,
   return NULL;
 }
 
-/* Call before each launch while `has_fast_atomics` is set. It gives those up once kernels can reach
- * the host's memory, and then blocks for one copy. */
+/* Call this before each launch while `has_fast_atomics` is set. Once kernels can reach the host's
+ * memory, it switches the image to atomics that work there, and blocks for one copy. */
 lt_status lt_omp_module_check_atomics(struct omp_module *module);
 
-/* The device's address for a variable, an indirect function or a virtual table. */
+/* Returns the device's address for a variable, an indirect function or a virtual table. */
 lt_status lt_omp_module_address(struct omp_module *module, const struct omp_entry *entry,
                                 char **out);

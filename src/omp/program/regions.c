@@ -1,6 +1,6 @@
 /* A hash table with open addressing, which readers use while it is being changed. A key never goes
- * back to null, so no probe is cut short; a slot whose entry has been removed is given to a later
- * key. */
+ * back to null, so no reader's probe is cut short. A slot whose entry has been removed is reused
+ * for a later key. */
 #include "omp/program/regions.h"
 
 #include <stdlib.h>
@@ -41,7 +41,7 @@ const struct omp_entry *lt_omp_region_find(const void *region) {
   return slot ? atomic_load(&slot->entry) : NULL;
 }
 
-/* False if the region was there already. */
+/* Returns false if the region was there already. */
 static bool put(struct table *table, const struct omp_entry *entry) {
   struct slot *slot = slot_of(table, entry->host);
   if (slot && slot->entry)

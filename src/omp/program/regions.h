@@ -2,10 +2,11 @@
 #pragma once
 #include "omp/program/library.h"
 
-/* Takes no lock. Null if no library that has been added has that region. */
+/* Returns null if no library that has been added has that region. Any thread may call, and it takes
+ * no lock. */
 LT_API const struct omp_entry *lt_omp_region_find(const void *region);
 
-/* One thread at a time may make these calls. Of two libraries with the same region, as an inline
- * function gives, either can run it. */
+/* The caller holds the registry's lock. Two libraries may have the same region, from an inline
+ * function, and then the first one's is used. A failure adds none of the library's regions. */
 lt_status lt_omp_regions_add(const struct omp_library *library);
 void lt_omp_regions_remove(const struct omp_library *library);

@@ -1,3 +1,4 @@
+/* Allocates each device's heap, output buffer and abort record, and reads the last two. */
 #include "omp/program/services.h"
 
 #include <stdlib.h>
@@ -43,7 +44,7 @@ static struct omp_services *services_of(struct lt_device *core) {
   return services;
 }
 
-/* Unoptimised code keeps a few variables there for each thread that is running. */
+/* Unoptimised code keeps a few variables on the heap for each thread that is running. */
 static size_t usual_heap_size(const struct lt_device_info *info) {
   size_t for_threads = (size_t)info->compute_units * info->threads_per_unit * 256;
   return lt_min(lt_max(for_threads, 8 * LT_MIB), info->memory / 16);
@@ -52,7 +53,7 @@ static size_t usual_heap_size(const struct lt_device_info *info) {
 static lt_status make_heap(void *argument) {
   struct omp_services *services = argument;
   size_t size = lt_setting_or(lt_settings()->omp_heap_size, usual_heap_size(&services->core->info));
-  /* Granules keep their alignment behind a bitmap of whole ones. */
+  /* The bitmap comes first, and is rounded up so that the granules behind it stay aligned. */
   size_t words =
       lt_align_up(lt_min(lt_divide_up(lt_max(size, 1), LT_GPU_BYTES_PER_WORD), INT32_MAX),
                   LT_GPU_GRANULE / sizeof(uint64_t));
@@ -108,8 +109,8 @@ static bool mentions(const struct lt_image *image, const char *text) {
 
 lt_status lt_omp_services_provide(const struct lt_program *program, struct lt_gpu_services *layout,
                                   struct omp_services **out) {
-  /* This comes after the driver's exit handler and before the one for device destructors, so it
-   * runs between them. */
+  /* Exit handlers run newest first. This one is registered after the driver's and before the one
+   * for device destructors, so it prints what those wrote while the driver is still there. */
   static atomic_uint families_watched;
   LT_TRY(lt_device_at_exit(program->device, &families_watched, flush_all));
 
@@ -160,8 +161,8 @@ static void print_records(struct omp_services *services) {
   funlockfile(stdout);
 }
 
-/* Gives how many bytes were never printed. The lock is held, and no kernel is printing. */
-static size_t empty(struct omp_services *services) {
+/* Returns how many bytes were never printed. The lock is held, and no kernel is printing. */
+static size_t reset_buffer(struct omp_services *services) {
   struct lt_gpu_output *output = services->layout.output;
   size_t reserved = output->reserved, lost = reserved - lt_min(services->printed, reserved);
   memset(output + 1, 0, lt_min(reserved, OUTPUT_BYTES - sizeof *output));
@@ -191,7 +192,7 @@ void lt_omp_output_end(struct omp_services *services, lt_status outcome) {
   } else if (load(&services->layout.output->reserved)) {
     print_records(services);
     if (!services->printers)
-      lost = empty(services);
+      lost = reset_buffer(services);
   }
   lt_lock_release(&services->lock);
   lt_signal_notify(&services->emptied);

@@ -46,6 +46,12 @@ static void a_strided_update_that_cannot_be_placed_is_refused(void **state) {
     assert_contains(detailed_error_of(RUN("strided_members"), 1), "a directive of its own");
 }
 
+static void kernel_arguments_from_other_compilers_are_refused(void **state) {
+  (void)state;
+  assert_contains(error_of(RUN("arguments_of_version 2")), "kernel arguments of version 2;");
+  assert_contains(error_of(RUN("arguments_of_version 6")), "kernel arguments of version 6;");
+}
+
 static void running_out_of_memory_names_the_variable_and_the_device(void **state) {
   (void)state;
   const char *error = detailed_error_of(RUN("exhaust"), 1);
@@ -139,6 +145,7 @@ const struct test error_tests[] = {
     TEST(without_debug_information_it_suggests_g, CPU),
     TEST(present_names_what_is_absent, CPU | GPU),
     TEST(a_strided_update_that_cannot_be_placed_is_refused, CPU),
+    TEST(kernel_arguments_from_other_compilers_are_refused, CPU),
     TEST(running_out_of_memory_names_the_variable_and_the_device, CPU | GPU),
     TEST(a_gpu_that_is_full_says_so, GPU),
     TEST(a_fault_names_its_kernel_and_is_not_run_again, GPU),

@@ -2,6 +2,7 @@
  * that the message has to give. */
 #include <omp.h>
 
+#include "omp/common/abi.h"
 #include "subject.h"
 
 #define EXPECT_NEXT_LINE() printf("mistakes.c:%d\n", __LINE__ + 1)
@@ -67,6 +68,15 @@ SCENARIO(exhaust) {
   CHECK(!omp_target_alloc(size, 0));
   EXPECT_NEXT_LINE();
 #pragma omp target enter data map(alloc : vast[0 : size])
+  puts("survived");
+}
+
+int __tgt_target_kernel(const void *where, int64_t device, int teams, int threads, void *region,
+                        const struct tgt_kernel_args *args);
+
+SCENARIO(arguments_of_version) {
+  struct tgt_kernel_args args = {.version = (uint32_t)strtoul(arguments[0], NULL, 10)};
+  __tgt_target_kernel(NULL, 0, 1, 1, NULL, &args);
   puts("survived");
 }
 

@@ -1,0 +1,90 @@
+"""Usage: calls.py BUILD SRC
+
+Checks the calls between compiled files, which includes do not show: a header can declare a function
+that a higher layer defines. A file calls another if its object uses a symbol, function or variable,
+that the other defines. No call may go up the layers of layers.py, or round in a circle.
+"""
+
+import json
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from layers import ALLOWED, layer_of
+
+# These are linked apart from the runtime, and may use the same names as it does.
+SEPARATE = ("compiler/passes/", "compiler/flang/", "compiler/clang/")
+
+
+def objects(build, source):
+    """Yields each source under SRC that CMake compiles for the product, with its object file."""
+    for command in json.loads((build / "compile_commands.json").read_text()):
+        file, folder = Path(command["file"]), Path(command["directory"])
+        output = folder / re.search(r" -o (\S+)", command["command"])[1]
+        if file.is_relative_to(source) and output.is_relative_to(build / "src"):
+            yield str(file.relative_to(source)), output
+
+
+def symbols(path, *options):
+    lines = subprocess.run(["nm", "-P", *options, path], stdout=subprocess.PIPE, text=True, check=True)
+    # A weak symbol is an inline function of C++'s, which each of its users defines.
+    return [name for name, kind, *_ in map(str.split, lines.stdout.splitlines()) if kind not in "WVu"]
+
+
+def program_of(file):
+    return next((folder for folder in SEPARATE if file.startswith(folder)), "")
+
+
+def read_calls(build, source):
+    """Returns {caller: {callee: a symbol that it uses}}."""
+    files = dict(objects(build, source))
+    definer = {(program_of(file), name): file
+               for file, path in files.items() for name in symbols(path, "-g", "--defined-only")}
+    return {file: {definer[program_of(file), name]: name for name in symbols(path, "-u")
+                   if (program_of(file), name) in definer}
+            for file, path in files.items()}
+
+
+def upward_calls(calls):
+    for caller, callees in calls.items():
+        layer = layer_of(caller)
+        # Calling a folder is allowed wherever including one of its headers is.
+        below = (f"{layer}/", *(allowed[:allowed.rindex("/") + 1] for allowed in ALLOWED[layer]))
+        for callee, name in callees.items():
+            if not callee.startswith(below):
+                yield f"{caller} must not use {name} of {callee}"
+
+
+def circles(calls):
+    """Returns each set of files that can all reach one another."""
+    reach = {}
+    for file in calls:
+        reach[file], pending = set(), [file]
+        while pending:
+            found = calls[pending.pop()].keys() - reach[file]
+            reach[file] |= found
+            pending += found
+    groups = defaultdict(list)
+    for file in calls:
+        groups[frozenset(other for other in reach[file] if file in reach[other])].append(file)
+    return [sorted(files) for group, files in groups.items() if len(group) > 1]
+
+
+def check_the_check():
+    calls = {"base/a.c": {"core/b.c": "f"}, "core/b.c": {"core/c.c": "g"}, "core/c.c": {"core/b.c": "h"}}
+    assert list(upward_calls(calls)) == ["base/a.c must not use f of core/b.c"]
+    assert circles(calls) == [["core/b.c", "core/c.c"]]
+
+
+def main(build, source):
+    check_the_check()
+    calls = read_calls(Path(build), Path(source))
+    count = sum(map(len, calls.values()))
+    faults = [*upward_calls(calls), *(f"these call each other: {' '.join(files)}" for files in circles(calls))]
+    print("\n".join([*faults, f"{count} calls between {len(calls)} files checked"]))
+    return bool(faults) or not count
+
+
+sys.exit(main(*sys.argv[1:]))
