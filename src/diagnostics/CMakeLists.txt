@@ -1,9 +1,9 @@
 # liblighter opens this, from its own folder, only to profile, trace or check.
 lighter_layer(diagnostics)
-add_library(lighter_observer MODULE)
-target_link_libraries(lighter_observer PRIVATE lighter_diagnostics lighter_json lighter lighter_contents)
-set_target_properties(lighter_observer PROPERTIES OUTPUT_NAME lighter-diagnostics)
-add_dependencies(lighter_tool lighter_observer)
+add_library(lighter_diagnostics_library MODULE)
+target_link_libraries(lighter_diagnostics_library PRIVATE lighter_diagnostics lighter_json lighter lighter_contents)
+set_target_properties(lighter_diagnostics_library PROPERTIES OUTPUT_NAME lighter-diagnostics)
+add_dependencies(lighter_tool lighter_diagnostics_library)
 
 # Its thread-local data stays out of the process's small reserve, so it calls __tls_get_addr. clang
 # wrongly expects that to spare the AVX-512 registers.

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/settings.h"
-#include "diagnostics/allocations.h"
-#include "diagnostics/span.h"
-#include "diagnostics/waste.h"
+#include "diagnostics/check/allocations.h"
+#include "diagnostics/profile/waste.h"
+#include "diagnostics/trace/span.h"
 #include "image/contents/readable.h"
 
 static _Thread_local struct {

@@ -1,7 +1,7 @@
 /* What the observers of the two front ends share: the call that a thread is in, and its work. */
 #pragma once
 #include "core/diagnostics.h"
-#include "diagnostics/findings.h"
+#include "diagnostics/check/findings.h"
 
 /* The place comes from `call`, or if that has no file from `caller`, which may be null. */
 void lt_call_enter(const struct lt_call *call, const void *caller);

@@ -18,7 +18,8 @@ foreach(toolchain 22-cpu 19-gpu)
     continue()
   endif()
   lighter_omp_program(diagnosed.${toolchain} TOOLCHAIN ${toolchain} FLAGS -g CXX
-    SOURCES ${workloads} programs/correct.c programs/mistakes.c programs/lambdas.cpp)
+    SOURCES ${workloads} programs/check/correct.c programs/check/mistakes.c
+      programs/check/lambdas.cpp)
   lighter_omp_program(heat.${toolchain} TOOLCHAIN ${toolchain} FLAGS -lm
     SOURCES "${PROJECT_SOURCE_DIR}/examples/heat.c")
   set(subjects check client profile trace)

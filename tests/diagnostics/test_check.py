@@ -51,7 +51,7 @@ class Mistakes(Case):
     def test_a_fortran_array_is_named_once(self):
         need("flang-22", *[NVCC] * ON_GPU)
         lighter("fortran", f"--offload-arch={GPU if ON_GPU else 'cpu'}", "-Xcuda-ptxas", "-lineinfo",
-                "-g", "-O1", SOURCE / "tests/diagnostics/programs/mistakes.f90", "-o", "mistakes")
+                "-g", "-O1", SOURCE / "tests/diagnostics/programs/check/mistakes.f90", "-o", "mistakes")
         found = findings(diagnose("--check", "./mistakes", status=1))
         self.assertEqual([(kind, name, line) for _, kind, name, _, line in found],
                          [("overrun", "field(1:10)", 6), ("update-unmapped", "absent", 5)])

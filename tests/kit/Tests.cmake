@@ -175,7 +175,8 @@ endforeach()
 
 set(folder tests/diagnostics/programs)
 kit_program(diagnosed cc FLAGS -O2 -g1
-  SOURCES ${folder}/main.c ${folder}/workloads.c ${folder}/correct.c ${folder}/mistakes.c)
+  SOURCES ${folder}/main.c ${folder}/workloads.c
+    ${folder}/check/correct.c ${folder}/check/mistakes.c)
 kit_host_program(diagnostics tests/kit/programs/diagnostics.c "${CMOCKA}")
 kit_test(diagnostics SECONDS 180
   COMMAND {tests}/kit/diagnostics {kit}/bin/lighter {tests}/kit/diagnosed {platform}:0)

@@ -1,0 +1,175 @@
+#include "diagnostics/trace/timeline.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/settings.h"
+#include "diagnostics/common/output.h"
+
+enum { VERSION = 1, MOST_BUFFERED = 256 << 10, LONGEST_BUFFERED_NS = 1000000000 };
+enum { FIRST_QUEUE_ROW = 1 << 23 }; /* above any thread's number */
+
+static const char ending[] = "\n]}\n";
+
+static struct {
+  enum { UNOPENED, WRITING, ENDED } state;
+  unsigned generation;
+  struct lt_output output;
+  struct lt_json json;
+  uint64_t process, rows, flushed_at;
+} trace = {.output.variable = "LIGHTER_TRACE"};
+
+static void flush(void) {
+  lt_status error = lt_output_append(&trace.output, lt_text_get(&trace.json.text), ending);
+  lt_text_free(&trace.json.text);
+  trace.flushed_at = lt_clock_now();
+  if (!error)
+    return;
+  lt_log(LT_LOG_ERROR, "the trace ends early: cannot write to '%s': %s", trace.output.path.text,
+         error->text);
+  trace.state = ENDED;
+}
+
+static void open_event(const char *phase, const char *name, uint64_t row) {
+  struct lt_json *json = &trace.json;
+  lt_text_add(&json->text, "%s\n", json->needs_comma ? "," : "");
+  json->needs_comma = false;
+  lt_json_open(json, NULL, '{');
+  lt_json_string(json, "ph", phase);
+  lt_json_string(json, "name", name);
+  lt_json_number(json, "pid", trace.process);
+  lt_json_number(json, "tid", row);
+}
+
+static void add_name(const char *kind, uint64_t row, const char *name) {
+  open_event("M", kind, row);
+  lt_json_open(&trace.json, "args", '{');
+  lt_json_string(&trace.json, "name", name);
+  lt_json_close(&trace.json, '}');
+  lt_json_close(&trace.json, '}');
+}
+
+static lt_status write_head(void) {
+  struct lt_json *json = &trace.json;
+  lt_output_begin_json(&trace.output, json, "lighter-trace", VERSION);
+  lt_json_string(json, "displayTimeUnit", "ns");
+  lt_json_open(json, "traceEvents", '[');
+  add_name("process_name", trace.process, lt_process_name());
+  lt_status error = lt_output_append(&trace.output, lt_text_get(&json->text), ending);
+  lt_text_free(&json->text);
+  json->needs_comma = !error;
+  return error;
+}
+
+static bool open_file(void) {
+  struct lt_output *output = &trace.output;
+  lt_status error = lt_output_open(output, lt_settings()->trace);
+  if (!error)
+    error = write_head();
+  if (!error)
+    return true;
+  struct lt_path wanted = output->path;
+  lt_output_disown(output);
+  bool has_other = !lt_output_open_temporary(output, "lighter-trace") && !write_head();
+  lt_log(LT_LOG_ERROR, "cannot write the trace to '%s': %s; %s%s", wanted.text, error->text,
+         has_other ? "it goes to " : "nothing is traced", has_other ? output->path.text : "");
+  return has_other;
+}
+
+/* A forked child gets a file of its own, with its first event. */
+static bool is_writing(void) {
+  if (!lt_settings()->trace)
+    return false;
+  if (trace.generation != lt_fork_generation()) {
+    lt_output_disown(&trace.output);
+    lt_text_free(&trace.json.text);
+    trace.json.needs_comma = false;
+    trace.state = UNOPENED;
+    trace.generation = lt_fork_generation();
+  }
+  if (trace.state == UNOPENED) {
+    trace.process = (uint64_t)getpid();
+    trace.flushed_at = lt_clock_now();
+    trace.state = open_file() ? WRITING : ENDED;
+  }
+  return trace.state == WRITING;
+}
+
+void lt_trace_start(void) { is_writing(); }
+
+uint64_t lt_trace_add_row(const struct lt_device *device) {
+  char name[64];
+  uint64_t row = FIRST_QUEUE_ROW + ++trace.rows;
+  snprintf(name, sizeof name, "%s queue %" PRIu64, device->label, trace.rows);
+  if (is_writing())
+    add_name("thread_name", row, name);
+  return row;
+}
+
+static uint64_t own_row(void) {
+  static _Thread_local uint64_t row, named_in;
+  if (named_in != trace.process) {
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    row = (uint64_t)gettid();
+    named_in = trace.process;
+    add_name("thread_name", row, name);
+  }
+  return row;
+}
+
+static void add_shape(const char *key, const uint32_t *shape) {
+  lt_json_open(&trace.json, key, '[');
+  for (size_t i = 0; i < 3; i++)
+    lt_json_number(&trace.json, NULL, shape[i]);
+  lt_json_close(&trace.json, ']');
+}
+
+void lt_trace_add(uint64_t row, const struct lt_trace_event *event) {
+  struct lt_json *json = &trace.json;
+  if (!is_writing())
+    return;
+  open_event("X", event->name, row ? row : own_row());
+  lt_json_string(json, "cat", event->category);
+  lt_json_decimal(json, "ts", event->began);
+  lt_json_decimal(json, "dur", event->ended - event->began);
+  lt_json_open(json, "args", '{');
+  if (event->place && (event->place->file || event->place->code))
+    lt_json_string(json, "where", lt_place_text(event->place, true).text);
+  if (event->device)
+    lt_json_string(json, "device", event->device->label);
+  if (event->bytes)
+    lt_json_number(json, "bytes", event->bytes);
+  if (event->groups) {
+    add_shape("groups", event->groups);
+    add_shape("items", event->items);
+  }
+  if (event->is_unfinished)
+    lt_json_bool(json, "unfinished", true);
+  lt_json_close(json, '}');
+  lt_json_close(json, '}');
+  if (json->text.length > MOST_BUFFERED || event->ended > trace.flushed_at + LONGEST_BUFFERED_NS)
+    flush();
+}
+
+void lt_trace_host(struct lt_trace_event event) {
+  if (!lt_settings()->trace)
+    return;
+  event.ended = lt_clock_now();
+  lt_ledger_lock();
+  lt_trace_add(0, &event);
+  lt_ledger_unlock();
+}
+
+void lt_trace_finish(void) {
+  if (trace.state != WRITING || trace.generation != lt_fork_generation())
+    return;
+  if (trace.output.is_stream)
+    lt_text_add(&trace.json.text, "%s", ending);
+  flush();
+  if (trace.state == WRITING && !trace.output.is_stream)
+    fprintf(stderr, "lighter: the trace is in %s\n", trace.output.path.text);
+  trace.state = ENDED;
+}
