@@ -1,5 +1,4 @@
-/* Runs host code in order with a queue's other work: an application's host functions, and the
- * callbacks of the diagnostics. */
+/* Runs an application's host functions in order with a queue's other work. */
 #include "core/queue/internal.h"
 
 #include "core/diagnostics.h"
@@ -31,18 +30,3 @@ lt_status lt_queue_call(struct lt_queue *queue, void (*function)(void *), void *
 }
 
 bool lt_queue_in_host_function(void) { return in_host_function; }
-
-struct step {
-  lt_step function;
-  void *data;
-};
-
-static lt_status step_operation(struct lt_queue *queue, void *parameters, bool may_block) {
-  const struct step *step = parameters;
-  return step->function(queue, step->data, may_block) ? NULL : &lt_would_block;
-}
-
-lt_status lt_queue_step(struct lt_queue *queue, lt_step step, void *data) {
-  struct step task = {step, data};
-  return lt_queue_submit(queue, step_operation, &task, sizeof task, (struct lt_task_payload){0});
-}

@@ -36,8 +36,8 @@ struct lt_queue {
   const struct lt_stream_ops *ops; /* null if the backend has no streams */
   void *stream;
   bool is_borrowed;
-  struct lt_queue *next_spare;      /* in the device's list of queues to lend */
-  _Atomic(struct lt_track *) track; /* starts as null, and belongs to the diagnostics */
+  struct lt_queue *next_spare; /* in the device's list of queues to lend */
+  _Atomic(void *) diagnostics; /* see lt_queue_diagnostics_slot */
 
   /* The stream's operations have sequence numbers from 1. These are the last that was issued, and
    * the last that is known to have finished. */
@@ -122,12 +122,6 @@ void lt_queue_wait_tasks(struct lt_queue *queue);
 /* Tells the queue's thread to end once it has no tasks. Does not wait. */
 void lt_queue_close(struct lt_queue *queue);
 
-/* Submits a callback for the diagnostics, in order with the queue's other operations. The callback
- * returns false if it would have to wait and `may_block` is false; the queue's thread then calls it
- * again. After a failure it will not be called again, and `data` is still the caller's. */
-typedef bool (*lt_step)(struct lt_queue *queue, void *data, bool may_block);
-LT_API lt_status lt_queue_step(struct lt_queue *queue, lt_step step, void *data);
-
 /* The stream (stream.c) */
 
 /* Counts an operation that was just passed to the stream, even if it failed. Returns the backend's
@@ -145,7 +139,7 @@ static inline bool lt_queue_stream_is_idle(struct lt_queue *queue) {
 
 /* Blocks until the stream has finished, and completes its pending readbacks. Does not wait for
  * tasks. After a failure those readbacks have been discarded, with their destinations unwritten. */
-LT_API lt_status lt_queue_sync_stream(struct lt_queue *queue);
+lt_status lt_queue_sync_stream(struct lt_queue *queue);
 
 /* Asks, without waiting, whether the stream has finished, and if so completes its pending
  * readbacks. After a failure they are still pending. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/settings.h"
-#include "core/queue/internal.h"
+#include "core/queue/instrumentation.h"
 
 struct allocation {
   struct lt_buffer buffer;
@@ -77,7 +77,7 @@ static void end_visit(struct visit *visit, bool has_run) {
 
 static bool visit_step(struct lt_queue *queue, void *visit, bool may_block) {
   if (may_block)
-    end_visit(visit, !lt_queue_sync_stream(queue));
+    end_visit(visit, !lt_queue_sync_in_step(queue));
   return may_block;
 }
 

@@ -5,7 +5,7 @@
 #include "base/range_map.h"
 #include "base/settings.h"
 #include "core/memory/pinning.h"
-#include "core/queue/internal.h"
+#include "core/queue/instrumentation.h"
 
 /* Smaller ones are scalars, which often have the same value by chance. */
 enum { SMALLEST = 256, MOST_RECORDS = 1 << 16 };
@@ -70,17 +70,18 @@ static void judge_exchange(const struct lt_exchange *exchange) {
 
 /* Whether the stream may have yet to write the host's bytes. */
 static bool is_in_flux(struct lt_queue *queue, const struct lt_exchange *exchange) {
-  if (!queue->ops || lt_queue_stream_is_idle(queue))
+  if (!lt_queue_stream_may_be_busy(queue))
     return false;
-  return exchange->tally->subject.topic == LT_TOPIC_FROM_DEVICE || queue->readbacks.count ||
-         queue->device->info.reaches_host_memory || lt_pinned_extent(queue->device, exchange->host);
+  const struct lt_device *device = lt_queue_device(queue);
+  return exchange->tally->subject.topic == LT_TOPIC_FROM_DEVICE || lt_queue_has_readbacks(queue) ||
+         device->info.reaches_host_memory || lt_pinned_extent(device, exchange->host);
 }
 
 static bool look_step(struct lt_queue *queue, void *data, bool may_block) {
   bool must_wait = is_in_flux(queue, data);
   if (must_wait && !may_block)
     return false;
-  if (!must_wait || !lt_queue_sync_stream(queue))
+  if (!must_wait || !lt_queue_sync_in_step(queue))
     judge_exchange(data);
   free(data);
   return true;

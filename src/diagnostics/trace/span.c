@@ -8,7 +8,7 @@
 #include <time.h>
 
 #include "base/settings.h"
-#include "core/queue/internal.h"
+#include "core/queue/instrumentation.h"
 #include "diagnostics/trace/timeline.h"
 
 enum { MOST_UNCOLLECTED = 32, MOST_SPARE = 64, PATIENCE_NS = 2000000000, NAP_NS = 100000 };
@@ -44,6 +44,11 @@ struct clock {
 };
 
 static struct lt_list tracks = LT_LIST_INIT(tracks);
+
+/* Returns null for a device that has no streams. */
+static const struct lt_stream_ops *stream_ops(const struct lt_queue *queue) {
+  return lt_queue_device(queue)->backend->streams;
+}
 
 const char *lt_topic_name(uintptr_t topic) {
   static const char *const names[] = {"kernel",          "to device", "from device",
@@ -101,16 +106,16 @@ static void book_unfinished(struct lt_span *span) {
  * and the host's clock bounds it on both sides, so errors do not add up. */
 static bool book_from_events(struct lt_span *span) {
   const struct lt_queue *queue = span->track->queue;
-  const struct lt_device *device = queue->device;
+  const struct lt_device *device = lt_queue_device(queue);
   int64_t length, gap;
-  if (queue->ops->event_elapsed(device->context, span->events[0], span->events[1], &length))
+  if (stream_ops(queue)->event_elapsed(device->context, span->events[0], span->events[1], &length))
     return false;
   length = length < 0 ? 0 : length;
   struct clock *clock =
       lt_ledger_slot(LT_SHELF_CLOCKS, (const void *)&device, sizeof(void *), sizeof *clock);
   uint64_t began = span->began;
   if (clock && clock->event &&
-      !queue->ops->event_elapsed(device->context, clock->event, span->events[0], &gap))
+      !stream_ops(queue)->event_elapsed(device->context, clock->event, span->events[0], &gap))
     began = lt_min(clock->time + (uint64_t)gap, lt_clock_now() - (uint64_t)length);
   began = lt_max(began, lt_max(span->began, span->track->busy_until));
   book(span, true, began, began + (uint64_t)length);
@@ -126,13 +131,13 @@ static bool try_book(struct lt_span *span) {
   const struct lt_queue *queue = span->track->queue;
   if (!span->is_closed)
     return false;
-  if (!queue->ops && !span->lacks_event) {
+  if (!stream_ops(queue) && !span->lacks_event) {
     book(span, true, span->began, span->ended);
     return true;
   }
   bool done = true;
-  bool failed =
-      span->lacks_event || queue->ops->event_poll(queue->device->context, span->events[1], &done);
+  bool failed = span->lacks_event || stream_ops(queue)->event_poll(lt_queue_device(queue)->context,
+                                                                   span->events[1], &done);
   if (failed || (done && !book_from_events(span)))
     book_unfinished(span);
   return failed || done;
@@ -140,8 +145,8 @@ static bool try_book(struct lt_span *span) {
 
 static void destroy(struct lt_span *span, struct lt_queue *queue) {
   for (size_t i = 0; i < 2; i++)
-    if (span->events[i] && lt_device_is_open(queue->device))
-      queue->ops->event_destroy(queue->device->context, span->events[i]);
+    if (span->events[i] && lt_device_is_open(lt_queue_device(queue)))
+      stream_ops(queue)->event_destroy(lt_queue_device(queue)->context, span->events[i]);
   free(span);
 }
 
@@ -164,7 +169,7 @@ static bool is_ours(const struct lt_track *track) {
 }
 
 static struct lt_track *track_of(struct lt_queue *queue) {
-  struct lt_track *track = queue->track;
+  struct lt_track *track = *lt_queue_diagnostics_slot(queue);
   if (is_ours(track))
     return track;
   track = calloc(1, sizeof *track);
@@ -172,21 +177,22 @@ static struct lt_track *track_of(struct lt_queue *queue) {
     return NULL;
   track->queue = queue;
   track->generation = lt_fork_generation();
-  track->row = lt_trace_add_row(queue->device);
+  track->row = lt_trace_add_row(lt_queue_device(queue));
   lt_list_append(&tracks, &track->link);
-  return queue->track = track;
+  return *lt_queue_diagnostics_slot(queue) = track;
 }
 
 static void mark(struct lt_queue *queue, struct lt_span *span, void **event) {
-  void *context = queue->device->context;
-  if (queue->ops && ((!*event && queue->ops->event_create(context, true, event)) ||
-                     queue->ops->event_record(context, *event, queue->stream)))
+  void *context = lt_queue_device(queue)->context;
+  if (stream_ops(queue) &&
+      ((!*event && stream_ops(queue)->event_create(context, true, event)) ||
+       stream_ops(queue)->event_record(context, *event, lt_queue_stream(queue))))
     span->lacks_event = true;
 }
 
 static bool open_step(struct lt_queue *queue, void *data, bool may_block) {
   struct lt_span *span = data;
-  if (!queue->ops && !may_block && span->tally->subject.topic == LT_TOPIC_KERNEL)
+  if (!stream_ops(queue) && !may_block && span->tally->subject.topic == LT_TOPIC_KERNEL)
     return false; /* the kernel will run on the queue's thread, which has yet to wake */
   span->began = lt_clock_now();
   mark(queue, span, &span->events[0]);
@@ -200,7 +206,7 @@ static bool close_step(struct lt_queue *queue, void *data, bool may_block) {
   mark(queue, span, &span->events[1]);
   lt_ledger_lock();
   span->is_closed = true;
-  if (!queue->ops || span->track->count > MOST_UNCOLLECTED)
+  if (!stream_ops(queue) || span->track->count > MOST_UNCOLLECTED)
     collect(span->track);
   lt_ledger_unlock();
   return true;
@@ -241,11 +247,11 @@ struct lt_span *lt_span_begin(struct lt_queue *queue, struct lt_tally *tally, si
     span = malloc(sizeof *span);
     return span ? memcpy(span, &wanted, sizeof wanted) : NULL;
   }
-  if (!lt_device_is_open(queue->device))
+  if (!lt_device_is_open(lt_queue_device(queue)))
     return NULL;
   static atomic_uint families_watched;
-  if (queue->ops)
-    lt_device_at_exit(queue->device, &families_watched, finish_patiently);
+  if (stream_ops(queue))
+    lt_device_at_exit(lt_queue_device(queue), &families_watched, finish_patiently);
   lt_ledger_lock();
   struct lt_track *track = track_of(queue);
   lt_ledger_unlock();
@@ -267,7 +273,7 @@ void lt_span_end(struct lt_span *span, bool was_submitted) {
     return;
   struct lt_track *track = span->track;
   struct lt_queue *queue = track ? track->queue : NULL;
-  if (queue && queue->is_borrowed && was_submitted) {
+  if (queue && lt_queue_is_borrowed(queue) && was_submitted) {
     close_step(queue, span, true);
     lt_lock_release(&track->submitting);
     return;
@@ -295,7 +301,7 @@ void lt_span_end(struct lt_span *span, bool was_submitted) {
 }
 
 void lt_spans_collect(struct lt_queue *queue) {
-  struct lt_track *track = queue->track;
+  struct lt_track *track = *lt_queue_diagnostics_slot(queue);
   if (!is_ours(track))
     return;
   lt_ledger_lock();
@@ -314,7 +320,7 @@ static bool nap_until(uint64_t deadline) {
 }
 
 void lt_spans_release(struct lt_queue *queue) {
-  struct lt_track *track = queue->track;
+  struct lt_track *track = *lt_queue_diagnostics_slot(queue);
   if (!is_ours(track))
     return;
   lt_ledger_lock();
