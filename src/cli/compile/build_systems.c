@@ -1,5 +1,6 @@
-/* Build systems that configure first and build later, when LIGHTER_OFFLOAD_ARCH may be gone. */
-#include "cli/compile/openmp.h"
+/* Recognises the build folders of CMake, Autoconf and Meson by their files, and keeps
+ * LIGHTER_OFFLOAD_ARCH in a file for CMake. */
+#include "cli/compile/build_systems.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -7,52 +8,56 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/settings.h"
+#include "cli/compile/response_file.h"
 
-/* In the build folder. It holds the setting's value; the number is the format's version. */
-#define RECORD "CMakeFiles/lighter-offload-arch-1"
+/* The file in the build folder that holds the setting's value. The number is the format's version.
+ */
+#define SAVED_TARGETS "CMakeFiles/lighter-offload-arch-1"
 
-/* The path of `name` in the working directory or the nearest folder above it, or null. */
+/* Returns the path of `name` in the working directory or the nearest folder above it, or null. */
 static const char *find_above(const char *name) {
   struct lt_path folder = lt_path_above(".", 0);
   for (char *end = strchr(folder.text, '\0'); end; end = strrchr(folder.text, '/')) {
     *end = '\0';
     if (!access(lt_path("%s/%s", folder.text, name).text, F_OK))
-      return word_format("%s/%s", folder.text, name);
+      return string_format("%s/%s", folder.text, name);
   }
   return NULL;
 }
 
 /* CMake identifies a compiler once, in BUILD/CMakeFiles/VERSION/CompilerIdLANGUAGE. */
-void compile_record_for_cmake(void) {
+void build_system_save_targets(void) {
   struct lt_path here = lt_path_above(".", 0), build = lt_path_above(".", 3);
-  if (!word_starts(basename(here.text), "CompilerId") ||
-      !word_ends(lt_path_above(".", 2).text, "/CMakeFiles"))
+  if (!string_starts_with(basename(here.text), "CompilerId") ||
+      !string_ends_with(lt_path_above(".", 2).text, "/CMakeFiles"))
     return;
   const char *list = lt_compile_settings().offload_arch;
-  struct lt_path record = lt_path("%s/" RECORD, build.text);
+  struct lt_path saved = lt_path("%s/" SAVED_TARGETS, build.text);
   if (!list) {
     if (access(lt_path("%s/CMakeCache.txt", build.text).text, F_OK)) /* configuring afresh */
-      unlink(record.text);
+      unlink(saved.text);
     return;
   }
-  FILE *file = fopen(record.text, "w");
+  FILE *file = fopen(saved.text, "w");
   if (!file || fprintf(file, "%s\n", list) < 0 || fclose(file))
-    exit(cli_fail(CLI_FAILED, "cannot write %s: %s", record.text, strerror(errno)));
+    exit(cli_fail(CLI_FAILED, "cannot write %s: %s", saved.text, strerror(errno)));
 }
 
-/* CMake keeps its objects under CMakeFiles, which tells its commands from those typed there. */
-const char *compile_recall_for_cmake(const struct request *request) {
-  bool is_cmakes = request->output && strstr(request->output, "CMakeFiles/");
+/* CMake keeps its objects under CMakeFiles, which tells its commands apart from those that a user
+ * types in the build folder. */
+const char *build_system_load_targets(const struct request *request) {
+  bool is_from_cmake = request->output && strstr(request->output, "CMakeFiles/");
   for (size_t i = 0; i < request->files.count; i++)
-    is_cmakes |= strstr(request->files.items[i], "CMakeFiles/") != NULL;
-  const char *record = is_cmakes ? find_above(RECORD) : NULL;
-  struct words names = {0};
-  return record && words_read(record, &names) ? words_join(&names, ",") : NULL;
+    is_from_cmake |= strstr(request->files.items[i], "CMakeFiles/") != NULL;
+  const char *saved = is_from_cmake ? find_above(SAVED_TARGETS) : NULL;
+  struct strings names = {0};
+  return saved && response_file_read(saved, &names) ? strings_join(&names, ",") : NULL;
 }
 
-void compile_warn_if_gpus_forgotten(const struct targets *targets) {
-  if (!targets->origin && !targets->nvidia.count && !targets->amd.count &&
+void build_system_warn_if_no_gpu(const struct targets *targets) {
+  if (!targets->origin && !targets_have_gpu(targets) &&
       (find_above("CMakeCache.txt") || find_above("config.status") || find_above("meson-private")))
     cli_fail(0, "note: this has kernels for the CPU device alone. For a GPU, build it again with "
                 "LIGHTER_OFFLOAD_ARCH=sm_90 or the like; LIGHTER_OFFLOAD_ARCH=cpu ends this note");

@@ -1,8 +1,11 @@
-/* `lighter cc`, `lighter c++` and `lighter fortran`. */
-#include "cli/commands.h"
-#include "cli/compile/openmp.h"
-
+/* Implements `lighter cc`, `lighter c++` and `lighter fortran`, the compiler driver. It parses the
+ * command line into a request, and hands that to openmp.c or kernels.c. */
 #include <stdio.h>
+
+#include "base/tools.h"
+#include "cli/commands.h"
+#include "cli/compile/kernels.h"
+#include "cli/compile/openmp.h"
 
 static void print_help(const char *name, enum language language) {
   static const char *const compilers[] = {"clang", "clang++", "flang"};
@@ -28,10 +31,10 @@ static void print_help(const char *name, enum language language) {
 
 int cli_compile(int argc, char **argv) {
   (void)argc;
-  struct request request = compile_read_request(argv);
+  struct request request = request_parse(argv);
   if (request.help) {
     print_help(argv[0], request.language);
     return 0;
   }
-  return request.kernels ? compile_kernels(&request) : compile_openmp(&request);
+  return request.kernels ? kernels_compile(&request) : openmp_compile(&request);
 }

@@ -1,17 +1,25 @@
-/* Options that are meant for the host's code: hardening, instrumentation and the layout of its
- * objects. clang would give them to the devices' compilers too, which fail on them. */
-#include "cli/compile/openmp.h"
+/* Classifies the compilers' options by name, and rewrites the one that clang's linker wrapper
+ * mishandles. */
+#include "cli/compile/compiler_options.h"
 
 #include <string.h>
 
-static bool starts_with_any(const char *word, const char *const *starts) {
-  while (*starts && !word_starts(word, *starts))
-    starts++;
-  return *starts;
+bool option_takes_value(const char *option) {
+  return (string_starts_with(option, "-X") && option[2] &&
+          !string_starts_with(option, "-Xclang=")) ||
+         string_is_one_of(option, " -o -x -B -D -I -J -L -T -U -l -u -z -MF -MJ -MQ -MT -include "
+                                  "-imacros -isystem -iquote -idirafter -isysroot -mllvm -mmlir "
+                                  "-module-dir -rpath -target --config --param --sysroot ");
 }
 
-bool compile_option_is_for_host(const char *option) {
-  static const char *const starts[] = {
+static bool starts_with_any(const char *arg, const char *const *prefixes) {
+  while (*prefixes && !string_starts_with(arg, *prefixes))
+    prefixes++;
+  return *prefixes;
+}
+
+bool option_is_for_host(const char *option) {
+  static const char *const prefixes[] = {
       /* Hardening */
       "-fcf-protection", "-fzero-call-used-regs", "-fsplit-stack", "-fsanitize=safe-stack",
       "-fsanitize=shadow-call-stack", "-fsanitize=cfi", "-fsanitize=kcfi", "-fsanitize-cfi-",
@@ -24,45 +32,23 @@ bool compile_option_is_for_host(const char *option) {
       "-fwhole-program-vtables", "-fvirtual-function-elimination", "-gsplit-dwarf", "-gz",
       /* Libraries */
       "-fveclib=", NULL};
-  return starts_with_any(option, starts);
+  return starts_with_any(option, prefixes);
 }
 
-/* clang's linker wrapper gives --whole-archive to the CPU device's link too, where the host's
- * objects then clash with the device's. It does not know -y, so it sees the option undone at once,
- * while the host's linker only traces a symbol that does not exist. */
-void compile_pass_on(struct words *command, const char *word) {
-  if (!word_starts(word, "-Wl,") || !strstr(word, "-whole-archive")) {
-    words_add(command, word);
-    if (word_is_among(word, " --whole-archive -whole-archive "))
-      words_add(command, "-Wl,-y,--no-whole-archive");
+/* clang's linker wrapper passes --whole-archive to the CPU device's link too, where the host's
+ * objects then clash with the device's. So `-y --no-whole-archive` is added. The wrapper does not
+ * know -y, and sees --whole-archive switched off again. The host's linker reads it as a request to
+ * trace a symbol that does not exist. */
+void option_forward(struct strings *command, const char *arg) {
+  if (!string_starts_with(arg, "-Wl,") || !strstr(arg, "-whole-archive")) {
+    strings_add(command, arg);
+    if (string_is_one_of(arg, " --whole-archive -whole-archive "))
+      strings_add(command, "-Wl,-y,--no-whole-archive");
     return;
   }
-  for (char *rest = word_format("%s", word + strlen("-Wl,")), *part; (part = strsep(&rest, ","));) {
-    words_add(command, "-Xlinker");
-    compile_pass_on(command, part);
+  for (char *rest = string_format("%s", arg + strlen("-Wl,")), *part;
+       (part = strsep(&rest, ","));) {
+    strings_add(command, "-Xlinker");
+    option_forward(command, part);
   }
-}
-
-/* clang does not register a hidden `declare target` variable, so that maps miss the device's copy,
- * and it refuses to update one. So clang is told "protected", and a pass hides the symbols. */
-void compile_keep_variables_visible(struct openmp_build *build) {
-  if (!build->request->hides_symbols)
-    return;
-  WORDS_ADD(&build->command, "--start-no-unused-arguments", "-fvisibility=protected",
-            "--end-no-unused-arguments");
-  compile_set(build, "LIGHTER_CC_HIDE", "1");
-}
-
-/* clang links the host's sanitizer library into the CPU device's image too, so there must be only
- * one, shared. It also instruments AMD's code after saying that it will not. */
-void compile_fit_sanitizers(struct openmp_build *build) {
-  if (!build->request->sanitizes)
-    return;
-  const char *root = word_format("%s", lt_tool_llvm_root(build->compiler).text);
-  WORDS_ADD(&build->command, "--start-no-unused-arguments", "-Xarch_amdgcn", "-fno-sanitize=all",
-            "-Wno-option-ignored", "-shared-libsan", "-frtlib-add-rpath");
-  if (root[0])
-    WORDS_ADD(&build->command, "-rpath",
-              word_format("%s/lib/clang/" LT_LLVM_VERSION "/lib/linux", root));
-  words_add(&build->command, "--end-no-unused-arguments");
 }

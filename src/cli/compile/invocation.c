@@ -1,53 +1,41 @@
-/* Starts the compiler, however long its command line is. */
-#include "cli/compile/openmp.h"
+/* Starts the compiler, and works around the system's limit on the length of a command line. */
+#include "cli/compile/invocation.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Linux allows at least twice this for arguments and environment together, or for one word. */
-enum { LONGEST_COMMAND = 64 * 1024 };
+#include "cli/compile/compiler_options.h"
+#include "cli/compile/response_file.h"
+#include "cli/compile/tools.h"
 
-static size_t size_of(const struct words *words) {
+/* Linux allows at least twice this for arguments and environment together, or for one argument. */
+enum { MAX_COMMAND_SIZE = 64 * 1024 };
+
+static size_t command_size(const struct strings *command) {
   size_t size = 0;
-  for (size_t i = 0; i < words->count; i++)
-    size += strlen(words->items[i]) + 1 + sizeof(char *);
+  for (size_t i = 0; i < command->count; i++)
+    size += strlen(command->items[i]) + 1 + sizeof(char *);
   return size;
 }
 
-/* The response file is in memory, so it goes when the compiler ends. */
-static struct words with_response_file(const struct words *command) {
-  int number = memfd_create("arguments", 0), copy = number < 0 ? number : dup(number);
-  FILE *file = copy < 0 ? NULL : fdopen(copy, "w");
-  for (size_t i = 1; file && i < command->count; i++) {
-    fputc('"', file);
-    for (const char *at = command->items[i]; *at; at++)
-      fprintf(file, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
-    fputs("\"\n", file);
-  }
-  if (!file || ferror(file) || fclose(file))
-    exit(cli_fail(CLI_FAILED, "cannot write a response file: %s", strerror(errno)));
-  struct words shorter = {0};
-  WORDS_ADD(&shorter, command->items[0], word_format("@/proc/self/fd/%d", number));
-  return shorter;
+/* Returns only if the program cannot be started. */
+static int exec_command(const struct strings *command) {
+  struct strings args =
+      command_size(command) > MAX_COMMAND_SIZE ? response_file_wrap(command) : *command;
+  execv(args.items[0], (char *const *)args.items);
+  return cli_fail(CLI_CANNOT_RUN, "cannot run %s: %s", args.items[0], strerror(errno));
 }
 
-static int become(const struct words *command) {
-  struct words words = size_of(command) > LONGEST_COMMAND ? with_response_file(command) : *command;
-  execv(words.items[0], (char *const *)words.items);
-  return cli_fail(CLI_CANNOT_RUN, "cannot run %s: %s", words.items[0], strerror(errno));
-}
-
-int compile_run_and_wait(const struct words *command) {
+int command_run(const struct strings *command) {
   int status = 0;
   fflush(NULL);
   pid_t child = fork();
   if (!child)
-    _exit(become(command));
+    _exit(exec_command(command));
   if (child < 0 || waitpid(child, &status, 0) < 0)
     return cli_fail(CLI_CANNOT_RUN, "cannot run %s: %s", command->items[0], strerror(errno));
   if (WIFEXITED(status))
@@ -55,66 +43,74 @@ int compile_run_and_wait(const struct words *command) {
   return cli_fail(CLI_FAILED, "%s failed: %s", command->items[0], strsignal(WTERMSIG(status)));
 }
 
-/* clang's linker wrapper cannot start the linker with more than the system allows. So each long row
- * of objects becomes one thin archive in `folder`, which is linked whole. */
-static int gather_objects(const struct openmp_build *build, const char *folder, struct words *out) {
-  enum { SHORTEST_ROW = 16 };
-  const char *archiver = word_format("%s/llvm-ar", lt_path_above(build->compiler, 1).text);
-  words_add(out, build->command.items[0]);
-  for (const char *const *word = build->command.items + 1; *word;) {
-    struct words row = {0}, command = {0};
-    while (*word && (*word)[0] != '-' && word_ends(*word, ".o"))
-      words_add(&row, *word++);
-    if (row.count >= SHORTEST_ROW) {
-      const char *archive = word_format("%s/%zu.a", folder, out->count);
-      WORDS_ADD(&command, archiver, "--thin", "qc", archive);
-      words_add_all(&command, row.items);
-      if (compile_run_and_wait(&command))
+/* clang's linker wrapper cannot start the linker with more than the system allows. So this copies
+ * the command to *out, and replaces each long sequence of objects with one thin archive in
+ * `folder`, which is linked whole. Returns an exit status. */
+static int archive_objects(const struct invocation *invocation, const char *folder,
+                           struct strings *out) {
+  enum { MIN_OBJECTS = 16 };
+  const char *archiver =
+      string_format("%s/llvm-ar", lt_path_above(invocation->command.items[0], 1).text);
+  strings_add(out, invocation->command.items[0]);
+  for (const char *const *arg = invocation->command.items + 1; *arg;) {
+    struct strings objects = {0}, command = {0};
+    while (*arg && (*arg)[0] != '-' && string_ends_with(*arg, ".o"))
+      strings_add(&objects, *arg++);
+    if (objects.count >= MIN_OBJECTS) {
+      const char *archive = string_format("%s/%zu.a", folder, out->count);
+      STRINGS_ADD(&command, archiver, "--thin", "qc", archive);
+      strings_add_all(&command, objects.items);
+      if (command_run(&command))
         return CLI_FAILED;
-      compile_pass_on(out, "-Wl,--whole-archive");
-      WORDS_ADD(out, archive, "-Wl,--no-whole-archive");
-    } else if (row.count) {
-      words_add_all(out, row.items);
+      option_forward(out, "-Wl,--whole-archive");
+      STRINGS_ADD(out, archive, "-Wl,--no-whole-archive");
+    } else if (objects.count) {
+      strings_add_all(out, objects.items);
     } else {
-      if (compile_option_takes_value(*word))
-        words_add(out, *word++);
-      if (*word)
-        words_add(out, *word++);
+      if (option_takes_value(*arg))
+        strings_add(out, *arg++);
+      if (*arg)
+        strings_add(out, *arg++);
     }
   }
   return 0;
 }
 
-static int link_many_objects(const struct openmp_build *build) {
+static int link_many_objects(const struct invocation *invocation) {
   struct lt_path folder;
-  struct words command = {0};
-  compile_check(lt_scratch_make(&folder));
-  int status = gather_objects(build, folder.text, &command);
+  struct strings command = {0};
+  exit_on_error(lt_scratch_make(&folder));
+  int status = archive_objects(invocation, folder.text, &command);
   if (!status)
-    status = compile_run_and_wait(&command);
+    status = command_run(&command);
   lt_scratch_remove(folder.text);
   return status;
 }
 
-void compile_export_settings(const struct openmp_build *build) {
-  for (size_t i = 0; i < build->settings.count; i++)
-    putenv((char *)build->settings.items[i]);
+void invocation_setenv(struct invocation *invocation, const char *name, const char *value) {
+  strings_add(&invocation->environment, string_format("%s=%s", name, value));
 }
 
-int compile_run(const struct openmp_build *build, bool must_return) {
-  if (build->request->show) {
-    if (build->settings.count) {
+void invocation_export_environment(const struct invocation *invocation) {
+  for (size_t i = 0; i < invocation->environment.count; i++)
+    putenv((char *)invocation->environment.items[i]);
+}
+
+int invocation_run(const struct invocation *invocation, const struct request *request,
+                   bool must_return) {
+  if (request->show) {
+    if (invocation->environment.count) {
       fputs("env ", stdout);
-      words_print(&build->settings);
+      strings_print_quoted(&invocation->environment);
       putchar(' ');
     }
-    words_print(&build->command);
+    strings_print_quoted(&invocation->command);
     putchar('\n');
     return 0;
   }
-  compile_export_settings(build);
-  if (!build->request->stops_before_link &&
-      size_of(&build->command) > (size_t)sysconf(_SC_ARG_MAX) / 2)
-    return link_many_objects(build);
-  return must_return ? compile_run_and_wait(&build->command) : become(&build->command);
+  invocation_export_environment(invocation);
+  if (!request->stops_before_link &&
+      command_size(&invocation->command) > (size_t)sysconf(_SC_ARG_MAX) / 2)
+    return link_many_objects(invocation);
+  return must_return ? command_run(&invocation->command) : exec_command(&invocation->command);
 }

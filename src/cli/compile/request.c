@@ -1,186 +1,196 @@
-/* Reads a compiler's command line: takes out Lighter's options and those that choose targets, and
- * notes what the rest ask for. */
-#include "cli/compile/openmp.h"
+/* Scans a compiler's command line. It takes out Lighter's options and those that choose targets,
+ * and notes what the others ask for. getopt cannot do this, since unknown options must pass
+ * through. */
+#include "cli/compile/request.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_RESPONSE_FILE = 32 };
+#include "cli/compile/compiler_options.h"
+#include "cli/compile/response_file.h"
+#include "core/vendors.h"
 
-bool compile_option_takes_value(const char *option) {
-  return (word_starts(option, "-X") && option[2] && !word_starts(option, "-Xclang=")) ||
-         word_is_among(option, " -o -x -B -D -I -J -L -T -U -l -u -z -MF -MJ -MQ -MT -include "
-                               "-imacros -isystem -iquote -idirafter -isysroot -mllvm -mmlir "
-                               "-module-dir -rpath -target --config --param --sysroot ");
-}
+enum { MAX_RESPONSE_FILE_DEPTH = 32 };
 
 static const char *value_of(const char *option) { return strchr(option, '=') + 1; }
 
-static bool is_arch_list(const char *word) {
-  return word_starts(word, "--offload-arch=") || word_starts(word, "--cuda-gpu-arch=");
+static bool is_arch_list(const char *arg) {
+  return string_starts_with(arg, "--offload-arch=") || string_starts_with(arg, "--cuda-gpu-arch=");
 }
 
-static bool is_triple_list(const char *word) {
-  return word_starts(word, "-fopenmp-targets=") || word_starts(word, "--offload-targets=");
+static bool is_triple_list(const char *arg) {
+  return string_starts_with(arg, "-fopenmp-targets=") ||
+         string_starts_with(arg, "--offload-targets=");
 }
 
-/* As in -march=sm_90. */
-static bool names_gpu(const char *word) {
-  return (word_starts(word, "-march=") || word_starts(word, "-mcpu=")) &&
-         (!strncasecmp(value_of(word), "sm_", 3) || !strncasecmp(value_of(word), "gfx", 3));
+/* Recognises -march=sm_90 and the like, by the letters that start a vendor's architectures. */
+static bool names_gpu(const char *arg) {
+  if (!string_starts_with(arg, "-march=") && !string_starts_with(arg, "-mcpu="))
+    return false;
+  const struct lt_vendor *vendor;
+  for (size_t i = 0; (vendor = lt_vendor_at(i)); i++) {
+    const char *example = vendor->example_architecture;
+    if (!vendor->is_host && !strncasecmp(value_of(arg), example, strcspn(example, "0123456789")))
+      return true;
+  }
+  return false;
 }
 
-static bool take_targets(struct request *request, const char *word) {
-  if (is_arch_list(word) || (names_gpu(word) && request->has_triples))
-    words_add(&request->arch_lists, value_of(word));
-  else if (word_starts(word, "--no-offload-arch="))
-    words_add(&request->removed_arch_lists, value_of(word));
-  else if (!strcmp(word, "--offload-arch"))
+/* Each take_ function returns true if it has consumed the argument. */
+static bool take_target_option(struct request *request, const char *arg) {
+  if (is_arch_list(arg) || (names_gpu(arg) && request->has_triples))
+    strings_add(&request->arch_lists, value_of(arg));
+  else if (string_starts_with(arg, "--no-offload-arch="))
+    strings_add(&request->removed_arch_lists, value_of(arg));
+  else if (!strcmp(arg, "--offload-arch"))
     exit(cli_fail(CLI_USAGE_ERROR, "write --offload-arch=LIST, as in --offload-arch=sm_90,cpu"));
-  else if (is_triple_list(word))
-    words_add_list(&request->triples, value_of(word));
+  else if (is_triple_list(arg))
+    strings_add_split(&request->triples, value_of(arg));
   else
     return false;
   return true;
 }
 
-static bool take_own(struct request *request, const char *word) {
-  if (word_is_among(word, " --help -h "))
+static bool take_driver_option(struct request *request, const char *arg) {
+  if (string_is_one_of(arg, " --help -h "))
     request->help = true;
-  else if (!strcmp(word, "--show"))
+  else if (!strcmp(arg, "--show"))
     request->show = true;
-  else if (!strcmp(word, "--kernels"))
+  else if (!strcmp(arg, "--kernels"))
     request->kernels = true;
-  else if (word_is_among(word, " -fopenmp-target-jit -fno-openmp-target-jit "))
-    request->jit = !word_starts(word, "-fno-");
-  else if (word_starts(word, "--cuda-path="))
-    request->cuda_path = value_of(word);
-  else if (word_starts(word, "--rocm-path="))
-    request->rocm_path = value_of(word);
-  else if (word_starts(word, "--rocm-device-lib-path="))
-    request->rocm_libraries = value_of(word);
+  else if (string_is_one_of(arg, " -fopenmp-target-jit -fno-openmp-target-jit "))
+    request->jit = !string_starts_with(arg, "-fno-");
+  else if (string_starts_with(arg, "--cuda-path="))
+    request->cuda_path = value_of(arg);
+  else if (string_starts_with(arg, "--rocm-path="))
+    request->rocm_path = value_of(arg);
+  else if (string_starts_with(arg, "--rocm-device-lib-path="))
+    request->rocm_libraries = value_of(arg);
   else
-    return take_targets(request, word);
+    return take_target_option(request, arg);
   return true;
 }
 
 /* Takes out an option and its value, if they are for one device's compiler. */
-static bool take_for_device(struct request *request, const char *option, const char *value) {
-  bool is_for_triple = word_starts(option, "-Xopenmp-target");
+static bool take_device_option(struct request *request, const char *option, const char *value) {
+  bool is_for_triple = string_starts_with(option, "-Xopenmp-target");
   if (!strcmp(option, "-Xcuda-ptxas"))
-    words_add(&request->ptxas_options, value);
-  else if ((is_for_triple || word_starts(option, "-Xarch_")) &&
+    strings_add(&request->ptxas_options, value);
+  else if ((is_for_triple || string_starts_with(option, "-Xarch_")) &&
            (is_arch_list(value) || names_gpu(value)))
-    words_add(&request->arch_lists, value_of(value));
+    strings_add(&request->arch_lists, value_of(value));
   else if (is_for_triple)
-    WORDS_ADD(&request->triple_options, strchr(option, '=') ? value_of(option) : "", value);
+    STRINGS_ADD(&request->triple_options, strchr(option, '=') ? value_of(option) : "", value);
   else
     return false;
   return true;
 }
 
-static void note_for_linker(struct request *request, const char *word) {
-  if (word_starts(word, "-L"))
-    words_add(&request->library_folders, word + 2);
-  else if (word_starts(word, "-l"))
-    words_add(&request->libraries, word + 2);
-  else if (word_is_among(word, " -static -Bstatic "))
+static void note_for_linker(struct request *request, const char *arg) {
+  if (string_starts_with(arg, "-L"))
+    strings_add(&request->library_folders, arg + 2);
+  else if (string_starts_with(arg, "-l"))
+    strings_add(&request->libraries, arg + 2);
+  else if (string_is_one_of(arg, " -static -Bstatic "))
     request->prefers_archives = true;
-  else if (word_ends(word, ".a") || word_ends(word, ".o"))
-    words_add(&request->files, word);
+  else if (string_ends_with(arg, ".a") || string_ends_with(arg, ".o"))
+    strings_add(&request->files, arg);
 }
 
 /* `language` is that of the last -x, or null. */
 static void note_file(struct request *request, const char *file, const char *language) {
   request->has_input = true;
-  request->has_source |= !word_ends(file, ".o") && !word_ends(file, ".a") && !strstr(file, ".so");
-  words_add(&request->files, file);
-  if (language ? word_ends(language, "cpp-output")
-               : word_ends(file, ".i") || word_ends(file, ".ii"))
-    words_add(&request->preprocessed, file);
+  request->has_source |=
+      !string_ends_with(file, ".o") && !string_ends_with(file, ".a") && !strstr(file, ".so");
+  strings_add(&request->files, file);
+  if (language ? string_ends_with(language, "cpp-output")
+               : string_ends_with(file, ".i") || string_ends_with(file, ".ii"))
+    strings_add(&request->preprocessed, file);
 }
 
-static void note_option(struct request *request, const char *word) {
-  request->has_input |= word_starts(word, "-l");
-  request->preprocesses |= !strcmp(word, "-E");
-  request->makes_assembly |= !strcmp(word, "-S");
-  if (word_is_among(word, " -c -S -E -M -MM -fsyntax-only --precompile --analyze "))
+static void note_option(struct request *request, const char *arg) {
+  request->has_input |= string_starts_with(arg, "-l");
+  request->preprocesses |= !strcmp(arg, "-E");
+  request->makes_assembly |= !strcmp(arg, "-S");
+  if (string_is_one_of(arg, " -c -S -E -M -MM -fsyntax-only --precompile --analyze "))
     request->stops_before_link = true;
-  else if (word_is_among(word, " -fopenmp -fno-openmp ") || word_starts(word, "-fopenmp="))
-    request->openmp_off = word_starts(word, "-fno-");
-  else if (word_starts(word, "-fsanitize="))
+  else if (string_is_one_of(arg, " -fopenmp -fno-openmp ") || string_starts_with(arg, "-fopenmp="))
+    request->openmp_off = string_starts_with(arg, "-fno-");
+  else if (string_starts_with(arg, "-fsanitize="))
     request->sanitizes = true;
-  else if (word_starts(word, "-fvisibility="))
-    request->hides_symbols = word_is_among(value_of(word), " hidden internal ");
-  else if (word_starts(word, "-o") && word[2])
-    request->output = word + 2;
-  else if (word_starts(word, "-Wl,"))
-    for (char *rest = word_format("%s", word + strlen("-Wl,")), *part; (part = strsep(&rest, ","));)
+  else if (string_starts_with(arg, "-fvisibility="))
+    request->hides_symbols = string_is_one_of(value_of(arg), " hidden internal ");
+  else if (string_starts_with(arg, "-o") && arg[2])
+    request->output = arg + 2;
+  else if (string_starts_with(arg, "-Wl,"))
+    for (char *rest = string_format("%s", arg + strlen("-Wl,")), *part;
+         (part = strsep(&rest, ","));)
       note_for_linker(request, part);
-  else if (word_starts(word, "-L") || word_starts(word, "-l") || !strcmp(word, "-static"))
-    note_for_linker(request, word);
+  else if (string_starts_with(arg, "-L") || string_starts_with(arg, "-l") ||
+           !strcmp(arg, "-static"))
+    note_for_linker(request, arg);
 }
 
 static void read_with_value(struct request *request, const char *option, const char *value) {
   if (!value)
     exit(cli_fail(CLI_USAGE_ERROR, "%s needs a value", option));
-  if (take_for_device(request, option, value))
+  if (take_device_option(request, option, value))
     return;
-  WORDS_ADD(&request->passed, option, value);
-  if (word_is_among(option, " -o -L -l "))
-    note_option(request, word_format("%s%s", option, value));
+  STRINGS_ADD(&request->forwarded, option, value);
+  if (string_is_one_of(option, " -o -L -l "))
+    note_option(request, string_format("%s%s", option, value));
   else if (!strcmp(option, "-Xlinker"))
     note_for_linker(request, value);
 }
 
-static void read_words(struct request *request, const char *const *word) {
+static void read_arguments(struct request *request, const char *const *arg) {
   const char *language = NULL;
-  for (bool only_files = false; word && *word; word++) {
-    if (only_files || (*word)[0] != '-' || !(*word)[1]) {
-      note_file(request, *word, language);
-      words_add(&request->passed, *word);
+  for (bool only_files = false; arg && *arg; arg++) {
+    if (only_files || (*arg)[0] != '-' || !(*arg)[1]) {
+      note_file(request, *arg, language);
+      strings_add(&request->forwarded, *arg);
       continue;
     }
-    only_files = !strcmp(*word, "--");
-    if (word_starts(*word, "-x")) {
-      language = (*word)[2] ? *word + 2 : word[1];
+    only_files = !strcmp(*arg, "--");
+    if (string_starts_with(*arg, "-x")) {
+      language = (*arg)[2] ? *arg + 2 : arg[1];
       language = language && !strcmp(language, "none") ? NULL : language;
     }
-    if (compile_option_takes_value(*word)) {
-      read_with_value(request, word[0], word[1]);
-      word++;
-    } else if (compile_option_is_for_host(*word) && request->language != LANGUAGE_FORTRAN &&
+    if (option_takes_value(*arg)) {
+      read_with_value(request, arg[0], arg[1]);
+      arg++;
+    } else if (option_is_for_host(*arg) && request->language != LANGUAGE_FORTRAN &&
                !request->kernels) {
-      WORDS_ADD(&request->passed, "-Xarch_host", *word);
-    } else if (!take_own(request, *word)) {
-      note_option(request, *word);
-      words_add(&request->passed, *word);
+      STRINGS_ADD(&request->forwarded, "-Xarch_host", *arg);
+    } else if (!take_driver_option(request, *arg)) {
+      note_option(request, *arg);
+      strings_add(&request->forwarded, *arg);
     }
   }
 }
 
-/* Puts the contents of each response file in its place. */
-static void expand(const char *const *word, unsigned depth, struct words *out) {
-  for (; word && *word; word++) {
-    struct words contents = {0};
-    if ((*word)[0] != '@' || !words_read(*word + 1, &contents))
-      words_add(out, *word);
-    else if (depth < DEEPEST_RESPONSE_FILE)
-      expand(contents.items, depth + 1, out);
+/* Replaces each @FILE that can be read with its contents. */
+static void expand_response_files(const char *const *arg, unsigned depth, struct strings *out) {
+  for (; arg && *arg; arg++) {
+    struct strings contents = {0};
+    if ((*arg)[0] != '@' || !response_file_read(*arg + 1, &contents))
+      strings_add(out, *arg);
+    else if (depth < MAX_RESPONSE_FILE_DEPTH)
+      expand_response_files(contents.items, depth + 1, out);
     else
-      exit(cli_fail(CLI_USAGE_ERROR, "the response file %s includes itself", *word + 1));
+      exit(cli_fail(CLI_USAGE_ERROR, "the response file %s includes itself", *arg + 1));
   }
 }
 
-struct request compile_read_request(char **argv) {
+struct request request_parse(char **argv) {
   struct request request = {.language = !strcmp(argv[0], "cc")    ? LANGUAGE_C
                                         : !strcmp(argv[0], "c++") ? LANGUAGE_CXX
                                                                   : LANGUAGE_FORTRAN};
-  struct words words = {0};
-  expand((const char *const *)argv + 1, 0, &words);
-  request.kernels = words_have(&words, "--kernels");
-  for (size_t i = 0; i < words.count; i++)
-    request.has_triples |= is_triple_list(words.items[i]);
-  read_words(&request, words.items);
+  struct strings args = {0};
+  expand_response_files((const char *const *)argv + 1, 0, &args);
+  request.kernels = strings_contain(&args, "--kernels");
+  for (size_t i = 0; i < args.count; i++)
+    request.has_triples |= is_triple_list(args.items[i]);
+  read_arguments(&request, args.items);
   return request;
 }

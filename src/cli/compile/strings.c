@@ -1,14 +1,15 @@
-/* Command lines: building them, printing them, and reading them from response files. */
-#include "cli/compile/openmp.h"
+/* Implements strings and lists in memory that is kept until the tool exits. */
+#include "cli/compile/strings.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-void *compile_keep(void *memory) {
+#include "base/files.h"
+
+void *keep_until_exit(void *memory) {
   static struct kept {
     struct kept *earlier;
     void *memory;
@@ -19,125 +20,86 @@ void *compile_keep(void *memory) {
   return memory;
 }
 
-void words_add(struct words *words, const char *word) {
-  size_t count = words->count;
-  if (!(count & (count - 1))) { /* the room doubles */
-    const char **items = (const char **)compile_keep(calloc(2 * count + 2, sizeof word));
+void strings_add(struct strings *strings, const char *string) {
+  size_t count = strings->count;
+  if (!(count & (count - 1))) { /* the capacity doubles at each power of two */
+    const char **items = (const char **)keep_until_exit(calloc(2 * count + 2, sizeof string));
     for (size_t i = 0; i < count; i++)
-      items[i] = words->items[i];
-    words->items = items;
+      items[i] = strings->items[i];
+    strings->items = items;
   }
-  words->items[count] = word;
-  words->items[++words->count] = NULL;
+  strings->items[count] = string;
+  strings->items[++strings->count] = NULL;
 }
 
-void words_add_all(struct words *words, const char *const *list) {
-  while (list && *list)
-    words_add(words, *list++);
+void strings_add_all(struct strings *strings, const char *const *array) {
+  while (array && *array)
+    strings_add(strings, *array++);
 }
 
-void words_add_list(struct words *words, const char *list) {
-  for (char *rest = word_format("%s", list), *item; (item = strsep(&rest, ",; \t\r\n"));)
+void strings_add_split(struct strings *strings, const char *list) {
+  for (char *rest = string_format("%s", list), *item; (item = strsep(&rest, ",; \t\r\n"));)
     if (*item)
-      words_add(words, item);
+      strings_add(strings, item);
 }
 
-bool words_have(const struct words *words, const char *word) {
-  for (size_t i = 0; i < words->count; i++)
-    if (!strcmp(words->items[i], word))
+bool strings_contain(const struct strings *strings, const char *string) {
+  for (size_t i = 0; i < strings->count; i++)
+    if (!strcmp(strings->items[i], string))
       return true;
   return false;
 }
 
-const char *words_join(const struct words *words, const char *between) {
+const char *strings_join(const struct strings *strings, const char *separator) {
   const char *text = "";
-  for (size_t i = 0; i < words->count; i++)
-    text = word_format("%s%s%s", text, i ? between : "", words->items[i]);
+  for (size_t i = 0; i < strings->count; i++)
+    text = string_format("%s%s%s", text, i ? separator : "", strings->items[i]);
   return text;
 }
 
-char *word_format(const char *format, ...) {
+char *string_format(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  char *word = cli_vformat(format, arguments);
+  char *string = cli_vformat(format, arguments);
   va_end(arguments);
-  return compile_keep(word);
+  return keep_until_exit(string);
 }
 
-bool word_starts(const char *word, const char *start) {
-  return !strncmp(word, start, strlen(start));
+bool string_starts_with(const char *string, const char *prefix) {
+  return !strncmp(string, prefix, strlen(prefix));
 }
 
-bool word_ends(const char *word, const char *end) {
-  return strlen(word) >= strlen(end) && !strcmp(word + strlen(word) - strlen(end), end);
+bool string_ends_with(const char *string, const char *suffix) {
+  return strlen(string) >= strlen(suffix) &&
+         !strcmp(string + strlen(string) - strlen(suffix), suffix);
 }
 
-bool word_is_among(const char *word, const char *list) {
-  return strlen(word) < strlen(list) && !strchr(word, ' ') &&
-         strstr(list, lt_path(" %s ", word).text);
+bool string_is_one_of(const char *string, const char *choices) {
+  return strlen(string) < strlen(choices) && !strchr(string, ' ') &&
+         strstr(choices, lt_path(" %s ", string).text);
 }
 
-static void print_word(const char *word) {
-  const char *at = word;
+static void print_quoted(const char *string) {
+  const char *at = string;
   while (isalnum((unsigned char)*at) || (*at && strchr("-_=+,.:/@%", *at)))
     at++;
-  if (*word && !*at) {
-    fputs(word, stdout);
+  if (*string && !*at) {
+    fputs(string, stdout);
     return;
   }
   putchar('\'');
-  for (; *word; word++)
-    if (*word == '\'')
+  for (; *string; string++)
+    if (*string == '\'')
       fputs("'\\''", stdout);
     else
-      putchar(*word);
+      putchar(*string);
   putchar('\'');
 }
 
-void words_print(const struct words *words) {
-  for (size_t i = 0; i < words->count; i++) {
+void strings_print_quoted(const struct strings *strings) {
+  for (size_t i = 0; i < strings->count; i++) {
     if (i)
       putchar(' ');
-    print_word(words->items[i]);
+    print_quoted(strings->items[i]);
   }
-}
-
-/* A file's text as UTF-8. Like clang, this takes a byte-order mark, and UTF-16 after one. */
-static char *decode(const char *path, char *bytes, size_t size) {
-  if (word_starts(bytes, "\xef\xbb\xbf"))
-    return bytes + 3;
-  if (!word_starts(bytes, "\xff\xfe") && !word_starts(bytes, "\xfe\xff"))
-    return bytes;
-  size_t room = 2 * size;
-  char *text = compile_keep(calloc(room + 1, 1)), *end = text;
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if ((intptr_t)converter == -1 || iconv(converter, &bytes, &size, &end, &room) == (size_t)-1)
-    exit(cli_fail(CLI_USAGE_ERROR, "cannot read %s as UTF-16: save it as UTF-8", path));
-  iconv_close(converter);
-  return text;
-}
-
-/* As gcc and clang read them: a backslash escapes, even within either kind of quotes. */
-bool words_read(const char *path, struct words *out) {
-  char *at;
-  size_t size;
-  if (lt_file_read(path, &at, &size))
-    return false;
-  at = decode(path, compile_keep(at), size);
-  while (*(at += strspn(at, " \t\r\n"))) {
-    char *end = at, quote = 0;
-    words_add(out, at);
-    for (; *at && (quote || !strchr(" \t\r\n", *at)); at++)
-      if (*at == '\\' && at[1])
-        *end++ = *++at;
-      else if (*at == quote)
-        quote = 0;
-      else if (!quote && (*at == '"' || *at == '\''))
-        quote = *at;
-      else
-        *end++ = *at;
-    at += *at != '\0';
-    *end = '\0';
-  }
-  return true;
 }
