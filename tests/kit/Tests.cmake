@@ -144,7 +144,7 @@ function(repairs_field out file name)
 endfunction()
 
 set(folder "${PROJECT_SOURCE_DIR}/tests/repairs/programs")
-file(GLOB programs CONFIGURE_DEPENDS "${folder}/*/*.*")
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS "${folder}/*.*")
 list(FILTER programs EXCLUDE REGEX "/parts/[^/]*$")
 foreach(source ${programs})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")

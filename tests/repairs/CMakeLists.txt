@@ -9,7 +9,8 @@ if(LIGHTER_SANITIZE)
   return()
 endif()
 
-file(GLOB programs CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/programs" programs/*/*.*)
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/programs"
+  programs/*.*)
 list(FILTER programs EXCLUDE REGEX "^parts/")
 foreach(program ${programs})
   get_filename_component(name ${program} NAME)
