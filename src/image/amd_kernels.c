@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "image/elf_file.h"
-#include "image/msgpack.h"
+#include "image/formats/elf_file.h"
+#include "image/formats/msgpack.h"
 
 enum { NT_AMDGPU_METADATA = 32 };
 static const char owner[] = "AMDGPU";

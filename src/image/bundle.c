@@ -1,5 +1,5 @@
 /* Tells the formats apart, and gathers the images of a file. */
-#include "image/formats.h"
+#include "image/internal.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Which images a device can run, and which of them it should. */
-#include "image/formats.h"
+#include "image/internal.h"
 
 enum tier { TIER_BITCODE = 1, TIER_PTX, TIER_COMPATIBLE, TIER_EXACT };
 

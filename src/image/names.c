@@ -1,5 +1,5 @@
 /* Targets to text, and back. */
-#include "image/formats.h"
+#include "image/internal.h"
 
 #include <elf.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 #include "image/symbols.h"
-#include "image/elf_file.h"
+#include "image/formats/elf_file.h"
 
 #include <stdlib.h>
 

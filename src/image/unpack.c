@@ -1,5 +1,5 @@
 /* Copies an image for a driver, decompressing it with a library that is opened on demand. */
-#include "image/formats.h"
+#include "image/internal.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -52,8 +52,7 @@ set(src "${PROJECT_SOURCE_DIR}/src")
 set(clang "${CLANG_22}" -std=c11 -D_GNU_SOURCE -O1 -gline-tables-only -Wall -Wextra "-I${src}"
   "-I${PROJECT_SOURCE_DIR}/tests" "-I${PROJECT_SOURCE_DIR}/include/lighter"
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${src}"
-  "${src}/base/*.c" "${src}/image/*.c" "${src}/image/contents/*.c")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${src}" "${src}/base/*.c" "${src}/image/*.c")
 file(GLOB_RECURSE headers "${src}/base/*.h" "${src}/image/*.h" "${src}/core/*.h")
 set(objects)
 foreach(source ${sources} core/program/cache.c core/device/selector.c omp/program/format.c)

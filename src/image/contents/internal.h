@@ -2,7 +2,7 @@
 #pragma once
 #include "base/array.h"
 #include "image/contents/contents.h"
-#include "image/elf_file.h"
+#include "image/formats/elf_file.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The kernels and globals of LLVM bitcode, from its module's records and its string table. */
-#include "image/bits.h"
 #include "image/contents/internal.h"
+#include "image/formats/bits.h"
 
 enum { LITERAL, FIXED, VARIABLE, ARRAY, CHARACTER, BLOB };
 enum { MOST_ABBREVIATIONS = 32, MOST_FIELDS = 32 };

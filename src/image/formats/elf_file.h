@@ -1,6 +1,6 @@
 /* A view of an ELF image whose tables lie within its bytes. Private to this folder. */
 #pragma once
-#include "image/formats.h"
+#include "image/internal.h"
 
 #include <elf.h>
 

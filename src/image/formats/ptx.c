@@ -1,5 +1,5 @@
 /* PTX: reads the target, and checks that the text is whole. Parsing it is the driver's job. */
-#include "image/formats.h"
+#include "image/internal.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CUT_SHORT(...) LT_MALFORMED("the PTX is cut short: " __VA_ARGS__)

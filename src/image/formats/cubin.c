@@ -1,5 +1,5 @@
 /* What NVIDIA adds to ELF. None of it is documented; it was read off the output of ptxas. */
-#include "image/elf_file.h"
+#include "image/formats/elf_file.h"
 
 /* Up to ABI version 7 the SM is the low byte of e_flags; from 8 it is the second. */
 enum { NEW_HEADER_VERSION = 8, OLD_FLAG_SPECIFIC = 0x800, NEW_FLAG_SPECIFIC = 0x8 };

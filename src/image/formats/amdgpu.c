@@ -1,6 +1,6 @@
 /* AMD's processors, and how a code object's header or a target ID names them. */
 #include "image/amd_kernels.h"
-#include "image/elf_file.h"
+#include "image/formats/elf_file.h"
 
 enum { OSABI_HSA = 64 };
 /* The ABI version byte is the code object version less two. */

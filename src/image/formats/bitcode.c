@@ -1,6 +1,6 @@
 /* LLVM bitcode: checks that its blocks are whole, and reads just enough to learn the target. */
-#include "image/bits.h"
-#include "image/formats.h"
+#include "image/formats/bits.h"
+#include "image/internal.h"
 
 enum { RECORD_VERSION = 1, RECORD_TRIPLE = 2 };
 enum { FIRST_VERSION_WITH_STRING_TABLE = 2 };

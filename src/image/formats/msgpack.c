@@ -1,4 +1,4 @@
-#include "image/msgpack.h"
+#include "image/formats/msgpack.h"
 
 enum { FIRST_TAGGED = 0xc0, NEVER_USED = 0xc1, TRUE_TAG = 0xc3 };
 enum { FIRST_SIGNED = 0xd0, LAST_SIGNED = 0xd3, FIRST_NEGATIVE = 0xe0 };

@@ -1,5 +1,5 @@
 /* LLVM's offload wrapper, alone or several in a row as in a .llvm.offloading section. */
-#include "image/formats.h"
+#include "image/internal.h"
 
 /* Byte offsets. HEADER_ENTRIES is the size of the one entry in version 1, and a count in 2. */
 enum {

@@ -1,6 +1,6 @@
 /* A shared object as its loader sees it: through segments and the dynamic section, without the
  * section table. Loaders trust all of this, and fault where it is wrong. */
-#include "image/elf_file.h"
+#include "image/formats/elf_file.h"
 
 /* Older C libraries lack these. */
 enum { TAG_RELRSZ = 35, TAG_RELR = 36 };

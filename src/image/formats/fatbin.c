@@ -1,5 +1,5 @@
 /* NVIDIA's container of cubins and PTX. The layout was read off the output of nvcc. */
-#include "image/formats.h"
+#include "image/internal.h"
 
 /* Byte offsets in the two headers. */
 enum { FILE_VERSION = 4, FILE_HEADER_SIZE = 6, FILE_MEMBERS_SIZE = 8, FILE_END = 16 };

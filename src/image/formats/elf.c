@@ -1,5 +1,5 @@
 /* The ELF header, the segment and section tables, and what the sections refer to. */
-#include "image/elf_file.h"
+#include "image/formats/elf_file.h"
 
 /* In a relocatable cubin, variables have a symbol type of NVIDIA's own. */
 enum { STT_CUDA_OBJECT = 13 };
