@@ -1,3 +1,5 @@
+/* Parses the MessagePack in a code object's NT_AMDGPU_METADATA notes into a sorted array of
+ * kernels, and checks that each kernel's arguments fit in its argument block. */
 #include "image/amd_kernels.h"
 
 #include <stdlib.h>
@@ -17,7 +19,7 @@ static const struct {
 
 typedef lt_status (*field_reader)(struct lt_bytes key, struct lt_bytes *rest, void *subject);
 
-/* `read` takes each value off `rest`. */
+/* Calls `read` for each key of a map. It must remove that key's value from `rest`. */
 static lt_status read_map(struct lt_bytes *rest, field_reader read, void *subject) {
   struct lt_msgpack map, key;
   LT_TRY(lt_msgpack_read(rest, LT_MSGPACK_MAP, &map));
@@ -53,19 +55,19 @@ static lt_status read_argument_field(struct lt_bytes key, struct lt_bytes *rest,
   return lt_msgpack_skip(rest);
 }
 
-struct draft {
+struct partial_kernel {
   struct lt_amd_kernel kernel;
   uint32_t end; /* of the last argument */
 };
 
-static lt_status add_argument(struct draft *draft, const struct argument *argument) {
-  struct lt_amd_kernel *kernel = &draft->kernel;
+static lt_status add_argument(struct partial_kernel *partial, const struct argument *argument) {
+  struct lt_amd_kernel *kernel = &partial->kernel;
   struct lt_bytes kind = argument->kind.text;
   if (argument->offset == LT_AMD_ABSENT || argument->size == LT_AMD_ABSENT || !kind.size)
     return LT_MALFORMED("an argument lacks its offset, size or kind");
-  if (argument->offset < draft->end)
+  if (argument->offset < partial->end)
     return LT_MALFORMED("the argument at byte %u overlaps an earlier one", argument->offset);
-  draft->end = argument->offset + argument->size;
+  partial->end = argument->offset + argument->size;
 
   if (lt_bytes_skip(&kind, "hidden_")) {
     for (size_t i = 0; i < LT_COUNT(hidden); i++) {
@@ -88,8 +90,8 @@ static lt_status add_argument(struct draft *draft, const struct argument *argume
 }
 
 static lt_status read_kernel_field(struct lt_bytes key, struct lt_bytes *rest, void *subject) {
-  struct draft *draft = subject;
-  struct lt_amd_kernel *kernel = &draft->kernel;
+  struct partial_kernel *partial = subject;
+  struct lt_amd_kernel *kernel = &partial->kernel;
   struct lt_msgpack value;
   if (lt_bytes_equal(key, ".kernarg_segment_size"))
     return read_number(rest, &kernel->arguments_size);
@@ -111,7 +113,7 @@ static lt_status read_kernel_field(struct lt_bytes key, struct lt_bytes *rest, v
     for (uint64_t i = 0; i < value.number; i++) {
       struct argument argument = {.offset = LT_AMD_ABSENT, .size = LT_AMD_ABSENT};
       LT_TRY(read_map(rest, read_argument_field, &argument));
-      LT_TRY(add_argument(draft, &argument));
+      LT_TRY(add_argument(partial, &argument));
     }
   } else {
     return lt_msgpack_skip(rest);
@@ -119,12 +121,12 @@ static lt_status read_kernel_field(struct lt_bytes key, struct lt_bytes *rest, v
   return NULL;
 }
 
-static lt_status add_kernel(struct lt_amd_kernels *kernels, const struct draft *draft) {
-  const struct lt_amd_kernel *kernel = &draft->kernel;
+static lt_status add_kernel(struct lt_amd_kernels *kernels, const struct partial_kernel *partial) {
+  const struct lt_amd_kernel *kernel = &partial->kernel;
   if (!kernel->name || !kernel->max_group_size)
     return LT_MALFORMED("a kernel lacks its symbol or its largest group size");
-  if (draft->end > kernel->arguments_size)
-    return LT_MALFORMED("a kernel's arguments end at byte %u of %u", draft->end,
+  if (partial->end > kernel->arguments_size)
+    return LT_MALFORMED("a kernel's arguments end at byte %u of %u", partial->end,
                         kernel->arguments_size);
   if (kernel->arguments_alignment & (kernel->arguments_alignment - 1))
     return LT_MALFORMED("%u is not an alignment", kernel->arguments_alignment);
@@ -142,13 +144,13 @@ static lt_status read_top_field(struct lt_bytes key, struct lt_bytes *rest, void
   struct lt_msgpack list;
   LT_TRY(lt_msgpack_read(rest, LT_MSGPACK_ARRAY, &list));
   for (uint64_t i = 0; i < list.number; i++) {
-    struct draft draft = {0};
-    memset(draft.kernel.hidden, 0xff, sizeof draft.kernel.hidden);
-    lt_status error = read_map(rest, read_kernel_field, &draft);
+    struct partial_kernel partial = {0};
+    memset(partial.kernel.hidden, 0xff, sizeof partial.kernel.hidden);
+    lt_status error = read_map(rest, read_kernel_field, &partial);
     if (!error)
-      error = add_kernel(kernels, &draft);
+      error = add_kernel(kernels, &partial);
     if (error) {
-      free(draft.kernel.parameters);
+      free(partial.kernel.parameters);
       return error;
     }
   }

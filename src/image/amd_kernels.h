@@ -1,9 +1,10 @@
-/* What an AMD code object's metadata notes say of its kernels. Any thread may call. */
+/* Reads what an AMD code object's metadata notes say about its kernels. The rules at the top of
+ * image.h hold here too. */
 #pragma once
 #include "image/image.h"
 
-/* X(name, value kind after "hidden_", bytes): the arguments that a launch adds to the caller's. The
- * others have zero as their value. */
+/* X(name, value kind after "hidden_", bytes): the hidden arguments that a launch adds after the
+ * caller's. Hidden arguments that are not listed here are set to zero. */
 #define LT_AMD_HIDDEN_ARGUMENTS(X)       \
   X(GROUPS_X, "block_count_x", 4)        \
   X(GROUPS_Y, "block_count_y", 4)        \
@@ -29,7 +30,7 @@ struct lt_amd_parameter {
 
 /* Every argument lies within `arguments_size`, and the caller's are sorted by offset. */
 struct lt_amd_kernel {
-  const char *name; /* inside the image, and not terminated; its descriptor's adds the suffix */
+  const char *name; /* in the image; not terminated, and without the descriptor's suffix */
   size_t name_length;
   uint32_t arguments_size, arguments_alignment;
   uint32_t max_group_size;
@@ -45,15 +46,15 @@ struct lt_amd_kernels {
   size_t count;
 };
 
-/* `image` is an AMD code object. */
+/* `image` must be an AMD code object. The caller frees the result with lt_amd_kernels_free. */
 lt_status lt_amd_kernels_read(const struct lt_image *image, struct lt_amd_kernels *out);
 void lt_amd_kernels_free(struct lt_amd_kernels *kernels);
 
-/* Logarithmic time. Null if there is no such kernel. */
+/* Returns null if there is no such kernel. Takes logarithmic time. */
 const struct lt_amd_kernel *lt_amd_kernels_find(const struct lt_amd_kernels *kernels,
                                                 const char *name);
 
-/* Version 6 adds nothing to version 5 but generic targets. This rewrites the header of a copy of a
- * code object that fits the device as version 5 for that very processor, which is all that an older
- * loader needs. False if it was that already. */
+/* Rewrites the header of a copy of a code object that fits the device, so that it says version 5
+ * and the device's own processor. An older loader needs no more, because version 6 adds only
+ * generic targets. Returns false, and changes nothing, if it was version 5 already. */
 bool lt_amd_relabel(unsigned char *code_object, const struct lt_target *device);

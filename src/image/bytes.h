@@ -1,4 +1,5 @@
-/* A run of untrusted, unaligned bytes. Check a range first; the readers do not. */
+/* Views of untrusted, unaligned bytes. Check a range with lt_bytes_hold or lt_bytes_require first,
+ * because the functions that slice and read do not. */
 #pragma once
 #include "base/error.h"
 
@@ -19,7 +20,7 @@ static inline bool lt_bytes_hold(struct lt_bytes bytes, uint64_t offset, uint64_
   return offset <= bytes.size && size <= bytes.size - offset;
 }
 
-/* The size of a table, or one that nothing can hold if that overflows. */
+/* Returns the size of a table. On overflow it returns UINT64_MAX, which fails every range check. */
 static inline uint64_t lt_table_size(uint64_t count, uint64_t entry_size) {
   uint64_t size;
   return __builtin_mul_overflow(count, entry_size, &size) ? UINT64_MAX : size;

@@ -1,6 +1,7 @@
-/* Which images a device can run, and which of them it should. */
+/* Decides which images a device can run, and ranks them so that the best can be chosen. */
 #include "image/internal.h"
 
+/* A higher tier beats any image of a lower one. */
 enum tier { TIER_BITCODE = 1, TIER_PTX, TIER_COMPATIBLE, TIER_EXACT };
 
 /* `closeness` orders the images of one tier. */
@@ -14,14 +15,15 @@ static unsigned sm_closeness(const struct lt_target *code) {
   return code->processor * 4 + features;
 }
 
-/* CUDA 13 renamed sm_101 to sm_110. Under either name, it is no relative of sm_100 and sm_103. */
+/* CUDA 13 renamed sm_101 to sm_110. Under either name, it is not compatible with sm_100 or sm_103.
+ */
 static uint32_t sm_renamed(uint32_t sm) { return sm == 101 ? 110 : sm; }
 
-static bool sm_follows(uint32_t code, uint32_t device) {
+static bool sm_is_compatible(uint32_t code, uint32_t device) {
   return device >= code && device / 10 == code / 10;
 }
 
-/* Their machine code suits no other GPU, and no other's suits them. */
+/* A Tegra's machine code runs on no other GPU, and no other GPU's runs on a Tegra. */
 static bool is_tegra(uint32_t sm) { return sm == 53 || sm == 62 || sm == 72 || sm == 87; }
 
 static bool nvidia_runs(const struct lt_image *image, uint32_t device) {
@@ -30,11 +32,11 @@ static bool nvidia_runs(const struct lt_image *image, uint32_t device) {
   bool is_ptx = image->format == LT_FORMAT_PTX;
   if (is_ptx && variant == LT_SM_PLAIN)
     return device >= sm;
-  if (!is_ptx && !sm_follows(sm, device))
+  if (!is_ptx && !sm_is_compatible(sm, device))
     return false;
   if (variant == LT_SM_SPECIFIC || is_tegra(sm) || is_tegra(device))
     return sm_renamed(sm) == sm_renamed(device);
-  return sm_follows(sm_renamed(sm), sm_renamed(device));
+  return sm_is_compatible(sm_renamed(sm), sm_renamed(device));
 }
 
 static unsigned fit_nvidia(const struct lt_image *image, uint32_t device, struct lt_text *why) {
@@ -98,7 +100,7 @@ static unsigned fit_amd(const struct lt_target *code, const struct lt_target *de
   }
   if (!features_fit(code, device, why))
     return LT_FIT_NONE;
-  /* gfx9-generic has no such setting, and loads half words in a way that ECC spoils. */
+  /* gfx9-generic has no sramecc setting, and its 16-bit loads go wrong when ECC is on. */
   const char *name = lt_amdgpu_name(code->processor);
   if (device->sramecc == LT_AMD_ON && name && !strcmp(name, "gfx9-generic")) {
     lt_text_add(why, "gfx9-generic code needs sramecc off, and the device has it on");
@@ -134,7 +136,8 @@ static unsigned wave_size(uint32_t processor) {
   return name && !strncmp(name, "gfx1", 4) ? 32 : 64;
 }
 
-/* The optimiser has built the size of a wave into code that names a processor. */
+/* If bitcode names a processor, the optimiser has already built that processor's wavefront size
+ * into it. */
 static unsigned fit_amd_bitcode(const struct lt_target *code, const struct lt_target *device,
                                 struct lt_text *why) {
   if (code->processor && wave_size(code->processor) != wave_size(device->processor)) {
@@ -150,14 +153,35 @@ static unsigned fit_amd_bitcode(const struct lt_target *code, const struct lt_ta
 
 static unsigned fit_bitcode(const struct lt_target *code, const struct lt_target *device,
                             struct lt_text *why) {
-  if (code->family == LT_FAMILY_NVIDIA)
+  switch (code->family) {
+  case LT_FAMILY_CPU:
+    return fit_cpu(code, device, why) ? rank(TIER_BITCODE, 0) : LT_FIT_NONE;
+  case LT_FAMILY_NVIDIA:
     return fit_nvidia_bitcode(code, device->processor, why);
-  if (code->family == LT_FAMILY_AMD)
+  case LT_FAMILY_AMD:
     return fit_amd_bitcode(code, device, why);
-  return fit_cpu(code, device, why) ? rank(TIER_BITCODE, 0) : LT_FIT_NONE;
+  case LT_FAMILY_UNKNOWN:
+    break;
+  }
+  return LT_FIT_NONE;
 }
 
-static const char *family_code(enum lt_family family) {
+static unsigned fit_elf(const struct lt_image *image, const struct lt_target *device,
+                        struct lt_text *why) {
+  switch (image->target.family) {
+  case LT_FAMILY_CPU:
+    return fit_cpu(&image->target, device, why);
+  case LT_FAMILY_NVIDIA:
+    return fit_nvidia(image, device->processor, why);
+  case LT_FAMILY_AMD:
+    return fit_amd(&image->target, device, why);
+  case LT_FAMILY_UNKNOWN:
+    break;
+  }
+  return LT_FIT_NONE;
+}
+
+static const char *describe_family_code(enum lt_family family) {
   switch (family) {
   case LT_FAMILY_CPU:
     return "CPU code";
@@ -165,23 +189,26 @@ static const char *family_code(enum lt_family family) {
     return "NVIDIA code";
   case LT_FAMILY_AMD:
     return "AMD GPU code";
-  default:
-    return "code for an unknown processor";
+  case LT_FAMILY_UNKNOWN:
+    break;
   }
+  return "code for an unknown processor";
 }
 
 unsigned lt_image_fit(const struct lt_image *image, const struct lt_target *device,
                       struct lt_text *why) {
   enum lt_family family = image->target.family;
   if (family != device->family || family == LT_FAMILY_UNKNOWN) {
-    lt_text_add(why, "it is %s", family_code(family));
+    lt_text_add(why, "it is %s", describe_family_code(family));
     return LT_FIT_NONE;
   }
-  if (image->format == LT_FORMAT_BITCODE)
-    return fit_bitcode(&image->target, device, why);
-  if (family == LT_FAMILY_NVIDIA)
+  switch (image->format) {
+  case LT_FORMAT_ELF:
+    return fit_elf(image, device, why);
+  case LT_FORMAT_PTX:
     return fit_nvidia(image, device->processor, why);
-  if (family == LT_FAMILY_AMD)
-    return fit_amd(&image->target, device, why);
-  return fit_cpu(&image->target, device, why);
+  case LT_FORMAT_BITCODE:
+    return fit_bitcode(&image->target, device, why);
+  }
+  return LT_FIT_NONE;
 }

@@ -1,12 +1,23 @@
-/* Device images: what some untrusted bytes are, and what they were compiled for.
+/* Device images: finds out what some untrusted bytes are, and what they were compiled for.
  *
  * Nothing here reads outside the bytes given or needs them aligned. Nothing keeps state, so any
- * thread may call at any time. Malformed bytes give LT_ERR_INVALID_BINARY with the cause. */
+ * thread may call at any time. Malformed bytes fail with LT_ERR_INVALID_BINARY and the cause. After
+ * any failure, outputs are unchanged and there is nothing to free.
+ *
+ * To add a family or a format, add its enumerator below. Code that depends on either switches over
+ * it without a `default`, so -Wswitch then lists what has to be written. Only the functions that
+ * turn bytes or text into an enumerator are not listed:
+ *   lt_image_parse (identify.c)         a format, from its first bytes; its reader goes in formats/
+ *   lt_elf_family (formats/elf_file.h)  a family whose images are ELF, from the machine number
+ *   lt_target_parse (names.c)           a target, from its name
+ *   lt_target_from_triple (names.c)     a family, from the triple in bitcode or an offload wrapper
+ */
 #pragma once
 #include "base/error.h"
 #include "base/text.h"
 
-/* Whose processors an image is for. Also used as bit numbers, in sets of families. */
+/* The kind of processor that an image is for. Each has one row in core/vendors.c. The values are
+ * also bit numbers, in sets of families. */
 enum lt_family { LT_FAMILY_UNKNOWN, LT_FAMILY_CPU, LT_FAMILY_NVIDIA, LT_FAMILY_AMD };
 
 enum lt_format { LT_FORMAT_ELF, LT_FORMAT_PTX, LT_FORMAT_BITCODE };
@@ -50,7 +61,7 @@ struct lt_bundle {
 LT_API lt_status lt_bundle_parse(const void *bytes, size_t size, struct lt_bundle *out);
 LT_API void lt_bundle_free(struct lt_bundle *bundle);
 
-/* The set of families that a bundle has code for: bit 1 << family. */
+/* Returns the set of families that a bundle has code for, as the bits 1 << family. */
 LT_API unsigned lt_bundle_families(const struct lt_bundle *bundle);
 
 /* Makes a copy that a driver can be given: decompressed (opening libzstd or liblz4 if need be),
@@ -58,10 +69,10 @@ LT_API unsigned lt_bundle_families(const struct lt_bundle *bundle);
  * frees out->bytes. */
 lt_status lt_image_unpack(const struct lt_image *image, struct lt_image *out);
 
-/* How well an image suits a device. Larger is better, and any value above LT_FIT_NONE runs. Exact
- * machine code beats compatible or generic code, which beats PTX, which beats bitcode; within each,
- * the closer target wins. Reads no image bytes. On LT_FIT_NONE, appends to `why` (which may be
- * null) a clause such as "sm_80 machine code runs only on sm_8x". */
+/* Returns how well an image suits a device. Larger is better, and any value above LT_FIT_NONE runs.
+ * Exact machine code beats compatible or generic code, which beats PTX, which beats bitcode; within
+ * each, the closer target wins. Reads no image bytes. On LT_FIT_NONE, appends to `why` (which may
+ * be null) a clause such as "sm_80 machine code runs only on sm_8x". */
 enum { LT_FIT_NONE = 0 };
 unsigned lt_image_fit(const struct lt_image *image, const struct lt_target *device,
                       struct lt_text *why);
@@ -76,6 +87,6 @@ LT_API struct lt_name lt_target_name(const struct lt_target *target);
 LT_API struct lt_name lt_image_name(const struct lt_image *image);
 
 /* Reads a name as lt_target_name writes it, or an HSA ISA name
- * ("amdgcn-amd-amdhsa--gfx90a:xnack-"). A feature that is not named is LT_AMD_UNSUPPORTED. False if
- * the processor is unknown. */
+ * ("amdgcn-amd-amdhsa--gfx90a:xnack-"). A feature that is not named is LT_AMD_UNSUPPORTED. Returns
+ * false if the processor is unknown. */
 LT_API bool lt_target_parse(const char *name, struct lt_target *out);

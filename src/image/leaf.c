@@ -1,10 +1,13 @@
+/* Scans x86-64 code for any byte that could begin a call, an indirect branch, or a jump out of the
+ * function. */
 #include "image/leaf.h"
 
 #include <string.h>
 
 enum { CALL = 0xe8, JUMP = 0xe9, SHORT_JUMP = 0xeb, ESCAPE = 0x0f, INDIRECT = 0xff };
 
-/* The size of the displacement that follows, if this is the last opcode byte of a direct jump. */
+/* Returns the size of the displacement that follows, if `opcode` is the last opcode byte of a
+ * direct jump, and otherwise 0. */
 static size_t displacement_size(unsigned char before, unsigned char opcode) {
   if (opcode == JUMP || (before == ESCAPE && opcode >> 4 == 8))
     return 4;

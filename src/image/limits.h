@@ -1,5 +1,5 @@
-/* Where Lighter stops reading an image. Each limit is far above what compilers produce; together
- * they keep the work on any input in proportion to its size. */
+/* The limits beyond which Lighter refuses an image. Each is far above what compilers produce.
+ * Together they keep the work on any input in proportion to its size. */
 #pragma once
 #include "base/base.h"
 
@@ -10,7 +10,7 @@
 #define LT_MAX_UNPACKED_SIZE (2 * LT_GIB - 1)
 
 enum {
-  /* Neither format can exceed these ratios, so they refuse only a header that lies. */
+  /* Neither format can compress beyond these ratios, so only a false header is refused. */
   LT_MAX_LZ4_RATIO = 256,
   LT_MAX_ZSTD_RATIO = 32768,
 

@@ -1,4 +1,4 @@
-/* Targets to text, and back. */
+/* Names targets and images for messages, and parses the names and triples of targets. */
 #include "image/internal.h"
 
 #include <elf.h>
@@ -98,19 +98,36 @@ struct lt_name lt_target_name(const struct lt_target *target) {
     return name_nvidia(target);
   case LT_FAMILY_AMD:
     return name_amd(target);
-  default:
-    return (struct lt_name){"unknown"};
+  case LT_FAMILY_UNKNOWN:
+    break;
   }
+  return (struct lt_name){"unknown"};
+}
+
+/* What each vendor calls its ELF images. */
+static const char *elf_name(enum lt_family family) {
+  switch (family) {
+  case LT_FAMILY_NVIDIA:
+    return "cubin";
+  case LT_FAMILY_AMD:
+    return "code object";
+  case LT_FAMILY_CPU:
+  case LT_FAMILY_UNKNOWN:
+    break;
+  }
+  return "ELF";
 }
 
 static const char *format_name(const struct lt_image *image) {
-  if (image->format == LT_FORMAT_PTX)
+  switch (image->format) {
+  case LT_FORMAT_ELF:
+    return elf_name(image->target.family);
+  case LT_FORMAT_PTX:
     return "PTX";
-  if (image->format == LT_FORMAT_BITCODE)
+  case LT_FORMAT_BITCODE:
     return "bitcode";
-  if (image->target.family == LT_FAMILY_NVIDIA)
-    return "cubin";
-  return image->target.family == LT_FAMILY_AMD ? "code object" : "ELF";
+  }
+  return "image";
 }
 
 struct lt_name lt_image_name(const struct lt_image *image) {

@@ -1,3 +1,4 @@
+/* Builds a hash table of an ELF image's symbols, and rebinds the symbols that an image imports. */
 #include "image/symbols.h"
 #include "image/formats/elf_file.h"
 
@@ -61,12 +62,23 @@ static lt_status add_symbols(const struct lt_elf *elf, struct lt_symbols *symbol
 
 _Static_assert(LT_MAX_IMAGE_SIZE / sizeof(Elf64_Sym) < UINT32_MAX, "a slot can hold any position");
 
+static bool has_elf_symbols(enum lt_format format) {
+  switch (format) {
+  case LT_FORMAT_ELF:
+    return true;
+  case LT_FORMAT_PTX:
+  case LT_FORMAT_BITCODE:
+    break;
+  }
+  return false;
+}
+
 lt_status lt_symbols_read(const struct lt_image *image, struct lt_symbols *out) {
   if (image->compression != LT_COMPRESSION_NONE)
     return lt_fail(LT_ERR_INVALID_ARGUMENT, "a compressed image has to be unpacked first");
   struct lt_elf elf;
   size_t most = 0;
-  if (image->format == LT_FORMAT_ELF) {
+  if (has_elf_symbols(image->format)) {
     LT_TRY(lt_elf_open((struct lt_bytes){image->bytes, image->size}, &elf));
     most = lt_elf_symbol_count(elf.symbols);
   }
@@ -88,7 +100,8 @@ lt_status lt_symbols_read(const struct lt_image *image, struct lt_symbols *out) 
   return error;
 }
 
-/* A local, absolute symbol is one that the loader takes at its word, whatever the relocation. */
+/* The import becomes a local, absolute symbol. The loader uses such a symbol's value as it is,
+ * without a lookup, for every kind of relocation. */
 lt_status lt_image_supply(const struct lt_image *image, const struct lt_import *import) {
   struct lt_elf elf;
   LT_TRY(lt_elf_open((struct lt_bytes){image->bytes, image->size}, &elf));

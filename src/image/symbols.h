@@ -1,4 +1,5 @@
-/* The functions and variables that an ELF image defines. */
+/* Finds the functions and variables that an ELF image defines. The rules at the top of image.h hold
+ * here too. */
 #pragma once
 #include "image/image.h"
 
@@ -7,7 +8,7 @@ struct lt_image_symbol {
   bool is_function;
   uint64_t value; /* in a shared object, the distance from the address it is loaded at */
   uint64_t size;
-  const unsigned char *initial; /* `size` bytes inside the image, unaligned; null if it has none */
+  const unsigned char *initial; /* its `size` bytes in the image, unaligned, or null */
 };
 
 /* Immutable once built. It borrows the image's bytes. */
@@ -18,8 +19,8 @@ struct lt_symbols {
   size_t index_size;
 };
 
-/* `image` is not compressed. For a shared object these are its dynamic symbols; for a cubin, local
- * ones too. An image that is not ELF has none. */
+/* Reads a shared object's dynamic symbols, or all of a cubin's. An image that is not ELF has none.
+ * `image` must not be compressed. The caller frees the result with lt_symbols_free. */
 lt_status lt_symbols_read(const struct lt_image *image, struct lt_symbols *out);
 void lt_symbols_free(struct lt_symbols *symbols);
 
@@ -33,5 +34,5 @@ struct lt_import {
  * function. Does nothing if the image does not import that name. */
 lt_status lt_image_supply(const struct lt_image *image, const struct lt_import *import);
 
-/* Constant time. Null if there is no such symbol. */
+/* Returns null if there is no such symbol. Takes constant time. */
 const struct lt_image_symbol *lt_symbols_find(const struct lt_symbols *symbols, const char *name);

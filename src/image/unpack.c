@@ -53,8 +53,16 @@ static lt_status decompress_lz4(const struct lt_image *image, void *buffer, size
 static lt_status decompress_member(const struct lt_image *image, unsigned char *buffer,
                                    struct lt_image *out) {
   size_t size = 0;
-  LT_TRY(image->compression == LT_COMPRESSION_ZSTD ? decompress_zstd(image, buffer, &size)
-                                                   : decompress_lz4(image, buffer, &size));
+  switch (image->compression) {
+  case LT_COMPRESSION_ZSTD:
+    LT_TRY(decompress_zstd(image, buffer, &size));
+    break;
+  case LT_COMPRESSION_LZ4:
+    LT_TRY(decompress_lz4(image, buffer, &size));
+    break;
+  case LT_COMPRESSION_NONE:
+    break;
+  }
   if (size != image->unpacked_size)
     return LT_MALFORMED("its header says %zu bytes, but it holds %zu", image->unpacked_size, size);
   return lt_fatbin_check_member(image, (struct lt_bytes){buffer, size}, out);

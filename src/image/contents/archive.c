@@ -1,4 +1,4 @@
-/* Static archives, as GNU's and LLVM's ar write them on Linux. */
+/* Walks the members of a static archive, as GNU's and LLVM's ar write it on Linux. */
 #include "image/contents/internal.h"
 
 #include <limits.h>
@@ -26,8 +26,8 @@ static struct lt_bytes read_name(struct lt_bytes field, struct lt_bytes long_nam
   return field;
 }
 
-lt_status lt_archive_read(struct lt_reading *reading, struct lt_bytes bytes,
-                          lt_status (*visit)(struct lt_reading *, struct lt_bytes)) {
+lt_status lt_archive_read(struct lt_file_reader *reader, struct lt_bytes bytes,
+                          lt_status (*visit)(struct lt_file_reader *, struct lt_bytes)) {
   struct lt_bytes long_names = {0};
   for (size_t at = strlen(LT_MAGIC_ARCHIVE), size; at < bytes.size; at += lt_align_up(size, 2)) {
     LT_TRY(lt_bytes_require(bytes, at, HEADER_END, "archive", "member's header"));
@@ -36,15 +36,15 @@ lt_status lt_archive_read(struct lt_reading *reading, struct lt_bytes bytes,
         !read_decimal(lt_bytes_slice(header, SIZE_AT, SIZE_DIGITS), &size))
       return LT_MALFORMED("the archive is corrupt: no member starts at byte %zu", at);
     at += HEADER_END;
-    reading->member = read_name(lt_bytes_slice(header, 0, NAME_LENGTH), long_names);
-    if (reading->member.size && lt_bytes_start_with(bytes, LT_MAGIC_THIN_ARCHIVE))
+    reader->member = read_name(lt_bytes_slice(header, 0, NAME_LENGTH), long_names);
+    if (reader->member.size && lt_bytes_start_with(bytes, LT_MAGIC_THIN_ARCHIVE))
       size = 0;
     LT_TRY(lt_bytes_require(bytes, at, size, "archive", "member"));
     struct lt_bytes member = lt_bytes_slice(bytes, at, size);
     if (lt_bytes_start_with(header, "// "))
       long_names = member;
-    else if (reading->member.size)
-      LT_TRY(visit(reading, member));
+    else if (reader->member.size)
+      LT_TRY(visit(reader, member));
   }
   return NULL;
 }

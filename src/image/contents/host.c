@@ -1,7 +1,9 @@
-/* The host's ELF files: where compilers put device code in them, and how they are linked. */
+/* Finds the device code that compilers embed in the host's ELF files, and the offload runtime that
+ * such a file is linked to. */
 #include "image/contents/internal.h"
 
-/* An entry in the table of a program's kernels and variables, up to clang 19 and after it. */
+/* The layouts of an offload entry, which describes a kernel or a variable: up to clang 19, and from
+ * clang 20 on. */
 static const struct entry_layout {
   size_t size, flags, data;
 } old_entry = {32, 24, 28}, new_entry = {56, 12, 40};
@@ -21,10 +23,11 @@ static void read_requirements(struct lt_contents *contents, struct lt_bytes tabl
   }
 }
 
-/* A fatbin gives the size of what follows its header at the place where a wrapper gives its own. */
+/* Both containers have a size at the same offset. A wrapper's includes its header, and a fatbin's
+ * does not. */
 enum { CONTAINER_VERSION = 4, FATBIN_HEADER_SIZE = 6, CONTAINER_SIZE = 8, CONTAINER_START = 16 };
 
-/* The size of the fatbin or wrapper that starts here, or 0 if no whole one does. */
+/* Returns the size of the fatbin or wrapper that starts here, or 0 if no complete one does. */
 static size_t container_size(struct lt_bytes bytes) {
   bool is_fatbin = lt_bytes_start_with(bytes, LT_MAGIC_FATBIN);
   if ((!is_fatbin && !lt_bytes_start_with(bytes, LT_MAGIC_WRAPPER)) || bytes.size < CONTAINER_START)
@@ -37,7 +40,7 @@ static size_t container_size(struct lt_bytes bytes) {
 }
 
 /* nvcc's linker puts a fatbin for each source file in a row. */
-static lt_status read_fatbins(struct lt_reading *reading, struct lt_bytes bytes) {
+static lt_status read_fatbins(struct lt_file_reader *reader, struct lt_bytes bytes) {
   for (size_t at = 0; at < bytes.size;) {
     if (bytes.data[at] == 0) {
       at++;
@@ -45,15 +48,15 @@ static lt_status read_fatbins(struct lt_reading *reading, struct lt_bytes bytes)
     }
     size_t size = container_size(lt_bytes_from(bytes, at));
     size = size ? size : bytes.size - at;
-    LT_TRY(lt_reading_add_part(reading, lt_bytes_slice(bytes, at, size)));
+    LT_TRY(lt_file_reader_add_part(reader, lt_bytes_slice(bytes, at, size)));
     at += size;
   }
   return NULL;
 }
 
-/* For a file that has lost its section table, or that embeds containers as ordinary data. Wrappers
- * in a row are one part. */
-static lt_status search(struct lt_reading *reading, struct lt_bytes bytes) {
+/* Searches for containers by their magic numbers, in a file that has lost its section table or that
+ * embeds them as ordinary data. Wrappers in a row are one part. */
+static lt_status search(struct lt_file_reader *reader, struct lt_bytes bytes) {
   enum { ALIGNMENT = 8 };
   for (size_t at = 0; at < bytes.size; at++) {
     bool is_wrapper = bytes.data[at] == (unsigned char)LT_MAGIC_WRAPPER[0];
@@ -66,30 +69,31 @@ static lt_status search(struct lt_reading *reading, struct lt_bytes bytes) {
                             bytes.data[next] == bytes.data[at] &&
                             (size = container_size(lt_bytes_from(bytes, next)));)
       end = next + size;
-    LT_TRY(lt_reading_add_part(reading, lt_bytes_slice(bytes, at, end - at)));
+    LT_TRY(lt_file_reader_add_part(reader, lt_bytes_slice(bytes, at, end - at)));
     at = end - 1;
   }
   return NULL;
 }
 
-static lt_status read_section(struct lt_reading *reading, const char *name, struct lt_bytes bytes) {
+static lt_status read_section(struct lt_file_reader *reader, const char *name,
+                              struct lt_bytes bytes) {
   static const char bundle_prefix[] = "__CLANG_OFFLOAD_BUNDLE__";
   if (!strcmp(name, ".llvm.offloading"))
-    return lt_reading_add_part(reading, bytes);
-  if (!strcmp(name, ".nv_fatbin") || (reading->needs_linking && !strcmp(name, "__nv_relfatbin")))
-    return read_fatbins(reading, bytes);
+    return lt_file_reader_add_part(reader, bytes);
+  if (!strcmp(name, ".nv_fatbin") || (reader->needs_linking && !strcmp(name, "__nv_relfatbin")))
+    return read_fatbins(reader, bytes);
   if (!strcmp(name, "omp_offloading_entries") || !strcmp(name, "llvm_offload_entries"))
-    read_requirements(&reading->contents, bytes);
+    read_requirements(&reader->contents, bytes);
   else if (!strcmp(name, ".hip_fatbin") || !strncmp(name, bundle_prefix, strlen(bundle_prefix)))
-    lt_collector_pass_over(&reading->collector, "an offload bundle, as for HIP");
+    lt_collector_skip(&reader->collector, "an offload bundle, as for HIP");
   else if (!strcmp(name, ".gnu.offload_funcs"))
-    lt_collector_pass_over(&reading->collector, "GCC's kind of offload code");
+    lt_collector_skip(&reader->collector, "GCC's kind of offload code");
   return NULL;
 }
 
-lt_status lt_host_read(struct lt_reading *reading, const struct lt_elf *elf) {
-  reading->is_embedded = true;
-  size_t before = reading->contents.count, unclaimed = elf->file.size;
+lt_status lt_host_file_read(struct lt_file_reader *reader, const struct lt_elf *elf) {
+  reader->is_embedded = true;
+  size_t before = reader->contents.count, unclaimed = elf->file.size;
   for (size_t i = 0; elf->section_names.size && i < elf->section_count; i++) {
     Elf64_Shdr section = lt_elf_section(elf, i);
     struct lt_bytes bytes = lt_elf_section_contents(elf, &section);
@@ -97,12 +101,12 @@ lt_status lt_host_read(struct lt_reading *reading, const struct lt_elf *elf) {
       return LT_ELF_CORRUPT("section %zu overlaps earlier ones", i);
     unclaimed -= bytes.size;
     if (bytes.size)
-      LT_TRY(read_section(reading, (const char *)elf->section_names.data + section.sh_name, bytes));
+      LT_TRY(read_section(reader, (const char *)elf->section_names.data + section.sh_name, bytes));
   }
-  return reading->contents.count == before ? search(reading, elf->file) : NULL;
+  return reader->contents.count == before ? search(reader, elf->file) : NULL;
 }
 
-enum lt_file_kind lt_host_kind(const struct lt_elf *elf) {
+enum lt_file_kind lt_host_file_kind(const struct lt_elf *elf) {
   if (elf->header.e_type == ET_REL)
     return LT_FILE_OBJECT;
   for (size_t i = 0; i < elf->segment_count; i++)

@@ -1,4 +1,5 @@
-/* Private to this folder. */
+/* Declares what the files of this folder share. After a failure, the reader's contents may hold
+ * images, which lt_contents_read frees. */
 #pragma once
 #include "base/array.h"
 #include "image/contents/contents.h"
@@ -6,8 +7,9 @@
 
 #include <stdlib.h>
 
-/* A file while it is being read. The last fields apply to the images that are added next. */
-struct lt_reading {
+/* The state of reading one file. The fields from `member` on apply to the images that are added
+ * next. */
+struct lt_file_reader {
   struct lt_contents contents;
   struct lt_collector collector;
   struct lt_bytes member;
@@ -16,29 +18,33 @@ struct lt_reading {
 };
 
 /* Adds the images of a container or of bare code as one part. Damage becomes an image's defect. */
-lt_status lt_reading_add_part(struct lt_reading *reading, struct lt_bytes bytes);
+lt_status lt_file_reader_add_part(struct lt_file_reader *reader, struct lt_bytes bytes);
 
-/* Adds what the host's ELF file has embedded. */
-lt_status lt_host_read(struct lt_reading *reading, const struct lt_elf *elf);
-enum lt_file_kind lt_host_kind(const struct lt_elf *elf);
+/* Adds an image that could not be identified, with the reason. */
+lt_status lt_file_reader_add_defect(struct lt_file_reader *reader, lt_status defect);
+
+/* Adds the device code that is embedded in an ELF file for the host. */
+lt_status lt_host_file_read(struct lt_file_reader *reader, const struct lt_elf *elf);
+enum lt_file_kind lt_host_file_kind(const struct lt_elf *elf);
 
 #define LT_MAGIC_ARCHIVE "!<arch>\n"
 #define LT_MAGIC_THIN_ARCHIVE "!<thin>\n"
-/* Calls `visit` for each member, with reading->member set to its name. A thin archive's members are
+/* Calls `visit` for each member, with reader->member set to its name. A thin archive's members are
  * empty. */
-lt_status lt_archive_read(struct lt_reading *reading, struct lt_bytes bytes,
-                          lt_status (*visit)(struct lt_reading *reading, struct lt_bytes member));
+lt_status lt_archive_read(struct lt_file_reader *reader, struct lt_bytes bytes,
+                          lt_status (*visit)(struct lt_file_reader *reader,
+                                             struct lt_bytes member));
 
 /* An image's symbols while they are being listed. */
 struct lt_listing {
   struct lt_listed_image *image;
-  size_t name_budget; /* names that share bytes would multiply the work */
+  size_t name_budget; /* in bytes; names that overlap would multiply the work */
 };
 
-/* Fills in image->symbols. */
+/* Fills in image->symbols, which the caller frees even after a failure. */
 lt_status lt_listing_make(struct lt_listed_image *image, bool wants_functions);
 
-/* Passes over a name that is not the programmer's. */
+/* Adds a symbol, unless a compiler or a runtime made it. */
 lt_status lt_listing_add(struct lt_listing *listing, struct lt_bytes name, enum lt_listed_kind kind,
                          uint64_t size);
 

@@ -1,4 +1,4 @@
-/* The kernels and globals of LLVM bitcode, from its module's records and its string table. */
+/* Lists the kernels and globals of LLVM bitcode, from its module's records and its string table. */
 #include "image/contents/internal.h"
 #include "image/formats/bits.h"
 
@@ -6,7 +6,7 @@ enum { LITERAL, FIXED, VARIABLE, ARRAY, CHARACTER, BLOB };
 enum { MOST_ABBREVIATIONS = 32, MOST_FIELDS = 32 };
 
 enum { RECORD_VARIABLE = 7, RECORD_FUNCTION = 8 };
-/* Places in those records, the first of which holds the record's code. */
+/* Indices of the values in those records. The first value is the record's code. */
 enum { CODE, NAME_AT, NAME_SIZE, LINKAGE = 6, KEPT_VALUES };
 enum { VARIABLE_FLAGS = 4, VARIABLE_INITIALIZER, FUNCTION_CONVENTION = 4, FUNCTION_IS_DECLARED };
 enum { CONVENTION_PTX_KERNEL = 71, CONVENTION_AMDGPU_KERNEL = 91 };
@@ -68,7 +68,7 @@ static void read_array(struct bits *bits, struct field element, struct record *r
     size_t start = bits->at;
     read_value(bits, element, record);
     if (bits->at == start)
-      return; /* the rest take no room either, and there may be any number of them */
+      return; /* the elements take no bits, and their count could be huge */
   }
 }
 

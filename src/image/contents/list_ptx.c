@@ -1,4 +1,4 @@
-/* The kernels and globals that PTX declares outside any brackets. */
+/* Lists the kernels and globals that PTX declares outside any brackets. */
 #include "image/contents/internal.h"
 
 struct declaration {
@@ -14,12 +14,12 @@ struct parser {
   size_t depth;
 };
 
-/* Decimal, octal or hexadecimal; 0 for anything else. */
+/* Reads a decimal, octal or hexadecimal number. Returns 0 for anything else. */
 static uint64_t number_in(struct lt_bytes token) {
   return strtoull(lt_name_quote(token).text, NULL, 0);
 }
 
-/* ".v4", or a type such as ".b8" or ".f16x2". */
+/* Reads ".v4", or a type such as ".b8" or ".f16x2". */
 static void read_qualifier(struct declaration *declaration, struct lt_bytes token) {
   if (lt_bytes_skip(&token, ".v"))
     declaration->vector_length = number_in(token);

@@ -1,3 +1,5 @@
+/* Finds the targets of an object's device code from the labels of its offload wrappers, without
+ * reading that code. */
 #include "image/contents/objects.h"
 
 #include <ctype.h>
@@ -8,23 +10,23 @@
 static const char device_section[] = ".llvm.offloading";
 
 struct scan {
-  struct lt_reading reading;
+  struct lt_file_reader reader;
   struct lt_object object;
   void (*visit)(const struct lt_object *object, void *data);
   void *data;
   bool is_thin;
 };
 
-/* The bytes from the first place where they hold `text`. Empty if there is none. */
+/* Returns the bytes from the first occurrence of `text` on, or none. */
 static struct lt_bytes find(struct lt_bytes bytes, const char *text) {
   const unsigned char *at = bytes.size ? memmem(bytes.data, bytes.size, text, strlen(text)) : NULL;
   return at ? lt_bytes_from(bytes, (size_t)(at - bytes.data)) : (struct lt_bytes){0};
 }
 
-static lt_status take_label(struct lt_collector *collector, struct lt_bytes bytes,
-                            const struct lt_target *label) {
+static lt_status add_label(struct lt_collector *collector, struct lt_bytes bytes,
+                           const struct lt_target *label) {
   (void)bytes;
-  struct lt_object *object = &LT_CONTAINER(collector, struct scan, reading.collector)->object;
+  struct lt_object *object = &LT_CONTAINER(collector, struct scan, reader.collector)->object;
   if (label && (label->processor || label->family == LT_FAMILY_CPU) &&
       object->target_count < LT_COUNT(object->targets))
     object->targets[object->target_count++] = *label;
@@ -32,9 +34,9 @@ static lt_status take_label(struct lt_collector *collector, struct lt_bytes byte
 }
 
 static void read_labels(struct scan *scan, struct lt_bytes wrappers) {
-  scan->reading.collector = (struct lt_collector){.take = take_label};
-  (void)lt_wrapper_parse(&scan->reading.collector, wrappers);
-  lt_bundle_free(&scan->reading.collector.bundle);
+  scan->reader.collector = (struct lt_collector){.visit_code = add_label};
+  (void)lt_wrapper_parse(&scan->reader.collector, wrappers, lt_collector_parse);
+  lt_bundle_free(&scan->reader.collector.bundle);
 }
 
 static const char *section_name(const struct lt_elf *elf, const Elf64_Shdr *section) {
@@ -79,12 +81,12 @@ static struct lt_name read_kernel_prefix(struct lt_bytes bytes) {
   return (struct lt_name){""};
 }
 
-static lt_status read_object(struct lt_reading *reading, struct lt_bytes bytes) {
-  struct scan *scan = LT_CONTAINER(reading, struct scan, reading);
+static lt_status read_object(struct lt_file_reader *reader, struct lt_bytes bytes) {
+  struct scan *scan = LT_CONTAINER(reader, struct scan, reader);
   char member[NAME_MAX + 1] = "";
   scan->object = (struct lt_object){.is_elsewhere = scan->is_thin};
-  if (reading->member.size)
-    scan->object.member = memcpy(member, reading->member.data, reading->member.size);
+  if (reader->member.size)
+    scan->object.member = memcpy(member, reader->member.data, reader->member.size);
   if (lt_bytes_start_with(bytes, LT_MAGIC_ELF))
     read_elf_labels(scan, bytes);
   else if (lt_bytes_start_with(bytes, LT_MAGIC_BITCODE))
@@ -103,9 +105,9 @@ void lt_objects_visit(const void *bytes, size_t size,
   struct scan scan = {
       .visit = visit, .data = data, .is_thin = lt_bytes_start_with(file, LT_MAGIC_THIN_ARCHIVE)};
   if (scan.is_thin || lt_bytes_start_with(file, LT_MAGIC_ARCHIVE))
-    (void)lt_archive_read(&scan.reading, file, read_object);
+    (void)lt_archive_read(&scan.reader, file, read_object);
   else
-    (void)read_object(&scan.reading, file);
+    (void)read_object(&scan.reader, file);
 }
 
 bool lt_program_has_kernels(const void *bytes, size_t size, const char *kernel_prefix) {

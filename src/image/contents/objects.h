@@ -1,7 +1,7 @@
-/* What the objects that are about to be linked were built for.
+/* Finds the targets that object files were built for, so that `lighter cc` can link for them.
  *
- * As in image.h, the bytes are untrusted and any thread may call. Damage is the linker's to report,
- * so here it only ends the reading. */
+ * As in image.h, the bytes are untrusted and any thread may call. Nothing here fails: damage only
+ * ends the reading, and is left for the linker to report. */
 #pragma once
 #include "image/image.h"
 
@@ -17,8 +17,8 @@ struct lt_object {
   struct lt_name kernel_prefix;
 };
 
-/* Calls `visit` for an object, or for each member of an archive, if it has device code or is
- * elsewhere. What `visit` gets lasts until it returns. */
+/* Calls `visit` for an object file, or for each member of an archive, if it has device code or
+ * `is_elsewhere`. The lt_object is valid only during that call. */
 void lt_objects_visit(const void *bytes, size_t size,
                       void (*visit)(const struct lt_object *object, void *data), void *data);
 

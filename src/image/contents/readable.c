@@ -1,3 +1,5 @@
+/* Demangles the names of target regions and of Fortran itself, and those of C++ with libstdc++'s
+ * __cxa_demangle, which is loaded on demand. */
 #include "image/contents/readable.h"
 
 #include <ctype.h>

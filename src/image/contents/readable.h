@@ -1,4 +1,4 @@
-/* Symbols as the programmer wrote them. */
+/* Turns symbols back into the names that the programmer wrote. Any thread may call. */
 #pragma once
 #include "base/base.h"
 

@@ -1,4 +1,4 @@
-/* AMD's processors, and how a code object's header or a target ID names them. */
+/* Lists AMD's processors, and reads which of them a code object's header or a target ID names. */
 #include "image/amd_kernels.h"
 #include "image/formats/elf_file.h"
 
@@ -18,7 +18,7 @@ enum {
   GFX13 = 0x63,
 };
 
-/* Indexed by the low byte of e_flags. The names are arrays so that loading relocates nothing. */
+/* Indexed by the low byte of e_flags. The names are arrays so that they need no relocations. */
 static const struct {
   char name[16];
   unsigned char generic;

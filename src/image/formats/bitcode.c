@@ -1,4 +1,5 @@
-/* LLVM bitcode: checks that its blocks are whole, and reads just enough to learn the target. */
+/* Checks that the blocks of LLVM bitcode are complete, and reads just enough to learn its target.
+ */
 #include "image/formats/bits.h"
 #include "image/internal.h"
 
@@ -70,7 +71,8 @@ static bool is_padding(struct lt_bytes bytes, size_t at) {
   return at == bytes.size;
 }
 
-/* A module's string table comes after it, so a file that ends between two blocks is noticed. */
+/* A module's string table comes after the module. Requiring it detects a file that was cut between
+ * two blocks. */
 static lt_status read_blocks(struct lt_bytes bytes, struct module *module) {
   struct bits bits = {.bytes = bytes, .at = 8 * strlen(LT_MAGIC_BITCODE)};
   bool has_module = false, lacks_strings = false;

@@ -1,4 +1,4 @@
-/* Reads the fields and blocks of an LLVM bitstream. Private to this folder. */
+/* Reads the fields and blocks of an LLVM bitstream. Private to src/image. */
 #pragma once
 #include "image/bytes.h"
 
@@ -6,7 +6,7 @@ enum { OUTERMOST_WIDTH = 2 };
 enum { BLOCK_MODULE = 8, BLOCK_ATTRIBUTE_GROUPS = 10, BLOCK_STRING_TABLE = 23 };
 enum { ITEM_END, ITEM_BLOCK, ITEM_ABBREVIATION, ITEM_PLAIN_RECORD, FIRST_ABBREVIATED_ITEM };
 
-/* Once it has failed, it yields only zeros. */
+/* A position in a bitstream. Once `failed` is set, every read returns 0. */
 struct bits {
   struct lt_bytes bytes;
   size_t at; /* in bits */

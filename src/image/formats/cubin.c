@@ -1,24 +1,13 @@
-/* What NVIDIA adds to ELF. None of it is documented; it was read off the output of ptxas. */
+/* Finds the GPU that a cubin was compiled for. NVIDIA documents none of these fields, so they were
+ * worked out from the output of ptxas. */
 #include "image/formats/elf_file.h"
 
 /* Up to ABI version 7 the SM is the low byte of e_flags; from 8 it is the second. */
 enum { NEW_HEADER_VERSION = 8, OLD_FLAG_SPECIFIC = 0x800, NEW_FLAG_SPECIFIC = 0x8 };
 
-enum {
-  SECTION_GLOBAL = SHT_LOPROC + 0x07,
-  SECTION_LOCAL = SHT_LOPROC + 0x09,
-  SECTION_SHARED = SHT_LOPROC + 0x0a,
-  SECTION_RESERVED_SHARED = SHT_LOPROC + 0x15,
-};
-
 /* A record of .nv.compat is a format byte, an attribute byte and 16 bits: a value or, in the sized
  * format, the length of what follows. */
 enum { RECORD_SIZE = 4, FORMAT_SIZED = 4, ATTRIBUTE_SPECIFIC = 9 };
-
-bool lt_cubin_section_is_empty(uint32_t type) {
-  return type == SECTION_GLOBAL || type == SECTION_LOCAL || type == SECTION_SHARED ||
-         type == SECTION_RESERVED_SHARED;
-}
 
 static bool records_say_specific(struct lt_bytes records) {
   for (size_t at = 0; lt_bytes_hold(records, at, RECORD_SIZE); at += RECORD_SIZE) {

@@ -1,31 +1,21 @@
-/* The ELF header, the segment and section tables, and what the sections refer to. */
+/* Checks and reads what any ELF file has: the header, the segment and section tables, and the
+ * string and symbol tables that the sections refer to. */
 #include "image/formats/elf_file.h"
 
 /* In a relocatable cubin, variables have a symbol type of NVIDIA's own. */
 enum { STT_CUDA_OBJECT = 13 };
 
+/* NVIDIA's section types that describe memory without having contents in the file. */
+enum {
+  SECTION_GLOBAL = SHT_LOPROC + 0x07,
+  SECTION_LOCAL = SHT_LOPROC + 0x09,
+  SECTION_SHARED = SHT_LOPROC + 0x0a,
+  SECTION_RESERVED_SHARED = SHT_LOPROC + 0x15,
+};
+
 static lt_status require(const struct lt_elf *elf, uint64_t offset, uint64_t size,
                          const char *part) {
   return lt_bytes_require(elf->file, offset, size, "ELF image", part);
-}
-
-static lt_status check_type(const struct lt_elf *elf) {
-  unsigned type = elf->header.e_type;
-  if (lt_elf_is_cubin(elf)) {
-    if (type == ET_EXEC || type == ET_REL)
-      return NULL;
-    return LT_MALFORMED("the cubin has ELF type %u, which is not loadable code", type);
-  }
-  switch (type) {
-  case ET_DYN:
-    return NULL;
-  case ET_REL:
-    return LT_MALFORMED("the ELF image is a relocatable object; link it with -shared");
-  case ET_EXEC:
-    return LT_MALFORMED("the ELF image is an executable; link it with -shared");
-  default:
-    return LT_MALFORMED("the ELF image has type %u, and is not a shared object", type);
-  }
 }
 
 static lt_status read_header(struct lt_elf *elf) {
@@ -43,8 +33,7 @@ static lt_status read_header(struct lt_elf *elf) {
   LT_TRY(require(elf, 0, sizeof elf->header, "header"));
   memcpy(&elf->header, elf->file.data, sizeof elf->header);
   unsigned machine = elf->header.e_machine;
-  if (machine != EM_X86_64 && machine != EM_AARCH64 && machine != LT_EM_CUDA &&
-      machine != LT_EM_AMDGPU)
+  if (lt_elf_family(elf) == LT_FAMILY_UNKNOWN)
     return LT_MALFORMED("the ELF image is for machine %u, which is none of x86-64 (62), AArch64 "
                         "(183), NVIDIA CUDA (190) and AMDGPU (224)",
                         machine);
@@ -55,8 +44,8 @@ static lt_status read_header(struct lt_elf *elf) {
 static lt_status locate_sections(struct lt_elf *elf) {
   const Elf64_Ehdr *header = &elf->header;
   if (header->e_shoff == 0) {
-    /* Only the host's loader does without them. */
-    if (lt_elf_is_cubin(elf) || header->e_machine == LT_EM_AMDGPU)
+    /* Only the host's loader can do without sections. */
+    if (lt_elf_family(elf) != LT_FAMILY_CPU)
       return LT_MALFORMED("the ELF image has no section table, which GPU drivers need");
     return NULL;
   }
@@ -97,9 +86,14 @@ static lt_status check_segments(struct lt_elf *elf) {
   return NULL;
 }
 
+static bool is_empty_cubin_section(uint32_t type) {
+  return type == SECTION_GLOBAL || type == SECTION_LOCAL || type == SECTION_SHARED ||
+         type == SECTION_RESERVED_SHARED;
+}
+
 static bool has_contents(const struct lt_elf *elf, const Elf64_Shdr *section) {
   return section->sh_size > 0 && section->sh_type != SHT_NULL && section->sh_type != SHT_NOBITS &&
-         !(lt_elf_is_cubin(elf) && lt_cubin_section_is_empty(section->sh_type));
+         !(lt_elf_is_cubin(elf) && is_empty_cubin_section(section->sh_type));
 }
 
 struct lt_bytes lt_elf_section_contents(const struct lt_elf *elf, const Elf64_Shdr *section) {
@@ -220,41 +214,10 @@ size_t lt_elf_symbol_section(const struct lt_elf *elf, size_t index) {
              : SIZE_MAX;
 }
 
-static lt_status check_symbol_sections(const struct lt_elf *elf) {
-  for (size_t i = 0; i < lt_elf_symbol_count(elf->symbols); i++) {
-    Elf64_Sym symbol = lt_elf_symbol(elf->symbols, i);
-    if (lt_elf_defines(elf, &symbol) && lt_elf_symbol_section(elf, i) >= elf->section_count)
-      return LT_ELF_CORRUPT("symbol %zu is in none of its %zu sections", i, elf->section_count);
-  }
-  return NULL;
-}
-
 lt_status lt_elf_open_any(struct lt_bytes file, struct lt_elf *elf) {
   *elf = (struct lt_elf){.file = file};
   LT_TRY(read_header(elf));
   LT_TRY(locate_sections(elf));
   LT_TRY(check_segments(elf));
   return read_sections(elf);
-}
-
-lt_status lt_elf_open(struct lt_bytes file, struct lt_elf *elf) {
-  LT_TRY(lt_elf_open_any(file, elf));
-  LT_TRY(check_type(elf));
-  return lt_elf_is_cubin(elf) ? check_symbol_sections(elf) : lt_elf_open_dynamic(elf);
-}
-
-lt_status lt_elf_identify(const struct lt_elf *elf, struct lt_image *out) {
-  struct lt_target target = {.family = LT_FAMILY_CPU, .processor = elf->header.e_machine};
-  if (lt_elf_is_cubin(elf))
-    LT_TRY(lt_cubin_read_target(elf, &target));
-  else if (elf->header.e_machine == LT_EM_AMDGPU)
-    LT_TRY(lt_amdgpu_read_target(elf, &target));
-  *out = lt_image_make(LT_FORMAT_ELF, target, elf->file);
-  return NULL;
-}
-
-lt_status lt_elf_parse(struct lt_bytes bytes, struct lt_image *out) {
-  struct lt_elf elf;
-  LT_TRY(lt_elf_open(bytes, &elf));
-  return lt_elf_identify(&elf, out);
 }

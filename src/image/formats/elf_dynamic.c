@@ -1,5 +1,5 @@
-/* A shared object as its loader sees it: through segments and the dynamic section, without the
- * section table. Loaders trust all of this, and fault where it is wrong. */
+/* Checks a shared object as its loader reads it: through the segments and the dynamic section,
+ * without the section table. Loaders trust all of this, and crash where it is wrong. */
 #include "image/formats/elf_file.h"
 
 /* Older C libraries lack these. */

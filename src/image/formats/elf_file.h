@@ -1,4 +1,5 @@
-/* A view of an ELF image whose tables lie within its bytes. Private to this folder. */
+/* A view of an ELF file whose tables have been checked to lie within its bytes. It borrows those
+ * bytes and owns nothing. Private to src/image. */
 #pragma once
 #include "image/internal.h"
 
@@ -28,13 +29,31 @@ struct lt_elf {
   size_t load_count;
 };
 
-/* Checks the header and the tables that it leads to. `elf` is scratch space on failure. */
+/* Checks that the file is an image that a loader would accept, and every table that the loader
+ * would follow. After a failure, *elf holds nothing of use. */
 lt_status lt_elf_open(struct lt_bytes file, struct lt_elf *elf);
 
-/* The part of that which also suits executables and objects: the segment and section tables. */
+/* Checks only the header and the segment and section tables, so it also accepts executables and
+ * objects. */
 lt_status lt_elf_open_any(struct lt_bytes file, struct lt_elf *elf);
 
+/* Finds the file's target. The image borrows the file's bytes. */
 lt_status lt_elf_identify(const struct lt_elf *elf, struct lt_image *out);
+
+/* Opening a file fails if this is unknown. The message in elf.c lists these machines too. */
+static inline enum lt_family lt_elf_family(const struct lt_elf *elf) {
+  switch (elf->header.e_machine) {
+  case EM_X86_64:
+  case EM_AARCH64:
+    return LT_FAMILY_CPU;
+  case LT_EM_CUDA:
+    return LT_FAMILY_NVIDIA;
+  case LT_EM_AMDGPU:
+    return LT_FAMILY_AMD;
+  default:
+    return LT_FAMILY_UNKNOWN;
+  }
+}
 
 static inline bool lt_elf_is_cubin(const struct lt_elf *elf) {
   return elf->header.e_machine == LT_EM_CUDA;
@@ -62,26 +81,23 @@ static inline Elf64_Sym lt_elf_symbol(struct lt_bytes table, size_t index) {
   return symbol;
 }
 
-/* Empty for a section that takes no room in the file. */
+/* Returns no bytes for a section that takes no room in the file. */
 struct lt_bytes lt_elf_section_contents(const struct lt_elf *elf, const Elf64_Shdr *section);
 
 /* Whether a symbol is a function or variable that the image defines. */
 bool lt_elf_defines(const struct lt_elf *elf, const Elf64_Sym *symbol);
 
-/* The section of one of a cubin's symbols, for which lt_elf_defines holds. */
+/* Returns the index of the section of a cubin's symbol, for which lt_elf_defines must hold. */
 size_t lt_elf_symbol_section(const struct lt_elf *elf, size_t index);
 
-/* Checks that the names end in a NUL and that every symbol's is among them. */
+/* Checks that `names` ends in a NUL, and that every symbol's name starts within it. */
 lt_status lt_elf_check_symbol_names(struct lt_bytes symbols, struct lt_bytes names);
 
 /* The part of lt_elf_open for shared objects: follows what a dynamic loader would. */
 lt_status lt_elf_open_dynamic(struct lt_elf *elf);
 
-/* The file's bytes from `address` to the end of its segment; empty if there are none. */
+/* Returns the file's bytes from `address` to the end of its segment, which may be none. */
 struct lt_bytes lt_elf_contents_at(const struct lt_elf *elf, uint64_t address);
 
 lt_status lt_cubin_read_target(const struct lt_elf *elf, struct lt_target *out);
 lt_status lt_amdgpu_read_target(const struct lt_elf *elf, struct lt_target *out);
-
-/* Whether a section type of NVIDIA's own describes memory without having contents. */
-bool lt_cubin_section_is_empty(uint32_t type);

@@ -1,4 +1,5 @@
-/* NVIDIA's container of cubins and PTX. The layout was read off the output of nvcc. */
+/* Reads a fatbin, which is NVIDIA's container of cubins and PTX. The layout was worked out from the
+ * output of nvcc. */
 #include "image/internal.h"
 
 /* Byte offsets in the two headers. */
@@ -57,9 +58,9 @@ static lt_status add_member(struct lt_collector *collector, struct lt_bytes head
   unsigned kind = lt_bytes_u16(header, MEMBER_KIND);
   if (kind != KIND_PTX && kind != KIND_CUBIN) {
     if (kind == KIND_LTO_IR)
-      lt_collector_pass_over(collector, "LTO-IR, which has yet to be linked");
+      lt_collector_skip(collector, "LTO-IR, which has yet to be linked");
     else
-      lt_collector_pass_over(collector, "a fatbin member of kind %u", kind);
+      lt_collector_skip(collector, "a fatbin member of kind %u", kind);
     return NULL;
   }
   uint64_t flags = lt_bytes_u64(header, MEMBER_FLAGS);
@@ -82,7 +83,7 @@ static lt_status add_member(struct lt_collector *collector, struct lt_bytes head
 
 /* Reads the member at `*at`, and moves past it. */
 static lt_status read_member(struct lt_collector *collector, struct lt_bytes file, size_t *at) {
-  LT_TRY(lt_collector_count(collector));
+  LT_TRY(lt_collector_count_member(collector));
   LT_TRY(lt_bytes_require(file, *at, MEMBER_END, "fatbin", "member's header"));
   struct lt_bytes header = lt_bytes_slice(file, *at, MEMBER_END);
   size_t header_size = lt_bytes_u32(header, MEMBER_HEADER_SIZE);

@@ -1,3 +1,4 @@
+/* Decodes MessagePack, the encoding of AMD's kernel metadata, from a table of its tags. */
 #include "image/formats/msgpack.h"
 
 enum { FIRST_TAGGED = 0xc0, NEVER_USED = 0xc1, TRUE_TAG = 0xc3 };
@@ -27,7 +28,7 @@ static const struct layout layouts[FIRST_NEGATIVE - FIRST_TAGGED] = {
     {LT_MSGPACK_UNSIGNED, 2, 0, 0},
     {LT_MSGPACK_UNSIGNED, 4, 0, 0},
     {LT_MSGPACK_UNSIGNED, 8, 0, 0},
-    {LT_MSGPACK_UNSIGNED, 1, 0, 0}, /* signed, which serve unless they are negative */
+    {LT_MSGPACK_UNSIGNED, 1, 0, 0}, /* signed, accepted unless negative */
     {LT_MSGPACK_UNSIGNED, 2, 0, 0},
     {LT_MSGPACK_UNSIGNED, 4, 0, 0},
     {LT_MSGPACK_UNSIGNED, 8, 0, 0},
@@ -101,12 +102,12 @@ lt_status lt_msgpack_read(struct lt_bytes *rest, enum lt_msgpack_type type,
                            : LT_MALFORMED("something else is in the place of %s", names[type]);
 }
 
-/* Counting what is still owed takes the place of a stack, so depth costs nothing. */
+/* Counting the values that remain avoids recursion, so deep nesting costs nothing. */
 lt_status lt_msgpack_skip(struct lt_bytes *rest) {
-  for (uint64_t owed = 1; owed; owed--) {
+  for (uint64_t remaining = 1; remaining; remaining--) {
     struct lt_msgpack value;
     LT_TRY(read_any(rest, &value));
-    owed += values_within(&value);
+    remaining += values_within(&value);
   }
   return NULL;
 }

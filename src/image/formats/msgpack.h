@@ -1,5 +1,6 @@
-/* Reads MessagePack from untrusted bytes. Each call takes what it reads off the front of `rest`.
- * Nothing recurses or allocates. Private to this folder. */
+/* Reads MessagePack from untrusted bytes. Each call removes what it reads from the front of `rest`,
+ * which is of no further use after a failure. Nothing recurses or allocates. Private to src/image.
+ */
 #pragma once
 #include "image/bytes.h"
 
@@ -18,8 +19,8 @@ struct lt_msgpack {
   struct lt_bytes text;
 };
 
-/* Reads a value of that type; of an array or a map, only the head. A count never exceeds the bytes
- * that are left. */
+/* Reads a value, which must have that type. Of an array or a map it reads only the count, which
+ * never exceeds the number of bytes that are left. */
 lt_status lt_msgpack_read(struct lt_bytes *rest, enum lt_msgpack_type type, struct lt_msgpack *out);
 
 /* Steps over one value of any type, with all that it holds. */

@@ -1,16 +1,18 @@
-/* PTX: reads the target, and checks that the text is whole. Parsing it is the driver's job. */
+/* Reads the target of PTX, and checks that the text is complete. Parsing it fully is the driver's
+ * job. */
 #include "image/internal.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CUT_SHORT(...) LT_MALFORMED("the PTX is cut short: " __VA_ARGS__)
 
-enum flaw { FLAW_NONE, FLAW_BINARY, FLAW_OPEN_COMMENT, FLAW_OPEN_STRING };
+enum scan_error { SCAN_OK, SCAN_NOT_TEXT, SCAN_OPEN_COMMENT, SCAN_OPEN_STRING };
 
-/* Yields words, strings and single marks. A flaw ends the text, and stays for the caller to see. */
+/* Yields tokens: words, strings and single punctuation marks. An error ends the text, and stays in
+ * `error` for the caller to see. */
 struct scanner {
   struct lt_bytes text;
   size_t at, line;
-  enum flaw flaw;
+  enum scan_error error;
 };
 
 static bool is_space(unsigned char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
@@ -21,7 +23,7 @@ static bool is_word(unsigned char c) {
          c == '$' || c == '%';
 }
 
-static bool has_more(const struct scanner *s) { return s->at < s->text.size && !s->flaw; }
+static bool has_more(const struct scanner *s) { return s->at < s->text.size && !s->error; }
 
 static bool looks_at(const struct scanner *s, const char *text) {
   return lt_bytes_start_with(lt_bytes_from(s->text, s->at), text);
@@ -31,7 +33,7 @@ static bool looks_at(const struct scanner *s, const char *text) {
 static void advance(struct scanner *s) {
   unsigned char c = s->text.data[s->at];
   if (c < ' ' && !is_space(c)) {
-    s->flaw = FLAW_BINARY;
+    s->error = SCAN_NOT_TEXT;
     return;
   }
   s->line += c == '\n';
@@ -44,15 +46,15 @@ static void skip_block_comment(struct scanner *s) {
     advance(s);
   if (has_more(s))
     s->at += 2;
-  else if (!s->flaw)
-    s->flaw = FLAW_OPEN_COMMENT;
+  else if (!s->error)
+    s->error = SCAN_OPEN_COMMENT;
 }
 
 static void skip_blanks(struct scanner *s) {
   while (has_more(s)) {
     if (is_space(s->text.data[s->at])) {
       advance(s);
-    } else if (looks_at(s, "//") || looks_at(s, "#")) { /* the latter from a preprocessor */
+    } else if (looks_at(s, "//") || looks_at(s, "#")) { /* '#' is from a preprocessor */
       while (has_more(s) && !looks_at(s, "\n"))
         advance(s);
     } else if (looks_at(s, "/*")) {
@@ -73,11 +75,11 @@ static void skip_string(struct scanner *s) {
   }
   if (has_more(s))
     s->at += looks_at(s, "\"");
-  else if (!s->flaw)
-    s->flaw = FLAW_OPEN_STRING;
+  else if (!s->error)
+    s->error = SCAN_OPEN_STRING;
 }
 
-/* Empty at the end. */
+/* Returns an empty token at the end of the text. */
 static struct lt_bytes next_token(struct scanner *s) {
   skip_blanks(s);
   size_t start = s->at;
@@ -89,12 +91,12 @@ static struct lt_bytes next_token(struct scanner *s) {
     } else if (c == '"') {
       skip_string(s);
     } else if (c > '~') {
-      s->flaw = FLAW_BINARY;
+      s->error = SCAN_NOT_TEXT;
     } else {
       advance(s);
     }
   }
-  return lt_bytes_slice(s->text, start, s->flaw ? 0 : s->at - start);
+  return lt_bytes_slice(s->text, start, s->error ? 0 : s->at - start);
 }
 
 static bool accept_token(struct scanner *s, const char *text) {
@@ -105,12 +107,12 @@ static bool accept_token(struct scanner *s, const char *text) {
   return true;
 }
 
-static lt_status describe_flaw(const struct scanner *s) {
-  if (s->flaw == FLAW_BINARY)
+static lt_status describe_scan_error(const struct scanner *s) {
+  if (s->error == SCAN_NOT_TEXT)
     return LT_MALFORMED("the PTX is corrupt: line %zu has the byte 0x%02x, which is not text",
                         s->line, s->text.data[s->at]);
   return CUT_SHORT("it ends on line %zu inside a %s", s->line,
-                   s->flaw == FLAW_OPEN_COMMENT ? "comment" : "string");
+                   s->error == SCAN_OPEN_COMMENT ? "comment" : "string");
 }
 
 static lt_status fail_expecting(const struct scanner *s, struct lt_bytes found, const char *what) {
@@ -156,7 +158,7 @@ static bool starts_directive(struct lt_bytes token) {
          lt_bytes_equal(token, ".target") || lt_bytes_equal(token, "@");
 }
 
-/* Follows only the outermost statements, each of which ends in a semicolon or with its body. */
+/* Checks only the outermost statements, each of which ends in a semicolon or with its body. */
 static lt_status check_statements(struct scanner *s) {
   size_t depth = 0, open_since = 0, directive_line = 0;
   bool has_initializer = false;
@@ -208,9 +210,9 @@ lt_status lt_ptx_parse(struct lt_bytes bytes, struct lt_image *out) {
   lt_status error = read_header(&s, &target);
   if (!error)
     error = check_statements(&s);
-  /* A flaw looks like an early end to the steps above, so it is the better explanation. */
-  if (s.flaw)
-    return describe_flaw(&s);
+  /* To the steps above, a scan error looks like an early end, so it is the better explanation. */
+  if (s.error)
+    return describe_scan_error(&s);
   if (!error)
     *out = lt_image_make(LT_FORMAT_PTX, target, s.text);
   return error;

@@ -1,4 +1,5 @@
-/* LLVM's offload wrapper, alone or several in a row as in a .llvm.offloading section. */
+/* Reads LLVM's offload wrapper, either alone or several in a row as in a .llvm.offloading section.
+ */
 #include "image/internal.h"
 
 /* Byte offsets. HEADER_ENTRIES is the size of the one entry in version 1, and a count in 2. */
@@ -19,13 +20,14 @@ enum {
 };
 enum { STRING_KEY = 0, STRING_VALUE = 8, STRING_LENGTH = 16, STRING_END_1 = 16, STRING_END_2 = 24 };
 
-/* The writer goes by a file's extension, so KIND_NONE can be anything. */
+/* LLVM sets the kind from a file's extension, so an entry of KIND_NONE can hold anything. */
 enum { KIND_NONE = 0, KIND_PTX = 5, KIND_SPIRV = 6 };
 
 struct wrapper {
   struct lt_bytes bytes;
   uint32_t version;
-  size_t unclaimed; /* images that shared bytes would multiply the work of checking them */
+  size_t unclaimed; /* bytes left for images; overlapping ones would multiply the work */
+  lt_entry_parser *parse_entry;
 };
 
 struct labels {
@@ -36,7 +38,8 @@ static lt_status require(struct lt_bytes bytes, uint64_t offset, uint64_t size, 
   return lt_bytes_require(bytes, offset, size, "offload wrapper", part);
 }
 
-/* Stops after more than any string that we use can have. */
+/* Returns the string at the start of the bytes, cut at a length that no key or value of interest
+ * reaches. */
 static struct lt_bytes short_string(struct lt_bytes bytes) {
   size_t most = lt_min(bytes.size, sizeof(struct lt_name));
   return lt_bytes_slice(bytes, 0, strnlen((const char *)bytes.data, most));
@@ -76,7 +79,7 @@ static lt_status read_labels(const struct wrapper *wrapper, struct lt_bytes entr
 
 static lt_status read_entry(struct lt_collector *collector, struct wrapper *wrapper,
                             struct lt_bytes entry) {
-  LT_TRY(lt_collector_count(collector));
+  LT_TRY(lt_collector_count_member(collector));
   struct labels labels = {lt_bytes_of(""), lt_bytes_of("")};
   LT_TRY(read_labels(wrapper, entry, &labels));
   uint64_t at = lt_bytes_u64(entry, ENTRY_IMAGE), size = lt_bytes_u64(entry, ENTRY_IMAGE_SIZE);
@@ -89,15 +92,15 @@ static lt_status read_entry(struct lt_collector *collector, struct wrapper *wrap
   struct lt_target label = lt_target_from_triple(labels.triple, labels.arch);
   unsigned kind = lt_bytes_u16(entry, ENTRY_KIND);
   if (kind == KIND_SPIRV || lt_bytes_start_with(image, LT_MAGIC_SPIRV))
-    lt_collector_pass_over(collector, "SPIR-V");
+    lt_collector_skip(collector, "SPIR-V");
   else if (kind > KIND_PTX)
-    lt_collector_pass_over(collector, "a wrapper entry of kind %u", kind);
+    lt_collector_skip(collector, "a wrapper entry of kind %u", kind);
   else if (labels.triple.size > 0 && label.family == LT_FAMILY_UNKNOWN)
-    lt_collector_pass_over(collector, "code for %s", lt_name_quote(labels.triple).text);
+    lt_collector_skip(collector, "code for %s", lt_name_quote(labels.triple).text);
   else if (kind == KIND_NONE && size == 0)
-    lt_collector_pass_over(collector, "an empty wrapper entry");
+    lt_collector_skip(collector, "an empty wrapper entry");
   else
-    return lt_collector_parse(collector, image, &label);
+    return wrapper->parse_entry(collector, image, &label);
   return NULL;
 }
 
@@ -111,7 +114,8 @@ static lt_status read_header(struct lt_bytes bytes, struct wrapper *out) {
     return LT_MALFORMED("the offload wrapper gives its size as %" PRIu64 ", less than its header",
                         size);
   LT_TRY(require(bytes, 0, size, "last part"));
-  *out = (struct wrapper){lt_bytes_slice(bytes, 0, size), version, size};
+  *out = (struct wrapper){
+      .bytes = lt_bytes_slice(bytes, 0, size), .version = version, .unclaimed = size};
   return NULL;
 }
 
@@ -137,7 +141,8 @@ static lt_status read_entries(struct lt_collector *collector, struct wrapper *wr
   return NULL;
 }
 
-lt_status lt_wrapper_parse(struct lt_collector *collector, struct lt_bytes bytes) {
+lt_status lt_wrapper_parse(struct lt_collector *collector, struct lt_bytes bytes,
+                           lt_entry_parser *parse_entry) {
   unsigned index = 0;
   for (size_t at = 0; at < bytes.size;) {
     struct lt_bytes rest = lt_bytes_from(bytes, at);
@@ -147,6 +152,7 @@ lt_status lt_wrapper_parse(struct lt_collector *collector, struct lt_bytes bytes
                           at);
     struct wrapper wrapper = {0};
     LT_TRY(read_header(rest, &wrapper));
+    wrapper.parse_entry = parse_entry;
     LT_TRY(read_entries(collector, &wrapper, &index));
     at += wrapper.bytes.size;
     while (at < bytes.size && bytes.data[at] == 0)
