@@ -1,9 +1,10 @@
-/* One argument of a call, as the checks and the trace see it. The checks are inlined where all but
- * the value is a constant, so each leaves at most a comparison behind. */
+/* Describes one argument of an Offload API call, for the checks and for the trace. The checks are
+ * inlined where everything but the value is a constant, so each costs at most a comparison. */
 #pragma once
 #include "ol/handles.h"
 #include "ol/names.h"
 
+/* What a valid argument is. */
 enum lt_ol_rule {
   LT_OL_ANYTHING,
   LT_OL_NOT_ZERO,
@@ -11,11 +12,12 @@ enum lt_ol_rule {
   LT_OL_NOT_NULL,
   LT_OL_NOT_NULL_IF, /* unless `related`, its length, is zero */
 
-  /* These are not null either. */
-  LT_OL_NOT_HOST,  /* a device that computes */
-  LT_OL_DESTROYED, /* a handle that the call ends */
+  /* These two also imply LT_OL_NOT_NULL. */
+  LT_OL_NOT_HOST,  /* any device but the HOST device */
+  LT_OL_DESTROYED, /* a handle that the call invalidates */
 };
 
+/* How the trace prints an argument. */
 enum lt_ol_format {
   LT_OL_ADDRESS,
   LT_OL_NUMBER,
@@ -39,49 +41,52 @@ struct lt_ol_argument {
 
 #define LT_OL_CHECK static inline __attribute__((always_inline)) lt_status
 
-LT_OL_CHECK lt_ol_check_size(struct lt_ol_argument it) {
-  if (it.rule == LT_OL_NOT_ZERO && !it.value)
-    return lt_fail(LT_ERR_INVALID_SIZE, "%s: %s is 0", it.function, it.name);
-  if (it.rule == LT_OL_MULTIPLE && it.related && it.value % it.related)
+LT_OL_CHECK lt_ol_check_size(struct lt_ol_argument argument) {
+  if (argument.rule == LT_OL_NOT_ZERO && !argument.value)
+    return lt_fail(LT_ERR_INVALID_SIZE, "%s: %s is 0", argument.function, argument.name);
+  if (argument.rule == LT_OL_MULTIPLE && argument.related && argument.value % argument.related)
     return lt_fail(LT_ERR_INVALID_SIZE, "%s: %s is %zu, which is not a multiple of %zu",
-                   it.function, it.name, (size_t)it.value, (size_t)it.related);
-  if (it.rule == LT_OL_NOT_NULL_IF && it.related && !it.value)
-    return lt_fail(LT_ERR_INVALID_ARGUMENT, "%s: %s is null, but its length is %zu", it.function,
-                   it.name, (size_t)it.related);
+                   argument.function, argument.name, (size_t)argument.value,
+                   (size_t)argument.related);
+  if (argument.rule == LT_OL_NOT_NULL_IF && argument.related && !argument.value)
+    return lt_fail(LT_ERR_INVALID_ARGUMENT, "%s: %s is null, but its length is %zu",
+                   argument.function, argument.name, (size_t)argument.related);
   return NULL;
 }
 
-LT_OL_CHECK lt_ol_check_null_handle(struct lt_ol_argument it) {
-  if (it.kind && it.rule != LT_OL_ANYTHING && !it.value)
-    return lt_fail(LT_ERR_INVALID_NULL_HANDLE, "%s: %s is null", it.function, it.name);
+LT_OL_CHECK lt_ol_check_null_handle(struct lt_ol_argument argument) {
+  if (argument.kind && argument.rule != LT_OL_ANYTHING && !argument.value)
+    return lt_fail(LT_ERR_INVALID_NULL_HANDLE, "%s: %s is null", argument.function, argument.name);
   return NULL;
 }
 
-LT_OL_CHECK lt_ol_check_null_pointer(struct lt_ol_argument it) {
-  if (!it.kind && it.rule == LT_OL_NOT_NULL && !it.value)
-    return lt_fail(LT_ERR_INVALID_NULL_POINTER, "%s: %s is null", it.function, it.name);
+LT_OL_CHECK lt_ol_check_null_pointer(struct lt_ol_argument argument) {
+  if (!argument.kind && argument.rule == LT_OL_NOT_NULL && !argument.value)
+    return lt_fail(LT_ERR_INVALID_NULL_POINTER, "%s: %s is null", argument.function, argument.name);
   return NULL;
 }
 
-LT_OL_CHECK lt_ol_check_enumerator(struct lt_ol_argument it) {
-  if (it.enumeration && it.value >= it.enumeration->count)
-    return lt_fail(LT_ERR_INVALID_ENUMERATION, "%s: %s is %zu, which is no %s", it.function,
-                   it.name, (size_t)it.value, it.enumeration->type);
+LT_OL_CHECK lt_ol_check_enumerator(struct lt_ol_argument argument) {
+  if (argument.enumeration && argument.value >= argument.enumeration->count)
+    return lt_fail(LT_ERR_INVALID_ENUMERATION, "%s: %s is %zu, which is no %s", argument.function,
+                   argument.name, (size_t)argument.value, argument.enumeration->type);
   return NULL;
 }
 
-/* Sets *object to what a handle stands for. Leaves it alone for a null one and for other types. */
-LT_OL_CHECK lt_ol_resolve(struct lt_ol_argument it, void **object) {
-  const void *handle = (const void *)it.value;
-  if (!it.kind || !handle)
+/* Sets *object to the object that a handle stands for, and invalidates the handle if the rule is
+ * LT_OL_DESTROYED. Leaves *object alone for a null handle, and for an argument that is no handle.
+ */
+LT_OL_CHECK lt_ol_resolve(struct lt_ol_argument argument, void **object) {
+  const void *handle = (const void *)argument.value;
+  if (!argument.kind || !handle)
     return NULL;
-  if (!(it.rule == LT_OL_DESTROYED ? lt_ol_handle_take : lt_ol_handle_find)(it.kind, handle,
-                                                                            object))
-    return lt_ol_handle_error(it.kind, handle, it.function, it.name);
-  if (it.rule == LT_OL_NOT_HOST && !*object)
+  if (!(argument.rule == LT_OL_DESTROYED ? lt_ol_handle_take : lt_ol_handle_find)(argument.kind,
+                                                                                  handle, object))
+    return lt_ol_handle_error(argument.kind, handle, argument.function, argument.name);
+  if (argument.rule == LT_OL_NOT_HOST && !*object)
     return lt_fail(LT_ERR_INVALID_DEVICE,
                    "%s: the HOST device only stands for the program's own memory in a copy; choose "
                    "a device of type CPU or GPU",
-                   it.function);
+                   argument.function);
   return NULL;
 }

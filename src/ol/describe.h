@@ -1,10 +1,11 @@
-/* The notation of entry.c, and the macros that turn a description into functions. */
+/* The macros with which entry.c describes each function, and which generate the exported function
+ * from that description. */
 #pragma once
 #include "ol/implementation.h"
 #include "ol/session.h"
 #include "ol/trace.h"
 
-/* A parameter is (type, name, what lt_ol_argument says of it). */
+/* Each parameter is described as (type, name, initialisers for its lt_ol_argument). */
 
 #define NUMBER(type, name) (type, name, .format = LT_OL_NUMBER)
 #define SIZE(name) (size_t, name, .format = LT_OL_NUMBER, .rule = LT_OL_NOT_ZERO)
@@ -40,7 +41,7 @@
   ol_symbol_handle_t: LT_OL_SYMBOL,     \
   default: LT_OL_NO_HANDLE)
 
-/* What an implementation is given: a handle's object, and anything else as it came. */
+/* What an implementation is passed: the object for a handle, and any other argument unchanged. */
 #define RESOLVED(type, name, ...) _Generic((name),           \
   ol_platform_handle_t: (struct lt_platform *)name##_object, \
   ol_device_handle_t: (struct lt_device *)name##_object,     \
@@ -106,14 +107,14 @@
     lt_ol_trace(function, arguments, LT_COUNT(arguments), outcome, where);   \
   }
 
-/* One of Lighter's own functions. */
+/* Defines one of Lighter's own olx functions. */
 #define EXTENSION(name, implementation, ...)              \
   BODY(name, implementation, __VA_ARGS__)                 \
   LT_API ol_result_t name(LIST(DECLARED, __VA_ARGS__)) {  \
     return name##_traced(LIST(NAMED, __VA_ARGS__), NULL); \
   }
 
-/* One of LLVM's, which has a twin. */
+/* Defines one of LLVM's functions, and its WithCodeLoc variant. */
 #define FUNCTION(name, implementation, ...)                                \
   EXTENSION(name, implementation, __VA_ARGS__)                             \
   LT_API ol_result_t name##WithCodeLoc(LIST(DECLARED, __VA_ARGS__),        \
@@ -121,7 +122,7 @@
     return name##_traced(LIST(NAMED, __VA_ARGS__), CodeLocation);          \
   }
 
-/* One of LLVM's that has no parameter and needs no session. */
+/* The same for olInit and olShutDown, which have no parameter and need no session. */
 #define SESSION_FUNCTION(name, implementation)                             \
   LT_API ol_result_t name##WithCodeLoc(ol_code_location_t *CodeLocation) { \
     lt_status outcome = implementation();                                  \
@@ -131,8 +132,8 @@
   }                                                                        \
   LT_API ol_result_t name(void) { return name##WithCodeLoc(NULL); }
 
-/* A pair of FUNCTIONs or EXTENSIONs, name and nameSize, that read the properties of `subject`.
- * `object` is what that resolves to. */
+/* Defines the two FUNCTIONs or EXTENSIONs, name and nameSize, that read the properties of the
+ * parameter `subject`. `object` is the type that `subject` resolves to. */
 #define QUERY(define, name, implementation, object, subject, property)                           \
   static lt_status name##_value(object it, property what, size_t capacity, void *value) {        \
     return implementation(it, what, (struct lt_ol_reply){.capacity = capacity, .value = value}); \

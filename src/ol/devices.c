@@ -1,11 +1,12 @@
-/* The properties of platforms and devices. */
+/* Answers the queries about platforms and devices. */
 #include "ol/implementation.h"
 
 #include "ol/handles.h"
 
 #define HOST_VERSION "Lighter " LIGHTER_VERSION
 
-/* The HOST device runs nothing and allocates nothing, but callers divide by some of these. */
+/* The HOST device runs nothing and allocates nothing. Its limits are 1 rather than 0 because
+ * callers divide by them. */
 static const struct lt_device_info host = {
     .name = "Host",
     .uid = "HOST",
@@ -57,11 +58,11 @@ static uint32_t capped_product(uint32_t a, uint32_t b) {
   return (uint32_t)lt_min((uint64_t)a * b, UINT32_MAX);
 }
 
-static uint32_t most_items_along(const struct lt_device_info *info, int axis) {
+static uint32_t max_items_along(const struct lt_device_info *info, int axis) {
   return capped_product(info->max_groups[axis], info->max_items[axis]);
 }
 
-static uint32_t most_items(const struct lt_device_info *info) {
+static uint32_t max_items(const struct lt_device_info *info) {
   uint32_t items = info->max_group_size;
   for (int axis = 0; axis < 3; axis++)
     items = capped_product(items, info->max_groups[axis]);
@@ -82,17 +83,17 @@ static ol_device_fp_capability_flags_t fp_config(const struct lt_device_info *in
   return flags;
 }
 
-static uint32_t lanes(const struct lt_device_info *info, size_t element_size) {
+static uint32_t vector_width(const struct lt_device_info *info, size_t element_size) {
   return (uint32_t)lt_max(info->vector_bytes / element_size, 1);
 }
 
-/* The properties that are a uint32_t which follows from the description. */
-static uint32_t number(const struct lt_device_info *info, ol_device_info_t what) {
+/* Returns one of the uint32_t properties that follow from lt_device_info alone. */
+static uint32_t integer_property(const struct lt_device_info *info, ol_device_info_t what) {
   switch (what) {
   case OL_DEVICE_INFO_MAX_WORK_GROUP_SIZE:
     return info->max_group_size;
   case OL_DEVICE_INFO_MAX_WORK_SIZE:
-    return most_items(info);
+    return max_items(info);
   case OL_DEVICE_INFO_VENDOR_ID:
     return info->vendor_id;
   case OL_DEVICE_INFO_NUM_COMPUTE_UNITS:
@@ -104,17 +105,17 @@ static uint32_t number(const struct lt_device_info *info, ol_device_info_t what)
   case OL_DEVICE_INFO_HALF_FP_CONFIG:
     return fp_config(info, what == OL_DEVICE_INFO_HALF_FP_CONFIG);
   case OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_CHAR:
-    return lanes(info, 1);
+    return vector_width(info, 1);
   case OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_SHORT:
-    return lanes(info, 2);
+    return vector_width(info, 2);
   case OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_INT:
   case OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_FLOAT:
-    return lanes(info, 4);
+    return vector_width(info, 4);
   case OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_LONG:
   case OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_DOUBLE:
-    return lanes(info, 8);
+    return vector_width(info, 8);
   default:
-    return info->has_half_precision ? lanes(info, 2) : 0;
+    return info->has_half_precision ? vector_width(info, 2) : 0;
   }
 }
 
@@ -148,8 +149,8 @@ lt_status lt_ol_device_info(struct lt_device *device, ol_device_info_t what,
     return LT_OL_REPLY(reply, ol_dimensions_t, info->max_items[0], info->max_items[1],
                        info->max_items[2]);
   case OL_DEVICE_INFO_MAX_WORK_SIZE_PER_DIMENSION:
-    return LT_OL_REPLY(reply, ol_dimensions_t, most_items_along(info, 0), most_items_along(info, 1),
-                       most_items_along(info, 2));
+    return LT_OL_REPLY(reply, ol_dimensions_t, max_items_along(info, 0), max_items_along(info, 1),
+                       max_items_along(info, 2));
   case OL_DEVICE_INFO_MAX_CLOCK_FREQUENCY:
     return reply_clock(device, LT_QUERY_CLOCK_MHZ, reply);
   case OL_DEVICE_INFO_MEMORY_CLOCK_RATE:
@@ -160,7 +161,7 @@ lt_status lt_ol_device_info(struct lt_device *device, ol_device_info_t what,
   case OL_DEVICE_INFO_WORK_GROUP_LOCAL_MEM_SIZE:
     return LT_OL_REPLY(reply, uint64_t, info->group_memory);
   default:
-    return LT_OL_REPLY(reply, uint32_t, number(info, what));
+    return LT_OL_REPLY(reply, uint32_t, integer_property(info, what));
   }
 }
 

@@ -1,5 +1,5 @@
-/* Every function that the library exports, described once: its name, its implementation, and what
- * each parameter must be. describe.h makes the checks, the trace and the WithCodeLoc twin. */
+/* Describes every function that the library exports: its name, its implementation, and what each
+ * parameter must be. describe.h generates the checks, the trace and the WithCodeLoc variant. */
 #include "ol/describe.h"
 
 /* An ol_result_t points to the core's error, of which applications see the first two members. */
@@ -21,7 +21,7 @@ LT_ERROR_CODES(SAME_CODE)
 #define IMAGE REQUIRED(const void *, ProgData), NUMBER(size_t, ProgDataSize)
 #define CALLBACK(type) REQUIRED(type, Callback), OPTIONAL(void *, UserData)
 
-SESSION_FUNCTION(olInit, lt_ol_session_join)
+SESSION_FUNCTION(olInit, lt_ol_session_retain)
 SESSION_FUNCTION(olShutDown, lt_ol_shut_down)
 
 /* Platforms and devices */
@@ -48,7 +48,7 @@ QUERY(FUNCTION, olGetQueueInfo, lt_ol_queue_info, struct lt_ol_queue *, QUEUE, o
 FUNCTION(olCreateEvent, lt_ol_event_create, QUEUE, OUT(ol_event_handle_t *, Event))
 FUNCTION(olDestroyEvent, lt_ol_event_destroy, DESTROYED(ol_event_handle_t, Event))
 FUNCTION(olSyncEvent, lt_ol_event_sync, EVENT)
-FUNCTION(olWaitEvents, lt_ol_queue_follow, QUEUE, REQUIRED(ol_event_handle_t *, Events),
+FUNCTION(olWaitEvents, lt_ol_queue_wait_events, QUEUE, REQUIRED(ol_event_handle_t *, Events),
          NUMBER(size_t, NumEvents))
 QUERY(FUNCTION, olGetEventInfo, lt_ol_event_info, struct lt_ol_event *, EVENT, ol_event_info_t)
 EXTENSION(olxGetNativeStream, lt_ol_queue_native, QUEUE, OUT(void **, Stream))
@@ -96,7 +96,7 @@ EXTENSION(olxLaunchKernel, lt_ol_launch_values, QUEUE_OR_NULL, COMPUTE_DEVICE(De
           SHAPE(LaunchSizeArgs))
 QUERY(EXTENSION, olxGetKernelInfo, lt_ol_kernel_info, struct lt_symbol *, KERNEL, olx_kernel_info_t)
 
-/* Needs no session and has nothing to check. */
+/* This one needs no session and has nothing to check. */
 LT_API ol_result_t olxSetLogCallback(olx_log_cb_t Callback, void *UserData) {
   const char *function = __func__;
   lt_ol_log_to(Callback, UserData);

@@ -1,3 +1,5 @@
+/* Encodes handles. Those of platforms and devices are computed from their indices. All others refer
+ * to a slot in a table that can be read without a lock. */
 #include "ol/handles.h"
 
 #include <stdlib.h>
@@ -5,8 +7,9 @@
 #include "base/settings.h"
 #include "ol/session.h"
 
-/* From the top: kind, generation, index. A slot would have to be reused 2^36 times for an old
- * handle to come true, and no address has a kind. */
+/* From the top bit down, a handle holds its kind, generation and index. A slot would have to be
+ * reused 2^36 times for a stale handle to be valid again. No user-space address has any of the
+ * kind's bits set, so a stray pointer is never taken for a handle. */
 enum { INDEX_BITS = 24, GENERATION_BITS = 36, KIND_SHIFT = INDEX_BITS + GENERATION_BITS };
 enum { INDICES = 1 << INDEX_BITS, HOST_INDEX = INDICES - 1, CHUNK = 4096 };
 
@@ -57,7 +60,7 @@ static bool find_computed(enum lt_ol_kind kind, const void *handle, void **objec
   return *object || index == HOST_INDEX;
 }
 
-/* The rest have slots. Chunks of slots are never moved or freed, so readers need no lock. */
+/* All other kinds have slots. Chunks of slots are never moved or freed, so readers need no lock. */
 
 struct slot {
   _Atomic(const void *) handle; /* null while the slot is free */
@@ -118,7 +121,7 @@ static bool find_in_slot(uint64_t session, enum lt_ol_kind kind, const void *han
   struct slot *slot = kind_of(handle) == kind ? slot_at(index_of(handle)) : NULL;
   if (!slot)
     return false;
-  /* The handle is compared last, so what was read cannot be a later tenant's. */
+  /* The handle is compared last, so that what was read cannot belong to the slot's next user. */
   *object = atomic_load(&slot->object);
   return atomic_load(&slot->session) == session && atomic_load(&slot->handle) == handle;
 }
@@ -157,7 +160,7 @@ void lt_ol_handles_sweep(uint64_t session, enum lt_ol_kind kind, void (*release)
 lt_status lt_ol_handle_error(enum lt_ol_kind kind, const void *handle, const char *function,
                              const char *parameter) {
   static const struct {
-    const char *noun, *fate;
+    const char *noun, *cause;
     enum lt_error_code code;
   } kinds[LT_OL_KINDS] = {
       [LT_OL_NO_HANDLE] = {"nothing", "", LT_ERR_INVALID_ARGUMENT},
@@ -172,7 +175,7 @@ lt_status lt_ol_handle_error(enum lt_ol_kind kind, const void *handle, const cha
   enum lt_error_code code = kinds[kind].code;
   if (given == kind)
     return lt_fail(code, "%s: %s %sis from before the last olShutDown", function, parameter,
-                   kinds[kind].fate);
+                   kinds[kind].cause);
   if (given == LT_OL_NO_HANDLE || given >= LT_OL_KINDS)
     return lt_fail(code, "%s: %s is not a handle", function, parameter);
   return lt_fail(code, "%s: %s is the handle of %s, not of %s", function, parameter,

@@ -1,5 +1,6 @@
-/* Handles are numbers made of a kind, an index and a generation, so a bad one is found out without
- * reading through it. All end with their session. Any thread may call. */
+/* The Offload API's handles. A handle is a number made of a kind, an index and a generation, so a
+ * bad one is detected without dereferencing it. All handles become invalid when their session ends.
+ * Any thread may call. */
 #pragma once
 #include "core/device/device.h"
 #include "offload/OffloadExt.h"
@@ -15,20 +16,23 @@ enum lt_ol_kind {
   LT_OL_KINDS
 };
 
-/* Platforms and devices never go away, so their handles are computed. Null is the host's. */
+/* Platforms and devices are never destroyed, so their handles are computed. A null argument gives
+ * the handle of the HOST platform or device. */
 ol_platform_handle_t lt_ol_platform_handle(const struct lt_platform *platform);
 ol_device_handle_t lt_ol_device_handle(const struct lt_device *device);
 
-/* Makes a handle of one of the other kinds. The object is still the caller's. */
+/* Makes a handle of one of the other kinds. The caller still owns the object, also after a failure.
+ */
 lt_status lt_ol_handle_make(enum lt_ol_kind kind, void *object, void **handle);
 
-/* False unless the handle is a live one of that kind. Takes no lock. */
+/* Sets *object and returns true if the handle is a valid one of that kind. Takes no lock. */
 bool lt_ol_handle_find(enum lt_ol_kind kind, const void *handle, void **object);
 
-/* The same, and ends the handle. Of several threads that try, one succeeds. */
+/* Like lt_ol_handle_find, but also invalidates the handle. Of several threads that try at once, one
+ * succeeds. */
 bool lt_ol_handle_take(enum lt_ol_kind kind, const void *handle, void **object);
 
-/* Says what is wrong with a handle that was not found. The names are for the message. */
+/* Returns the error for a handle that was not found. The two names are for the message. */
 LT_COLD __attribute__((returns_nonnull)) lt_status lt_ol_handle_error(enum lt_ol_kind kind,
                                                                       const void *handle,
                                                                       const char *function,

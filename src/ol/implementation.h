@@ -1,6 +1,7 @@
-/* What stands behind each function in entry.c. The public headers say what these do and when they
- * block. Their arguments have been checked, and handles have become objects: a null platform or
- * device is the host's, and a null queue means "now". */
+/* Declares the implementation of each function in entry.c. The public headers say what they do and
+ * when they block. Their arguments have been checked, and handles have been replaced by objects. A
+ * null platform or device is the HOST one, and a null queue means that the work is synchronous. A
+ * function that fails to create an object leaves nothing allocated. */
 #pragma once
 #include <string.h>
 
@@ -12,7 +13,8 @@
 /* For enumerators that pass between the API and the core by a cast. */
 #define LT_OL_SAME(api, core) _Static_assert((unsigned)(api) == (unsigned)(core), #api " differs")
 
-/* Where a query's answer goes: its bytes to `value`, or if that is null their count to *size. */
+/* Where a query's answer goes. Its bytes are written to `value`, or, if that is null, its size is
+ * written to *size. */
 struct lt_ol_reply {
   void *value;
   size_t capacity;
@@ -73,8 +75,8 @@ lt_status lt_ol_queue_create(struct lt_device *device, ol_queue_handle_t *out);
 lt_status lt_ol_queue_destroy(struct lt_ol_queue *queue);
 lt_status lt_ol_queue_sync(struct lt_ol_queue *queue);
 lt_status lt_ol_queue_call(struct lt_ol_queue *queue, ol_host_function_cb_t callback, void *data);
-lt_status lt_ol_queue_follow(struct lt_ol_queue *queue, const ol_event_handle_t *events,
-                             size_t count);
+lt_status lt_ol_queue_wait_events(struct lt_ol_queue *queue, const ol_event_handle_t *events,
+                                  size_t count);
 lt_status lt_ol_queue_info(struct lt_ol_queue *queue, ol_queue_info_t what,
                            struct lt_ol_reply reply);
 lt_status lt_ol_queue_native(struct lt_ol_queue *queue, void **out);

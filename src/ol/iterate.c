@@ -1,4 +1,5 @@
-/* Shows platforms and devices to an application's callback, starting no more than that needs. */
+/* Passes platforms and devices to an application's callback, starting only the platforms that this
+ * needs. The call counts as left during the callback, which may itself call olShutDown. */
 #include "ol/implementation.h"
 
 #include "ol/handles.h"
@@ -6,7 +7,8 @@
 
 lt_status lt_ol_iterate_platforms(olx_platform_iterate_cb_t callback, void *data) {
   for (size_t i = 0;; i++) {
-    struct lt_platform *platform = lt_platform_at(i); /* past the last, the host's */
+    struct lt_platform *platform =
+        lt_platform_at(i); /* null after the last, for the HOST platform */
     ol_platform_handle_t handle = lt_ol_platform_handle(platform);
     lt_ol_leave();
     bool wants_more = callback(handle, data);
@@ -20,13 +22,12 @@ struct visitor {
   ol_device_iterate_cb_t callback;
   void *data;
 
-  /* Each of these that is set narrows the visit. */
-  const struct lt_platform *platform;
-  const struct lt_bundle *bundle;
+  const struct lt_platform *platform; /* if set, only its devices are visited */
+  const struct lt_bundle *bundle;     /* if set, only devices that can run it */
   lt_status failure;
 };
 
-static bool show(const struct visitor *visitor, struct lt_device *device) {
+static bool call_back(const struct visitor *visitor, struct lt_device *device) {
   ol_device_handle_t handle = lt_ol_device_handle(device);
   lt_ol_leave();
   bool wants_more = visitor->callback(handle, visitor->data);
@@ -47,13 +48,13 @@ static bool visit(struct lt_device *device, void *data) {
   if ((visitor->platform && device->platform != visitor->platform) ||
       (visitor->bundle && !can_run(device, visitor)))
     return !visitor->failure;
-  return show(visitor, device);
+  return call_back(visitor, device);
 }
 
 lt_status lt_ol_iterate_devices(ol_device_iterate_cb_t callback, void *data) {
   struct visitor visitor = {.callback = callback, .data = data};
   if (lt_devices_visit(LT_ALL_FAMILIES, visit, &visitor))
-    show(&visitor, NULL);
+    call_back(&visitor, NULL);
   return NULL;
 }
 
@@ -63,7 +64,7 @@ lt_status lt_ol_iterate_platform_devices(struct lt_platform *platform,
   if (platform)
     lt_devices_visit(1u << platform->vendor->family, visit, &visitor);
   else
-    show(&visitor, NULL);
+    call_back(&visitor, NULL);
   return NULL;
 }
 

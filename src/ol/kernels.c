@@ -1,4 +1,4 @@
-/* Launching kernels, and asking about them. */
+/* Checks and launches kernels, and answers the queries about them. */
 #include "ol/implementation.h"
 
 #include <stdlib.h>
@@ -100,7 +100,7 @@ lt_status lt_ol_launch_values(struct lt_ol_queue *queue, struct lt_device *devic
                               const ol_kernel_launch_size_args_t *shape) {
   size_t size = 0;
   LT_TRY(measure_values(kernel, values, count, &size));
-  char usual[4 * LT_KIB], *packed = size <= sizeof usual ? usual : malloc(size);
+  char on_stack[4 * LT_KIB], *packed = size <= sizeof on_stack ? on_stack : malloc(size);
   if (!packed)
     return &lt_no_host_memory;
   memset(packed, 0, size);
@@ -108,7 +108,7 @@ lt_status lt_ol_launch_values(struct lt_ol_queue *queue, struct lt_device *devic
   for (size_t i = 0; i < count; i++)
     memcpy(packed + parameters[i].offset, values[i], parameters[i].size);
   lt_status error = lt_ol_launch(queue, device, kernel, packed, size, shape);
-  if (packed != usual)
+  if (packed != on_stack)
     free(packed);
   return error;
 }

@@ -1,4 +1,5 @@
-/* Allocations, and the checks on copies and fills that knowing them allows. */
+/* Implements allocation, registration, copies and fills. Copies and fills are checked against the
+ * allocations and variables that Lighter knows. */
 #include "ol/implementation.h"
 
 #include "ol/handles.h"
@@ -63,8 +64,8 @@ static lt_status wrong_device(const char *name, const struct lt_allocation *foun
                  found->device->label, given ? given->label : "the host");
 }
 
-/* Memory that both sides can reach may be given with any device. Replaces *device by the one that
- * the core should take it for. */
+/* Checks one end of a copy. The caller may name any device for memory that both the host and the
+ * device can reach, so this replaces *device by the one that the core should be told. */
 static lt_status check_copy_end(const char *name, const void *address, size_t size,
                                 struct lt_device **device) {
   struct lt_allocation found;
@@ -80,7 +81,7 @@ static lt_status check_copy_end(const char *name, const void *address, size_t si
   return NULL;
 }
 
-static lt_status observed(struct lt_span *span, lt_status outcome) {
+static lt_status end_span(struct lt_span *span, lt_status outcome) {
   if (LT_UNLIKELY(span))
     lt_diagnostics->after(span, outcome);
   return outcome;
@@ -95,7 +96,7 @@ lt_status lt_ol_copy(struct lt_ol_queue *queue, void *to, struct lt_device *to_d
   LT_TRY(check_copy_end("SrcPtr", from, size, &copy.from_device));
   struct lt_queue *core = queue ? queue->core : NULL;
   struct lt_span *span = lt_diagnostics_are_on() ? lt_diagnostics->before_copy(core, &copy) : NULL;
-  return observed(span, core ? lt_queue_copy(core, &copy) : lt_copy_now(&copy));
+  return end_span(span, core ? lt_queue_copy(core, &copy) : lt_copy_now(&copy));
 }
 
 static bool can_write(const struct lt_device *device, const struct lt_allocation *memory) {
@@ -131,7 +132,7 @@ lt_status lt_ol_fill(struct lt_ol_queue *queue, void *to, size_t width, const vo
       lt_diagnostics_are_on()
           ? lt_diagnostics->before_fill(core, queue ? queue->device : found.device, size)
           : NULL;
-  return observed(span, core ? lt_queue_fill(core, to, pattern, width, size)
+  return end_span(span, core ? lt_queue_fill(core, to, pattern, width, size)
                              : fill_now(&found, to, pattern, width, size));
 }
 

@@ -1,4 +1,4 @@
-/* The API's enumerators as text. */
+/* The names of the API's enumerators, for the trace and for checking arguments. */
 #pragma once
 #include "base/base.h"
 #include "offload/OffloadExt.h"

@@ -1,4 +1,4 @@
-/* Images, the programs made from them, and their symbols. */
+/* Checks images, creates programs from them, and finds their symbols. */
 #include "ol/implementation.h"
 
 #include "ol/handles.h"
@@ -17,7 +17,7 @@ static lt_status no_fit(const struct lt_bundle *bundle, const struct lt_device *
   return error;
 }
 
-/* The image borrows the bytes. */
+/* Chooses the image that fits the device best. It borrows the bytes. */
 static lt_status choose(const struct lt_device *device, const void *bytes, size_t size,
                         struct lt_image *out) {
   struct lt_bundle bundle;
@@ -62,30 +62,30 @@ lt_status lt_ol_program_create(struct lt_device *device, const void *bytes, size
   return error;
 }
 
-static void end_handle(const void *handle) {
+static void invalidate_handle(const void *handle) {
   void *symbol;
   lt_ol_handle_take(LT_OL_SYMBOL, handle, &symbol);
 }
 
 static void forget_symbol(struct lt_symbol *symbol) {
-  end_handle(symbol->handle);
+  invalidate_handle(symbol->handle);
   lt_ol_variable_remove(symbol);
 }
 
 lt_status lt_ol_program_destroy(struct lt_program *program) {
   lt_program_visit(program, forget_symbol);
   lt_status error = lt_program_destroy(program);
-  /* An exit handler may come after the driver's, which has then done the releasing. */
+  /* The application's exit handler may run after the driver's, which has released everything. */
   return error && error->code == LT_ERR_UNINITIALIZED ? NULL : error;
 }
 
-static lt_status give_handle(struct lt_symbol *symbol) {
+static lt_status assign_handle(struct lt_symbol *symbol) {
   void *handle, *none = NULL;
   if (symbol->kind == LT_SYMBOL_VARIABLE)
     LT_TRY(lt_ol_variable_add(symbol));
   LT_TRY(lt_ol_handle_make(LT_OL_SYMBOL, symbol, &handle));
   if (!atomic_compare_exchange_strong(&symbol->handle, &none, handle))
-    end_handle(handle);
+    invalidate_handle(handle);
   return NULL;
 }
 
@@ -94,7 +94,7 @@ lt_status lt_ol_symbol_find(struct lt_program *program, const char *name, ol_sym
   struct lt_symbol *symbol;
   LT_TRY(lt_program_find(program, name, (enum lt_symbol_kind)kind, &symbol));
   if (!symbol->handle)
-    LT_TRY(give_handle(symbol));
+    LT_TRY(assign_handle(symbol));
   *out = symbol->handle;
   return NULL;
 }

@@ -1,4 +1,4 @@
-/* Queues and their events. */
+/* Implements queues and events, as thin wrappers around the core's. */
 #include "ol/implementation.h"
 
 #include <stdlib.h>
@@ -61,8 +61,8 @@ static lt_status find_listed(const ol_event_handle_t *events, size_t index, void
   return NULL;
 }
 
-lt_status lt_ol_queue_follow(struct lt_ol_queue *queue, const ol_event_handle_t *events,
-                             size_t count) {
+lt_status lt_ol_queue_wait_events(struct lt_ol_queue *queue, const ol_event_handle_t *events,
+                                  size_t count) {
   void *event = NULL;
   for (size_t i = 0; i < count; i++) /* so that a bad list leaves the queue as it was */
     LT_TRY(find_listed(events, i, &event));

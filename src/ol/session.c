@@ -1,3 +1,5 @@
+/* Counts the users of the session (olInit less olShutDown) and the calls in progress, so that the
+ * last olShutDown can wait for those calls without any call taking a lock. */
 #include "ol/session.h"
 
 #include <stdalign.h>
@@ -12,33 +14,34 @@ _Atomic uint64_t lt_ol_session_number = 1;
 
 static _Atomic uint64_t users;
 
-/* For changing `users`. It is held while queued work finishes, so fork must not wait for it. */
+/* Guards changes of `users`. It is held while queued work finishes, so fork must not wait for it,
+ * and it is no lt_fork_lock. */
 static struct lt_lock users_lock;
 
-/* Calls in progress. Threads are dealt over the tallies so that they do not share a cache line. */
-static struct tally {
+/* The calls in progress. Threads take the counters in rotation, so that few share a cache line. */
+static struct counter {
   alignas(64) atomic_uint calls;
-} tallies[64];
+} counters[64];
 
 static LT_THREAD_LOCAL struct {
-  struct tally *tally;
+  struct counter *counter;
   unsigned calls; /* more than one if a CPU program's code calls the API */
 } own;
 
-static unsigned own_calls_in(const struct tally *tally) {
-  return tally == own.tally ? own.calls : 0;
+static unsigned own_calls_in(const struct counter *counter) {
+  return counter == own.counter ? own.calls : 0;
 }
 
 static void forget_other_threads(struct lt_fork_lock *unused) {
   (void)unused;
   users_lock.state = LT_LOCK_FREE;
-  for (size_t i = 0; i < LT_COUNT(tallies); i++)
-    tallies[i].calls = own_calls_in(&tallies[i]);
+  for (size_t i = 0; i < LT_COUNT(counters); i++)
+    counters[i].calls = own_calls_in(&counters[i]);
   if (!users) /* another thread may have been half-way through ending the session */
     lt_ol_session_number++;
 }
 
-__attribute__((constructor)) static void watch_forks(void) {
+__attribute__((constructor)) static void register_fork_handler(void) {
   static struct lt_fork_lock hook = {.in_child = forget_other_threads};
   lt_fork_lock_list(&hook);
 }
@@ -56,15 +59,15 @@ static lt_status no_session(const char *function) {
 
 void lt_ol_reenter(void) {
   own.calls++;
-  atomic_fetch_add(&own.tally->calls, 1);
+  atomic_fetch_add(&own.counter->calls, 1);
 }
 
 void lt_ol_leave(void) {
-  atomic_fetch_sub_explicit(&own.tally->calls, 1, memory_order_release);
+  atomic_fetch_sub_explicit(&own.counter->calls, 1, memory_order_release);
   own.calls--;
 }
 
-LT_COLD static void announce(const char *function, const ol_code_location_t *where) {
+LT_COLD static void notify_diagnostics(const char *function, const ol_code_location_t *where) {
   struct lt_call call = {.routine = function};
   if (where)
     call = (struct lt_call){function, where->SourceFile, where->FunctionName, where->LineNumber};
@@ -75,10 +78,11 @@ lt_status lt_ol_enter(const char *function, const ol_code_location_t *where) {
   static atomic_uint threads;
   LT_TRY(refuse_host_function(function));
   if (lt_diagnostics_are_on())
-    announce(function, where);
-  if (LT_UNLIKELY(!own.tally))
-    own.tally = &tallies[atomic_fetch_add(&threads, 1) % LT_COUNT(tallies)];
-  /* Counted first: then either this sees no user, or the last user sees this call. */
+    notify_diagnostics(function, where);
+  if (LT_UNLIKELY(!own.counter))
+    own.counter = &counters[atomic_fetch_add(&threads, 1) % LT_COUNT(counters)];
+  /* The call is counted before `users` is read. So either this thread sees no user, or the last
+   * olShutDown sees this call. */
   lt_ol_reenter();
   if (LT_LIKELY(atomic_load(&users)))
     return NULL;
@@ -88,12 +92,12 @@ lt_status lt_ol_enter(const char *function, const ol_code_location_t *where) {
 
 /* Polls, so that leaving a call never has to wake anyone. */
 static void await_other_calls(void) {
-  for (size_t i = 0; i < LT_COUNT(tallies); i++)
-    while (atomic_load(&tallies[i].calls) != own_calls_in(&tallies[i]))
+  for (size_t i = 0; i < LT_COUNT(counters); i++)
+    while (atomic_load(&counters[i].calls) != own_calls_in(&counters[i]))
       nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 }
 
-lt_status lt_ol_session_join(void) {
+lt_status lt_ol_session_retain(void) {
   LT_TRY(refuse_host_function("olInit"));
   lt_log_default_to_stderr();
   lt_diagnostics_start();
@@ -105,10 +109,10 @@ lt_status lt_ol_session_join(void) {
   return NULL;
 }
 
-lt_status lt_ol_session_quit(void (*finish)(uint64_t), uint64_t *ended) {
+lt_status lt_ol_session_release(void (*finish)(uint64_t), uint64_t *ended) {
   LT_TRY(refuse_host_function("olShutDown"));
   if (lt_diagnostics_are_on())
-    announce("olShutDown", NULL);
+    notify_diagnostics("olShutDown", NULL);
   *ended = 0;
   lt_lock_acquire(&users_lock);
   bool had_user = users > 0;

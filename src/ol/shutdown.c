@@ -1,5 +1,5 @@
-/* Releases what a session leaves behind. Devices stay open: a context is slow to make, and the
- * OpenMP front end or another library may share it. */
+/* Implements olShutDown, which releases what a session leaves behind. Devices stay open, because a
+ * context is slow to create and the OpenMP front end or another library may share it. */
 #include "ol/implementation.h"
 
 #include "base/log.h"
@@ -7,7 +7,8 @@
 #include "ol/handles.h"
 #include "ol/session.h"
 
-/* A new olInit must not return before this, or it could pin a range and lose it here. */
+/* A new olInit must not return before this has run. Otherwise the new session could pin a range,
+ * and have it unpinned here. */
 static void finish_work(uint64_t session) {
   lt_queues_drain(NULL);
   lt_unpin_all(lt_ol_owner(session));
@@ -31,12 +32,12 @@ static void empty_pools(void) {
 
 lt_status lt_ol_shut_down(void) {
   uint64_t ended;
-  LT_TRY(lt_ol_session_quit(finish_work, &ended));
+  LT_TRY(lt_ol_session_release(finish_work, &ended));
   if (!ended)
     return NULL;
 
-  /* Unloading a CPU program needs the dynamic loader, and a thread that holds the loader's lock may
-   * be in olInit. So the rest does not keep a new olInit waiting. */
+  /* The rest runs without keeping a new olInit waiting. Unloading a CPU program needs the dynamic
+   * loader's lock, and a thread that holds that lock may be calling olInit. */
   lt_ol_handles_sweep(ended, LT_OL_EVENT, release_event);
   lt_ol_handles_sweep(ended, LT_OL_QUEUE, release_queue);
   lt_ol_handles_sweep(ended, LT_OL_SYMBOL, NULL);

@@ -1,3 +1,4 @@
+/* Formats a finished call, with its arguments and its result, as one line for OFFLOAD_TRACE. */
 #include "ol/trace.h"
 
 #include <errno.h>
@@ -42,25 +43,26 @@ static void add_output(struct lt_text *line, enum lt_ol_format format, const voi
     add_address(line, (uintptr_t)value);
 }
 
-static void add_value(struct lt_text *line, const struct lt_ol_argument *it, lt_status outcome) {
-  const void *pointer = (const void *)it->value;
+static void add_value(struct lt_text *line, const struct lt_ol_argument *argument,
+                      lt_status outcome) {
+  const void *pointer = (const void *)argument->value;
   /* A call outside a session reads none of its arguments, so they could be anything. */
   bool can_read = pointer && !(outcome && outcome->code == LT_ERR_UNINITIALIZED);
   void *device = NULL;
-  if (it->enumeration)
-    add_enumerator(line, it->enumeration, it->value);
-  else if (it->kind == LT_OL_DEVICE && lt_ol_handle_find(it->kind, pointer, &device))
+  if (argument->enumeration)
+    add_enumerator(line, argument->enumeration, argument->value);
+  else if (argument->kind == LT_OL_DEVICE && lt_ol_handle_find(argument->kind, pointer, &device))
     lt_text_add(line, "%s", device ? ((struct lt_device *)device)->label : "host");
-  else if (it->format == LT_OL_NUMBER)
-    lt_text_add(line, "%" PRIuPTR, it->value);
-  else if (it->format == LT_OL_STRING && can_read)
+  else if (argument->format == LT_OL_NUMBER)
+    lt_text_add(line, "%" PRIuPTR, argument->value);
+  else if (argument->format == LT_OL_STRING && can_read)
     lt_text_add(line, "\"%s\"", (const char *)pointer);
-  else if (it->format == LT_OL_SHAPE && can_read)
+  else if (argument->format == LT_OL_SHAPE && can_read)
     add_shape(line, pointer);
-  else if (it->format >= LT_OL_ADDRESS_OUT && can_read && !outcome)
-    add_output(line, it->format, pointer);
+  else if (argument->format >= LT_OL_ADDRESS_OUT && can_read && !outcome)
+    add_output(line, argument->format, pointer);
   else
-    add_address(line, it->value);
+    add_address(line, argument->value);
 }
 
 static const char *or_unknown(const char *text) { return text ? text : "?"; }

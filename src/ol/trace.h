@@ -1,8 +1,8 @@
-/* OFFLOAD_TRACE: a line on standard error for each call. Any thread may call. */
+/* With OFFLOAD_TRACE set, each call writes a line to standard error. Any thread may call. */
 #pragma once
 #include "ol/argument.h"
 
-/* True until the first call has read the setting. */
+/* Starts true, and is cleared when the first call finds that the setting is off. */
 extern atomic_bool lt_ol_trace_may_be_on;
 
 static inline bool lt_ol_may_trace(void) {

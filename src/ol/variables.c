@@ -1,3 +1,4 @@
+/* Keeps the device addresses of variables in a range map, under one lock. */
 #include "ol/variables.h"
 
 #include <stdlib.h>
