@@ -12,7 +12,7 @@ lighter_test_program(ol_suite LIBS ol_harness intercept lighter SOURCES
   test_resources.c test_sessions.c test_threads.c)
 # What only a driver that can be watched and made to fail can show.
 lighter_test_program(ol_double_only LIBS ol_harness
-  SOURCES double_driver.c double_images.c double_start.c)
+  SOURCES simulated_driver.c simulated_images.c simulated_start.c)
 target_compile_definitions(ol_double_only PRIVATE
   OLD_DRIVER="${CUDA_DOUBLE_OLD_DIR}/libcuda.so.1"
   INCOMPLETE_DRIVER="${CUDA_DOUBLE_INCOMPLETE_DIR}/libcuda.so.1")

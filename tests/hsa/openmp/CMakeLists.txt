@@ -48,9 +48,9 @@ run(solver solver PRINTS
   "^the AMD GPU has 8995500500.0 of 3000\nthe host has 8995500500.0, and 8994001.0 last\n$")
 program(overlap 22 gfx90a SOURCES overlap.c)
 run(overlap overlap PRINTS "^8\n$")
-program(endings 22 gfx90a SOURCES endings.c)
-run(assertion endings ARGUMENTS assert PRINTS "error: .*thread 5: .*endings.c:10.*i != 5")
-run(fault endings ARGUMENTS fault
+program(kernel_failures 22 gfx90a SOURCES kernel_failures.c)
+run(assertion kernel_failures ARGUMENTS assert PRINTS "error: .*thread 5: .*kernel_failures.c:10.*i != 5")
+run(fault kernel_failures ARGUMENTS fault
   PRINTS "error: .*the kernel \"__omp_offloading_.*hsa:0: memory fault on the page at 0x5000")
 
 program(routines 22 ${gpus} SOURCES "${omp}/api/routines.c")
@@ -126,16 +126,16 @@ endif()
 kfd_double_environment(machine gfx90a,gfx908 LIBRARY_PATH "${LIGHTER_LIB_DIR}" "${CUDA_DOUBLE_DIR}")
 list(FILTER machine EXCLUDE REGEX "^LD_PRELOAD=")
 list(APPEND machine CUDA_DOUBLE_DEVICES=sm_80,sm_90)
-program(tour 22 sm_80,sm_90,gfx90a,gfx908,cpu SOURCES tour.c)
-program(tour_nvidia 22 sm_80,sm_90 SOURCES tour.c)
-program(tour_amd 22 gfx90a,gfx908 SOURCES tour.c)
-run(mixed.all tour ARGUMENTS 0 2 1 3 4 2 3 ENV ${machine}
+program(mixed_devices 22 sm_80,sm_90,gfx90a,gfx908,cpu SOURCES mixed_devices.c)
+program(mixed_devices_nvidia 22 sm_80,sm_90 SOURCES mixed_devices.c)
+program(mixed_devices_amd 22 gfx90a,gfx908 SOURCES mixed_devices.c)
+run(mixed.all mixed_devices ARGUMENTS 0 2 1 3 4 2 3 ENV ${machine}
   PRINTS "^5 devices: sm_80 gfx90a sm_90 gfx908 cpu gfx90a gfx908, cuda 1 1, hsa 1 1")
-run(mixed.some tour ARGUMENTS 3 0 ENV ${machine}
+run(mixed.some mixed_devices ARGUMENTS 3 0 ENV ${machine}
   PRINTS "^5 devices: gfx908 sm_80, cuda 1 0, hsa 0 1")
-run(mixed.rank tour ARGUMENTS 0 ENV ${machine} LIGHTER_DEVICES=hsa:rank SLURM_LOCALID=3
+run(mixed.rank mixed_devices ARGUMENTS 0 ENV ${machine} LIGHTER_DEVICES=hsa:rank SLURM_LOCALID=3
   PRINTS "^1 devices: gfx908, cuda -, hsa 0 1")
-run(mixed.nvidia-only tour_nvidia ARGUMENTS 1 ENV ${machine}
+run(mixed.nvidia-only mixed_devices_nvidia ARGUMENTS 1 ENV ${machine}
   PRINTS "^2 devices: sm_90, cuda 0 1, hsa -")
-run(mixed.amd-only tour_amd ARGUMENTS 0 ENV ${machine}
+run(mixed.amd-only mixed_devices_amd ARGUMENTS 0 ENV ${machine}
   PRINTS "^2 devices: gfx90a, cuda -, hsa 1 0")
