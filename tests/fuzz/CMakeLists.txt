@@ -1,4 +1,4 @@
-# libFuzzer needs clang, so these compile the parsers once more, with their own ASan and UBSan.
+# Fuzzes the parsers. libFuzzer needs clang, so they are compiled once more, with ASan and UBSan.
 # Running them again in a build with a sanitizer would add nothing.
 if(LIGHTER_SANITIZE)
   return()

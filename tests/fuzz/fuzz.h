@@ -1,4 +1,5 @@
-/* What the fuzz targets share. A broken promise aborts, and libFuzzer then keeps the input. */
+/* Helpers that the fuzz targets share. A failed assertion aborts, and libFuzzer then keeps the
+ * input. */
 #pragma once
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,20 +9,21 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-#define PROMISE(condition) ((condition) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #condition))
+#define FUZZ_ASSERT(condition) ((condition) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #condition))
 
 static inline _Noreturn void fuzz_fail(const char *file, int line, const char *condition) {
   fprintf(stderr, "%s:%d: %s is false\n", file, line, condition);
   abort();
 }
 
-/* Every refusal has the expected code, and a cause that is safe to print. */
+/* Returns whether there is an error. It must have the expected code, and text that is safe to
+ * print. */
 static inline bool fuzz_refused(lt_status error, enum lt_error_code code) {
   if (!error)
     return false;
-  PROMISE(error->code == code && error->text[0]);
+  FUZZ_ASSERT(error->code == code && error->text[0]);
   for (const char *at = error->text; code == LT_ERR_INVALID_BINARY && *at; at++)
-    PROMISE((unsigned char)*at >= ' ');
+    FUZZ_ASSERT((unsigned char)*at >= ' ');
   return true;
 }
 
@@ -30,9 +32,10 @@ static inline bool fuzz_is_inside(const void *part, size_t size, const void *who
   return offset <= total && size <= total - offset;
 }
 
-/* The input up to its first NUL, in an allocation of just that size. The caller frees it. */
+/* Returns the input up to its first NUL, in an allocation of just that size. The caller frees it.
+ */
 static inline char *fuzz_text(const uint8_t *data, size_t size) {
   char *text = strndup((const char *)data, size);
-  PROMISE(text);
+  FUZZ_ASSERT(text);
   return text;
 }

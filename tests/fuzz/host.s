@@ -1,4 +1,4 @@
-# A host's file with each section that the listing looks for.
+# Assembles a seed for the fuzzer: a host object with each section that the listing looks for.
   .section .llvm.offloading, "a"
   .incbin "llvm22.wrapper"
   .section .nv_fatbin, "a"

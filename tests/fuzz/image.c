@@ -1,4 +1,5 @@
-/* Takes an image through all that happens to it before a driver gets it. */
+/* Fuzzes every step that an image goes through before a driver gets it: parsing, ranking, unpacking
+ * and reading its symbols. */
 #include "fuzz/fuzz.h"
 #include "image/symbols.h"
 
@@ -8,10 +9,10 @@ static void check_symbols(const struct lt_image *image) {
     return;
   for (size_t i = 0; i < symbols.count; i++) {
     const struct lt_image_symbol *symbol = &symbols.all[i];
-    PROMISE(fuzz_is_inside(symbol->name, strlen(symbol->name) + 1, image->bytes, image->size));
-    PROMISE(!symbol->initial ||
-            fuzz_is_inside(symbol->initial, symbol->size, image->bytes, image->size));
-    PROMISE(lt_symbols_find(&symbols, symbol->name) == symbol);
+    FUZZ_ASSERT(fuzz_is_inside(symbol->name, strlen(symbol->name) + 1, image->bytes, image->size));
+    FUZZ_ASSERT(!symbol->initial ||
+                fuzz_is_inside(symbol->initial, symbol->size, image->bytes, image->size));
+    FUZZ_ASSERT(lt_symbols_find(&symbols, symbol->name) == symbol);
   }
   lt_symbols_free(&symbols);
 }
@@ -22,9 +23,9 @@ static void check_fit(const struct lt_image *image) {
   for (size_t i = 0; i < LT_COUNT(devices); i++) {
     struct lt_target device;
     struct lt_text why = {0};
-    PROMISE(lt_target_parse(devices[i], &device));
+    FUZZ_ASSERT(lt_target_parse(devices[i], &device));
     bool fits = lt_image_fit(image, &device, &why) != LT_FIT_NONE;
-    PROMISE(fits ? image->target.family == device.family : why.length > 0);
+    FUZZ_ASSERT(fits ? image->target.family == device.family : why.length > 0);
     lt_text_free(&why);
   }
 }
@@ -32,13 +33,13 @@ static void check_fit(const struct lt_image *image) {
 static void check_unpacked(const struct lt_image *image) {
   struct lt_image plain;
   if (fuzz_refused(lt_image_unpack(image, &plain), LT_ERR_INVALID_BINARY)) {
-    PROMISE(image->compression != LT_COMPRESSION_NONE);
+    FUZZ_ASSERT(image->compression != LT_COMPRESSION_NONE);
     return;
   }
-  PROMISE(plain.bytes[plain.size] == 0 && plain.format == image->format);
+  FUZZ_ASSERT(plain.bytes[plain.size] == 0 && plain.format == image->format);
   check_symbols(&plain);
   if (plain.format == LT_FORMAT_ELF && plain.target.family == LT_FAMILY_CPU) {
-    PROMISE(!lt_image_supply(&plain, &(struct lt_import){"absent", abort}));
+    FUZZ_ASSERT(!lt_image_supply(&plain, &(struct lt_import){"absent", abort}));
     check_symbols(&plain);
   }
   free((void *)plain.bytes);
@@ -48,11 +49,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   struct lt_bundle bundle;
   if (fuzz_refused(lt_bundle_parse(data, size, &bundle), LT_ERR_INVALID_BINARY))
     return 0;
-  PROMISE(bundle.count > 0 && !(lt_bundle_families(&bundle) & 1U << LT_FAMILY_UNKNOWN));
+  FUZZ_ASSERT(bundle.count > 0 && !(lt_bundle_families(&bundle) & 1U << LT_FAMILY_UNKNOWN));
   for (size_t i = 0; i < bundle.count; i++) {
     const struct lt_image *image = &bundle.images[i];
-    PROMISE(fuzz_is_inside(image->bytes, image->size, data, size));
-    PROMISE(lt_image_name(image).text[0]);
+    FUZZ_ASSERT(fuzz_is_inside(image->bytes, image->size, data, size));
+    FUZZ_ASSERT(lt_image_name(image).text[0]);
     check_fit(image);
     check_unpacked(image);
   }

@@ -55,7 +55,7 @@ static void save_texts(const char *folder, const char *const *texts) {
     save(folder, blob_of_text(*texts));
 }
 
-/* Sealed for a key of zeros. */
+/* The entry ends with the trailer for a key of zeros. */
 static void save_cache_entry(void) {
   static const char format[16] = "lighter cache 1";
   struct blob entry = make_ptx("sm_90");

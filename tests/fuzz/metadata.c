@@ -1,4 +1,4 @@
-/* Reads the kernels of an AMD code object, whose notes are in MessagePack. */
+/* Fuzzes the reader of an AMD code object's kernel metadata, which is in MessagePack. */
 #include "fuzz/fuzz.h"
 #include "image/amd_kernels.h"
 
@@ -9,13 +9,13 @@ static const uint64_t hidden_sizes[] = {LT_AMD_HIDDEN_ARGUMENTS(HIDDEN_SIZE)};
 static void check_arguments(const struct lt_amd_kernel *kernel) {
   uint64_t end = 0;
   for (uint32_t i = 0; i < kernel->parameter_count; i++) {
-    PROMISE(kernel->parameters[i].offset >= end);
+    FUZZ_ASSERT(kernel->parameters[i].offset >= end);
     end = (uint64_t)kernel->parameters[i].offset + kernel->parameters[i].size;
   }
-  PROMISE(end <= kernel->arguments_size);
+  FUZZ_ASSERT(end <= kernel->arguments_size);
   for (size_t i = 0; i < LT_AMD_HIDDEN_COUNT; i++)
-    PROMISE(kernel->hidden[i] == LT_AMD_ABSENT ||
-            kernel->hidden[i] + hidden_sizes[i] <= kernel->arguments_size);
+    FUZZ_ASSERT(kernel->hidden[i] == LT_AMD_ABSENT ||
+                kernel->hidden[i] + hidden_sizes[i] <= kernel->arguments_size);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -25,10 +25,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
   for (size_t i = 0; i < kernels.count; i++) {
     const struct lt_amd_kernel *kernel = &kernels.all[i];
-    PROMISE(fuzz_is_inside(kernel->name, kernel->name_length, data, size));
+    FUZZ_ASSERT(fuzz_is_inside(kernel->name, kernel->name_length, data, size));
     check_arguments(kernel);
     char *name = fuzz_text((const uint8_t *)kernel->name, kernel->name_length);
-    PROMISE(strlen(name) < kernel->name_length || lt_amd_kernels_find(&kernels, name));
+    FUZZ_ASSERT(strlen(name) < kernel->name_length || lt_amd_kernels_find(&kernels, name));
     free(name);
   }
   lt_amd_kernels_free(&kernels);

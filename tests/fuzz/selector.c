@@ -1,8 +1,8 @@
-/* Reads the input as LIGHTER_DEVICES, and as the name of a target. */
+/* Fuzzes the parsers of LIGHTER_DEVICES and of targets' names. */
 #include "core/device/selector.h"
 #include "fuzz/fuzz.h"
 
-/* A selector may also name a vendor that has no backend, as hsa is here. */
+/* This table replaces core/vendors.c, which would bring in every backend. */
 static const struct lt_backend cuda = {.name = "cuda"}, cpu = {.name = "cpu"};
 static const struct lt_vendor vendors[] = {{.backend = &cuda}, {.backend = &cpu}};
 
@@ -12,21 +12,21 @@ const struct lt_vendor *lt_vendor_at(size_t index) {
 
 static void check_selector(const struct lt_selector *selector) {
   enum { DEVICES = 3 };
-  PROMISE(selector->count <= LT_COUNT(selector->terms));
+  FUZZ_ASSERT(selector->count <= LT_COUNT(selector->terms));
   for (unsigned platform = 0; lt_vendor_at(platform); platform++)
     for (unsigned device = 0; device < DEVICES; device++) {
       const struct lt_selector_term *term = lt_selector_place(selector, platform, device, DEVICES);
-      PROMISE(!term || (term->platform == platform && !term->excludes &&
-                        lt_selector_admits_platform(selector, platform)));
+      FUZZ_ASSERT(!term || (term->platform == platform && !term->excludes &&
+                            lt_selector_admits_platform(selector, platform)));
     }
 }
 
 static void check_target(const struct lt_target *target) {
   struct lt_target again;
-  PROMISE(lt_target_parse(lt_target_name(target).text, &again));
-  PROMISE(again.family == target->family && again.processor == target->processor &&
-          again.variant == target->variant && again.xnack == target->xnack &&
-          again.sramecc == target->sramecc);
+  FUZZ_ASSERT(lt_target_parse(lt_target_name(target).text, &again));
+  FUZZ_ASSERT(again.family == target->family && again.processor == target->processor &&
+              again.variant == target->variant && again.xnack == target->xnack &&
+              again.sramecc == target->sramecc);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,12 +1,12 @@
-/* Reads the input as the value of every environment variable. */
+/* Fuzzes the settings, by taking the input as the value of every environment variable. */
 #include <inttypes.h>
 
 #include "fuzz/fuzz.h"
 
 static char *input;
 
-/* A process reads its settings once and keeps them, so this takes in the source to get at the step
- * that reads, with nothing to free afterwards. */
+/* A process reads its settings only once. Including the source lets each input call the function
+ * that reads them, and the macros leave nothing to free. */
 #define secure_getenv(name) ((void)(name), input)
 #define strdup(text) (text)
 #include "base/settings.c" /* NOLINT(bugprone-suspicious-include) */
@@ -19,8 +19,8 @@ static void check_number(void) {
   if (!lt_parse_number(input, &value))
     return;
   snprintf(plain, sizeof plain, "%" PRIu64, value);
-  PROMISE(lt_parse_number(plain, &again) && again == value);
-  PROMISE(!strchr(input, '-'));
+  FUZZ_ASSERT(lt_parse_number(plain, &again) && again == value);
+  FUZZ_ASSERT(!strchr(input, '-'));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -29,11 +29,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   check_number();
   struct lt_text complaints = {0};
   read_all(&complaints);
-  PROMISE(settings.log_level <= LT_LOG_DEBUG);
-  PROMISE(lt_setting_or(settings.cpu_devices, 1) <= LT_MAX_PLATFORM_DEVICES);
-  PROMISE(lt_setting_or(settings.omp_num_teams, 1) - 1 < INT32_MAX);
+  FUZZ_ASSERT(settings.log_level <= LT_LOG_DEBUG);
+  FUZZ_ASSERT(lt_setting_or(settings.cpu_devices, 1) <= LT_MAX_PLATFORM_DEVICES);
+  FUZZ_ASSERT(lt_setting_or(settings.omp_num_teams, 1) - 1 < INT32_MAX);
   lt_text_free(&complaints);
-  PROMISE(lt_setting_or(lt_compile_settings().cache_limit, 0) <= INT64_MAX);
+  FUZZ_ASSERT(lt_setting_or(lt_compile_settings().cache_limit, 0) <= INT64_MAX);
   free(input);
   return 0;
 }

@@ -1,4 +1,4 @@
-# The HSA backend. Tests with the label hsa run AMD's own runtime over the simulated driver.
+# Tests of the HSA backend. Those labelled hsa run AMD's own runtime over the simulated driver.
 
 if(NOT LIGHTER_AMD_IMAGES OR NOT PACKAGER_22)
   lighter_skip(hsa.suite "clang-22, ld.lld-22 or LLVM 22's offload packager was not found")
@@ -77,7 +77,7 @@ lighter_test(hsa.declarations COMMAND hsa_declarations LABELS hsa)
 add_library(hsa_incomplete SHARED incomplete.c)
 set_target_properties(hsa_incomplete PROPERTIES OUTPUT_NAME hsa-runtime64 SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${here}/incomplete")
-# This one has the runtime's soname, and so needs the real one by its other name.
+# hsa_one_handler has the runtime's soname, so it must link the real runtime by its link name.
 add_library(hsa_link_name SHARED incomplete.c)
 set_target_properties(hsa_link_name PROPERTIES OUTPUT_NAME hsa-runtime64
   LIBRARY_OUTPUT_DIRECTORY "${here}/link-name")

@@ -1,9 +1,10 @@
-/* What a launch has to get right on an AMD GPU. These run on hardware too. */
+/* Tests launches on an AMD GPU: hidden arguments, stacks, ordering and faults. These tests also run
+ * on real hardware. */
 #include "hsa/support.h"
 
-static void check_surroundings(ol_kernel_launch_size_args_t shape) {
-  struct surroundings *seen = allocate(OL_ALLOC_TYPE_HOST, sizeof *seen);
-  OK(launch(NULL, "look_around", seen, shape));
+static void check_launch_state(ol_kernel_launch_size_args_t shape) {
+  struct launch_state *seen = allocate(OL_ALLOC_TYPE_HOST, sizeof *seen);
+  OK(launch(NULL, "read_hidden_arguments", seen, shape));
   const uint32_t groups[] = {shape.NumGroups.x, shape.NumGroups.y, shape.NumGroups.z},
                  items[] = {shape.GroupSize.x, shape.GroupSize.y, shape.GroupSize.z};
   for (int axis = 0; axis < 3; axis++) {
@@ -19,12 +20,13 @@ static void check_surroundings(ol_kernel_launch_size_args_t shape) {
   assert_int_equal(seen->queue, seen->queue_register);
 }
 
-/* First with other bytes in the place that the arguments then take. */
+/* The upload first leaves other bytes in the part of the ring buffer that the arguments then use.
+ */
 TEST(hidden_arguments_describe_the_launch) {
   upload(allocate(OL_ALLOC_TYPE_DEVICE, KIB), memset((char[KIB]){0}, 0xff, KIB), KIB);
-  check_surroundings((ol_kernel_launch_size_args_t){3, {2, 3, 4}, {5, 6, 7}, 1000});
-  check_surroundings((ol_kernel_launch_size_args_t){2, {1, 2, 1}, {3, 1, 1}, 4});
-  check_surroundings((ol_kernel_launch_size_args_t){1, {3, 1, 1}, {65, 1, 1}, 8});
+  check_launch_state((ol_kernel_launch_size_args_t){3, {2, 3, 4}, {5, 6, 7}, 1000});
+  check_launch_state((ol_kernel_launch_size_args_t){2, {1, 2, 1}, {3, 1, 1}, 4});
+  check_launch_state((ol_kernel_launch_size_args_t){1, {3, 1, 1}, {65, 1, 1}, 8});
 }
 
 TEST(a_grid_of_more_than_32_bits_is_refused) {
@@ -33,7 +35,8 @@ TEST(a_grid_of_more_than_32_bits_is_refused) {
   check_device_works();
 }
 
-/* Gives each item its number modulo `below`, and then what the kernel has made of that. */
+/* Runs a kernel on an array in which each item has its own number modulo `below`, and returns that
+ * array. */
 enum { ITEMS = 2 * 70 };
 static const uint32_t *run_on_numbers(const char *name, uint32_t below) {
   uint32_t *values = allocate(OL_ALLOC_TYPE_HOST, ITEMS * sizeof *values);
@@ -56,11 +59,12 @@ TEST(a_recursive_kernel_gets_a_stack) {
     assert_int_equal(values[i], i % DEEPEST * (i % DEEPEST + 1) / 2);
 }
 
-/* More than a hardware queue has packets, and many times the signals of a stream. */
+/* There are more launches than a hardware queue has packets, and many times more than a stream has
+ * steps. */
 TEST(a_queue_wraps_around) {
   uint32_t *cell = allocate(OL_ALLOC_TYPE_DEVICE, sizeof *cell), expected = 0;
   for (uint32_t i = 0; i < 5000; i++)
-    expected = stir(queue, cell, expected, i);
+    expected = hash_step(queue, cell, expected, i);
   OK(olSyncQueue(queue));
   assert_int_equal(read_cell(cell), expected);
 }
@@ -68,15 +72,15 @@ TEST(a_queue_wraps_around) {
 TEST(arguments_last_until_their_kernel_has_run) {
   struct {
     uint32_t *cell;
-    struct parcel parcel;
+    struct large_argument large_argument;
   } arguments = {allocate(OL_ALLOC_TYPE_DEVICE, sizeof(uint32_t)), {{0}}};
   uint32_t expected = 0;
   if (simulator.hold)
     simulator.hold(50);
   for (uint32_t i = 0; i < 300; i++) {
-    arguments.parcel.words[0] = i;
-    arguments.parcel.words[LENGTH(arguments.parcel.words) - 1] = i << 16;
-    OK(olLaunchKernel(queue, device, kernel("open_parcel"), &arguments, sizeof arguments,
+    arguments.large_argument.words[0] = i;
+    arguments.large_argument.words[LENGTH(arguments.large_argument.words) - 1] = i << 16;
+    OK(olLaunchKernel(queue, device, kernel("take_large_argument"), &arguments, sizeof arguments,
                       &one_item));
     expected = 31 * expected + i + (i << 16);
   }
@@ -96,9 +100,9 @@ TEST(kernels_and_copies_of_many_queues_keep_their_order) {
   for (uint32_t step = 0; step < QUEUES * ROUNDS; step++) {
     size_t i = step % QUEUES;
     uint32_t *first = cells + 2 * i, *second = first + 1;
-    expected[i] = stir(queues[i], first, expected[i], step);
+    expected[i] = hash_step(queues[i], first, expected[i], step);
     OK(olMemcpy(queues[i], second, device, first, device, sizeof *first));
-    expected[i] = stir(queues[i], second, expected[i], step + 1);
+    expected[i] = hash_step(queues[i], second, expected[i], step + 1);
     OK(olMemcpy(queues[i], &pinned[i], host, second, device, sizeof *first));
     OK(olMemcpy(queues[i], first, device, &pinned[i], host, sizeof *first));
   }
@@ -109,7 +113,7 @@ TEST(kernels_and_copies_of_many_queues_keep_their_order) {
 
 TEST(a_running_kernel_sees_the_host_and_holds_up_no_other_queue) {
   ol_queue_handle_t busy = new_queue();
-  atomic_uint *finish = occupy(busy);
+  atomic_uint *finish = start_spinning_kernel(busy);
   uint32_t *cell = allocate(OL_ALLOC_TYPE_DEVICE, sizeof *cell);
   OK(append(queue, cell, 3));
   OK(olSyncQueue(queue));
@@ -119,12 +123,12 @@ TEST(a_running_kernel_sees_the_host_and_holds_up_no_other_queue) {
   OK(olSyncQueue(busy));
 }
 
-/* A lower bound, which no load on the machine can break. */
+/* Only a lower bound is checked, which no load on the machine can break. */
 TEST(the_time_between_events_covers_the_kernel_between_them) {
   ol_event_handle_t start, end;
   int64_t nanoseconds;
   OK(olxCreateTimedEvent(queue, &start));
-  atomic_uint *finish = occupy(queue);
+  atomic_uint *finish = start_spinning_kernel(queue);
   OK(olxCreateTimedEvent(queue, &end));
   usleep(20000);
   *finish = 1;
@@ -134,8 +138,8 @@ TEST(the_time_between_events_covers_the_kernel_between_them) {
 
 TEST(a_trap_is_an_error_that_names_the_kernel) {
   FAILS(BACKEND_FAILURE, "hsa:0: a trap, as from abort or a failed assertion",
-        launch(NULL, "give_up", NULL, one_item));
-  FAILS(BACKEND_FAILURE, "in the kernel \"give_up\"", launch(queue, "give_up", NULL, one_item));
+        launch(NULL, "trap", NULL, one_item));
+  FAILS(BACKEND_FAILURE, "in the kernel \"trap\"", launch(queue, "trap", NULL, one_item));
 }
 
 TEST(a_memory_fault_is_an_error_that_names_the_page_and_the_kernel) {

@@ -1,4 +1,4 @@
-/* The reader of code objects' metadata, on a compiler's notes and on broken ones. */
+/* Tests the reader of code objects' metadata, on a compiler's notes and on damaged ones. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -31,7 +31,7 @@ static void check_compilers_note(const char *path) {
   assert_int_equal(kernel->max_group_size, 1024);
   assert_false(kernel->has_dynamic_stack);
 
-  kernel = lt_amd_kernels_find(&kernels, "look_around");
+  kernel = lt_amd_kernels_find(&kernels, "read_hidden_arguments");
   assert_int_equal(kernel->parameter_count, 1);
   assert_int_equal(kernel->arguments_size, 8 + 256);
   assert_int_equal(kernel->hidden[LT_AMD_GROUPS_Z], 8 + 8);
@@ -43,7 +43,7 @@ static void check_compilers_note(const char *path) {
 TEST(version_6_is_read) { check_compilers_note(HSA_IMAGE_DIR "/gfx90a.hsaco"); }
 TEST(version_5_is_read) { check_compilers_note(HSA_IMAGE_DIR "/gfx942-v5.hsaco"); }
 
-/* Reads a code object whose note is that MessagePack. */
+/* Reads a code object whose note holds the MessagePack `pack`. */
 static lt_status read_note(const char *pack, size_t size, size_t *count) {
   struct shared_object object = make_code_object(0x53f);
   Elf64_Nhdr note = {sizeof "AMDGPU", (uint32_t)size, 32};
@@ -75,7 +75,7 @@ static lt_status read_note(const char *pack, size_t size, size_t *count) {
 #define assert_note_refused(pack, cause) \
   assert_error(read_note(pack, sizeof(pack) - 1, &(size_t){0}), LT_ERR_INVALID_BINARY, cause)
 
-TEST(a_note_that_would_lead_a_launch_astray_is_refused) {
+TEST(a_note_with_an_unsafe_argument_layout_is_refused) {
   assert_note_refused(WITH_ARGUMENTS "\221" ARGUMENT("\014", "\010", VALUE),
                       "end at byte 20 of 16");
   assert_note_refused(WITH_ARGUMENTS "\222" ARGUMENT("\004", "\010", VALUE)
@@ -134,7 +134,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(version_6_is_read),
       cmocka_unit_test(version_5_is_read),
-      cmocka_unit_test(a_note_that_would_lead_a_launch_astray_is_refused),
+      cmocka_unit_test(a_note_with_an_unsafe_argument_layout_is_refused),
       cmocka_unit_test(what_is_unknown_is_passed_over_and_every_prefix_is_refused),
       cmocka_unit_test(a_corrupted_note_is_refused_or_keeps_within_its_arguments),
   };

@@ -1,4 +1,4 @@
-/* Where the runtime is looked for when the loader's path has none that works. */
+/* Tests where the HSA runtime is looked for when the loader's search path has none that works. */
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -13,7 +13,7 @@ static void remove_rocm(void) {
   rmdir(root);
 }
 
-/* A copy, since the build's own folders may be open to other users. */
+/* Copies the runtime to a private folder, since the build's own may be writable by other users. */
 static void install_rocm(const char *lib, mode_t mode) {
   assert_non_null(mkdtemp(root));
   assert_int_equal(atexit(remove_rocm), 0);

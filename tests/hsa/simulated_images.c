@@ -1,4 +1,4 @@
-/* Which code object reaches which GPU, and what happens when it is loaded. */
+/* Tests which code object each simulated AMD GPU is given, and what happens when it is loaded. */
 #include "hsa/support.h"
 
 static void check_runs(const char *label, struct image image, const char *built_as) {
@@ -45,7 +45,7 @@ COLD_TEST(generic_code_runs_on_each_processor_of_its_family) {
   check_runs("hsa:0", image_named("generic-9-4"), "generic-9-4");
 }
 
-COLD_TEST(a_misfit_is_explained_and_starts_no_gpu) {
+COLD_TEST(an_incompatible_image_is_explained_and_starts_no_gpu) {
   OK(olInit());
   check_refused("hsa:0", "xnack", "gfx90a:xnack+ code object: it needs xnack");
   check_refused("hsa:0", "sramecc", "gfx90a:sramecc+ code object: it needs sramecc");
@@ -80,9 +80,10 @@ TEST(an_undefined_variable_fails_the_load) {
 COLD_TEST(constructors_and_destructors_run_once_and_by_priority) {
   OK(olInit());
   use("hsa:0", image_named("constructors"));
-  uint32_t *epitaph = allocate(OL_ALLOC_TYPE_HOST, sizeof *epitaph);
-  upload(address_of(variable(program, "epitaph")), (void *)&epitaph, sizeof epitaph);
+  uint32_t *final_history = allocate(OL_ALLOC_TYPE_HOST, sizeof *final_history);
+  upload(address_of(variable(program, "final_history")), (void *)&final_history,
+         sizeof final_history);
   assert_int_equal(read_cell(address_of(variable(program, "history"))), 12);
   OK(olDestroyProgram(program));
-  assert_int_equal(*epitaph, 1234);
+  assert_int_equal(*final_history, 1234);
 }

@@ -1,4 +1,5 @@
-/* Memory, pinning and copies, where the simulator refuses whatever a GPU was not given. */
+/* Tests allocation, pinning and copies. The simulator refuses any memory that a GPU was not given
+ * access to. */
 #include <errno.h>
 #include <sys/mman.h>
 

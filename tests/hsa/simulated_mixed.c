@@ -1,4 +1,4 @@
-/* Two unlike AMD GPUs, two unlike NVIDIA GPUs and the CPU in one process. */
+/* Tests two different AMD GPUs, two different NVIDIA GPUs and the CPU in one process. */
 #include "hsa/support.h"
 
 static const struct {
@@ -25,7 +25,7 @@ static struct image begin_mixed(void) {
   return read_image_at(HSA_IMAGE_DIR "/mixed.wrapper");
 }
 
-/* The GPUs that have a context or a queue, in the order of `devices`. */
+/* `expected` has an x for each GPU that has a context or a queue, in the order of `devices`. */
 static void check_started(const char *expected) {
   assert_true(cuda_double_open(&driver));
   char started[5] = "";
@@ -51,7 +51,7 @@ COLD_TEST(each_device_gets_its_image_and_starts_only_when_used) {
 }
 
 /* Each device appends a digit, and hands the number on through its own queue or the next one's. */
-static void check_relay(ol_alloc_type_t type, size_t size, bool pushes) {
+static void check_chain(ol_alloc_type_t type, size_t size, bool pushes) {
   struct image bundle = read_image_at(HSA_IMAGE_DIR "/mixed.wrapper");
   unsigned char *bytes = noise(size, 3), *back = malloc(size);
   memset(bytes, 0, sizeof(uint32_t));
@@ -81,8 +81,8 @@ static void check_relay(ol_alloc_type_t type, size_t size, bool pushes) {
 COLD_TEST(copies_and_events_cross_between_vendors) {
   begin_mixed();
   for (ol_alloc_type_t type = 0; type < OL_ALLOC_TYPE_LAST; type++) {
-    check_relay(type, 100, type % 2);
-    check_relay(type, MIB + 3, !(type % 2));
+    check_chain(type, 100, type % 2);
+    check_chain(type, MIB + 3, !(type % 2));
   }
   OK(olShutDown());
 }

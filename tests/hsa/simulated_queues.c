@@ -1,4 +1,4 @@
-/* Hardware queues and signals, and what faults leave working. */
+/* Tests the backend's use of hardware queues and signals, and what still works after a fault. */
 #include <hsa/hsa_ext_amd.h>
 
 #include "hsa/support.h"
@@ -36,7 +36,7 @@ TEST(kernels_in_a_row_need_no_barrier_packet) {
   assert_int_equal(counted(KFD_DOUBLE_BARRIERS, 0), 0);
 }
 
-/* Each queue has fewer launches than would make it wait, but together they overfill. */
+/* No queue alone has enough launches to wait, but together they overfill the hardware queues. */
 TEST(many_queues_share_a_few_hardware_queues_that_fill_up) {
   enum { QUEUES = 36, LAUNCHES = 500 };
   ol_queue_handle_t queues[QUEUES];
@@ -47,7 +47,7 @@ TEST(many_queues_share_a_few_hardware_queues_that_fill_up) {
   for (size_t i = 0; i < QUEUES; i++) {
     queues[i] = new_queue();
     for (uint32_t j = 0; j < LAUNCHES; j++)
-      expected[i] = stir(queues[i], &cells[i], expected[i], j);
+      expected[i] = hash_step(queues[i], &cells[i], expected[i], j);
   }
   for (size_t i = 0; i < QUEUES; i++) {
     OK(olSyncQueue(queues[i]));
@@ -95,7 +95,7 @@ TEST(packets_on_the_native_queue_are_in_order_with_ours) {
   assert_int_equal(*copy, 4);
 }
 
-/* The runtime reports that by making the copy's signal negative, which holds up later work. */
+/* The runtime reports a failed copy by making its signal negative, which holds up later work. */
 COLD_TEST(a_failed_copy_ends_the_wait_for_work_behind_it) {
   begin();
   BIND(hsa_signal_store_screlease);
@@ -140,10 +140,10 @@ COLD_TEST(a_fault_spares_the_other_gpu) {
 
 COLD_TEST(a_queue_that_waits_for_a_faulted_gpu_fails_and_its_own_gpu_goes_on) {
   begin_on("gfx90a,gfx90a");
-  ol_queue_handle_t doomed = queue;
-  atomic_uint *finish = occupy(doomed);
-  OK(append(doomed, NULL, 0));
-  ol_event_handle_t never = new_event(doomed);
+  ol_queue_handle_t faulting = queue;
+  atomic_uint *finish = start_spinning_kernel(faulting);
+  OK(append(faulting, NULL, 0));
+  ol_event_handle_t never = new_event(faulting);
   use("hsa:1", own_image());
   ol_queue_handle_t waiting = new_queue();
   OK(olWaitEvents(waiting, &never, 1));
@@ -154,13 +154,13 @@ COLD_TEST(a_queue_that_waits_for_a_faulted_gpu_fails_and_its_own_gpu_goes_on) {
   OK(olShutDown());
 }
 
-/* The runtime keeps quiet about the second fault, so only its effect can be seen. */
+/* The runtime does not report the second fault, so only its effect can be seen. */
 COLD_TEST(a_second_gpus_fault_is_an_error_too_and_a_long_kernel_is_not) {
   begin_on("gfx90a,gfx90a,gfx90a");
   FAILS(BACKEND_FAILURE, "hsa:0: memory fault", append(NULL, NULL, 0));
   use("hsa:1", own_image());
   ol_queue_handle_t slow = queue;
-  atomic_uint *finish = occupy(slow);
+  atomic_uint *finish = start_spinning_kernel(slow);
   assert_false(is_empty(slow));
   use("hsa:2", own_image());
   FAILS(BACKEND_FAILURE, "hsa:2: the GPU has stopped, probably at a memory fault",
@@ -173,14 +173,14 @@ COLD_TEST(a_second_gpus_fault_is_an_error_too_and_a_long_kernel_is_not) {
 
 static void *left_over;
 
-static void outlive_runtime(void) {
+static void use_after_runtime_exit(void) {
   FAILS(UNINITIALIZED, "process is exiting", append(queue, left_over, 1));
   OK(olMemFree(left_over));
   OK(olShutDown());
 }
 
 COLD_TEST(after_the_runtimes_exit_work_fails_and_releasing_succeeds) {
-  assert_int_equal(atexit(outlive_runtime), 0);
+  assert_int_equal(atexit(use_after_runtime_exit), 0);
   begin();
   left_over = allocate(OL_ALLOC_TYPE_DEVICE, 4);
   OK(append(queue, left_over, 1));

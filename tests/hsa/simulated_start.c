@@ -1,4 +1,5 @@
-/* What is started when, and why a machine has no AMD GPU. */
+/* Tests when the HSA runtime and its GPUs are started, and the reason given when there is no GPU.
+ */
 #include <errno.h>
 
 #include "hsa/support.h"

@@ -1,4 +1,4 @@
-/* What the tests of the HSA backend add to the Offload API's harness. */
+/* Helpers that the tests of the HSA backend add to the Offload API's harness. */
 #pragma once
 #include <stdio.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "hsa/images/kernels.h"
 #include "ol/harness.h"
 
-/* One of this folder's images, by its name in CMakeLists.txt. */
+/* Reads one of this folder's images, by its name in CMakeLists.txt. */
 static inline struct image image_named(const char *name) {
   char path[4096];
   snprintf(path, sizeof path, HSA_IMAGE_DIR "/%s.hsaco", name);
@@ -32,30 +32,32 @@ static inline ol_kernel_launch_size_args_t in_line(uint32_t groups, uint32_t ite
   return (ol_kernel_launch_size_args_t){1, {groups, 1, 1}, {items, 1, 1}, 0};
 }
 
-/* For a kernel whose one parameter is a pointer. */
+/* Launches a kernel whose one parameter is a pointer. */
 static inline ol_result_t launch(ol_queue_handle_t on, const char *name, void *pointer,
                                  ol_kernel_launch_size_args_t shape) {
   return olLaunchKernel(on, device, kernel(name), (void *)&pointer, sizeof pointer, &shape);
 }
 
-/* Queues the kernel `stir`, and gives what the cell will hold. */
-static inline uint32_t stir(ol_queue_handle_t on, uint32_t *cell, uint32_t so_far, uint32_t term) {
+/* Queues the kernel `hash_step`, and returns what the cell will hold. */
+static inline uint32_t hash_step(ol_queue_handle_t on, uint32_t *cell, uint32_t so_far,
+                                 uint32_t term) {
   struct append_arguments arguments = {cell, term};
   ol_kernel_launch_size_args_t shape = in_line(1, 1 + term % 3);
-  OK(olLaunchKernel(on, device, kernel("stir"), &arguments, sizeof arguments, &shape));
+  OK(olLaunchKernel(on, device, kernel("hash_step"), &arguments, sizeof arguments, &shape));
   return 31 * so_far + term + shape.GroupSize.x;
 }
 
-/* Queues the kernel `linger`, and waits until it runs. Setting the result ends it. */
-static inline atomic_uint *occupy(ol_queue_handle_t which) {
+/* Queues the kernel `spin_until_told`, and waits until it runs. Setting the returned flag ends it.
+ */
+static inline atomic_uint *start_spinning_kernel(ol_queue_handle_t which) {
   atomic_uint *flags = allocate(OL_ALLOC_TYPE_HOST, 2 * sizeof *flags);
-  OK(launch(which, "linger", flags, one_item));
+  OK(launch(which, "spin_until_told", flags, one_item));
   while (!flags[0])
     usleep(1000);
   return &flags[1];
 }
 
-/* These last until the next call. */
+/* The text that each of these two returns is valid until its next call. */
 static inline const char *all_labels(void) {
   static struct labels all;
   all = (struct labels){0};

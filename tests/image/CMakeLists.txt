@@ -1,3 +1,4 @@
+# Tests of src/image, on images that the tests build themselves and on the output of real tools.
 add_library(image_test_support OBJECT checks.c synthetic.c)
 
 foreach(subject elf fatbin fit leaf llvm no_decompressor ptx real)

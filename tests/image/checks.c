@@ -1,3 +1,5 @@
+/* Implements the assertions of checks.h. Bytes are parsed right before an unreadable page, so that
+ * reading past their end crashes the test. */
 #include "image/checks.h"
 
 #include <dlfcn.h>

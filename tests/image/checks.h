@@ -6,8 +6,8 @@
 
 void assert_error(lt_status error, enum lt_error_code code, const char *part);
 
-/* The names of the images with ", " between them, or "refused: " and the cause. Valid until the
- * next call. */
+/* Returns the names of the images with ", " between them, or "refused: " and the cause. The text is
+ * valid until the next call. */
 const char *describe(const void *bytes, size_t size);
 const char *describe_blob(struct blob blob);
 
@@ -19,7 +19,7 @@ const char *describe_blob(struct blob blob);
     assert_contains(description, cause);           \
   } while (0)
 
-/* Borrows the bytes. */
+/* The bytes must hold exactly one image, which borrows them. */
 struct lt_image parse_one(const void *bytes, size_t size);
 
 /* How many images the bytes hold; 0 if they are refused. */
@@ -31,7 +31,7 @@ void assert_prefixes_refused(const void *bytes, size_t size);
  * invalid binary, or else yield images and symbols that lie within their bytes. */
 void assert_survives_corruption(const void *bytes, size_t size);
 
-/* Both of the above. */
+/* Runs assert_prefixes_refused and assert_survives_corruption. */
 void assert_robust(struct blob blob);
 
 /* Checks for `kernel`, `counter` and `zeros`. */

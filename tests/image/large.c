@@ -1,3 +1,4 @@
+/* Builds the images of large.h, one at a time, in a static buffer. */
 #include "image/large.h"
 
 #include <stdio.h>
@@ -8,7 +9,7 @@
 static _Alignas(8) unsigned char bytes[8 * LT_MIB];
 static size_t size;
 
-/* Gives where they were put. */
+/* Appends the bytes, and returns where they were put. */
 static void *add(const void *data, size_t length) {
   assert_true(length <= sizeof bytes - size);
   size += length;
@@ -110,7 +111,7 @@ struct lt_bytes code_object_of_kernels(size_t count) {
   Elf64_Nhdr *note = add(&(Elf64_Nhdr){sizeof "AMDGPU", 0, 32}, sizeof *note);
   add("AMDGPU\0", 8);
 
-  /* In MessagePack. */
+  /* The note's contents are in MessagePack. */
   size_t contents = size;
   print("\x81\256amdhsa.kernels\xdc%c%c", (int)(count >> 8), (int)(count & 0xff));
   for (size_t i = 0; i < count; i++)

@@ -1,4 +1,5 @@
-/* Valid images of any size. Each has `count` of something, and lasts until the next is made. */
+/* Builds valid images of any size. Each has `count` of something, and is valid until the next is
+ * built. */
 #pragma once
 #include "image/bytes.h"
 
@@ -17,5 +18,5 @@ struct lt_bytes fatbin_of_members(size_t count);
 struct lt_bytes row_of_wrappers(size_t count);
 struct lt_bytes archive_of_members(size_t count);
 
-/* Each zstd member unpacks to so many spaces, and takes four bytes for each 128 KiB of them. */
+/* Each zstd member unpacks to `unpacked` spaces, and takes four bytes for each 128 KiB of them. */
 struct lt_bytes fatbin_of_spaces(size_t count, size_t unpacked);

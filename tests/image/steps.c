@@ -1,3 +1,5 @@
+/* Counts steps through the compiler's coverage callback, and through wrappers of string functions.
+ */
 #include "image/steps.h"
 
 #include <stddef.h>

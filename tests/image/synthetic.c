@@ -1,3 +1,5 @@
+/* Writes the ELF, PTX, bitcode, fatbin and offload wrapper images of synthetic.h, field by field.
+ */
 #include "image/synthetic.h"
 #include "support/test.h"
 

@@ -1,4 +1,4 @@
-/* Small valid images, built in memory, for tests to take apart. */
+/* Builds small valid images in memory, for tests to parse and to damage. */
 #pragma once
 #include "base/base.h"
 
@@ -57,7 +57,7 @@ struct cubin {
   Elf64_Shdr sections[CUBIN_SECTIONS];
 };
 struct cubin make_cubin(unsigned abi_version, uint32_t flags);
-/* With the header of CUDA 13. */
+/* The cubin has the header that CUDA 13 writes. */
 struct blob make_plain_cubin(unsigned sm);
 
 #define BLOB(object) blob_of(&(object), sizeof(object))

@@ -1,4 +1,5 @@
-/* Reading an image costs in proportion to its size, and refusing one past a limit costs little. */
+/* Tests that the work of reading an image is in proportion to its size, and that an image beyond a
+ * limit is refused with little work. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -11,7 +12,7 @@
 #include "image/steps.h"
 #include "image/synthetic.h"
 
-/* All that the runtime does with a file. Gives the first error. */
+/* Does all that the runtime does with a file. Returns the first error. */
 static lt_status load(struct lt_bytes bytes) {
   struct lt_bundle bundle;
   LT_TRY(lt_bundle_parse(bytes.data, bytes.size, &bundle));
@@ -33,7 +34,7 @@ static lt_status load(struct lt_bytes bytes) {
   return error;
 }
 
-/* What `lighter inspect` does. Gives the last image's defect as an error. */
+/* Does what `lighter inspect` does. Returns the last image's defect as an error. */
 static lt_status list(struct lt_bytes bytes) {
   struct lt_contents contents;
   LT_TRY(lt_contents_read(bytes.data, bytes.size, &contents));
@@ -83,7 +84,7 @@ TEST(ten_times_the_size_costs_ten_times_as_much) {
   assert_linear(list, archive_of_members, 500, NULL);
 }
 
-TEST(so_it_does_for_shapes_that_no_compiler_makes) {
+TEST(cost_is_linear_for_shapes_that_no_compiler_makes) {
   assert_linear(load, ptx_of_nested_braces, 10000, NULL);
   assert_linear(list, ptx_of_nested_braces, 10000, NULL);
   assert_linear(list, library_of_false_starts, 1000, NULL);
@@ -108,12 +109,12 @@ TEST(a_member_that_is_too_large_is_not_unpacked) {
   assert_refusal_costs_under(1000, fatbin_of_spaces(1, LT_MAX_UNPACKED_SIZE + 1), "the limit");
 }
 
-TEST(nor_are_members_that_are_too_large_together) {
+TEST(members_that_are_too_large_together_are_not_unpacked) {
   struct lt_bytes nine = fatbin_of_spaces(9, LT_MAX_UNPACKED_SIZE);
   assert_in_range(cost(load, nine, "member 8: the members unpack to more than"), 1, 5000);
 }
 
-TEST(one_within_the_limit_is_unpacked_if_there_is_memory) {
+TEST(a_member_within_the_limit_is_unpacked_if_there_is_memory) {
   need_library("libzstd.so.1");
   assert_error(load(fatbin_of_spaces(1, LT_MIB)), LT_ERR_INVALID_BINARY, "starts with 20 20");
   assert_ptr_equal(load(fatbin_of_spaces(1, LT_MAX_UNPACKED_SIZE)), &lt_no_host_memory);
@@ -128,7 +129,7 @@ TEST(members_past_the_limit_are_not_looked_at) {
   }
 }
 
-TEST(nor_are_containers_that_lie_too_deep) {
+TEST(containers_nested_too_deep_are_not_looked_at) {
   struct blob blob = make_ptx("sm_90");
   uint64_t at_the_limit = 0;
   for (unsigned depth = 1; depth <= 4 * LT_MAX_NESTING; depth++) {
@@ -140,19 +141,19 @@ TEST(nor_are_containers_that_lie_too_deep) {
 }
 
 int main(void) {
-  /* Everything here runs within these. */
+  /* Every test must run within these limits. */
   if (setrlimit(RLIMIT_DATA, &(struct rlimit){64 * LT_MIB, 64 * LT_MIB}) ||
       setrlimit(RLIMIT_CPU, &(struct rlimit){60, 60}))
     return 1;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(ten_times_the_size_costs_ten_times_as_much),
-      cmocka_unit_test(so_it_does_for_shapes_that_no_compiler_makes),
+      cmocka_unit_test(cost_is_linear_for_shapes_that_no_compiler_makes),
       cmocka_unit_test(an_image_that_is_too_large_is_not_even_read),
       cmocka_unit_test(a_member_that_is_too_large_is_not_unpacked),
-      cmocka_unit_test(nor_are_members_that_are_too_large_together),
-      cmocka_unit_test(one_within_the_limit_is_unpacked_if_there_is_memory),
+      cmocka_unit_test(members_that_are_too_large_together_are_not_unpacked),
+      cmocka_unit_test(a_member_within_the_limit_is_unpacked_if_there_is_memory),
       cmocka_unit_test(members_past_the_limit_are_not_looked_at),
-      cmocka_unit_test(nor_are_containers_that_lie_too_deep),
+      cmocka_unit_test(containers_nested_too_deep_are_not_looked_at),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

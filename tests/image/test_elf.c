@@ -1,3 +1,4 @@
+/* Tests the ELF reader on shared objects, AMD code objects and cubins, valid and damaged. */
 #include "image/checks.h"
 #include "image/limits.h"
 

@@ -1,3 +1,4 @@
+/* Tests the fatbin reader, and the unpacking of compressed members. */
 #include "image/checks.h"
 #include "image/limits.h"
 

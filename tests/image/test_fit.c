@@ -1,3 +1,5 @@
+/* Tests which images fit which devices, how they are ranked, and the reasons for those that do not.
+ */
 #include "image/checks.h"
 
 struct code {

@@ -1,4 +1,4 @@
-/* Functions that may leave their own code, in each way that x86-64 has. */
+/* Tests lt_x86_is_leaf with each way that x86-64 code can leave a function. */
 #include "support/test.h"
 
 #include "image/leaf.h"

@@ -1,4 +1,5 @@
-/* LLVM's formats, bitcode and the offload wrapper, and bytes that are in no format. */
+/* Tests the readers of LLVM's bitcode and offload wrapper, and bytes that are in no known format.
+ */
 #include "image/checks.h"
 #include "image/limits.h"
 

@@ -1,4 +1,4 @@
-/* Runs with empty files in place of libzstd and liblz4, so that neither can be opened. */
+/* Tests compressed fatbins when libzstd and liblz4 cannot be opened: both are empty files here. */
 #include "image/checks.h"
 
 static void check_missing(uint64_t packing, const char *message) {

@@ -1,3 +1,4 @@
+/* Tests the PTX reader: finding the target, and noticing text that is cut short or damaged. */
 #include "image/checks.h"
 
 #include <stdlib.h>

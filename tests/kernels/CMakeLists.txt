@@ -1,3 +1,4 @@
+# Tests of kernel.h on each kind of device, and of how the CPU backend runs kernels.
 lighter_check_library_calls()
 
 set(images "${CMAKE_CURRENT_BINARY_DIR}")
@@ -27,7 +28,7 @@ foreach(kind native portable)
 endforeach()
 target_compile_definitions(kernels_fibres_portable PRIVATE LT_PORTABLE_FIBRES)
 
-# The project's own flags, which is where sanitizers come in.
+# This image is built with the project's own flags, including any sanitizer.
 if(CMAKE_C_COMPILER_ID MATCHES Clang)
   set(own_compiler clang)
 else()
@@ -36,7 +37,7 @@ endif()
 lighter_test(kernels.language.cpu
   COMMAND kernels_language ${own_compiler} "${images}/language.cpu.so")
 
-# A user's flags.
+# These images are built with the flags that a user would give.
 find_program(GCC gcc)
 set(compiler_gcc "${GCC}")
 set(compiler_clang "${CLANG_22}")

@@ -1,5 +1,6 @@
 #!/bin/sh
-# amd_symbols.sh READELF IMAGE OBJDUMP: reads language.c's image, even for a GPU that nothing simulates.
+# amd_symbols.sh READELF IMAGE OBJDUMP: checks the symbols, atomics and argument layout in the image
+# of language.c. It runs nothing, so it also works for a GPU that has no simulator.
 set -eu
 symbols=$("$1" --dyn-syms "$2")
 notes=$("$1" --notes "$2")
@@ -12,7 +13,7 @@ if printf '%s\n' "$symbols" | grep ' UND [^ ]'; then
   exit 1
 fi
 
-# Only these cross PCIe to host and managed memory.
+# Only add, swap and compare-swap work across PCIe, on host and managed memory.
 if "$3" -d "$2" | grep -E '(global|flat)_atomic_' | grep -vE '_atomic_(add|swap|cmpswap)(_x2|_[bu][0-9]+)? '; then
   echo "those would be wrong on the host's memory"
   exit 1

@@ -1,3 +1,4 @@
+/* Implements harness.h: chooses the device, loads the image, and frees each test's memory. */
 #include "harness.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* One device and one image for a program's tests, reached through the Offload API. */
+/* Gives a test program one device and one image, through the Offload API. */
 #pragma once
 #include <offload/OffloadExt.h>
 
@@ -14,18 +14,19 @@
 extern ol_device_handle_t device;
 extern ol_program_handle_t program;
 
-/* Reads the image, and finds a device for it. False after printing why there is none. */
+/* Reads the image, and finds a device for it. Returns false after printing why there is none. */
 bool choose_device(const char *image_path);
 
-/* Another copy of the image on the device. */
+/* Loads another copy of the image on the device. */
 ol_program_handle_t load_program(void);
 
-/* For cmocka, around each test: a fresh `program`, and no memory left over. */
+/* cmocka calls these around each test, to load a fresh `program` and to free what was allocated. */
 int set_up(void **state);
 int tear_down(void **state);
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
-/* Zeros that both sides can reach, until the test ends. */
+/* Returns zeroed memory that the host and the device can both reach. It lasts until the test ends.
+ */
 void *allocate(size_t size);
 
 ol_symbol_handle_t kernel(const char *name);

@@ -1,4 +1,4 @@
-/* test_abi IMAGE: the CPU kernel ABI, with an image that does not use kernel.h. */
+/* test_abi IMAGE: tests the CPU kernel ABI, with an image that does not use kernel.h. */
 #include "harness.h"
 
 struct by_hand {

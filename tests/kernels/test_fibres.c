@@ -1,4 +1,4 @@
-/* Crews of fibres, on the paths that this machine's own CPU device may not take: the portable
+/* Tests fibre pools on the paths that the CPU device may not take on the test machine: the portable
  * switch, and a system without guard regions. */
 #include <errno.h>
 #include <pthread.h>
@@ -9,14 +9,14 @@
 #include "backends/cpu/fibre_pool.h"
 #include "support/test.h"
 
-/* Stands in for the C library's, as on a kernel that knows none of the advice. */
+/* Replaces the C library's, to act like a Linux that knows none of the advice. */
 int madvise(void *addr, size_t len, int advice) {
   (void)addr, (void)len, (void)advice;
   errno = EINVAL;
   return -1;
 }
 
-/* Reports in `item` how often it has run, counting on its own stack. */
+/* Reports in `id` how often it has run, counting on its own stack. */
 static void count_turns(struct lt_fibre *fibre) {
   struct lt_work_item *self = LT_CONTAINER(fibre, struct lt_work_item, fibre);
   for (volatile uint32_t turns = 1;; turns++) {
@@ -36,7 +36,7 @@ static void *visit_all(void *argument) {
   return NULL;
 }
 
-static struct lt_fibre_pool *borrow(size_t size) {
+static struct lt_fibre_pool *acquire(size_t size) {
   struct lt_fibre_pool *pool = NULL;
   assert_null(lt_fibre_pool_acquire(size, count_turns, &pool));
   return pool;
@@ -44,7 +44,7 @@ static struct lt_fibre_pool *borrow(size_t size) {
 
 static void fibres_resume_on_any_thread(void **state) {
   (void)state;
-  struct lt_fibre_pool *pool = borrow(20);
+  struct lt_fibre_pool *pool = acquire(20);
   pthread_t thread;
   visit_all(pool);
   assert_int_equal(pthread_create(&thread, NULL, visit_all, pool), 0);
@@ -53,13 +53,13 @@ static void fibres_resume_on_any_thread(void **state) {
   for (size_t i = 0; i < 20; i++)
     assert_int_equal(pool->items[i].id[0], 3);
   lt_fibre_pool_release(pool);
-  assert_ptr_equal(borrow(10), pool);
+  assert_ptr_equal(acquire(10), pool);
   lt_fibre_pool_release(pool);
 }
 
 static void a_guard_lies_below_each_stack(void **state) {
   (void)state;
-  struct lt_fibre_pool *pool = borrow(20);
+  struct lt_fibre_pool *pool = acquire(20);
   int ends[2];
   assert_int_equal(pipe(ends), 0);
   for (size_t i = 0; i < 20; i++) { /* a system call reports what would be a fault */
@@ -72,21 +72,21 @@ static void a_guard_lies_below_each_stack(void **state) {
   lt_fibre_pool_release(pool);
 }
 
-static void *borrow_largest(void *unused) {
+static void *acquire_largest(void *unused) {
   (void)unused;
   struct lt_fibre_pool *pool = NULL;
   return lt_fibre_pool_acquire(1024, count_turns, &pool) ? NULL : pool;
 }
 
-static void threads_share_crews_rather_than_use_up_mappings(void **state) {
+static void threads_share_pools_rather_than_use_up_mappings(void **state) {
   (void)state;
   SKIP_UNLESS(lt_max_fibres == SIZE_MAX, "ThreadSanitizer cannot follow so many fibres");
   struct lt_fibre_pool *pools[16];
   for (int i = 0; i < 16; i++)
-    pools[i] = borrow(1024);
+    pools[i] = acquire(1024);
   pthread_t thread;
   void *received = NULL;
-  assert_int_equal(pthread_create(&thread, NULL, borrow_largest, NULL), 0);
+  assert_int_equal(pthread_create(&thread, NULL, acquire_largest, NULL), 0);
   usleep(20000); /* a chance to go wrong; the outcome is the same without it */
   lt_fibre_pool_release(pools[3]);
   assert_int_equal(pthread_join(thread, &received), 0);
@@ -99,7 +99,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(fibres_resume_on_any_thread),
       cmocka_unit_test(a_guard_lies_below_each_stack),
-      cmocka_unit_test(threads_share_crews_rather_than_use_up_mappings),
+      cmocka_unit_test(threads_share_pools_rather_than_use_up_mappings),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

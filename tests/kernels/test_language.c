@@ -1,5 +1,6 @@
-/* test_language PLACE IMAGE: the kernel language, on one kind of device. PLACE is gcc or clang for
- * the CPU device, double or cuda-any for CUDA, or hsa-simulator or hsa-any. */
+/* test_language PLACE IMAGE: tests kernel.h on one kind of device. PLACE is gcc or clang for
+ * the CPU device, double (the simulator) or cuda-any for CUDA, and hsa-simulator or hsa-any for
+ * AMD. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -342,7 +343,8 @@ ATOMIC_TYPES(DEFINE_CHECK)
 
 static void atomics_work_on_global_memory(void **state) {
   (void)state;
-  /* On the CPU, enough for threads to collide. The doubles are slow, and have only one. */
+  /* The CPU gets enough groups for its threads to collide. The simulators are slow, and run groups
+   * on only one thread. */
   uint32_t groups = is_simulated() ? 3 : is_on_cpu() ? 4000 : 100;
 #define CHECK_GLOBAL(name, type) check_##name("global_" #name, line(groups, 64));
   ATOMIC_TYPES(CHECK_GLOBAL)

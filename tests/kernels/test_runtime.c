@@ -1,4 +1,5 @@
-/* test_runtime IMAGE: how the CPU device runs kernels: threads, stacks, fork and unloading. */
+/* test_runtime IMAGE: tests how the CPU device runs kernels: threads, stacks, fork and unloading.
+ */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -47,7 +48,7 @@ static struct footprint measure_footprint(void) {
   return (struct footprint){mapped, strtoul(rest, NULL, 10) * page};
 }
 
-/* Gives the child's wait status. */
+/* Returns the child's wait status. */
 static int run_in_child(bool (*function)(void)) {
   pid_t child = fork();
   if (child == 0) {
@@ -70,7 +71,7 @@ static bool reverses(ol_symbol_handle_t code, uint32_t groups, uint32_t items) {
   return is_right;
 }
 
-/* Has to be the first test. */
+/* This must be the first test, since later ones start threads. */
 static void one_group_starts_no_thread(void **state) {
   (void)state;
   int before = count_threads();
@@ -143,13 +144,13 @@ static bool groups_meet(struct shape shape, uint32_t first) {
          arrivals == shape.groups.x - first;
 }
 
-static void large_launches_are_spread(void **state) {
+static void large_launches_use_several_threads(void **state) {
   (void)state;
   SKIP_UNLESS(count_cores() > 1, "the process has one core");
   assert_true(groups_meet(line(64, 1024), 0));
 }
 
-static void small_launches_are_spread_once_they_prove_slow(void **state) {
+static void small_launches_use_several_threads_once_they_prove_slow(void **state) {
   (void)state;
   SKIP_UNLESS(count_cores() > 1, "the process has one core");
   assert_true(groups_meet(line(3, 1), 1));
@@ -249,8 +250,8 @@ int main(int argc, char **argv) {
       TEST(a_lack_of_stacks_is_an_error),
       TEST(stacks_are_touched_lazily_and_reused),
       TEST(an_item_has_a_deep_stack_with_a_guard),
-      TEST(large_launches_are_spread),
-      TEST(small_launches_are_spread_once_they_prove_slow),
+      TEST(large_launches_use_several_threads),
+      TEST(small_launches_use_several_threads_once_they_prove_slow),
       TEST(ids_may_be_large),
       TEST(threads_launch_at_once),
       TEST(a_child_forked_during_launches_can_launch),

@@ -1,4 +1,4 @@
-/* test_thread_locals IMAGE: an image's thread-local storage, in a process where looking it up
+/* test_thread_locals IMAGE: tests an image's thread-local storage, in a process where looking it up
  * overwrites every AVX-512 register, as some allocators make it do. */
 #include "harness.h"
 
@@ -101,7 +101,7 @@ static void each_load_has_its_own(void **state) {
     assert_int_equal(count_in(program), round);
     assert_int_equal(count_in(other), round);
   }
-  for (int round = 0; round < 3; round++) { /* the loader gives each the number of the last */
+  for (int round = 0; round < 3; round++) { /* each load reuses the last one's module number */
     OK(olDestroyProgram(other));
     other = load_program();
     assert_int_equal(count_in(other), 1);

@@ -1,3 +1,4 @@
+# Tests of the Offload API, its headers and its ABI.
 lighter_check_library_calls()
 
 lighter_kernel_images(ol kernels.c NVIDIA EXCLUDE_FROM_ALL)
@@ -10,7 +11,7 @@ target_compile_definitions(ol_harness PRIVATE IMAGE_DIR="${CMAKE_CURRENT_BINARY_
 lighter_test_program(ol_suite LIBS ol_harness intercept lighter SOURCES
   test_devices.c test_kernels.c test_memory.c test_messages.c test_misuse.c test_queues.c
   test_resources.c test_sessions.c test_threads.c)
-# What only a driver that can be watched and made to fail can show.
+# These tests need the CUDA simulator, which can be observed and made to fail.
 lighter_test_program(ol_double_only LIBS ol_harness
   SOURCES simulated_driver.c simulated_images.c simulated_start.c)
 target_compile_definitions(ol_double_only PRIVATE

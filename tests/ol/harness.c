@@ -1,3 +1,4 @@
+/* Implements the helpers of harness.h, through the public Offload API. */
 #include "ol/harness.h"
 
 #include <dirent.h>
@@ -114,9 +115,9 @@ void use(const char *label, struct image image) {
 void begin(void) {
   OK(olInit());
   use(family->first_label, own_image());
-  if (backend == ON_DOUBLE)
+  if (backend == ON_CUDA_SIMULATOR)
     assert_true(cuda_double_open(&driver));
-  if (backend == ON_SIMULATOR)
+  if (backend == ON_AMD_SIMULATOR)
     assert_true(kfd_double_open(&simulator));
 }
 
@@ -223,29 +224,29 @@ static void await_permit(void *unused) {
   }
 }
 
-void hold(ol_queue_handle_t which) { OK(olLaunchHostFunction(which, await_permit, NULL)); }
-void let_go(void) { sem_post(&permits); }
+void block_queue(ol_queue_handle_t which) { OK(olLaunchHostFunction(which, await_permit, NULL)); }
+void unblock_queue(void) { sem_post(&permits); }
 
-struct crowd {
+struct thread_group {
   void (*body)(unsigned);
   atomic_uint next;
   pthread_barrier_t ready;
 };
 
-static void *join_crowd(void *data) {
-  struct crowd *crowd = data;
-  unsigned number = crowd->next++;
-  pthread_barrier_wait(&crowd->ready);
-  crowd->body(number);
+static void *run_in_group(void *data) {
+  struct thread_group *thread_group = data;
+  unsigned number = thread_group->next++;
+  pthread_barrier_wait(&thread_group->ready);
+  thread_group->body(number);
   return NULL;
 }
 
 void on_threads(void (*body)(unsigned)) {
-  struct crowd crowd = {.body = body};
+  struct thread_group thread_group = {.body = body};
   pthread_t threads[THREADS];
-  pthread_barrier_init(&crowd.ready, NULL, THREADS);
+  pthread_barrier_init(&thread_group.ready, NULL, THREADS);
   for (int i = 0; i < THREADS; i++)
-    assert_int_equal(pthread_create(&threads[i], NULL, join_crowd, &crowd), 0);
+    assert_int_equal(pthread_create(&threads[i], NULL, run_in_group, &thread_group), 0);
   for (int i = 0; i < THREADS; i++)
     pthread_join(threads[i], NULL);
 }

@@ -1,4 +1,4 @@
-/* What the tests of the Offload API share. Each test has a process of its own, so it finds nothing
+/* The harness of the Offload API's tests. Each test has a process of its own, so it finds nothing
  * started and no setting read, and any thread, child or exit handler may assert. */
 #pragma once
 #include "doubles/cuda/control.h"
@@ -49,11 +49,12 @@ void expect(ol_result_t result, ol_errc_t code, const char *cause, const char *f
 
 /* ---- The device under test ---- */
 
-/* The double is CUDA's, and the simulator is what AMD's own runtime is given for a driver.
- * The kit takes any GPU, real or simulated, and so leaves their controls alone. */
-extern enum backend { ON_CPU, ON_DOUBLE, ON_SIMULATOR, ON_ANY_GPU } backend;
-extern cuda_double driver;   /* set by begin() on the double */
-extern kfd_double simulator; /* set by begin() on the simulator */
+/* The CUDA simulator replaces libcuda, and the AMD simulator replaces the kernel driver under AMD's
+ * own runtime. ON_ANY_GPU is for `lighter selftest`, which takes any GPU, real or simulated, and so
+ * does not use the simulators' controls. */
+extern enum backend { ON_CPU, ON_CUDA_SIMULATOR, ON_AMD_SIMULATOR, ON_ANY_GPU } backend;
+extern cuda_double driver;   /* set by begin() on the CUDA simulator */
+extern kfd_double simulator; /* set by begin() on the AMD simulator */
 
 struct family {
   const char *name, *first_label, *platform, *vendor;
@@ -67,18 +68,20 @@ extern ol_program_handle_t program;
 /* Calls olInit, sets the variables above, and checks that the device is the backend's. */
 void begin(void);
 
-/* Makes another device the one under test, with a new queue and a program from `image`. */
 struct image {
   unsigned char *bytes;
   size_t size;
 };
+
+/* Makes another device the one under test, with a new queue and a program from `image`. */
 void use(const char *label, struct image image);
 
-/* The build's ol.SUFFIX, which lasts as long as the process. Skips the test if it is absent. */
+/* Reads the build's ol.SUFFIX, which is never freed. Skips the test if the file is absent. */
 struct image read_image(const char *suffix);
 struct image read_image_at(const char *path);
 
-/* AMD's is the file that TEST_IMAGE names, since it has to be built for the very GPU. */
+/* Returns the image for the device under test. For AMD that is the file that TEST_IMAGE names,
+ * since it has to be built for the exact GPU. */
 struct image own_image(void);
 
 /* ---- Shorthand, which asserts success ---- */
@@ -100,13 +103,13 @@ void *address_of(ol_symbol_handle_t symbol);
 bool is_empty(ol_queue_handle_t which);
 bool is_complete(ol_event_handle_t event);
 
-/* Zeroed. */
+/* The memory is zeroed. */
 void *allocate(ol_alloc_type_t type, size_t size);
 void upload(void *to, const void *from, size_t size);
 void download(void *to, const void *from, size_t size);
 uint32_t read_cell(const uint32_t *cell);
 
-/* From malloc: bytes that depend on their place and on the seed. */
+/* Returns bytes, from malloc, that depend on their position and on the seed. */
 unsigned char *noise(size_t size, unsigned seed);
 
 extern const ol_kernel_launch_size_args_t one_item;
@@ -122,9 +125,9 @@ void check_device_works(void);
 /* A host function that adds one to an atomic_int. */
 void count(void *counter);
 
-/* Keeps later work on the queue from starting, until let_go. One queue at a time. */
-void hold(ol_queue_handle_t which);
-void let_go(void);
+/* Keeps later work on the queue from starting, until unblock_queue. One queue at a time. */
+void block_queue(ol_queue_handle_t which);
+void unblock_queue(void);
 
 /* Runs `body` on several threads at once, giving each its number. */
 enum { THREADS = 6 };

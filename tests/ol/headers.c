@@ -1,4 +1,4 @@
-/* Compiled as strict C11 and as C++, with nothing included first. */
+/* Checks that the public headers compile as strict C11 and as C++, with nothing included first. */
 #include <offload/OffloadExt.h>
 
 static bool count(ol_platform_handle_t platform, void *total) {

@@ -1,4 +1,4 @@
-/* The suite's device code, for every backend. */
+/* Defines the kernels and variables of the Offload API suite, for every backend. */
 #include <lighter/kernel.h>
 
 LK_GLOBAL uint32_t primes[4] = {2, 3, 5, 7};

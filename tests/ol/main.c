@@ -1,4 +1,5 @@
-/* Usage: PROGRAM cpu|cuda-double|cuda-any|hsa-simulator|hsa-any [TEST] */
+/* Runs each registered test, or the one that is named, in a process of its own.
+ * Usage: PROGRAM cpu|cuda-double|cuda-any|hsa-simulator|hsa-any [TEST] */
 #include "ol/harness.h"
 
 #include <stdio.h>
@@ -47,8 +48,8 @@ static int run_alone(const struct test *test) {
 int main(int argc, char **argv) {
   const char *name = argc > 1 ? argv[1] : "cpu";
   family = strstr(name, "cuda-") ? &cuda_family : strstr(name, "hsa-") ? &hsa_family : &cpu_family;
-  backend = strstr(name, "-double")      ? ON_DOUBLE
-            : strstr(name, "-simulator") ? ON_SIMULATOR
+  backend = strstr(name, "-double")      ? ON_CUDA_SIMULATOR
+            : strstr(name, "-simulator") ? ON_AMD_SIMULATOR
             : strstr(name, "-any")       ? ON_ANY_GPU
                                          : ON_CPU;
   setenv("CMOCKA_TEST_ABORT", "1", 1);

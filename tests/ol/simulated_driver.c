@@ -1,4 +1,5 @@
-/* What the driver is asked to do, and what becomes of its failures. */
+/* Tests which calls the CUDA driver gets, and how its failures are reported, on the CUDA simulator.
+ */
 #include "ol/harness.h"
 
 #include <sys/mman.h>
@@ -96,10 +97,10 @@ TEST(driver_errors_keep_their_meaning_and_their_text) {
 }
 
 TEST(a_deferred_failure_is_reported_once_by_the_next_wait) {
-  hold(queue);
+  block_queue(queue);
   OK(append(queue, NULL, 0));
   driver.fail_call("cuLaunchKernel", 1, LT_CUDA_ERROR_INVALID_VALUE);
-  let_go();
+  unblock_queue();
   FAILS(INVALID_VALUE, "cannot launch \"append\"", olSyncQueue(queue));
   check_device_works();
 }
@@ -107,11 +108,11 @@ TEST(a_deferred_failure_is_reported_once_by_the_next_wait) {
 COLD_TEST(a_deferred_failure_that_no_wait_can_report_is_a_warning) {
   begin();
   capture_stderr();
-  hold(queue);
+  block_queue(queue);
   OK(append(queue, NULL, 0));
   driver.fail_call("cuLaunchKernel", 1, LT_CUDA_ERROR_INVALID_VALUE);
   OK(olDestroyQueue(queue));
-  let_go();
+  unblock_queue();
   OK(olShutDown());
   assert_contains(captured_stderr(), "has been destroyed: cuda:0: cannot launch \"append\"");
 }
@@ -174,7 +175,7 @@ COLD_TEST(idle_memory_makes_way_for_a_kernel) {
   OK(olShutDown());
 }
 
-static void dawdle(void *unused) {
+static void sleep_briefly(void *unused) {
   (void)unused;
   usleep(50000);
 }
@@ -189,7 +190,7 @@ COLD_TEST(on_a_full_gpu_every_thread_waits_for_freed_memory) {
   begin();
   allocate(OL_ALLOC_TYPE_DEVICE, 48 * MIB);
   void *freed = allocate(OL_ALLOC_TYPE_DEVICE, 15 * MIB);
-  OK(olLaunchHostFunction(queue, dawdle, NULL));
+  OK(olLaunchHostFunction(queue, sleep_briefly, NULL));
   OK(olMemFree(freed));
   on_threads(allocate_a_share);
   OK(olShutDown());
@@ -249,7 +250,7 @@ COLD_TEST(shutdown_gives_the_driver_everything_back) {
 static void *left_over;
 static ol_event_handle_t left_event;
 
-static void outlive_driver(void) {
+static void use_after_driver_exit(void) {
   FAILS(UNINITIALIZED, "process is exiting", append(NULL, left_over, 1));
   OK(olMemUnregister(device, (void *)&left_over));
   OK(olDestroyEvent(left_event));
@@ -258,7 +259,7 @@ static void outlive_driver(void) {
 }
 
 COLD_TEST(after_the_drivers_exit_work_fails_and_releasing_succeeds) {
-  assert_int_equal(atexit(outlive_driver), 0);
+  assert_int_equal(atexit(use_after_driver_exit), 0);
   begin();
   left_over = allocate(OL_ALLOC_TYPE_DEVICE, 4);
   OK(olMemRegister(device, (void *)&left_over, sizeof left_over, 0, &(void *){0}));

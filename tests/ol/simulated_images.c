@@ -1,4 +1,4 @@
-/* Which image reaches which GPU. */
+/* Tests which image each simulated NVIDIA GPU is given. */
 #include "ol/harness.h"
 
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* What is started when, as only the CUDA double can show. */
+/* Tests when the driver is loaded and when each GPU is opened, which only the CUDA simulator can
+ * show. */
 #include <unistd.h>
 
 #include "ol/harness.h"

@@ -1,4 +1,4 @@
-/* Listing platforms and devices, and their properties. */
+/* Tests the listing of platforms and devices, and their properties. */
 #include "ol/harness.h"
 
 #include <stdio.h>
@@ -18,9 +18,9 @@ TEST(kernels_run_on_the_device_under_test) {
   upload(answer, &(uint32_t){9}, sizeof *answer);
   OK(olLaunchKernel(NULL, device, kernel("is_gpu"), (void *)&answer, sizeof(void *), &one_item));
   assert_int_equal(read_cell(answer), backend != ON_CPU);
-  if (backend == ON_DOUBLE)
+  if (backend == ON_CUDA_SIMULATOR)
     assert_int_equal(driver.count(CUDA_DOUBLE_LAUNCHES, 0), 1);
-  if (backend == ON_SIMULATOR)
+  if (backend == ON_AMD_SIMULATOR)
     assert_int_equal(simulator.count(KFD_DOUBLE_DISPATCHES, 0), 1);
 }
 

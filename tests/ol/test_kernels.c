@@ -1,4 +1,4 @@
-/* Programs, symbols and launches. */
+/* Tests programs, symbols and launches. */
 #include "ol/harness.h"
 
 #include <stdio.h>

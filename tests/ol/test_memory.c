@@ -1,4 +1,4 @@
-/* Allocating, copying, filling and registering. */
+/* Tests allocating, copying, filling and registering memory. */
 #include "ol/harness.h"
 
 static const ol_alloc_type_t types[] = {OL_ALLOC_TYPE_HOST, OL_ALLOC_TYPE_DEVICE,
@@ -109,14 +109,14 @@ TEST(allocations_are_aligned_as_asked) {
 }
 
 TEST(freed_memory_is_not_reused_under_queued_work) {
-  uint32_t *doomed = allocate(OL_ALLOC_TYPE_DEVICE, sizeof *doomed), seen = 0;
-  hold(queue);
-  OK(append(queue, doomed, 7));
-  OK(olMemcpy(queue, &seen, host, doomed, device, sizeof seen));
-  OK(olMemFree(doomed));
+  uint32_t *faulting = allocate(OL_ALLOC_TYPE_DEVICE, sizeof *faulting), seen = 0;
+  block_queue(queue);
+  OK(append(queue, faulting, 7));
+  OK(olMemcpy(queue, &seen, host, faulting, device, sizeof seen));
+  OK(olMemFree(faulting));
   uint32_t *fresh = allocate(OL_ALLOC_TYPE_DEVICE, sizeof *fresh);
-  assert_ptr_not_equal(fresh, doomed);
-  let_go();
+  assert_ptr_not_equal(fresh, faulting);
+  unblock_queue();
   OK(olSyncQueue(queue));
   assert_int_equal(seen, 7);
   assert_int_equal(read_cell(fresh), 0);

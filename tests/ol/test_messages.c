@@ -1,4 +1,4 @@
-/* OFFLOAD_TRACE and the log callback. */
+/* Tests OFFLOAD_TRACE and the log callback. */
 #include "ol/harness.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* A wrong call gets an error that names the cause, and leaves everything working. */
+/* Tests that an invalid call gets an error that names the cause, and leaves everything working. */
 #include "ol/harness.h"
 
 TEST(checks_come_in_the_documented_order) {

@@ -1,16 +1,17 @@
-/* Order and asynchrony. A call that wrongly waits for a held queue never returns. */
+/* Tests the order and the asynchrony of queued work. A call that wrongly waits for a blocked queue
+ * never returns, and so fails by the time limit. */
 #include "ol/harness.h"
 
 #include <sched.h>
 #include <unistd.h>
 
-TEST(no_call_waits_for_a_held_queue) {
+TEST(no_call_waits_for_a_blocked_queue) {
   size_t size = 4 * MIB;
   unsigned char *pageable = noise(size, 1);
   uint32_t *cell = allocate(OL_ALLOC_TYPE_HOST, sizeof *cell);
   void *memory = allocate(OL_ALLOC_TYPE_DEVICE, size);
   assert_true(is_empty(queue));
-  hold(queue);
+  block_queue(queue);
   OK(append(queue, cell, 1));
   OK(olMemcpy(queue, memory, device, pageable, host, size));
   OK(olMemFill(queue, memory, 3, "abc", 3));
@@ -19,20 +20,20 @@ TEST(no_call_waits_for_a_held_queue) {
   ol_event_handle_t event = new_event(queue);
   OK(olWaitEvents(queue, &event, 1));
   assert_false(is_empty(queue) || is_complete(event) || *cell);
-  let_go();
+  unblock_queue();
   OK(olSyncQueue(queue));
   assert_true(is_empty(queue) && is_complete(event) && *cell == 1);
   assert_memory_equal(pageable, "abc", 3);
   free(pageable);
 }
 
-TEST(a_held_queue_stops_no_other_work) {
-  ol_queue_handle_t held = new_queue();
-  hold(held);
+TEST(a_blocked_queue_stops_no_other_work) {
+  ol_queue_handle_t blocked = new_queue();
+  block_queue(blocked);
   program = new_program();
   check_device_works();
-  assert_false(is_empty(held));
-  let_go();
+  assert_false(is_empty(blocked));
+  unblock_queue();
 }
 
 static void append_nine(void *cell) { *(uint32_t *)cell = 10 * *(uint32_t *)cell + 9; }
@@ -105,11 +106,11 @@ TEST(an_event_ignores_later_work) {
   atomic_int calls = 0;
   OK(olLaunchHostFunction(queue, count, &calls));
   ol_event_handle_t early = new_event(queue);
-  hold(queue);
+  block_queue(queue);
   ol_event_handle_t late = new_event(queue);
   OK(olSyncEvent(early));
   assert_true(calls == 1 && is_complete(early) && !is_complete(late));
-  let_go();
+  unblock_queue();
   OK(olSyncEvent(late));
 }
 
@@ -119,25 +120,25 @@ TEST(an_event_is_complete_once_its_idle_queue_has_been_synchronised) {
   assert_true(is_complete(event));
 }
 
-static void check_follows(ol_queue_handle_t follower) {
+static void check_waits_for_events(ol_queue_handle_t waiter) {
   uint32_t *cell = allocate(OL_ALLOC_TYPE_HOST, sizeof *cell);
-  hold(queue);
+  block_queue(queue);
   OK(append(queue, cell, 1));
-  ol_event_handle_t events[] = {new_event(follower), new_event(queue)};
-  OK(olWaitEvents(follower, events, LENGTH(events)));
+  ol_event_handle_t events[] = {new_event(waiter), new_event(queue)};
+  OK(olWaitEvents(waiter, events, LENGTH(events)));
   OK(olDestroyEvent(events[1]));
-  OK(olLaunchHostFunction(follower, append_nine, cell));
-  assert_false(is_empty(follower));
-  let_go();
-  OK(olSyncQueue(follower));
+  OK(olLaunchHostFunction(waiter, append_nine, cell));
+  assert_false(is_empty(waiter));
+  unblock_queue();
+  OK(olSyncQueue(waiter));
   assert_int_equal(*cell, 19);
 }
 
 TEST(a_queue_waits_for_events_of_any_device) {
   ol_queue_handle_t on_cpu;
   OK(olCreateQueue(find_device("cpu:0"), &on_cpu));
-  check_follows(new_queue());
-  check_follows(on_cpu);
+  check_waits_for_events(new_queue());
+  check_waits_for_events(on_cpu);
 }
 
 TEST(a_kernel_waits_for_another_queues_kernel) {
@@ -157,19 +158,19 @@ TEST(work_and_events_outlive_their_queue) {
   ol_device_handle_t owner;
   GET(olGetQueueInfo, queue, OL_QUEUE_INFO_DEVICE, owner);
   assert_ptr_equal(owner, device);
-  hold(queue);
+  block_queue(queue);
   OK(append(queue, cell, 5));
   ol_event_handle_t event = new_event(queue);
   OK(olDestroyQueue(queue));
   GET(olGetEventInfo, event, OL_EVENT_INFO_QUEUE, reported);
   assert_ptr_equal(reported, queue);
   assert_false(is_complete(event));
-  let_go();
+  unblock_queue();
   OK(olSyncEvent(event));
   assert_int_equal(read_cell(cell), 5);
 }
 
-static void dawdle(void *unused) {
+static void sleep_briefly(void *unused) {
   (void)unused;
   usleep(20000);
 }
@@ -179,7 +180,7 @@ TEST(a_variable_lasts_until_another_devices_queue_has_copied_it) {
   uint32_t first_prime = 0;
   OK(olCreateQueue(find_device("cpu:0"), &on_cpu));
   void *primes = address_of(variable(program, "primes"));
-  OK(olLaunchHostFunction(on_cpu, dawdle, NULL));
+  OK(olLaunchHostFunction(on_cpu, sleep_briefly, NULL));
   OK(olMemcpy(on_cpu, &first_prime, host, primes, device, sizeof first_prime));
   OK(olDestroyProgram(program));
   OK(olSyncQueue(on_cpu));
@@ -246,12 +247,12 @@ TEST(an_unaligned_registered_range_serves_as_the_devices_memory) {
 TEST(arguments_and_patterns_are_read_during_the_call) {
   uint32_t *cell = allocate(OL_ALLOC_TYPE_DEVICE, sizeof *cell), pattern = 3;
   struct append_arguments arguments = {cell, 4};
-  hold(queue);
+  block_queue(queue);
   OK(olMemFill(queue, cell, sizeof pattern, &pattern, sizeof *cell));
   OK(olLaunchKernel(queue, device, kernel("append"), &arguments, sizeof arguments, &one_item));
   memset(&pattern, 0, sizeof pattern);
   memset(&arguments, 0, sizeof arguments);
-  let_go();
+  unblock_queue();
   OK(olSyncQueue(queue));
   assert_int_equal(read_cell(cell), 34);
 }

@@ -1,4 +1,4 @@
-/* What the process holds does not grow with use. */
+/* Tests that the memory, files and threads that the process holds do not grow with use. */
 #include "ol/harness.h"
 
 #include <stdio.h>
@@ -74,12 +74,12 @@ COLD_TEST(queues_events_and_programs_leave_nothing_behind) {
   check_flat_in_session(create_and_destroy, 100);
 }
 
-static void fail_in_new_words(int i) {
+static void fail_with_new_text(int i) {
   char name[32];
   snprintf(name, sizeof name, "absent_%d", i);
   FAILS(NOT_FOUND, name,
         olGetSymbol(program, name, OL_SYMBOL_KIND_KERNEL, &(ol_symbol_handle_t){0}));
 }
 
-/* The first few thousand are kept. */
-COLD_TEST(differing_errors_take_bounded_memory) { check_flat_in_session(fail_in_new_words, 5000); }
+/* Only the first few thousand errors are interned. */
+COLD_TEST(differing_errors_take_bounded_memory) { check_flat_in_session(fail_with_new_text, 5000); }

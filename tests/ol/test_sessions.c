@@ -1,4 +1,4 @@
-/* Starting and ending: counting, shutdown, exit and fork. */
+/* Tests how sessions start and end: counting users, shutdown, exit and fork. */
 #include "core/memory/memory.h"
 #include "core/memory/pinning.h"
 #include "ol/harness.h"
@@ -86,11 +86,11 @@ TEST(shutdown_drops_only_its_own_use_of_a_range_that_two_front_ends_pin) {
   }
 }
 
-/* Lets the held queue go only once the shutdown has begun. */
-static void *let_go_during_shutdown(void *unused) {
+/* Unblocks the queue only once the shutdown has begun. */
+static void *unblock_during_shutdown(void *unused) {
   while (!olGetQueueInfoSize(queue, OL_QUEUE_INFO_EMPTY, &(size_t){0}))
     sched_yield();
-  let_go();
+  unblock_queue();
   return unused;
 }
 
@@ -99,7 +99,7 @@ COLD_TEST(shutdown_finishes_the_work_of_every_queue) {
   uint32_t *cell = allocate(OL_ALLOC_TYPE_DEVICE, sizeof *cell), seen = 0;
   atomic_int calls = 0;
   ol_queue_handle_t destroyed = new_queue();
-  hold(destroyed);
+  block_queue(destroyed);
   OK(append(destroyed, cell, 7));
   ol_event_handle_t event = new_event(destroyed);
   OK(olLaunchHostFunction(destroyed, count, &calls));
@@ -107,7 +107,7 @@ COLD_TEST(shutdown_finishes_the_work_of_every_queue) {
   OK(olWaitEvents(queue, &event, 1));
   OK(olMemcpy(queue, &seen, host, cell, device, sizeof seen));
   pthread_t thread;
-  assert_int_equal(pthread_create(&thread, NULL, let_go_during_shutdown, NULL), 0);
+  assert_int_equal(pthread_create(&thread, NULL, unblock_during_shutdown, NULL), 0);
   OK(olShutDown());
   assert_true(seen == 7 && calls == 1);
   pthread_join(thread, NULL);
@@ -146,9 +146,9 @@ COLD_TEST(an_exit_handler_can_release_and_shut_down) {
   new_program();
 }
 
-COLD_TEST(a_process_can_exit_with_work_held_and_no_shutdown) {
+COLD_TEST(a_process_can_exit_with_work_blocked_and_no_shutdown) {
   begin();
-  hold(queue);
+  block_queue(queue);
   OK(append(queue, allocate(OL_ALLOC_TYPE_DEVICE, 4), 1));
   assert_false(is_empty(queue));
 }
@@ -192,7 +192,7 @@ static void find_work_dropped(void) {
 }
 
 TEST(a_child_does_not_wait_for_its_parents_work) {
-  hold(queue);
+  block_queue(queue);
   in_child(find_work_dropped);
-  let_go();
+  unblock_queue();
 }

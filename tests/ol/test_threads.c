@@ -1,4 +1,4 @@
-/* Threads that share, race and fork. */
+/* Tests threads that share objects, race for handles and sessions, and fork. */
 #include "ol/harness.h"
 
 #include <sched.h>
@@ -38,7 +38,7 @@ static ol_event_handle_t contested[200];
 static ol_symbol_handle_t looked_up[THREADS];
 static atomic_uint wins;
 
-static void contest(unsigned thread) {
+static void race_for_handles(unsigned thread) {
   looked_up[thread] = variable(program, "primes");
   for (size_t i = 0; i < LENGTH(contested); i++)
     wins += !olDestroyEvent(contested[i]);
@@ -47,7 +47,7 @@ static void contest(unsigned thread) {
 TEST(racing_threads_agree_on_handles) {
   for (size_t i = 0; i < LENGTH(contested); i++)
     contested[i] = new_event(queue);
-  on_threads(contest);
+  on_threads(race_for_handles);
   assert_int_equal(wins, LENGTH(contested));
   for (int i = 0; i < THREADS; i++)
     assert_ptr_equal(looked_up[i], variable(program, "primes"));

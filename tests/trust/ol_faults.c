@@ -57,7 +57,7 @@ static struct blob compressed_image;
 
 static bool unpack_an_image(void) {
   bool is_valid = false;
-  if (backend != ON_DOUBLE) /* only NVIDIA's containers are compressed */
+  if (backend != ON_CUDA_SIMULATOR) /* only NVIDIA's containers are compressed */
     return true;
   TRY(olIsValidBinary(device, compressed_image.data, compressed_image.size, &is_valid));
   SWEEP_CHECK(is_valid);

@@ -1,13 +1,14 @@
-/* The Offload API suite's kernels, and those that lean on how AMD GPUs are launched. */
+/* The kernels for the HSA tests: those of the Offload API suite, and more that depend on how AMD
+ * GPUs are launched. */
 #include "kernels.h"
 
 #include "../../ol/kernels.c" /* NOLINT(bugprone-suspicious-include) */
 
-/* Each image is built with its own. */
+/* Each image is built with its own name here, so that a test can tell which one was loaded. */
 LK_GLOBAL char built_as[32] = BUILT_AS;
 
 /* The offsets are those of code object versions 5 and 6, which the host never assumes. */
-LK_KERNEL(look_around, struct surroundings *out) {
+LK_KERNEL(read_hidden_arguments, struct launch_state *out) {
   const __attribute__((address_space(4))) char *hidden = __builtin_amdgcn_implicitarg_ptr();
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a type */
 #define HIDDEN(type, offset) (*(const __attribute__((address_space(4))) type *)(hidden + (offset)))
@@ -28,13 +29,13 @@ LK_KERNEL(look_around, struct surroundings *out) {
 }
 
 /* The result depends on the order of the launches, and on each one's own packet. */
-LK_KERNEL(stir, uint32_t *cell, uint32_t term) {
+LK_KERNEL(hash_step, uint32_t *cell, uint32_t term) {
   if (!lk_global_id(LK_X))
     *cell = 31 * *cell + term + __builtin_amdgcn_grid_size_x();
 }
 
-LK_KERNEL(open_parcel, uint32_t *cell, struct parcel parcel) {
-  *cell = 31 * *cell + parcel.words[0] + parcel.words[749];
+LK_KERNEL(take_large_argument, uint32_t *cell, struct large_argument large_argument) {
+  *cell = 31 * *cell + large_argument.words[0] + large_argument.words[749];
 }
 
 LK_KERNEL(use_table, uint32_t *values) {
@@ -58,25 +59,25 @@ LK_KERNEL(recurse, uint32_t *values) {
 }
 
 /* Sets the first flag, and ends once the second is set. */
-LK_KERNEL(linger, uint32_t *flags) {
+LK_KERNEL(spin_until_told, uint32_t *flags) {
   __atomic_store_n(&flags[0], 1, __ATOMIC_RELEASE);
   while (!__atomic_load_n(&flags[1], __ATOMIC_ACQUIRE))
     __builtin_amdgcn_s_sleep(8);
 }
 
-LK_KERNEL(give_up, void) { __builtin_trap(); }
+LK_KERNEL(trap, void) { __builtin_trap(); }
 
 #ifdef WITH_CONSTRUCTORS
 LK_GLOBAL uint32_t history;
-LK_GLOBAL uint32_t *epitaph;
+LK_GLOBAL uint32_t *final_history;
 
 __attribute__((constructor(102))) static void second(void) { history = 10 * history + 2; }
 __attribute__((constructor(101))) static void first(void) { history = 10 * history + 1; }
 __attribute__((destructor(102))) static void third(void) { history = 10 * history + 3; }
-__attribute__((destructor(101))) static void fourth(void) { *epitaph = 10 * history + 4; }
+__attribute__((destructor(101))) static void fourth(void) { *final_history = 10 * history + 4; }
 #endif
 
 #ifdef WITH_UNDEFINED
 extern __attribute__((visibility("default"))) uint32_t nowhere;
-LK_KERNEL(reach_out, void) { nowhere++; }
+LK_KERNEL(use_undefined, void) { nowhere++; }
 #endif

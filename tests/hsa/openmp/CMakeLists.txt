@@ -49,7 +49,8 @@ run(solver solver PRINTS
 program(overlap 22 gfx90a SOURCES overlap.c)
 run(overlap overlap PRINTS "^8\n$")
 program(kernel_failures 22 gfx90a SOURCES kernel_failures.c)
-run(assertion kernel_failures ARGUMENTS assert PRINTS "error: .*thread 5: .*kernel_failures.c:10.*i != 5")
+run(assertion kernel_failures ARGUMENTS assert
+  PRINTS "error: .*thread 5: .*kernel_failures.c:10.*i != 5")
 run(fault kernel_failures ARGUMENTS fault
   PRINTS "error: .*the kernel \"__omp_offloading_.*hsa:0: memory fault on the page at 0x5000")
 
@@ -90,7 +91,7 @@ run(fork.late subject ARGUMENTS fork map
 if(NOT LIGHTER_SANITIZE) # a child can inherit the sanitizer's own locks held
   run(fork.busy subject ARGUMENTS fork_under_load PRINTS "\n0 worked, 40 refused\n$")
 endif()
-# ROCr and the simulator keep a little for each load. The bound is the one for the CUDA double.
+# ROCr and the simulator keep a little for each load. The bound is the same as on CUDA.
 set(flat PRINTS "^files 0, images 0, heap (-[0-9]+|[0-4]?[0-9]?[0-9]?[0-9]?[0-9])\n$")
 run(reopen subject ARGUMENTS reopen_often "${here}/hsa_part" ${flat})
 add_executable(hsa_plain_host "${subjects}/main.c" "${subjects}/hosting.c")

@@ -1,4 +1,5 @@
-/* in_place copies|in-place: a program that requires nothing means the same either way. */
+/* in_place copies|in-place: tests that maps behave the same whether they copy or use host memory.
+ */
 #include "mapping/mapping.h"
 
 #include "doubles/kfd/control.h"
@@ -84,7 +85,8 @@ TEST(private_data_stays_private) {
   assert_int_equal(values[0], 1);
 }
 
-/* It cannot be attached in place without changing the host's, and that gets a warning. */
+/* The pointer cannot be attached in place without changing the host's value, so Lighter only warns.
+ */
 TEST(the_hosts_pointer_to_a_declared_variable_keeps_its_value) {
   struct record record = {0, declared};
 #pragma omp target enter data map(to : record, record.values[0 : 2])

@@ -1,4 +1,4 @@
-/* endings assert|fault: a kernel that fails ends the program, which says why. */
+/* kernel_failures assert|fault: a kernel that fails must end the program with the reason. */
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>

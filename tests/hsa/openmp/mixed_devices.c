@@ -1,4 +1,5 @@
-/* tour DEVICE...: takes an array through those devices, and says which code each of them ran. */
+/* mixed_devices DEVICE...: passes an array from device to device, and prints which code each ran.
+ */
 #include <dlfcn.h>
 #include <omp.h>
 #include <stdio.h>
@@ -26,7 +27,8 @@ static struct name own_code(void) {
 }
 #pragma omp end declare target
 
-/* The GPUs that have a context or a queue; a driver that was never loaded has a dash. */
+/* Prints 1 for each GPU that has a context or a queue, and a dash for a driver that was never
+ * loaded. */
 static void print_started(void) {
   cuda_double cuda;
   kfd_double kfd;

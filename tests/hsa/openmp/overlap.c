@@ -1,4 +1,4 @@
-/* Two kernels run at once, and a thread of each waits long for the other's critical region. */
+/* Runs two kernels at once, in which a thread waits for a long time to enter a critical region. */
 #include <omp.h>
 #include <stdio.h>
 
@@ -16,7 +16,7 @@ static double take_turns(int steps) {
 }
 
 int main(void) {
-  double total = take_turns(0); /* so that neither thread is held up by the start */
+  double total = take_turns(0); /* so that start-up delays neither thread */
 #pragma omp parallel num_threads(2) reduction(+ : total)
   {
 #pragma omp barrier

@@ -1,4 +1,4 @@
-/* What an OpenMP program has from the host on an AMD GPU, whichever compiler built it. */
+/* Tests what the host provides to OpenMP code on an AMD GPU: a heap, locked memory and interop. */
 #include "mapping/mapping.h"
 
 void *llvm_omp_target_lock_mem(void *address, size_t size, int device);

@@ -1,4 +1,4 @@
-/* An ordinary program: a parallel loop, a reduction and a printf, on an AMD GPU. */
+/* Runs an ordinary program, with a parallel loop, a reduction and a printf, on an AMD GPU. */
 #include <stdio.h>
 
 #ifdef __AMDGPU__

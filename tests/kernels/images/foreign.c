@@ -1,4 +1,5 @@
-/* Kernels as another compiler would write them, from the ABI alone, and bad descriptors. */
+/* Defines CPU kernels from the ABI alone, as another compiler would, and some invalid descriptors.
+ */
 #include <lighter/kernel/cpu_abi.h>
 #include <stddef.h>
 #include <string.h>

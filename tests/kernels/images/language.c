@@ -1,4 +1,4 @@
-/* A kernel for each feature of the language. */
+/* Defines a kernel for each feature of kernel.h, for test_language.c. */
 #include <lighter/kernel.h>
 #include <stdbool.h>
 
@@ -120,7 +120,8 @@ __attribute__((noinline)) static uint32_t from_neighbour(uint32_t *cells, uint32
   return next;
 }
 
-/* Passes values round the group, by turns through static memory and the end of dynamic memory. */
+/* Rotates values within the group, alternately through static memory and the end of dynamic memory.
+ */
 LK_KERNEL(rotate, uint32_t *out, uint32_t turns, uint32_t words) {
   uint32_t *dynamic = (uint32_t *)lk_dynamic_group_memory() + (words - items_in_group());
   size_t slot = number_of_group() * items_in_group() + place_in_group();

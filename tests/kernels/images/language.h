@@ -1,4 +1,4 @@
-/* What the kernels of language.c share with the tests. */
+/* The types and constants that the kernels of language.c share with the tests. */
 #pragma once
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-/* Kernels for the CPU device alone, which show how it runs them. */
+/* Defines kernels that show how the CPU device runs them, for test_runtime.c. */
 #include <lighter/kernel.h>
 #include <pthread.h>
 #include <sched.h>
@@ -19,7 +19,7 @@ LK_KERNEL(meet, uint32_t *arrivals, uint32_t first) {
     sched_yield();
 }
 
-/* Each group turns its ids round in a large array. */
+/* Each group reverses its ids through a large array. */
 LK_KERNEL(reverse, uint32_t *out) {
   LK_GROUP_MEMORY uint32_t cells[1024][8];
   size_t self = lk_local_id(LK_X);
@@ -34,7 +34,7 @@ __attribute__((noinline)) static size_t descend(size_t kibibytes) {
   return (kibibytes > 1 ? descend(kibibytes - 1) : 0) + (size_t)frame[0];
 }
 
-/* The last item uses about that much of its stack. */
+/* The last item uses about `kibibytes` of its stack. */
 LK_KERNEL(use_stack, size_t *out, size_t kibibytes) {
   lk_barrier();
   if (lk_local_id(LK_X) == lk_group_size(LK_X) - 1)

@@ -1,4 +1,5 @@
-/* Code that uses thread-local storage, for clang to build with AVX-512. */
+/* Defines code that uses thread-local storage, for test_thread_locals.c. clang builds it with
+ * AVX-512. */
 #include "thread_locals.h"
 
 #include <lighter/kernel.h>
