@@ -1,10 +1,11 @@
-lighter_layer(cli redirect.c ^selftest/)
+# Builds the `lighter` tool, and the audit library that `lighter run` gives the dynamic loader.
+lighter_layer(cli ^run/redirect ^selftest/)
 add_executable(lighter_tool)
 target_link_libraries(lighter_tool PRIVATE lighter_cli lighter_json lighter lighter_contents)
 set_target_properties(lighter_tool PROPERTIES OUTPUT_NAME lighter
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin" INSTALL_RPATH "$ORIGIN/../lib/lighter")
 
-# It has no C library, so the compiler must not add calls to one.
+# The audit library links no C library, so the compiler must not add calls to one.
 add_library(lighter_redirect MODULE run/redirect.c)
 target_compile_options(lighter_redirect PRIVATE -ffreestanding -fno-stack-protector)
 lighter_uninstrumented(lighter_redirect)

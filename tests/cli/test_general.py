@@ -1,4 +1,4 @@
-"""What all of the tool's commands have in common."""
+"""Tests what all of the tool's commands share: help, option parsing, errors and colour."""
 
 import os
 import pty

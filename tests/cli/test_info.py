@@ -1,4 +1,4 @@
-"""lighter info"""
+"""Tests `lighter info`: the devices that it lists, and its reasons and remedies for the others."""
 
 import json
 
@@ -59,7 +59,7 @@ class Info(Case):
                          [("hsa:0", "gfx90a"), ("hsa:1", "gfx1100"), ("cpu:0", HOST)])
         self.assertEqual(set(Path("log").read_text().splitlines()), {"opened devices=2"})
 
-    def test_an_empty_amd_platform_has_them_too(self):
+    def test_an_empty_amd_platform_has_a_reason_and_a_remedy(self):
         for reason, remedy, variables in [
             ("no /dev/kfd", "--device /dev/kfd", amd_double("gfx90a", KFD_DOUBLE_OPEN="ENOENT")),
             ("Permission denied", "usermod", amd_double("gfx90a", KFD_DOUBLE_OPEN="EACCES")),

@@ -1,4 +1,4 @@
-"""lighter inspect"""
+"""Tests `lighter inspect` on programs, libraries, bare images and damaged files."""
 
 import json
 import random
@@ -26,12 +26,12 @@ def names(symbols):
 
 
 def chosen(report):
-    """For each device, the targets of the images that it would run."""
+    """Returns, for each device, the targets of the images that it would run."""
     return {device["device"]: [report["images"][i]["target"] for i in device["images"]]
             for device in report["devices"]}
 
 
-def for_three():
+def three_target_program():
     return stock("19", "sm_80,sm_90,cpu", REGIONS)
 
 
@@ -71,7 +71,7 @@ class Programs(Case):
             self.assertEqual((names(image["kernels"]), image["globals"]), (["saxpy"], []))
 
     def test_stripped_programs(self):
-        run("strip", for_three(), "-o", "stripped")
+        run("strip", three_target_program(), "-o", "stripped")
         self.holds_regions("stripped", "executable", "sm_80", "sm_90", HOST)
         content = bytearray(Path("stripped").read_bytes())
         content[40:48], content[60:64] = bytes(8), bytes(4)  # the section table
@@ -99,22 +99,22 @@ class Programs(Case):
 
     def test_each_device_gets_its_image_or_a_reason(self):
         machine = double("sm_86,sm_90,sm_75", CUDA_DOUBLE_LOG="log")
-        report = inspect(for_three(), **machine)
+        report = inspect(three_target_program(), **machine)
         self.assertEqual(chosen(report),
                          {"cuda:0": ["sm_80"], "cuda:1": ["sm_90"], "cuda:2": [], "cpu:0": [HOST]})
         self.assertIn("runs only on sm_8x", report["devices"][2]["reason"])
         self.assertEqual([g["size"] for g in report["images"][0]["globals"]], [4, 80])
-        text = lighter("inspect", for_three(), **machine).stdout
+        text = lighter("inspect", three_target_program(), **machine).stdout
         self.assertRegex(text, rf"\nsum_l2 +{LINES[0]} +0-2\n")
         self.assertRegex(text, r"\ncuda:2 +sm_75 +nothing \(.*runs only on sm_8x")
         self.assertNotRegex(Path("log").read_text(), "context|image")
 
     def test_a_platform_that_the_file_needs_is_explained(self):
-        [platform] = inspect(for_three(), **double(""))["empty_platforms"]
+        [platform] = inspect(three_target_program(), **double(""))["empty_platforms"]
         self.assertIn("NO_DEVICE", platform["reason"])
         self.assertEqual(inspect(stock("22", "cpu", REGIONS), **double(""))["empty_platforms"], [])
 
-    def test_requirements_count(self):
+    def test_an_unmet_requirement_rules_a_device_out(self):
         need("clang-22", "ptxas")
         lighter("cc", "--offload-arch=sm_90", "-DSHARED_MEMORY", REGIONS, "-o", "new")
         for program in (stock("19", "sm_90", REGIONS, "-DSHARED_MEMORY"), "new"):
@@ -145,7 +145,7 @@ class Programs(Case):
                          ["ptx", "ptx"])
 
     def test_a_damaged_image_hides_no_other(self):
-        content = bytearray(for_three().read_bytes())
+        content = bytearray(three_target_program().read_bytes())
         cubin = re.search(rb"\x7fELF.{14}\xbe\x00", content, re.S).start()
         struct.pack_into("<Q", content, cubin + 40, 1 << 40)
         Path("damaged").write_bytes(content)
@@ -159,7 +159,7 @@ class Programs(Case):
         dice = random.Random(1)
         shutil.copy(stock("22", "cpu", REGIONS, "-c"), "member.o")
         run("ar", "rcs", "all.a", "member.o")
-        samples = ["all.a", "member.o", for_three(), *(IMAGES / name for name in (
+        samples = ["all.a", "member.o", three_target_program(), *(IMAGES / name for name in (
             "sm_90.cubin", "debug.ptx", "zstd.fatbin", "gfx90a.co", "gfx90a.bc"))]
         for sample in samples:
             need(Path(sample))
@@ -224,7 +224,7 @@ class BareImages(Case):
 
 
 class Files(Case):
-    def test_any_name_will_do(self):
+    def test_unusual_file_names(self):
         image = BUILD / "tests/contract.cpu.so"
         for name in ['a "b" \\ c', "tab\tand\nline", "caf\u00e9", "-dash", "\033[31m"]:
             shutil.copy(image, name)

@@ -1,4 +1,4 @@
-"""lighter run"""
+"""Tests `lighter run`: its redirection of libraries, the process that it becomes, its options."""
 
 import signal
 
@@ -17,8 +17,8 @@ def run_path(kind, folder):
     return f"-Wl,--{'disable' if kind == 'rpath' else 'enable'}-new-dtags,-rpath,{folder}"
 
 
-def tied(version="22", kind="rpath", source=REGIONS):
-    """A program with a run path to LLVM's own runtime."""
+def with_run_path(version="22", kind="rpath", source=REGIONS):
+    """Builds a program with a run path to LLVM's own runtime."""
     folder = LLVM_22 if version == "22" else os.environ["TEST_LLVM_19"]
     return stock(version, "cpu", source, run_path(kind, folder))
 
@@ -28,36 +28,36 @@ def environment(*options, **variables):
     return dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
 
 
-class Switching(Case):
+class Redirection(Case):
     def ran_on(self, result, folder, version="22"):
-        """The process had one libomp, one libc, and of the offload runtimes only the one needed."""
+        """Checks that the process had one libomp, one libc, and only the offload runtime needed."""
         files = set(re.findall(r" (/.*/lib(?:omp|c\.so|LLVM).*)$", result.stdout, re.M))
         self.assertIn(f"{folder}/libomptarget.so.{version}.1", files)
         self.assertCountEqual([Path(file).name.split(".")[0] for file in files],
                               ["libomp", "libc", "libomptarget"])
 
     def test_the_library_path_alone_does_not_switch_an_old_run_path(self):
-        self.assertIn(f"{LLVM_22}/libomptarget", run(tied(), LD_LIBRARY_PATH=OURS).stdout)
+        self.assertIn(f"{LLVM_22}/libomptarget", run(with_run_path(), LD_LIBRARY_PATH=OURS).stdout)
 
     def test_either_kind_of_run_path(self):
         for version in ("19", "22"):
             for kind in ("rpath", "runpath"):
                 with self.subTest(version=version, kind=kind):
-                    result = lighter("run", "--", tied(version, kind))
+                    result = lighter("run", "--", with_run_path(version, kind))
                     self.ran_on(result, OURS, version)
                     self.assertEqual("lighter-redirect" in result.stdout, kind == "rpath")
 
     def test_interop_routines_are_found(self):
-        lighter("run", tied(source=SAMPLES / "interop.c"))
+        lighter("run", with_run_path(source=SAMPLES / "interop.c"))
 
     def test_scripts_and_their_children(self):
         Path("job").write_text(f'#!/bin/sh\nexport LD_LIBRARY_PATH={LLVM_22}\nenv "$1"\ntrue\n')
         Path("job").chmod(0o755)
         for kind in ("rpath", "runpath"):
-            self.ran_on(lighter("run", "./job", tied(kind=kind)), OURS)
+            self.ran_on(lighter("run", "./job", with_run_path(kind=kind)), OURS)
 
     def test_a_program_found_through_path(self):
-        self.ran_on(lighter("run", tied().name, PATH=f"/nowhere:{tied().parent}"), OURS)
+        self.ran_on(lighter("run", with_run_path().name, PATH=f"/nowhere:{with_run_path().parent}"), OURS)
 
     def test_a_process_that_does_not_offload_gets_no_runtime(self):
         self.assertNotRegex(lighter("run", "cat", "/proc/self/maps").stdout,
@@ -103,20 +103,20 @@ class Switching(Case):
         spaced = Path.cwd() / "my tools, v2"
         os.symlink(copy_to(spaced), "link")
         for kind in ("rpath", "runpath"):
-            self.ran_on(run("./link", "run", tied(kind=kind)), spaced / "lib/lighter")
-        self.ran_on(lighter("run", "./link", "run", tied()), spaced / "lib/lighter")
-        self.assertIn("':' or ';'", run(copy_to(Path("a;b")), "run", tied(), status=1).stderr)
-        self.assertIn("too long", run(copy_to(Path("x" * 250)), "run", tied(), status=1).stderr)
+            self.ran_on(run("./link", "run", with_run_path(kind=kind)), spaced / "lib/lighter")
+        self.ran_on(lighter("run", "./link", "run", with_run_path()), spaced / "lib/lighter")
+        self.assertIn("':' or ';'", run(copy_to(Path("a;b")), "run", with_run_path(), status=1).stderr)
+        self.assertIn("too long", run(copy_to(Path("x" * 250)), "run", with_run_path(), status=1).stderr)
 
     def test_a_runtime_that_lighter_lacks_is_refused(self):
-        Path("old").write_bytes(tied().read_bytes().replace(b"get.so.22.1", b"get.so.18.1"))
+        Path("old").write_bytes(with_run_path().read_bytes().replace(b"get.so.22.1", b"get.so.18.1"))
         Path("old").chmod(0o755)
         self.refused("run", "./old", saying="needs libomptarget.so.18.1", status=126)
 
     def test_files_are_written_where_the_tool_started(self):
         os.makedirs("100%pure/inner")
         lighter("run", "--trace", "trace.json", "--profile=profile.txt", "--check", "env", "-C",
-                "inner", tied(), cwd="100%pure")
+                "inner", with_run_path(), cwd="100%pure")
         self.assertEqual(len(traced_kernels("100%pure/trace.json")), 2)
         self.assertIn("sum_l2", Path("100%pure/profile.txt").read_text())
 
@@ -134,7 +134,7 @@ class Switching(Case):
             run(compiler, "-fopenmp", "-xc", "-", "-o", "host", input=source)
             self.assertIn("there is no report", lighter("run", "--check", "./host").stderr)
             self.assertEqual(lighter("run", "./host").stderr, "")
-        self.assertNotIn("no report", lighter("run", "--check", tied()).stderr)
+        self.assertNotIn("no report", lighter("run", "--check", with_run_path()).stderr)
         self.assertEqual(lighter("run", "--check", "true").stderr, "")
 
     def test_devices_are_chosen(self):

@@ -1,4 +1,4 @@
-"""`lighter selftest`, on small kits whose tests are shell commands. tests/kit tries the real one."""
+"""Tests `lighter selftest` on small kits whose tests are shell commands. See also tests/kit."""
 
 import signal
 import time
@@ -37,7 +37,7 @@ def has_ended(pid_file):
 
 class Kit(Case):
     def kit(self, *entries):
-        """Gives its tool."""
+        """Makes a kit with these plan entries, and returns the path of its `lighter`."""
         self.top = new_folder() / "a kit"
         for part in ("bin", "lib/lighter", "libexec/lighter"):
             (self.top / part).mkdir(parents=True)
@@ -109,7 +109,7 @@ class Outcomes(Kit):
         self.assertEqual(self.saved["tests"][0]["output"], '"\\\033\ufffd\n')
         self.assertNotIn("\033", self.result.stdout)
 
-    def test_nothing_but_skips_is_no_pass(self):
+    def test_a_run_with_only_skips_fails(self):
         self.selftest([test("a", cmocka("x", "skipped: why"), "may-skip why")], status=1)
 
     def test_a_failed_probe_gives_its_last_line_and_cancels_the_device(self):
@@ -123,7 +123,7 @@ class Outcomes(Kit):
         self.assertIn("matches no test", self.result.stderr)
 
 
-class Endings(Kit):
+class Termination(Kit):
     def test_the_time_limit_ends_everything(self):
         rows = self.selftest([test("a", HANG), test("b", "true")], "--time-limit", "8", status=1)
         late = "the self-test ran out of time"
@@ -161,17 +161,17 @@ class Devices(Kit):
         self.assertRegex(self.result.stdout, ": absent\n  reason: .*\n  remedy: ")
         return [row["device"] for row in self.saved["absent"]]
 
-    def test_one_that_was_asked_for_must_be_there(self):
+    def test_a_requested_device_must_be_there(self):
         self.assertEqual(self.absent("cuda,cpu", ""), ["cuda"])
         self.assertEqual(self.saved["tests"][0]["outcome"], "passed")
         self.assertEqual(self.absent("cuda:0,2,2,cpu:1,cpu:0", "sm_90"), ["cuda:2", "cpu:1"])
         self.assertEqual(self.absent("!cpu,!hsa,!cuda", ""), ["devices"])
 
-    def test_a_broken_one_fails_unless_it_is_left_out(self):
+    def test_a_broken_device_fails_unless_it_is_left_out(self):
         self.assertEqual(self.absent(None, "sm_90,broken"), ["cuda:1"])
         self.selftest([test("a", "true")], "--devices", "!cuda:1,!hsa", **double("sm_90,broken"))
 
-    def test_a_loaded_kernel_driver_asks_for_its_platform(self):
+    def test_a_loaded_kernel_driver_makes_its_platform_required(self):
         self.selftest([test("a", "true")], status=1, **amd_double(""))
         self.assertEqual([row["device"] for row in self.saved["absent"]], ["hsa"])
 
@@ -179,7 +179,7 @@ class Devices(Kit):
         self.assertEqual(self.absent("cuda", "nonsense"), ["devices"])
         self.assertIn("it died of signal 6", self.saved["absent"][0]["reason"])
 
-    def test_each_is_shown_to_its_tests_as_the_first(self):
+    def test_each_gpu_is_device_0_to_its_tests(self):
         note = 'echo "$CUDA_VISIBLE_DEVICES {processor} $LIGHTER_DEVICES" >>'
         self.selftest([test("a", f"{note}alone", role="alone", on="cuda"), test("b", f"{note}each", on="cuda")],
                       "--devices=cuda", **double("sm_80,sm_90,sm_86,sm_90", CUDA_VISIBLE_DEVICES="3,0,1"))
@@ -187,14 +187,14 @@ class Devices(Kit):
                               ["3 sm_90 cuda", "0 sm_80 cuda", "1 sm_90 cuda"])
         self.assertEqual(Path("alone").read_text(), "3,1 sm_90 cuda\n0 sm_80 cuda\n1,3 sm_90 cuda\n")
 
-    def test_they_are_tested_at_once_but_for_what_must_run_alone(self):
+    def test_devices_are_tested_in_parallel_unless_a_test_runs_alone(self):
         meet = "touch {uid}; until [ -e CPU-0 ] && [ -e CPU-1 ]; do sleep 0.1; done; echo met >>log"
         alone = "echo in >>log; sleep 0.2; echo out >>log"
         self.selftest([test("a", alone, role="alone"), test("b", meet)], LIGHTER_CPU_DEVICES=2)
         self.assertEqual(Path("log").read_text().split(), "met met in out in out".split())
 
 
-class Surroundings(Kit):
+class Environment(Kit):
     def test_the_library_path_is_kept_and_settings_are_not(self):
         note = 'echo "$LD_LIBRARY_PATH|$OMP_NUM_TEAMS$LIGHTER_POOL_LIMIT|$OMP_TARGET_OFFLOAD|$OWN|$SET" >seen'
         for spare, ending in (("libm.so.6", ""), ("libnowhere.so.1", ":{kit}/lib/spare")):
@@ -249,7 +249,7 @@ class Surroundings(Kit):
             self.assertRegex(run(tool, "selftest", status=1).stderr, f"the kit is damaged.*{cause}")
 
 
-class Figures(Kit):
+class Benchmarks(Kit):
     ENTRIES = [test("floor", "echo launch 4 us; echo copy 50 GB/s", role="baseline"),
                test("ours", "echo region 5 us; echo copy 25 GB/s; echo own 2e-5 ms; echo a b c", role="bench"),
                "target cpu region launch 1.5", "target cpu copy copy 1.25"]
@@ -258,7 +258,7 @@ class Figures(Kit):
         return [tuple(row[key] for key in ("measure", "lighter", "baseline", "ratio", "target"))
                 for row in self.saved["figures"]]
 
-    def test_each_stands_beside_its_baseline_and_target(self):
+    def test_each_measurement_is_compared_with_its_baseline_and_target(self):
         self.selftest(self.ENTRIES, "--bench")
         self.assertEqual(self.figures(), [("region", 5, 4, 1.25, 1.5), ("copy", 25, 50, 2, 1.25),
                                           ("own", 2e-5, None, None, None)])

@@ -1,5 +1,8 @@
 #!/usr/bin/env bash
-# commands.sh BUILD CASE: uses `lighter cc` and its relatives as people do.
+# Tests `lighter cc`, `lighter c++` and `lighter fortran` by building and running programs as a user
+# would. GPUs are simulated.
+#
+#   commands.sh BUILD CASE      runs the function case_CASE in a new folder that holds the samples
 set -euo pipefail
 build=$1
 samples=$(dirname "$(readlink -f "$0")")/samples
@@ -13,29 +16,30 @@ all=(--offload-arch="sm_90,gfx90a,cpu" -Xcuda-ptxas -lineinfo)
 
 fail() { echo "line ${BASH_LINENO[-3]}: $*" >&2 && exit 1; }
 
-# ends STATUS TEXT COMMAND...: the command ends so, and prints TEXT. What it printed is in `said`.
+# ends STATUS TEXT COMMAND...: checks that the command exits with STATUS and prints TEXT, and leaves
+# its output in `said`. `says` is the same for status 0, and `silent` also requires no output.
 ends() {
   local status=0
   said=$("${@:3}" 2>&1) || status=$?
   [[ $status = "$1" && $said == *"$2"* ]] || fail "${*:3}: status $status, and no '$2' in: $said"
 }
 says() { ends 0 "$@"; }
-# The linker warns of functions in the runtime that a build with a sanitizer brings along.
+# In a build with a sanitizer, the linker warns about functions in that sanitizer's library.
 without_sanitizer() { sed '/lib[at]san.so.*: warning: the use of/d' <<<"$said"; }
 silent() { says '' "$@" && { [ -z "$(without_sanitizer)" ] || fail "$*: $said"; }; }
 did_not_say() { [[ $said != *"$1"* ]] || fail "'$1' is in: $said"; }
 
-# on GPUS COMMAND...: runs it on a machine that has those NVIDIA GPUs.
-on() { LIGHTER_DEVICES=cuda,cpu LD_LIBRARY_PATH=$CUDA_DOUBLE_DIR CUDA_DOUBLE_DEVICES=$1 "${@:2}"; }
+# on_nvidia GPUS COMMAND... and on_amd GPUS COMMAND... run the command with those simulated GPUs.
+on_nvidia() { LIGHTER_DEVICES=cuda,cpu LD_LIBRARY_PATH=$CUDA_DOUBLE_DIR CUDA_DOUBLE_DEVICES=$1 "${@:2}"; }
 on_amd() {
   LIGHTER_DEVICES=hsa,cpu LD_PRELOAD=libkfd_double.so LD_LIBRARY_PATH=$KFD_DOUBLE_DIR:$KFD_DOUBLE_DIR/rocr \
     KFD_DOUBLE_DEVICES=$1 "${@:2}"
 }
 
-# everywhere PROGRAM: it is right on each device of `all`.
+# everywhere PROGRAM: checks the program's answer on a device for each target in `all`.
 everywhere() {
   says 'right on cpu' "$1"
-  says 'right on nvidia' on sm_90 "$1"
+  says 'right on nvidia' on_nvidia sm_90 "$1"
   says 'right on amd' on_amd gfx90a "$1"
 }
 
@@ -49,7 +53,7 @@ case_options() {
   says '-fopenmp-targets=nvptx64-nvidia-cuda ' lighter cc --show --offload-arch=sm_90,cpu --no-offload-arch=cpu main.c
   says '--offload-arch=sm_90,sm_80 ' lighter cc --show $'--offload-arch= SM_90 Sm_80;CPU,\r' main.c
   says -linux-gnu lighter cc --show main.c && did_not_say nvptx
-  CUDA_DOUBLE_LOG=log says '--offload-arch=sm_80,sm_90 ' on sm_80,sm_90,sm_80 lighter cc --show main.c
+  CUDA_DOUBLE_LOG=log says '--offload-arch=sm_80,sm_90 ' on_nvidia sm_80,sm_90,sm_80 lighter cc --show main.c
   says 'init devices=3' cat log && did_not_say context
   says '--offload-arch=gfx90a ' on_amd gfx90a:sramecc lighter cc --show main.c
   says ' -Xlinker --help' lighter cc --show main.c -Xlinker --help
@@ -99,7 +103,7 @@ case_missing_tools() {
     touch "llvm/${lack%:*}"
   done
 
-  # A copy in another place, which knows of no ROCm.
+  # This copy of Lighter is in another folder, and cannot find ROCm.
   mkdir -p moved/bin moved/lib && cp "$build/bin/lighter" moved/bin && cp -a "$build/lib/lighter" moved/lib
   sed -i '/amdgcn\/bitcode/d' moved/lib/lighter/link.cfg
   unset ROCM_PATH
@@ -125,7 +129,7 @@ case_makefile_targets() {
     says "$ours" "${show[@]}" "${words[@]}"
   done
   says ' -march=sm_80' "${show[@]}" -fno-openmp --target=nvptx64 -march=sm_80
-  says "$ours" on sm_90 "${show[@]}" -fopenmp-targets=nvptx64
+  says "$ours" on_nvidia sm_90 "${show[@]}" -fopenmp-targets=nvptx64
   says "$nvidia -DONE" "${show[@]}" -fopenmp-targets=nvptx64 -Xopenmp-target -DONE --offload-arch=sm_90,cpu
   did_not_say 'linux-gnu -DONE'
   ends 2 'names no GPU' "${show[@]}" -fopenmp-targets=amdgcn-amd-amdhsa
@@ -157,20 +161,20 @@ case_mixed_targets() {
   ends 1 "other.o $lacks, which library.o has" lighter cc main.o sub/other.o library.o -lm
   LIGHTER_OFFLOAD_ARCH=gfx90a ends 1 'not for gfx90a, which LIGHTER_OFFLOAD_ARCH names' lighter cc library.o
 
-  # A member counts only if the link takes it.
+  # An archive's member counts only if the link takes it.
   silent ar rcs libboth.a library.o sub/other.o
   silent ar rcsT sub/libthin.a sub/other.o
   silent "${both[@]}" main.c -L. -lboth -lm -o main
-  says 'right on nvidia' on sm_90 ./main
+  says 'right on nvidia' on_nvidia sm_90 ./main
   ends 1 "libboth.a(other.o) $lacks" "${both[@]}" main.c -L . -lboth -lm -u other -o main
   silent find . -name main
   LIBRARY_PATH=sub ends 1 "sub/other.o $lacks" "${both[@]}" main.c library.o -Wl,-lthin -lm -u other
 
-  says '--offload-arch=sm_90 ' on sm_90 lighter cc --show library.c main.o
+  says '--offload-arch=sm_90 ' on_nvidia sm_90 lighter cc --show library.c main.o
 
   # With no targets named, the library's are taken.
   silent lighter cc -Xcuda-ptxas -lineinfo main.o libboth.a -lm -o main
-  says 'right on nvidia' on sm_90 ./main
+  says 'right on nvidia' on_nvidia sm_90 ./main
   says 'right on cpu' ./main
 
   silent lighter cc --offload-arch=gfx90a:xnack- -c library.c
@@ -205,7 +209,7 @@ case_long_commands() {
     printf '%s\r\n' library.o -lm "-o 'a \"quoted\" \\\\ name'"
   } >long
   silent lighter cc @long
-  says 'right on nvidia' on sm_90 './a "quoted" \ name'
+  says 'right on nvidia' on_nvidia sm_90 './a "quoted" \ name'
   iconv -f UTF-8 -t UTF-16 <<<'--offload-arch=gfx90a tést.c' >wide
   says tést.c lighter cc --show @wide
   printf '\xff\xfex' >wide
@@ -235,13 +239,13 @@ case_ccache() {
   sed -i 's/return NVIDIA/return AMD/' place.h
   silent "${cc[@]}"
   silent lighter cc -Xcuda-ptxas -lineinfo main.c library.o -lm -o main
-  says 'right on amd' on sm_90 ./main
+  says 'right on amd' on_nvidia sm_90 ./main
 }
 
 case_one_binary() {
   silent lighter cc "${all[@]}" -O3 -Wall -Werror main.c library.c -lm -o main
   everywhere ./main
-  says 'right on cpu' on sm_80 ./main
+  says 'right on cpu' on_nvidia sm_80 ./main
 }
 
 case_libraries() {
@@ -250,20 +254,20 @@ case_libraries() {
   says place.h cat library.d
   silent ar rcs libstatic.a library.o
   silent lighter cc -Werror -Xcuda-ptxas -lineinfo main.o -L. -lstatic -lm -o static
-  says 'right on nvidia' on sm_90 ./static
+  says 'right on nvidia' on_nvidia sm_90 ./static
   says 'right on cpu' ./static
 
-  # The library's device code is all that there is.
+  # Here only the library has device code.
   silent "$CLANG" -c main.c -o foreign.o
   silent lighter cc -Xcuda-ptxas -lineinfo foreign.o libstatic.a -lm -o static
-  says 'right on nvidia' on sm_90 ./static
+  says 'right on nvidia' on_nvidia sm_90 ./static
   says 'right on cpu' ./static
 
   # The link need not repeat the targets, and the program need not be built by Lighter.
   unset LIGHTER_OFFLOAD_ARCH
   silent lighter cc -Werror -Xcuda-ptxas -lineinfo -shared library.o -lm -o libshared.so
   silent "$CLANG" -fopenmp main.c "$work/libshared.so" -o shared
-  says 'right on nvidia' on sm_90 ./shared
+  says 'right on nvidia' on_nvidia sm_90 ./shared
 }
 
 # Makefiles seldom repeat their compiler's options at the link.
@@ -273,20 +277,20 @@ case_debugging() {
   silent "${nvidia[@]}" -g1 -c library.c
   silent lighter cc main.o library.o -lm -o main
   silent "${nvidia[@]}" -O2 main.o library.o -lm -o main
-  says 'right on nvidia' on sm_90 ./main
+  says 'right on nvidia' on_nvidia sm_90 ./main
 }
 
 case_large_teams() {
   for level in -O0 -O1; do
     silent lighter cc --offload-arch=sm_90 -Xcuda-ptxas -lineinfo $level large_team.c -o large
-    says '2096128 from teams of 1024' on sm_90 ./large
+    says '2096128 from teams of 1024' on_nvidia sm_90 ./large
   done
   silent lighter cc --offload-arch=sm_90 -Xcuda-ptxas --device-function-maxrregcount=48 large_team.c -o large
 }
 
 case_newest_gpu() {
   says '' lighter cc --offload-arch=sm_80,sm_110 -Xcuda-ptxas -lineinfo -O2 main.c library.c -lm -o main
-  says 'right on nvidia' on sm_110 ./main
+  says 'right on nvidia' on_nvidia sm_110 ./main
   silent lighter cc --kernels --offload-arch=sm_110 "$project/examples/saxpy/kernel.c" -o k.image
 }
 
@@ -295,7 +299,7 @@ case_host_options() {
   silent lighter cc "${all[@]}" -O1 -Werror @hardening --coverage -c main.c library.c
   says 'IBT, SHSTK' readelf -n main.o
   silent lighter cc "${all[@]}" --coverage main.o library.o -lm -o main
-  says 'right on nvidia' on sm_90 ./main
+  says 'right on nvidia' on_nvidia sm_90 ./main
   says 'right on cpu' ./main && did_not_say profiling
   silent test -s main.gcda
   silent lighter cc -fno-openmp -Werror -fcf-protection -c main.c -o host.o
@@ -303,7 +307,7 @@ case_host_options() {
   silent lighter cc --kernels --offload-arch=gfx90a,cpu -fcf-protection "$project/examples/saxpy/kernel.c" -o k.image
 }
 
-# What Debian, Ubuntu, Fedora, conda and Spack add between them.
+# Builds with all the options that Debian, Ubuntu, Fedora, conda and Spack add.
 case_distributions() {
   local flags=(-O2 -g -pipe -m64 -march=nocona -mtune=haswell -fstack-protector-strong -fno-plt
     -fstack-clash-protection -fcf-protection -fzero-call-used-regs=used-gpr -fexceptions -fPIE -pie
@@ -319,7 +323,7 @@ case_distributions() {
   silent lighter c++ "${all[@]}" "${flags[@]}" -static-libstdc++ -Wl,--exclude-libs,ALL -s \
     hardened.cpp -o c++
   everywhere ./c++
-  ends 1 "__n < this->size()' failed" on sm_90 ./c++ beyond
+  ends 1 "__n < this->size()' failed" on_nvidia sm_90 ./c++ beyond
 
   silent "$CLANG" --config="$build/lib/lighter/clang.cfg" -fopenmp --offload-arch=gfx90a -O2 hardened.c \
     -D_FORTIFY_SOURCE=2 -fstack-protector-all -finstrument-functions -fuse-ld=lld -Wl,--gc-sections -o c
@@ -357,7 +361,7 @@ case_maths() {
   silent lighter c++ "${all[@]}" -O2 -Wall -Werror maths.cpp -o c++
   for program in ./c ./c++; do
     says 'right on cpu' $program
-    says 'right on nvidia' on sm_90 $program
+    says 'right on nvidia' on_nvidia sm_90 $program
     says 'right on amd' on_amd gfx90a $program
   done
 }
@@ -379,7 +383,7 @@ case_cmake_remembers() {
   export CC=lighter-cc CXX=lighter-c++ LDFLAGS='-Xcuda-ptxas -lineinfo'
   LIGHTER_OFFLOAD_ARCH=sm_90 says 'Generating done' cmake -S . -B out -DWITH_IPO=ON
   says 'Built target' cmake --build out --target main && did_not_say note
-  says 'right on nvidia' on sm_90 out/main
+  says 'right on nvidia' on_nvidia sm_90 out/main
 
   rm -r out/CMakeCache.txt out/CMakeFiles/[0-9]*
   says 'Generating done' cmake -S . -B out
@@ -389,7 +393,7 @@ case_cmake_remembers() {
 case_config_file() {
   silent "$CLANG" --config="$build/lib/lighter/clang.cfg" -fopenmp --offload-arch=sm_90,gfx1100 \
     --cuda-path="$(dirname "$LIGHTER_PTXAS")/.." -gline-tables-only -O2 -Werror main.c library.c -lm -o main
-  says 'right on nvidia' on sm_90 ./main
+  says 'right on nvidia' on_nvidia sm_90 ./main
 }
 
 case_fortran() {
@@ -401,13 +405,13 @@ case_fortran() {
   silent sh -c "$(lighter fortran --show "${all[@]}" -O2 -Werror maths.o -o maths)"
   says right ./maths
   LIBOMPTARGET_INFO=1 says "from: 'on_host' (256 bytes" ./maths
-  LIGHTER_LOG=info says right on sm_90 ./maths
+  LIGHTER_LOG=info says right on_nvidia sm_90 ./maths
   says 'on cuda:0' echo "$said"
   LIGHTER_LOG=info says right on_amd gfx90a ./maths
   says 'on hsa:0' echo "$said"
   silent lighter fortran "${all[@]}" -O2 -fopenmp-target-jit maths.o -o maths
   says right ./maths
-  LIGHTER_LOG=info says 'compiled the sm_90 bitcode' on sm_90 ./maths
+  LIGHTER_LOG=info says 'compiled the sm_90 bitcode' on_nvidia sm_90 ./maths
   says right echo "$said" && did_not_say warning
   LIGHTER_LOG=info says 'compiled the gfx90a bitcode' on_amd gfx90a ./maths
   says right echo "$said"
@@ -418,14 +422,14 @@ case_kernels() {
   silent lighter cc --kernels --offload-arch=sm_80,gfx90a,cpu -Xcuda-ptxas -lineinfo -march=native -Werror -MD "$kernel" -o k.image
   says k.image: head -n1 k.d
   says 'on cpu:0: 0 of' "$saxpy" k.image
-  LIGHTER_LOG=info says 'sm_80 cubin' on sm_86 "$saxpy" k.image
-  LIGHTER_LOG=info says 'sm_80 PTX' on sm_90 "$saxpy" k.image
+  LIGHTER_LOG=info says 'sm_80 cubin' on_nvidia sm_86 "$saxpy" k.image
+  LIGHTER_LOG=info says 'sm_80 PTX' on_nvidia sm_90 "$saxpy" k.image
   says 'on hsa:0: 0 of' on_amd gfx90a "$saxpy" k.image
   silent sh -c "$(lighter cc --kernels --show "$kernel" -o 'shown image')"
   says 'on cpu:0: 0 of' "$saxpy" 'shown image'
   sed 's/a \* x\[i\]/__builtin_roundf(__builtin_exp(__builtin_log((double)a))) * x[i]/' "$kernel" >maths.c
   silent lighter cc --kernels "${all[@]}" -DLK_ATOMICS_ON_DEVICE_MEMORY maths.c -o k.image
-  says 'on cuda:0: 0 of' on sm_90 "$saxpy" k.image
+  says 'on cuda:0: 0 of' on_nvidia sm_90 "$saxpy" k.image
   says 'on hsa:0: 0 of' on_amd gfx90a "$saxpy" k.image
   echo 'not C' >bad.c
   TMPDIR=$work ends 1 'bad.c:1:1: error' lighter cc --kernels bad.c -o bad.image
@@ -435,9 +439,9 @@ case_kernels() {
 case_jit() {
   export LIGHTER_LOG=info
   says '' lighter cc --offload-arch=sm_80,gfx90a,cpu -fopenmp-target-jit -O2 main.c library.c -lm -o main
-  says 'compiled the sm_80 bitcode for sm_90' on sm_90 ./main
+  says 'compiled the sm_80 bitcode for sm_90' on_nvidia sm_90 ./main
   says 'right on nvidia' echo "$said"
-  says 'in the cache' on sm_90 ./main
+  says 'in the cache' on_nvidia sm_90 ./main
   says 'right on nvidia' echo "$said"
   says 'compiled the gfx90a bitcode for gfx908' on_amd gfx908 ./main
   says 'right on amd' echo "$said"
@@ -452,15 +456,15 @@ case_jit() {
   ends 1 'package clang-22' env PATH=/nowhere ./main
 
   says '' lighter cc --offload-arch=sm_80 -fopenmp-target-jit -O2 recursive.c -o recursive
-  CUDA_DOUBLE_LOG=log says '31 levels' on sm_90 ./recursive
+  CUDA_DOUBLE_LOG=log says '31 levels' on_nvidia sm_90 ./recursive
   says 'limit set device=0 limit=0 value=4096' cat log
-  says 'right on nvidia' on sm_110 ./main
+  says 'right on nvidia' on_nvidia sm_110 ./main
 
   local kernel=("$CLANG" -c -emit-llvm -O1 -I"$build/include" "$project/examples/saxpy/kernel.c")
   silent "${kernel[@]}" -fPIC -o cpu.bc
   silent "${kernel[@]}" --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx78 -nogpulib -nostdlibinc -o gpu.bc
   says 'on cpu:0: 0 of' "$build/examples/saxpy" cpu.bc
-  says 'on cuda:0: 0 of' on sm_90 "$build/examples/saxpy" gpu.bc
+  says 'on cuda:0: 0 of' on_nvidia sm_90 "$build/examples/saxpy" gpu.bc
 }
 
 case_old_gpu() {
@@ -470,14 +474,14 @@ case_old_gpu() {
   # shellcheck disable=SC2016
   printf '#!/bin/sh\nsed -i "s/^.version .*/.version 8.0/" "$1" && exec "$OLD_PTXAS" "$@"\n' >old/bin/ptxas
   chmod +x old/bin/ptxas
-  LIGHTER_PTXAS=$work/old/bin/ptxas ends 1 'needs sm_70 or newer' on sm_61 ./recursive
+  LIGHTER_PTXAS=$work/old/bin/ptxas ends 1 'needs sm_70 or newer' on_nvidia sm_61 ./recursive
 }
 
 case_demo() {
   mkdir prefix && ln -s "$build/bin" prefix/bin
   says 'the CPU device' "$project/scripts/demo" prefix 16 4
-  says 'device 0, a GPU' on sm_90 "$project/scripts/demo" prefix 16 4
-  LIGHTER_PTXAS=/nowhere says 'the CPU device' on sm_90 "$project/scripts/demo" prefix 16 4
+  says 'device 0, a GPU' on_nvidia sm_90 "$project/scripts/demo" prefix 16 4
+  LIGHTER_PTXAS=/nowhere says 'the CPU device' on_nvidia sm_90 "$project/scripts/demo" prefix 16 4
 }
 
 "case_$2"

@@ -1,5 +1,5 @@
-/* A client of the Offload API that can be linked against LLVM's library. It prints where the
- * library that it really has lies. */
+/* This Offload API client can be linked against LLVM's library. It prints the path of the library
+ * that it has really loaded. */
 #include <dlfcn.h>
 #include <stdio.h>
 

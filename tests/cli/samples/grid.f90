@@ -1,4 +1,4 @@
-! flang gives the text and the derived type symbols of their own, which inspect leaves out.
+! flang makes symbols for the string and the derived type here, which inspect must leave out.
 module grid
   type point
     real :: x = 1

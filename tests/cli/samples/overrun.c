@@ -1,4 +1,4 @@
-/* Maps too little of an array, and writes just past that. Without a check it goes unnoticed. */
+/* This program maps too little of an array and writes just past that, which only --check finds. */
 int main(void) {
   int values[8] = {0};
 #pragma omp target map(values[0 : 7])

@@ -1,5 +1,5 @@
-/* Two regions and two variables for inspect to find. It lists what is in its process, and fails
- * unless it was offloaded. */
+/* This program has two regions and two variables for inspect to find. It lists the libraries in its
+ * process, and fails unless it was offloaded. */
 #include <omp.h>
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-// A region whose function has a mangled name.
+// This file has a target region in a function whose name is mangled.
 namespace grid {
 template <class Real> Real twice(Real value) {
 #pragma omp target map(value)

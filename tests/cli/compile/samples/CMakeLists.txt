@@ -1,3 +1,4 @@
+# A user's project, which the cmake cases of commands.sh build with lighter-cc and its relatives.
 cmake_minimum_required(VERSION 3.18)
 project(Sample C CXX)
 if(WITH_IPO)

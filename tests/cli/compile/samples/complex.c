@@ -1,4 +1,4 @@
-/* Says whether a device's <complex.h> agrees with the host's, in all quadrants and on the axes. */
+/* Checks that a device's <complex.h> agrees with the host's, in all quadrants and on the axes. */
 #include <complex.h>
 #include <stdio.h>
 

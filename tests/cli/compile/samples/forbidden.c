@@ -1,4 +1,4 @@
-/* An error that only a GPU's link finds, as it makes machine code. */
+/* This program has an error that only a GPU's link finds, when it generates machine code. */
 #pragma omp begin declare target
 __attribute__((error("no code for this"), noinline)) void forbidden(volatile int *x) { ++*x; }
 #pragma omp end declare target

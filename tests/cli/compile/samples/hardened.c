@@ -1,5 +1,5 @@
-/* Kernels with what hardening options act on: local arrays, copies, printf and a device variable.
- */
+/* These kernels use what hardening options act on: local arrays, copies, printf and a device
+ * variable. */
 #include <string.h>
 
 #include "place.h"

@@ -1,4 +1,4 @@
-// The C++ library's own assertions, in a kernel. With an argument, one of them fails.
+// This kernel uses the C++ library's assertions. One of them fails if the program has an argument.
 #include <array>
 
 #include "place.h"

@@ -1,4 +1,4 @@
-/* Unoptimised, its functions would take more registers than a thread of so large a team has. */
+/* Unoptimised, the functions here would need more registers than a thread in a team of 1024 has. */
 #include <omp.h>
 #include <stdio.h>
 

@@ -1,3 +1,4 @@
+/* This library holds the target region that main.c calls. The region calls libm. */
 #include <math.h>
 
 #include "place.h"

@@ -1,4 +1,4 @@
-/* Has no device code itself. Says whether the library's answer is the host's, and where it ran. */
+/* Checks library.c's answer against the host's, and prints where it ran. It has no device code. */
 #include "place.h"
 
 int main(void) {

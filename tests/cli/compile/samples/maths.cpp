@@ -1,4 +1,4 @@
-// Says whether a device's <cmath> and <complex> agree with the host's.
+// Checks that a device's <cmath> and <complex> agree with the host's.
 #include <cmath>
 #include <complex>
 

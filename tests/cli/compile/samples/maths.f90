@@ -1,4 +1,4 @@
-! Says whether a device's intrinsic functions agree with the host's, and whether it was a device.
+! Checks that a device's intrinsic functions agree with the host's, and that a device ran them.
 module maths
 contains
   real(8) function mix(i)

@@ -1,4 +1,4 @@
-/* Writes just past what it mapped, which on the host would still be inside the array. */
+/* This kernel writes just past what it mapped, which on the host would be inside the array. */
 int main(int argc, char **argv) {
   static int numbers[1 << 20];
   (void)argv;

@@ -1,3 +1,4 @@
+/* Lets the samples find out which kind of device a region ran on, and report their results. */
 #pragma once
 #include <omp.h>
 #include <stdio.h>
@@ -19,7 +20,7 @@ static inline enum place place(void) {
 double wave(int i);
 #pragma omp end declare target
 
-/* Gives the exit status. */
+/* Returns the exit status. */
 static inline int report(int is_right, enum place where) {
   const char *names[] = {"host", "cpu", "nvidia", "amd"};
   printf("%s on %s\n", is_right ? "right" : "wrong", names[where]);

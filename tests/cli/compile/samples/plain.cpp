@@ -1,4 +1,4 @@
-// Calls no libm, and needs the C++ library on the host.
+// This program calls no libm function, and needs the C++ library on the host.
 #include <iostream>
 
 #include "place.h"

@@ -1,4 +1,4 @@
-/* Its thirty levels need more than the driver's stack of 1 KiB. */
+/* This kernel recurses thirty levels deep, which needs more than the driver's stack of 1 KiB. */
 #include <omp.h>
 #include <stdio.h>
 

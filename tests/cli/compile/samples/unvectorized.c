@@ -1,4 +1,4 @@
-/* A loop that asks for vectors, and that no compiler can give them. */
+/* This loop asks for vectorisation, and no compiler can vectorise it. */
 #pragma omp begin declare target
 __attribute__((noinline)) void step(volatile int *count) { ++*count; }
 #pragma omp end declare target
