@@ -6,7 +6,7 @@
 
 #include "base/settings.h"
 #include "diagnostics/check/allocations.h"
-#include "diagnostics/profile/waste.h"
+#include "diagnostics/profile/redundancy.h"
 #include "diagnostics/trace/span.h"
 #include "image/contents/readable.h"
 

@@ -6,7 +6,7 @@
 #include "base/settings.h"
 #include "diagnostics/calls.h"
 #include "diagnostics/check/data.h"
-#include "diagnostics/profile/waste.h"
+#include "diagnostics/profile/redundancy.h"
 #include "diagnostics/trace/span.h"
 #include "diagnostics/trace/timeline.h"
 #include "omp/common/exports.h"

@@ -1,4 +1,4 @@
-#include "diagnostics/profile/waste.h"
+#include "diagnostics/profile/redundancy.h"
 
 #include <stdlib.h>
 
