@@ -1,30 +1,32 @@
-/* What the observers of the two front ends share: the call that a thread is in, and its work. */
+/* Passes the launches, copies, fills and allocations of both front ends to the profile, the trace
+ * and the check. Each is attributed to the API call that its thread last entered. Any thread may
+ * call, with no lock of the diagnostics held. Functions that have no comment implement the hook of
+ * the same name in core/diagnostics.h. */
 #pragma once
 #include "core/diagnostics.h"
-#include "diagnostics/check/findings.h"
+#include "diagnostics/common/statistics.h"
+#include "diagnostics/common/variables.h"
 
-/* The place comes from `call`, or if that has no file from `caller`, which may be null. */
+/* Notes that this thread has entered an API routine. If `call` has no file, its place is taken from
+ * the return address `caller`, which may be null. The strings of `call` are not copied, and must
+ * last until the routine returns. */
 void lt_call_enter(const struct lt_call *call, const void *caller);
 
-struct lt_readable_symbol {
-  const char *name;             /* interned */
-  const struct lt_place *place; /* a target region's function and line; or null */
-};
-struct lt_readable_symbol lt_read_symbol(const char *symbol);
+/* Returns the counter for launches of the kernel from that place. */
+struct lt_counter *lt_kernel_counter(const struct lt_symbol *kernel, const struct lt_place *place);
 
-struct lt_tally *lt_kernel_tally(const struct lt_symbol *kernel, const struct lt_place *place);
-
-/* These go round a copy. `mention` is null for that of a routine, rather than of a mapping. */
-struct lt_span *lt_copy_begin(struct lt_queue *queue, const struct lt_copy *copy,
-                              const struct lt_mention *mention);
-void lt_copy_end(struct lt_span *span, lt_status outcome);
-
-/* As in struct lt_diagnostics. */
 struct lt_span *lt_call_before_launch(struct lt_queue *queue, const struct lt_symbol *kernel,
                                       const struct lt_launch *launch);
 void lt_call_launched(struct lt_span *span, struct lt_queue *queue, const struct lt_symbol *kernel,
                       const struct lt_launch *launch, lt_status outcome);
-struct lt_span *lt_call_before_fill(struct lt_queue *queue, struct lt_device *device, size_t size);
-void lt_call_allocated(const struct lt_allocation *allocation);
 
-extern const struct omp_diagnostics lt_openmp_observer;
+/* `variable` is the mapped data that a construct copies, or null if an API routine copies. */
+struct lt_span *lt_call_before_copy(struct lt_queue *queue, const struct lt_copy *copy,
+                                    const struct lt_variable *variable);
+struct lt_span *lt_call_before_fill(struct lt_queue *queue, struct lt_device *device, size_t size);
+
+/* The same thread must call this after it has submitted the copy or fill, even if `span` is null.
+ */
+void lt_call_after_transfer(struct lt_span *span, lt_status outcome);
+
+void lt_call_allocated(const struct lt_allocation *allocation);

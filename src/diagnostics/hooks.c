@@ -1,4 +1,5 @@
-/* The library's entry, and the end of the run. */
+/* The entry point of liblighter-diagnostics.so. It fills in the core's table of hooks
+ * (core/diagnostics.h), and writes the reports when the program ends. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -6,47 +7,52 @@
 #include "base/settings.h"
 #include "diagnostics/calls.h"
 #include "diagnostics/check/allocations.h"
+#include "diagnostics/check/buffers.h"
 #include "diagnostics/check/data.h"
+#include "diagnostics/check/findings.h"
+#include "diagnostics/openmp_hooks.h"
 #include "diagnostics/profile/report.h"
 #include "diagnostics/trace/span.h"
 #include "diagnostics/trace/timeline.h"
 
-static unsigned first_generation;
+static unsigned first_generation; /* differs from lt_fork_generation in a forked child */
 
-/* Gives the number of errors that the check has found. */
-static uint64_t report(bool is_exiting) {
+/* Writes the reports, once for each process, and returns the number of errors that the check has
+ * found. `is_exiting` is false if the runtime is stopping the program after a failure. */
+static uint64_t write_reports(bool is_exiting) {
   static atomic_int reported_by;
   if (atomic_exchange(&reported_by, getpid()) == getpid())
     return 0;
   fflush(NULL);
   lt_spans_finish(is_exiting);
-  lt_ledger_lock();
+  lt_statistics_lock();
   lt_profile_finish();
   lt_trace_finish();
-  lt_ledger_unlock();
+  lt_statistics_unlock();
   if (!lt_settings()->check)
     return 0;
   if (is_exiting)
-    lt_check_leftovers();
+    lt_check_at_exit();
   return lt_findings_finish(first_generation != lt_fork_generation(), !is_exiting);
 }
 
-static void report_last(int status, void *unused) {
+static void report_at_exit(int status, void *unused) {
   (void)unused;
-  if (report(true) && !(status & 0xff))
+  if (write_reports(true) && !(status & 0xff))
     _exit(EXIT_FAILURE);
 }
 
-/* Destructors may still offload. A handler registered while they run comes after them all. */
+/* Destructors may still offload, so the reports must wait. An exit handler that is registered while
+ * destructors are running is called after all of them. */
 static void exiting(void) {
-  if (on_exit(report_last, NULL) != 0)
-    report_last(0, NULL);
+  if (on_exit(report_at_exit, NULL) != 0)
+    report_at_exit(0, NULL);
 }
 
-static void stopping(void) { report(false); }
+static void stopping(void) { write_reports(false); }
 
 static struct lt_span *before_copy(struct lt_queue *queue, const struct lt_copy *copy) {
-  return lt_copy_begin(queue, copy, NULL);
+  return lt_call_before_copy(queue, copy, NULL);
 }
 
 static void waited(const struct lt_device *device, uint64_t since) {
@@ -61,30 +67,30 @@ static void called_host(struct lt_queue *queue, uint64_t since) {
 static void entering(const struct lt_call *call) { lt_call_enter(call, NULL); }
 
 const struct lt_diagnostics *lt_diagnostics_open(void) {
-  static const struct lt_diagnostics observer = {.exiting = exiting,
-                                                 .stopping = stopping,
-                                                 .before_launch = lt_call_before_launch,
-                                                 .launched = lt_call_launched,
-                                                 .before_copy = before_copy,
-                                                 .before_fill = lt_call_before_fill,
-                                                 .after = lt_copy_end,
-                                                 .waited = waited,
-                                                 .called_host = called_host,
-                                                 .finished = lt_spans_collect,
-                                                 .releasing = lt_spans_release,
-                                                 .entering = entering,
-                                                 .guard_for = lt_guard_for,
-                                                 .allocated = lt_call_allocated,
-                                                 .freeing = lt_allocation_forget,
-                                                 .openmp = &lt_openmp_observer};
+  static const struct lt_diagnostics hooks = {.exiting = exiting,
+                                              .stopping = stopping,
+                                              .before_launch = lt_call_before_launch,
+                                              .launched = lt_call_launched,
+                                              .before_copy = before_copy,
+                                              .before_fill = lt_call_before_fill,
+                                              .after = lt_call_after_transfer,
+                                              .waited = waited,
+                                              .called_host = called_host,
+                                              .finished = lt_spans_collect,
+                                              .releasing = lt_spans_release,
+                                              .entering = entering,
+                                              .guard_for = lt_buffer_guard_size,
+                                              .allocated = lt_call_allocated,
+                                              .freeing = lt_allocation_untrack,
+                                              .openmp = &lt_openmp_hooks};
   static bool has_started;
-  lt_ledger_lock();
+  lt_statistics_lock();
   if (!has_started) {
     has_started = true;
     first_generation = lt_fork_generation();
     lt_profile_start();
     lt_trace_start();
   }
-  lt_ledger_unlock();
-  return &observer;
+  lt_statistics_unlock();
+  return &hooks;
 }

@@ -81,7 +81,7 @@ struct lt_construct {
   const struct lt_place *place;
   uint64_t began;
   struct lt_span *span;
-  struct lt_inspection *inspection;
+  struct lt_kernel_check *kernel_check;
 
   struct lt_map_item inline_items[LT_INLINE_ITEMS];
 };

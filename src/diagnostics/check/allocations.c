@@ -1,3 +1,5 @@
+/* Tracks the program's own allocations as buffers with guards. After each kernel, a step in its
+ * queue checks the guards of the allocations that the kernel was passed. */
 #include "diagnostics/check/allocations.h"
 
 #include <stdlib.h>
@@ -5,13 +7,14 @@
 
 #include "base/settings.h"
 #include "core/queue/instrumentation.h"
+#include "diagnostics/check/buffers.h"
 
 struct allocation {
   struct lt_buffer buffer;
-  unsigned references;
+  unsigned references; /* one until it is freed, and one for each use in a pending check */
 };
 
-void lt_allocation_watch(const struct lt_allocation *about, struct lt_mention origin) {
+void lt_allocation_track(const struct lt_allocation *about, struct lt_variable origin) {
   struct allocation *allocation = lt_settings()->check ? malloc(sizeof *allocation) : NULL;
   if (!allocation)
     return;
@@ -19,7 +22,7 @@ void lt_allocation_watch(const struct lt_allocation *about, struct lt_mention or
   *allocation = (struct allocation){{{base, base + about->size},
                                      about->kind == LT_MEMORY_PINNED ? NULL : about->device,
                                      LT_BUFFER_ALLOCATION,
-                                     lt_guard_for(about->size),
+                                     lt_buffer_guard_size(about->size),
                                      .origin = origin},
                                     1};
   lt_check_lock();
@@ -36,68 +39,70 @@ static struct allocation *allocation_at(uintptr_t address) {
              : NULL;
 }
 
-static void let_go(struct allocation *allocation) {
+static void release(struct allocation *allocation) {
   if (--allocation->references == 0)
     free(allocation);
 }
 
-void lt_allocation_forget(const struct lt_allocation *about) {
+void lt_allocation_untrack(const struct lt_allocation *about) {
   if (!lt_settings()->check)
     return;
   lt_check_lock();
   struct allocation *allocation = allocation_at((uintptr_t)about->base);
   if (allocation) {
-    if (allocation->references == 1) /* or else a kernel is about to be blamed */
-      lt_buffer_inspect(&allocation->buffer, allocation->buffer.origin, NULL);
+    if (allocation->references == 1) /* otherwise a pending check will name the kernel */
+      lt_buffer_check_guards(&allocation->buffer, allocation->buffer.origin, NULL);
     lt_buffer_remove(&allocation->buffer);
-    let_go(allocation);
+    release(allocation);
   }
   lt_check_unlock();
 }
 
-/* Memory that is freed meanwhile is not reused until the queue has done this too. */
-struct visit {
-  const struct lt_subject *kernel;
+/* The allocations whose guards are to be checked once a kernel has run. The program may free them
+ * meanwhile, but the core does not reuse their memory until the queue has run this step too. */
+struct pending_check {
+  const struct lt_counter_key *kernel;
   size_t count;
   struct allocation *allocations[];
 };
 
-static void end_visit(struct visit *visit, bool has_run) {
+static void finish_check(struct pending_check *pending, bool has_run) {
   lt_check_lock();
-  for (size_t i = 0; i < visit->count; i++) {
-    const struct lt_buffer *buffer = &visit->allocations[i]->buffer;
+  for (size_t i = 0; i < pending->count; i++) {
+    const struct lt_buffer *buffer = &pending->allocations[i]->buffer;
     if (has_run)
-      lt_buffer_inspect(buffer, (struct lt_mention){visit->kernel->place, buffer->origin.name},
-                        visit->kernel->name);
-    let_go(visit->allocations[i]);
+      lt_buffer_check_guards(buffer,
+                             (struct lt_variable){pending->kernel->place, buffer->origin.name},
+                             pending->kernel->name);
+    release(pending->allocations[i]);
   }
   lt_check_unlock();
-  free(visit);
+  free(pending);
 }
 
-static bool visit_step(struct lt_queue *queue, void *visit, bool may_block) {
+static bool check_step(struct lt_queue *queue, void *pending, bool may_block) {
   if (may_block)
-    end_visit(visit, !lt_queue_sync_in_step(queue));
+    finish_check(pending, !lt_queue_sync_in_step(queue));
   return may_block;
 }
 
-void lt_allocations_inspect(struct lt_queue *queue, const struct lt_subject *kernel,
-                            const void *words, size_t size) {
-  struct visit *visit = lt_settings()->check ? malloc(sizeof *visit + size) : NULL;
-  if (!visit)
+void lt_allocations_check_guards(struct lt_queue *queue, const struct lt_counter_key *kernel,
+                                 const void *arguments, size_t size) {
+  struct pending_check *pending = lt_settings()->check ? malloc(sizeof *pending + size) : NULL;
+  if (!pending)
     return;
-  *visit = (struct visit){.kernel = kernel};
+  *pending = (struct pending_check){.kernel = kernel};
   lt_check_lock();
   for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
     uintptr_t word;
-    memcpy(&word, (const char *)words + at, sizeof word);
+    memcpy(&word, (const char *)arguments + at, sizeof word);
     struct allocation *allocation = allocation_at(word);
     if (allocation) {
       allocation->references++;
-      visit->allocations[visit->count++] = allocation;
+      pending->allocations[pending->count++] = allocation;
     }
   }
   lt_check_unlock();
-  if (!visit->count || lt_queue_step(queue, visit_step, visit))
-    end_visit(visit, false);
+  if (!pending->count || lt_queue_step(queue, check_step, pending))
+    finish_check(pending, false);
 }

@@ -1,3 +1,4 @@
+/* Keeps the check's buffers in a range map, and writes and compares their guards. */
 #include "diagnostics/check/buffers.h"
 
 #include <errno.h>
@@ -7,8 +8,10 @@
 #include <unistd.h>
 
 #include "base/settings.h"
+#include "diagnostics/check/findings.h"
+#include "diagnostics/common/statistics.h"
 
-enum { WIDEST_GUARD = 16 << 10 };
+enum { MAX_GUARD = 16 << 10 };
 
 static struct lt_fork_lock lock;
 static struct lt_range_map buffers;
@@ -16,16 +19,16 @@ static struct lt_range_map buffers;
 void lt_check_lock(void) { lt_fork_lock_acquire(&lock); }
 void lt_check_unlock(void) { lt_fork_lock_release(&lock); }
 
-size_t lt_guard_for(size_t size) {
-  return lt_settings()->check ? lt_align_up(lt_min(size, WIDEST_GUARD), LT_ALIGNMENT) : 0;
+size_t lt_buffer_guard_size(size_t size) {
+  return lt_settings()->check ? lt_align_up(lt_min(size, MAX_GUARD), LT_ALIGNMENT) : 0;
 }
 
-bool lt_read_host(void *to, const void *from, size_t size) {
+bool lt_host_try_read(void *to, const void *from, size_t size) {
   ssize_t got = process_vm_readv(getpid(), &(struct iovec){to, size}, 1,
                                  &(struct iovec){(void *)from, size}, 1, 0);
   if (got >= 0 || errno == EFAULT)
     return got == (ssize_t)size;
-  memcpy(to, from, size); /* a sandbox forbids that call */
+  memcpy(to, from, size); /* a sandbox forbids process_vm_readv */
   return true;
 }
 
@@ -34,8 +37,9 @@ bool lt_buffer_read(const struct lt_buffer *buffer, size_t offset, void *to, siz
   return !lt_copy_now(&(struct lt_copy){to, NULL, from, buffer->device, size});
 }
 
-/* It differs from place to place, so that a copy from one guard to another shows. As a float or a
- * double it is a modest number, so that adding to it shows too. */
+/* Makes the pattern for the guard at `address`. It depends on the address, so that a copy from one
+ * guard to another shows. Read as floats or doubles, it holds small numbers, so that adding to it
+ * shows too. */
 static void make_pattern(uintptr_t address, unsigned char *bytes, size_t size) {
   uint64_t seed = lt_hash_bytes(&address, sizeof address);
   size_t done = lt_min(size, sizeof seed);
@@ -46,7 +50,7 @@ static void make_pattern(uintptr_t address, unsigned char *bytes, size_t size) {
 }
 
 static void write_guard(const struct lt_buffer *buffer, uintptr_t address) {
-  static unsigned char pattern[WIDEST_GUARD];
+  static unsigned char pattern[MAX_GUARD];
   make_pattern(address, pattern, buffer->guard);
   lt_copy_now(&(struct lt_copy){(void *)address, buffer->device, pattern, NULL, buffer->guard});
 }
@@ -80,9 +84,9 @@ struct lt_buffer *lt_buffer_from(uintptr_t address) {
   return buffer_of(lt_range_map_from(&buffers, address));
 }
 
-/* How far from the buffer the damage reaches. */
-static size_t measure_damage(const struct lt_buffer *buffer, bool is_before) {
-  static unsigned char pattern[WIDEST_GUARD], found[WIDEST_GUARD];
+/* Returns how far from the buffer one of its guards has been overwritten, or 0, and restores it. */
+static size_t measure_overrun(const struct lt_buffer *buffer, bool is_before) {
+  static unsigned char pattern[MAX_GUARD], found[MAX_GUARD];
   size_t reach = buffer->guard, offset = is_before ? -reach : lt_buffer_size(buffer);
   make_pattern(buffer->range.begin + offset, pattern, reach);
   if (!lt_buffer_read(buffer, offset, found, reach) || !memcmp(found, pattern, reach))
@@ -96,9 +100,9 @@ static size_t measure_damage(const struct lt_buffer *buffer, bool is_before) {
   return reach;
 }
 
-void lt_buffer_inspect(const struct lt_buffer *buffer, struct lt_mention mention,
-                       const char *kernel) {
-  size_t before = measure_damage(buffer, true), after = measure_damage(buffer, false);
+void lt_buffer_check_guards(const struct lt_buffer *buffer, struct lt_variable variable,
+                            const char *kernel) {
+  size_t before = measure_overrun(buffer, true), after = measure_overrun(buffer, false);
   if (!before && !after)
     return;
   struct lt_text text = {0};
@@ -109,7 +113,8 @@ void lt_buffer_inspect(const struct lt_buffer *buffer, struct lt_mention mention
     lt_text_add(&text, "%zu%s bytes past its end", after, after == buffer->guard ? " or more" : "");
   if (kernel)
     lt_text_add(&text, ", by the kernel %s", kernel);
-  lt_find(LT_OVERRUN, LT_ERROR, mention, "has %zu bytes, but was written up to %s",
-          lt_buffer_size(buffer), lt_text_get(&text));
+  lt_finding_report(LT_FINDING_OVERRUN, LT_CERTAIN, variable,
+                    "has %zu bytes, but was written up to %s", lt_buffer_size(buffer),
+                    lt_text_get(&text));
   lt_text_free(&text);
 }

@@ -1,3 +1,6 @@
+/* Chooses and writes output files. A run has an ID that all its processes can work out from /proc.
+ * A file that bears another ID is an earlier run's and is replaced, while one that bears this ID is
+ * left to the process that wrote it. */
 #include "diagnostics/common/output.h"
 
 #include <errno.h>
@@ -13,7 +16,7 @@
 #include "base/fork.h"
 #include "base/settings.h"
 
-enum { HEAD_BYTES = 256, MOST_ANCESTORS = 64, MOST_NAMES = 100 };
+enum { HEAD_BYTES = 256, MAX_ANCESTORS = 64, MAX_NAMES = 100 };
 
 static char process_name[96];
 static unsigned first_generation;
@@ -27,7 +30,7 @@ __attribute__((constructor)) static void name_process(void) {
 
 const char *lt_process_name(void) { return process_name; }
 
-static lt_status failure(void) { return lt_fail(LT_ERR_HOST_IO, "%s", strerror(errno)); }
+static lt_status errno_failure(void) { return lt_fail(LT_ERR_HOST_IO, "%s", strerror(errno)); }
 
 static bool was_started_with(long process, const char *variable, const char *value) {
   char *entries;
@@ -41,8 +44,8 @@ static bool was_started_with(long process, const char *variable, const char *val
   return found;
 }
 
-/* Gives the process's parent, or 0. */
-static long read_lineage(long process, uint64_t *started) {
+/* Returns the process's parent, or 0, and sets *started to the process's own start time. */
+static long read_parent(long process, uint64_t *started) {
   enum { PARENT = 4, START_TIME = 22 };
   char *status;
   size_t size;
@@ -59,13 +62,14 @@ static long read_lineage(long process, uint64_t *started) {
   return parent;
 }
 
-/* A run is the oldest process that was started with this setting, and all that descend from it. */
+/* Sets the run's ID. A run is the oldest ancestor that was started with the same value of the
+ * variable, and all its descendants. */
 static void identify_run(struct lt_output *output) {
   const char *value = getenv(output->variable);
   long oldest = getpid();
   uint64_t started = lt_clock_now();
-  for (int step = 0; step < MOST_ANCESTORS; step++) {
-    long parent = read_lineage(oldest, &started);
+  for (int step = 0; step < MAX_ANCESTORS; step++) {
+    long parent = read_parent(oldest, &started);
     if (!parent || !value || !was_started_with(parent, output->variable, value))
       break;
     oldest = parent;
@@ -74,7 +78,8 @@ static void identify_run(struct lt_output *output) {
            lt_text_hash(lt_path("%ld %" PRIu64, oldest, started).text));
 }
 
-/* Gives the whole path, since the program may change its folder. */
+/* Expands %r, %p and %%. Returns an absolute path, since the program may change its working
+ * directory. */
 static struct lt_path expand(const char *name, bool *has_rank, bool *has_process) {
   struct lt_text text = {0};
   char *folder = *name == '/' ? NULL : getcwd(NULL, 0);
@@ -99,15 +104,16 @@ static struct lt_path expand(const char *name, bool *has_rank, bool *has_process
 }
 
 /* Puts ".<word><number>" before the extension. */
-static struct lt_path beside(const char *path, const char *word, uint64_t number) {
+static struct lt_path with_suffix(const char *path, const char *word, uint64_t number) {
   const char *name = basename(path), *dot = strrchr(name, '.');
   if (!dot || dot == name)
     dot = name + strlen(name);
   return lt_path("%.*s.%s%" PRIu64 "%s", (int)(dot - path), path, word, number, dot);
 }
 
-/* A process that is alive holds the lock, and one that has ended has left the run's mark. Some
- * cluster file systems have no locks. */
+/* Whether another process has the file; if none has, this one now holds its lock. A live process
+ * holds the lock, and one of this run that has ended has left the run's ID in the file. Some
+ * cluster file systems have no locks, and there only the ID tells. */
 static bool is_taken(const struct lt_output *output) {
   if (flock(output->file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return true;
@@ -115,15 +121,17 @@ static bool is_taken(const struct lt_output *output) {
   return pread(output->file, head, sizeof head - 1, 0) > 0 && strstr(head, output->run);
 }
 
-static lt_status adopt(struct lt_output *output, int file) {
+/* Takes the result of `open` or the like. A descriptor from 0 to 2 is moved higher: the program has
+ * closed that standard stream, but may still write to it. */
+static lt_status set_descriptor(struct lt_output *output, int file) {
   struct stat status;
-  if (file >= 0 && file <= STDERR_FILENO) { /* that stream is closed, but may still be written to */
+  if (file >= 0 && file <= STDERR_FILENO) {
     int stream = file;
     file = fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(stream);
   }
   if (file < 0 || fstat(file, &status) != 0)
-    return failure();
+    return errno_failure();
   output->file = file;
   output->device = status.st_dev;
   output->inode = status.st_ino;
@@ -147,20 +155,23 @@ lt_status lt_output_open(struct lt_output *output, const char *name) {
   output->is_stream =
       stream >= 0 || (stat(output->path.text, &status) == 0 && !S_ISREG(status.st_mode));
   if (output->is_stream)
-    return adopt(output, stream < 0 ? open(output->path.text, O_WRONLY | O_CLOEXEC)
-                                    : fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    return set_descriptor(output, stream < 0 ? open(output->path.text, O_WRONLY | O_CLOEXEC)
+                                             : fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 
   uint64_t rank = lt_setting_or(lt_settings()->rank, 0);
   if (rank && !has_rank)
-    output->path = beside(output->path.text, "rank", rank);
-  struct lt_path wanted = output->path, own = beside(wanted.text, "pid", (uint64_t)getpid());
+    output->path = with_suffix(output->path.text, "rank", rank);
+  struct lt_path wanted = output->path,
+                 with_pid = with_suffix(wanted.text, "pid", (uint64_t)getpid());
   bool is_forked = lt_fork_generation() != first_generation;
-  for (unsigned attempt = is_forked && !has_process; attempt < MOST_NAMES; attempt++) {
-    output->path = attempt == 0 ? wanted : attempt == 1 ? own : beside(own.text, "", attempt);
-    LT_TRY(adopt(output, open(output->path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666)));
+  for (unsigned attempt = is_forked && !has_process; attempt < MAX_NAMES; attempt++) {
+    output->path = attempt == 0   ? wanted
+                   : attempt == 1 ? with_pid
+                                  : with_suffix(with_pid.text, "", attempt);
+    LT_TRY(set_descriptor(output, open(output->path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666)));
     if (!is_taken(output))
       return NULL;
-    lt_output_disown(output);
+    lt_output_close(output);
   }
   return lt_fail(LT_ERR_HOST_IO, "other processes have taken it, and the names beside it");
 }
@@ -171,10 +182,10 @@ lt_status lt_output_open_temporary(struct lt_output *output, const char *stem) {
   output->path = lt_path("%s/%s-XXXXXX%s", folder ? folder : "/tmp", stem, extension);
   output->is_stream = false;
   output->length = 0;
-  return adopt(output, mkostemps(output->path.text, sizeof extension - 1, O_CLOEXEC));
+  return set_descriptor(output, mkostemps(output->path.text, sizeof extension - 1, O_CLOEXEC));
 }
 
-/* The program may have closed all its files, and opened another under our number. */
+/* The program may have closed all descriptors, and opened another file under the same number. */
 static bool is_still_ours(const struct lt_output *output) {
   struct stat status;
   return fstat(output->file, &status) == 0 && status.st_dev == output->device &&
@@ -191,20 +202,20 @@ static bool write_at_end(const struct lt_output *output, const char *text, const
 
 lt_status lt_output_append(struct lt_output *output, const char *text, const char *ending) {
   if (!is_still_ours(output))
-    LT_TRY(adopt(output, open(output->path.text,
-                              O_WRONLY | O_CLOEXEC | (output->is_stream ? O_APPEND : 0))));
+    LT_TRY(set_descriptor(output, open(output->path.text,
+                                       O_WRONLY | O_CLOEXEC | (output->is_stream ? O_APPEND : 0))));
   if (output->is_stream)
-    return lt_file_write_open(output->file, text, strlen(text)) ? NULL : failure();
+    return lt_file_write_open(output->file, text, strlen(text)) ? NULL : errno_failure();
   if (write_at_end(output, text, ending)) {
     output->length += (off_t)strlen(text);
     return NULL;
   }
-  lt_status error = failure();
+  lt_status error = errno_failure();
   write_at_end(output, "", output->length ? ending : "");
   return error;
 }
 
-void lt_output_disown(struct lt_output *output) {
+void lt_output_close(struct lt_output *output) {
   if (output->is_open && is_still_ours(output))
     close(output->file);
   output->is_open = false;

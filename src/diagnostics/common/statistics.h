@@ -1,89 +1,97 @@
-/* What the diagnostics remember of a run: places, names and totals. All of it lives as long as the
- * process, and grows with the program's source rather than with its running time. */
+/* The statistics of a run: counters, interned strings, and a table in which each part of the
+ * diagnostics can keep values. Nothing here is ever freed, so its size should follow that of the
+ * program's source and not its running time. Any thread may call. */
 #pragma once
 #include "core/device/device.h"
+#include "diagnostics/common/places.h"
 
-/* Guards the ledger, the trace and the spans. Nothing that calls the loader or waits for a queue
- * may hold it. */
-void lt_ledger_lock(void);
-void lt_ledger_unlock(void);
+/* The statistics lock protects everything here, and also the spans, the trace and the profile. It
+ * comes after the check's lock. Its holder must not call the dynamic loader or wait for a queue. */
+void lt_statistics_lock(void);
+void lt_statistics_unlock(void);
 
-/* Which part of the diagnostics a key belongs to. */
-enum lt_shelf {
-  LT_SHELF_TEXTS,
-  LT_SHELF_PLACES,
-  LT_SHELF_CALLERS,
-  LT_SHELF_SYMBOLS,
-  LT_SHELF_TALLIES,
-  LT_SHELF_CLOCKS,
-  LT_SHELF_HISTORIES,
-  LT_SHELF_DEVICE_POINTERS,
-};
-
-/* The lock is held. Gives the `room` bytes that are kept under the key, and start as zeros. Null if
- * memory has run out; or, with a `room` of 0, if nothing is kept there. */
-void *lt_ledger_slot(enum lt_shelf shelf, const void *key, size_t key_size, size_t room);
-
+/* Needs no lock. */
 uint64_t lt_hash_bytes(const void *bytes, size_t size);
 
-/* The rest take the lock themselves. Equal arguments give the same pointer, which is never null. */
+/* The table */
 
+/* Each use of the table has a namespace, so that equal keys of different uses do not collide. */
+enum lt_namespace {
+  LT_NAMESPACE_STRINGS,
+  LT_NAMESPACE_COUNTERS,
+  LT_NAMESPACE_PLACES, /* this and the next two are for common/places.c */
+  LT_NAMESPACE_CALLERS,
+  LT_NAMESPACE_SYMBOLS,
+  LT_NAMESPACE_CLOCKS,          /* trace/span.c */
+  LT_NAMESPACE_HISTORIES,       /* profile/redundancy.c */
+  LT_NAMESPACE_DEVICE_POINTERS, /* check/pointers.c */
+};
+
+/* Returns the value stored under the key, first adding one of `value_size` zero bytes if there is
+ * none. A `value_size` of 0 only looks. Returns null if nothing was found or added. The key is
+ * copied, and the value never moves. The caller holds the lock. */
+void *lt_statistics_slot(enum lt_namespace space, const void *key, size_t key_size,
+                         size_t value_size);
+
+/* Interning. These take the lock, and return a permanent copy with a NUL after it. Equal contents
+ * get the same pointer, so interned values can be compared and hashed by address. */
+
+/* Returns null if memory has run out. */
+const void *lt_intern_bytes(enum lt_namespace space, const void *bytes, size_t size);
+
+/* These return "" if memory has run out. The second returns null for a null `text`. */
 const char *lt_intern(const char *text, size_t length);
+const char *lt_intern_string(const char *text);
 
-struct lt_place {
-  const char *file, *function; /* null if unknown */
-  const char *code;            /* "solver+0x1a2b" or "relax:41", if the file is unknown */
-  uintptr_t line;
+/* Counters */
+
+enum lt_counter_kind {
+  LT_COUNTER_KERNEL,
+  LT_COUNTER_TO_DEVICE,
+  LT_COUNTER_FROM_DEVICE,
+  LT_COUNTER_BETWEEN_DEVICES,
+  LT_COUNTER_FILL,
+  LT_COUNTER_MAPPING,
+  LT_COUNTER_CHECK, /* check/findings.c gives meaning to this and all higher numbers */
 };
 
-const struct lt_place *lt_place_keep(const struct lt_place *place);
+/* Returns "kernel", "to device" and so on, for a kind below LT_COUNTER_CHECK. The profile's and the
+ * trace's formats include these names. */
+const char *lt_counter_kind_name(uintptr_t kind);
 
-/* The place of the call that returns to `caller`, which may be null. */
-const struct lt_place *lt_place_of_caller(const void *caller);
-
-/* "solver.c:41", "solver+0x1a2b" or "". */
-struct lt_place_text {
-  char text[320];
-};
-struct lt_place_text lt_place_text(const struct lt_place *place, bool with_folder);
-
-enum lt_topic {
-  LT_TOPIC_KERNEL,
-  LT_TOPIC_TO_DEVICE,
-  LT_TOPIC_FROM_DEVICE,
-  LT_TOPIC_BETWEEN_DEVICES,
-  LT_TOPIC_FILL,
-  LT_TOPIC_MAPPING,
-  LT_TOPIC_CHECK, /* and those above it are the check's */
+/* What a counter counts. It is compared as bytes, so it must have no padding. */
+struct lt_counter_key {
+  uintptr_t kind;                 /* an lt_counter_kind */
+  const struct lt_place *place;   /* interned, and never null */
+  const char *name;               /* of a kernel, variable or routine; interned */
+  const struct lt_device *device; /* null for the check's counters */
 };
 
-struct lt_subject {
-  uintptr_t topic;
-  const struct lt_place *place;
-  const char *name; /* interned */
-  const struct lt_device *device;
-};
-
-/* The lock guards the totals. A forked child starts with zeros. Times are in nanoseconds. */
-struct lt_tally {
-  struct lt_subject subject;
-  struct lt_tally *next;
+/* The lock protects the totals. A forked child starts with all of them at zero. */
+struct lt_counter {
+  struct lt_counter_key key;
+  struct lt_counter *next;
   struct lt_totals {
-    uint64_t count, bytes, time;
-    uint64_t timed, shortest, longest;
-    uint64_t wasted, wasted_bytes;
+    uint64_t count, bytes;
+    uint64_t timed;                      /* how many of the operations have a time */
+    uint64_t time, shortest, longest;    /* of those, in nanoseconds */
+    uint64_t redundant, redundant_bytes; /* see profile/redundancy.h */
   } totals;
 };
 
-struct lt_tally *lt_tally_of(struct lt_subject subject);
+/* Finds or adds the counter, under the lock. Never returns null: once memory has run out, all new
+ * keys share one counter. */
+struct lt_counter *lt_counter_get(struct lt_counter_key key);
 
-/* Counts one more, and gives the new count. */
-uint64_t lt_tally_count(struct lt_tally *tally, size_t bytes);
+/* Counts one operation of that size, under the lock, and returns the new count. */
+uint64_t lt_counter_increment(struct lt_counter *counter, size_t bytes);
 
-/* The lock is held for these. */
-void lt_tally_time(struct lt_tally *tally, uint64_t time);
-struct lt_tally *lt_tally_first(void);
-const struct lt_tally *lt_tally_find(struct lt_subject subject); /* or null */
+/* The caller holds the lock for the following. */
 
-/* Set once a construct has come without its source line. */
-extern atomic_bool lt_lacks_debug_information;
+void lt_counter_add_time(struct lt_counter *counter, uint64_t time);
+
+/* Returns the head of the list of all counters, or null. */
+struct lt_counter *lt_counter_first(void);
+
+/* Returns null if there is no such counter. */
+const struct lt_counter *lt_counter_find(struct lt_counter_key key);

@@ -1,13 +1,12 @@
-/* The profile for programs. */
+/* Formats the profile as JSON, for `--profile=FILE.json`. docs/diagnostics.md defines the keys and
+ * values, which must not change within a version. */
 #include "diagnostics/profile/report.h"
 
-#include "diagnostics/trace/span.h"
-
-static void open_row(struct lt_json *json, const struct lt_row *row, const char *name_key) {
-  const struct lt_place *place = row->subject->place;
+static void open_row(struct lt_json *json, const struct lt_profile_row *row, const char *name_key) {
+  const struct lt_place *place = row->key->place;
   lt_json_open(json, NULL, '{');
-  lt_json_string(json, name_key, row->subject->name);
-  lt_json_string(json, "device", row->subject->device->label);
+  lt_json_string(json, name_key, row->key->name);
+  lt_json_string(json, "device", row->key->device->label);
   lt_json_string(json, "file", place->file);
   if (place->line)
     lt_json_number(json, "line", place->line);
@@ -17,31 +16,31 @@ static void open_row(struct lt_json *json, const struct lt_row *row, const char 
   lt_json_number(json, "time_ns", row->totals.time);
 }
 
-static void add_kernel(struct lt_json *json, const struct lt_row *row) {
+static void add_kernel(struct lt_json *json, const struct lt_profile_row *row) {
   open_row(json, row, "name");
   lt_json_number(json, "shortest_ns", row->totals.shortest);
   lt_json_number(json, "longest_ns", row->totals.longest);
   lt_json_number(json, "unfinished", row->totals.count - row->totals.timed);
 }
 
-static void add_transfer(struct lt_json *json, const struct lt_row *row) {
+static void add_transfer(struct lt_json *json, const struct lt_profile_row *row) {
   open_row(json, row, "variable");
   lt_json_number(json, "bytes", row->totals.bytes);
-  lt_json_string(json, "direction", lt_topic_name(row->subject->topic));
+  lt_json_string(json, "direction", lt_counter_kind_name(row->key->kind));
 }
 
-static void add_waste(struct lt_json *json, const struct lt_row *row) {
-  uintptr_t topic = row->subject->topic;
+static void add_waste(struct lt_json *json, const struct lt_profile_row *row) {
+  uintptr_t kind = row->key->kind;
   open_row(json, row, "variable");
   lt_json_number(json, "bytes", row->totals.bytes);
   lt_json_string(json, "kind",
-                 topic == LT_TOPIC_TO_DEVICE     ? "sent-again"
-                 : topic == LT_TOPIC_FROM_DEVICE ? "came-back-unchanged"
-                                                 : "mapped-anew");
+                 kind == LT_COUNTER_TO_DEVICE     ? "sent-again"
+                 : kind == LT_COUNTER_FROM_DEVICE ? "came-back-unchanged"
+                                                  : "mapped-anew");
 }
 
-static void add_rows(struct lt_json *json, const char *key, const struct lt_rows *rows,
-                     void (*add)(struct lt_json *, const struct lt_row *)) {
+static void add_rows(struct lt_json *json, const char *key, const struct lt_profile_table *rows,
+                     void (*add)(struct lt_json *, const struct lt_profile_row *)) {
   lt_json_open(json, key, '[');
   for (size_t i = 0; i < rows->count; i++) {
     add(json, &rows->rows[i]);

@@ -1,3 +1,5 @@
+/* Sorts the counters into the profile's three tables, and sends the result to a file or to standard
+ * error. */
 #include "diagnostics/profile/report.h"
 
 #include <stdio.h>
@@ -7,83 +9,87 @@
 
 #include "base/settings.h"
 
-/* Twice is no loop. */
-enum { FEWEST_REMAPPINGS = 2 };
+/* A range that is mapped twice need not be in a loop, so one repeat is not reported. */
+enum { MIN_REMAPPINGS = 2 };
 
 static struct lt_output output = {.variable = "LIGHTER_PROFILE"};
-static unsigned generation;
+static unsigned generation; /* the lt_fork_generation that opened the output */
 static uint64_t started;
 
 static int descending(uint64_t a, uint64_t b) { return (a < b) - (a > b); }
 
-static int by_place(const struct lt_subject *a, const struct lt_subject *b) {
+static int by_place(const struct lt_counter_key *a, const struct lt_counter_key *b) {
   int order = descending(b->place->line, a->place->line);
   order = order ? order : strcmp(a->name, b->name);
-  return order ? order : descending(b->topic, a->topic);
+  return order ? order : descending(b->kind, a->kind);
 }
 
 static int by_time(const void *left, const void *right) {
-  const struct lt_row *a = left, *b = right;
+  const struct lt_profile_row *a = left, *b = right;
   int order = descending(a->totals.time, b->totals.time);
-  return order ? order : by_place(a->subject, b->subject);
+  return order ? order : by_place(a->key, b->key);
 }
 
 static int by_bytes(const void *left, const void *right) {
-  const struct lt_row *a = left, *b = right;
+  const struct lt_profile_row *a = left, *b = right;
   int order = descending(a->totals.bytes, b->totals.bytes);
-  return order ? order : by_place(a->subject, b->subject);
+  return order ? order : by_place(a->key, b->key);
 }
 
-static void add_row(struct lt_rows *rows, const struct lt_tally *tally, struct lt_totals totals) {
-  /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is room for every tally */
-  rows->rows[rows->count++] = (struct lt_row){&tally->subject, totals};
+static void add_row(struct lt_profile_table *rows, const struct lt_counter *counter,
+                    struct lt_totals totals) {
+  /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is room for every counter */
+  rows->rows[rows->count++] = (struct lt_profile_row){&counter->key, totals};
   rows->sum.count += totals.count;
   rows->sum.timed += totals.timed;
   rows->sum.bytes += totals.bytes;
   rows->sum.time += totals.time;
 }
 
-static uint64_t time_of(struct lt_subject subject, enum lt_topic topic) {
-  subject.topic = topic;
-  const struct lt_tally *tally = lt_tally_find(subject);
-  return tally ? tally->totals.time : 0;
+static uint64_t time_of(struct lt_counter_key key, enum lt_counter_kind kind) {
+  key.kind = kind;
+  const struct lt_counter *counter = lt_counter_find(key);
+  return counter ? counter->totals.time : 0;
 }
 
-/* A mapping costs its copies too. */
-static void add_waste(struct lt_rows *rows, const struct lt_tally *tally) {
-  const struct lt_totals *all = &tally->totals;
-  bool is_mapping = tally->subject.topic == LT_TOPIC_MAPPING;
-  if (all->wasted < (is_mapping ? FEWEST_REMAPPINGS : 1) || !all->bytes)
+/* Adds a row for the counter's redundant operations, if it has any. Their time is their share by
+ * bytes, and a mapping's time includes that of its copies. */
+static void add_waste(struct lt_profile_table *rows, const struct lt_counter *counter) {
+  const struct lt_totals *all = &counter->totals;
+  bool is_mapping = counter->key.kind == LT_COUNTER_MAPPING;
+  if (all->redundant < (is_mapping ? MIN_REMAPPINGS : 1) || !all->bytes)
     return;
   uint64_t time = all->time;
   if (is_mapping)
     time +=
-        time_of(tally->subject, LT_TOPIC_TO_DEVICE) + time_of(tally->subject, LT_TOPIC_FROM_DEVICE);
-  double share = (double)all->wasted_bytes / (double)all->bytes;
-  add_row(rows, tally,
-          (struct lt_totals){.count = all->wasted,
-                             .bytes = all->wasted_bytes,
+        time_of(counter->key, LT_COUNTER_TO_DEVICE) + time_of(counter->key, LT_COUNTER_FROM_DEVICE);
+  double share = (double)all->redundant_bytes / (double)all->bytes;
+  add_row(rows, counter,
+          (struct lt_totals){.count = all->redundant,
+                             .bytes = all->redundant_bytes,
                              .time = (uint64_t)((double)time * share)});
 }
 
-/* The caller frees the kernels' rows, which the others follow. */
-static bool gather(struct lt_profile *profile) {
-  size_t room = 1;
-  for (const struct lt_tally *tally = lt_tally_first(); tally; tally = tally->next)
-    room++;
-  struct lt_row *rows = calloc(3 * room, sizeof *rows);
+/* Returns false if memory has run out. Otherwise the caller frees `kernels.rows`, which is one
+ * allocation for all three tables. */
+static bool build_tables(struct lt_profile *profile) {
+  size_t capacity = 1;
+  for (const struct lt_counter *counter = lt_counter_first(); counter; counter = counter->next)
+    capacity++;
+  struct lt_profile_row *rows = calloc(3 * capacity, sizeof *rows);
   if (!rows)
     return false;
-  *profile = (struct lt_profile){true, lt_clock_now() - started, .kernels.rows = rows,
-                                 .transfers.rows = rows + room, .waste.rows = rows + 2 * room};
-  for (const struct lt_tally *tally = lt_tally_first(); tally; tally = tally->next) {
-    uintptr_t topic = tally->subject.topic;
-    if (!tally->totals.count || topic >= LT_TOPIC_CHECK)
+  *profile =
+      (struct lt_profile){true, lt_clock_now() - started, .kernels.rows = rows,
+                          .transfers.rows = rows + capacity, .waste.rows = rows + 2 * capacity};
+  for (const struct lt_counter *counter = lt_counter_first(); counter; counter = counter->next) {
+    uintptr_t kind = counter->key.kind;
+    if (!counter->totals.count || kind >= LT_COUNTER_CHECK)
       continue;
-    if (topic != LT_TOPIC_MAPPING)
-      add_row(topic == LT_TOPIC_KERNEL ? &profile->kernels : &profile->transfers, tally,
-              tally->totals);
-    add_waste(&profile->waste, tally);
+    if (kind != LT_COUNTER_MAPPING)
+      add_row(kind == LT_COUNTER_KERNEL ? &profile->kernels : &profile->transfers, counter,
+              counter->totals);
+    add_waste(&profile->waste, counter);
   }
   qsort(profile->kernels.rows, profile->kernels.count, sizeof *rows, by_time);
   qsort(profile->transfers.rows, profile->transfers.count, sizeof *rows, by_bytes);
@@ -110,12 +116,14 @@ static lt_status write_file(const struct lt_profile *profile) {
   return error;
 }
 
-static void give_up_file(lt_status error) {
+static void fall_back_to_stderr(lt_status error) {
   lt_log(LT_LOG_ERROR, "cannot write the profile to '%s': %s; it goes to standard error",
          output.path.text, error->text);
-  lt_output_disown(&output);
+  lt_output_close(&output);
 }
 
+/* Writes a placeholder at once, which marks the file as taken and remains if the program is
+ * killed. */
 static void open_file(void) {
   generation = lt_fork_generation();
   if (!*lt_settings()->profile)
@@ -124,7 +132,7 @@ static void open_file(void) {
   if (!error && !output.is_stream)
     error = write_file(&(struct lt_profile){0});
   if (error)
-    give_up_file(error);
+    fall_back_to_stderr(error);
 }
 
 void lt_profile_start(void) {
@@ -133,10 +141,10 @@ void lt_profile_start(void) {
     open_file();
 }
 
-static void deliver(const struct lt_profile *profile) {
+static void write_report(const struct lt_profile *profile) {
   lt_status error = output.is_open ? write_file(profile) : NULL;
   if (error)
-    give_up_file(error);
+    fall_back_to_stderr(error);
   struct lt_text text = {0};
   if (!output.is_open) {
     lt_text_add(&text, "lighter: ");
@@ -152,17 +160,18 @@ void lt_profile_finish(void) {
   struct lt_profile profile;
   if (!lt_settings()->profile)
     return;
-  if (!gather(&profile)) {
+  if (!build_tables(&profile)) {
     lt_log(LT_LOG_ERROR, "cannot make the profile: %s", lt_no_host_memory.text);
     return;
   }
+  /* A forked child reports only if it has used a device, and then to a file of its own. */
   bool is_forked = generation != lt_fork_generation();
   bool has_worked = profile.kernels.count || profile.transfers.count;
   if (is_forked && has_worked) {
-    lt_output_disown(&output);
+    lt_output_close(&output);
     open_file();
   }
   if (!is_forked || has_worked)
-    deliver(&profile);
+    write_report(&profile);
   free(profile.kernels.rows);
 }

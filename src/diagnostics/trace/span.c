@@ -1,5 +1,6 @@
-/* A span is two steps in the queue, one on each side of the operation. On a GPU each records an
- * event of the driver's; on the CPU device each reads the clock. */
+/* Implements a span as two steps in the queue (core/queue/instrumentation.h), one on each side of
+ * the operation. On a GPU each step records a driver event, and the span waits in its queue's track
+ * until both events are complete. On the CPU device each step reads the clock. */
 #include "diagnostics/trace/span.h"
 
 #include <stdio.h>
@@ -11,33 +12,38 @@
 #include "core/queue/instrumentation.h"
 #include "diagnostics/trace/timeline.h"
 
-enum { MOST_UNCOLLECTED = 32, MOST_SPARE = 64, PATIENCE_NS = 2000000000, NAP_NS = 100000 };
+enum { MAX_UNCOLLECTED = 32, MAX_SPARE = 64, TIMEOUT_NS = 2000000000, POLL_INTERVAL_NS = 100000 };
 
 struct lt_span {
   struct lt_span *next;
-  struct lt_track *track; /* null if it is timed on the host */
-  struct lt_tally *tally;
+  struct track *track; /* null if it is timed on the host */
+  struct lt_counter *counter;
   size_t bytes;
   uint32_t groups[3], items[3];
-  uint64_t submitted, began, ended;
-  void *events[2];
-  bool is_refused, lacks_event;
-  bool is_closed; /* both steps have run */
-  bool is_booked;
+  uint64_t submitted;    /* the host's time at lt_span_begin */
+  uint64_t began, ended; /* the host's times at the two steps */
+  void *events[2];       /* the driver's; they are kept when the span is reused */
+  bool is_discarded;     /* the operation was never submitted */
+  bool lacks_event;      /* a step failed, so the operation has no time */
+  bool is_closed;        /* both steps have run */
+  bool is_recorded;
 };
 
-/* One queue's spans. The ledger's lock guards the lists. */
-struct lt_track {
+/* One queue's spans that have yet to be recorded, oldest first, and spare ones to reuse. The
+ * statistics lock protects the lists. */
+struct track {
   struct lt_list link;
   struct lt_queue *queue;
   unsigned generation;
   struct lt_lock submitting; /* keeps other threads' operations out from between the steps */
   struct lt_span *first, *last, *spare;
   size_t count, spare_count;
-  uint64_t row, busy_until;
+  uint64_t row;        /* in the trace */
+  uint64_t busy_until; /* when the last recorded span ended */
 };
 
-/* A device's last event, and when that was on the host's clock. */
+/* Relates a device's clock to the host's: the last event of the device's last recorded span, and
+ * the host's time that it was given. */
 struct clock {
   void *event;
   uint64_t time;
@@ -50,41 +56,36 @@ static const struct lt_stream_ops *stream_ops(const struct lt_queue *queue) {
   return lt_queue_device(queue)->backend->streams;
 }
 
-const char *lt_topic_name(uintptr_t topic) {
-  static const char *const names[] = {"kernel",          "to device", "from device",
-                                      "between devices", "fill",      "map"};
-  return names[topic];
-}
-
-static struct lt_trace_event describe(const struct lt_span *span, char *name, size_t room) {
-  const struct lt_subject *subject = &span->tally->subject;
-  bool is_kernel = subject->topic == LT_TOPIC_KERNEL;
-  const struct lt_place *place = subject->place;
+/* Returns the span's trace event, without its times. The event points to `name` and to the span. */
+static struct lt_trace_event describe(const struct lt_span *span, char *name, size_t size) {
+  const struct lt_counter_key *key = &span->counter->key;
+  bool is_kernel = key->kind == LT_COUNTER_KERNEL;
+  const struct lt_place *place = key->place;
   if (is_kernel && place->file)
-    snprintf(name, room, "%s %s", subject->name, lt_place_text(place, false).text);
+    snprintf(name, size, "%s %s", key->name, lt_place_text(place, false).text);
   else if (is_kernel)
-    snprintf(name, room, "%s", place->line ? place->code : subject->name);
+    snprintf(name, size, "%s", place->line ? place->code : key->name);
   else
-    snprintf(name, room, "%s: %s", lt_topic_name(subject->topic), subject->name);
+    snprintf(name, size, "%s: %s", lt_counter_kind_name(key->kind), key->name);
   return (struct lt_trace_event){.category = is_kernel ? "kernel" : "transfer",
                                  .name = name,
-                                 .place = subject->place,
-                                 .device = subject->device,
+                                 .place = key->place,
+                                 .device = key->device,
                                  .bytes = span->bytes,
                                  .groups = is_kernel ? span->groups : NULL,
                                  .items = span->items};
 }
 
-/* The lock is held from here on, unless a function takes it. */
+/* The caller holds the statistics lock for the functions from here to track_of. */
 
-static void book(struct lt_span *span, bool is_timed, uint64_t began, uint64_t ended) {
-  if (span->is_booked || span->is_refused)
+static void record(struct lt_span *span, bool is_timed, uint64_t began, uint64_t ended) {
+  if (span->is_recorded || span->is_discarded)
     return;
-  span->is_booked = true;
-  span->tally->totals.count++;
-  span->tally->totals.bytes += span->bytes;
+  span->is_recorded = true;
+  span->counter->totals.count++;
+  span->counter->totals.bytes += span->bytes;
   if (is_timed)
-    lt_tally_time(span->tally, ended - began);
+    lt_counter_add_time(span->counter, ended - began);
   if (span->track)
     span->track->busy_until = ended;
   if (!lt_settings()->trace)
@@ -97,14 +98,15 @@ static void book(struct lt_span *span, bool is_timed, uint64_t began, uint64_t e
   lt_trace_add(span->track ? span->track->row : 0, &event);
 }
 
-static void book_unfinished(struct lt_span *span) {
+static void record_unfinished(struct lt_span *span) {
   uint64_t time = lt_max(span->submitted, span->track->busy_until);
-  book(span, false, time, time);
+  record(span, false, time, time);
 }
 
-/* The device tells only how far apart two events are. Each span is placed after the one before it,
- * and the host's clock bounds it on both sides, so errors do not add up. */
-static bool book_from_events(struct lt_span *span) {
+/* The driver tells only how far apart two events are, so each span is placed relative to the
+ * device's previous one. The host's clock bounds the result on both sides, so errors do not add up.
+ * Returns false if the driver cannot time the span. */
+static bool record_from_events(struct lt_span *span) {
   const struct lt_queue *queue = span->track->queue;
   const struct lt_device *device = lt_queue_device(queue);
   int64_t length, gap;
@@ -112,13 +114,13 @@ static bool book_from_events(struct lt_span *span) {
     return false;
   length = length < 0 ? 0 : length;
   struct clock *clock =
-      lt_ledger_slot(LT_SHELF_CLOCKS, (const void *)&device, sizeof(void *), sizeof *clock);
+      lt_statistics_slot(LT_NAMESPACE_CLOCKS, (const void *)&device, sizeof(void *), sizeof *clock);
   uint64_t began = span->began;
   if (clock && clock->event &&
       !stream_ops(queue)->event_elapsed(device->context, clock->event, span->events[0], &gap))
     began = lt_min(clock->time + (uint64_t)gap, lt_clock_now() - (uint64_t)length);
   began = lt_max(began, lt_max(span->began, span->track->busy_until));
-  book(span, true, began, began + (uint64_t)length);
+  record(span, true, began, began + (uint64_t)length);
   if (clock) {
     void *earlier = clock->event;
     *clock = (struct clock){span->events[1], began + (uint64_t)length};
@@ -127,19 +129,20 @@ static bool book_from_events(struct lt_span *span) {
   return true;
 }
 
-static bool try_book(struct lt_span *span) {
+/* Returns false if the operation may still be running. */
+static bool try_record(struct lt_span *span) {
   const struct lt_queue *queue = span->track->queue;
   if (!span->is_closed)
     return false;
   if (!stream_ops(queue) && !span->lacks_event) {
-    book(span, true, span->began, span->ended);
+    record(span, true, span->began, span->ended);
     return true;
   }
   bool done = true;
   bool failed = span->lacks_event || stream_ops(queue)->event_poll(lt_queue_device(queue)->context,
                                                                    span->events[1], &done);
-  if (failed || (done && !book_from_events(span)))
-    book_unfinished(span);
+  if (failed || (done && !record_from_events(span)))
+    record_unfinished(span);
   return failed || done;
 }
 
@@ -150,10 +153,10 @@ static void destroy(struct lt_span *span, struct lt_queue *queue) {
   free(span);
 }
 
-static void collect(struct lt_track *track) {
-  for (struct lt_span *span; (span = track->first) && try_book(span); track->count--) {
+static void collect(struct track *track) {
+  for (struct lt_span *span; (span = track->first) && try_record(span); track->count--) {
     track->first = span->next;
-    if (track->spare_count == MOST_SPARE) {
+    if (track->spare_count == MAX_SPARE) {
       destroy(span, track->queue);
       continue;
     }
@@ -163,14 +166,15 @@ static void collect(struct lt_track *track) {
   }
 }
 
-/* One from before a fork holds the parent's work. */
-static bool is_ours(const struct lt_track *track) {
+/* A track that was inherited through a fork holds the parent's work. */
+static bool is_of_this_process(const struct track *track) {
   return track && track->generation == lt_fork_generation();
 }
 
-static struct lt_track *track_of(struct lt_queue *queue) {
-  struct lt_track *track = *lt_queue_diagnostics_slot(queue);
-  if (is_ours(track))
+/* Finds or creates the queue's track. Returns null if memory has run out. */
+static struct track *track_of(struct lt_queue *queue) {
+  struct track *track = *lt_queue_diagnostics_slot(queue);
+  if (is_of_this_process(track))
     return track;
   track = calloc(1, sizeof *track);
   if (!track)
@@ -182,7 +186,7 @@ static struct lt_track *track_of(struct lt_queue *queue) {
   return *lt_queue_diagnostics_slot(queue) = track;
 }
 
-static void mark(struct lt_queue *queue, struct lt_span *span, void **event) {
+static void record_driver_event(struct lt_queue *queue, struct lt_span *span, void **event) {
   void *context = lt_queue_device(queue)->context;
   if (stream_ops(queue) &&
       ((!*event && stream_ops(queue)->event_create(context, true, event)) ||
@@ -192,10 +196,12 @@ static void mark(struct lt_queue *queue, struct lt_span *span, void **event) {
 
 static bool open_step(struct lt_queue *queue, void *data, bool may_block) {
   struct lt_span *span = data;
-  if (!stream_ops(queue) && !may_block && span->tally->subject.topic == LT_TOPIC_KERNEL)
-    return false; /* the kernel will run on the queue's thread, which has yet to wake */
+  /* A CPU kernel runs on the queue's thread. This step goes there too, so that the kernel's time
+   * does not include waking that thread. */
+  if (!stream_ops(queue) && !may_block && span->counter->key.kind == LT_COUNTER_KERNEL)
+    return false;
   span->began = lt_clock_now();
-  mark(queue, span, &span->events[0]);
+  record_driver_event(queue, span, &span->events[0]);
   return true;
 }
 
@@ -203,18 +209,19 @@ static bool close_step(struct lt_queue *queue, void *data, bool may_block) {
   (void)may_block;
   struct lt_span *span = data;
   span->ended = lt_clock_now();
-  mark(queue, span, &span->events[1]);
-  lt_ledger_lock();
+  record_driver_event(queue, span, &span->events[1]);
+  lt_statistics_lock();
   span->is_closed = true;
-  if (!stream_ops(queue) || span->track->count > MOST_UNCOLLECTED)
+  if (!stream_ops(queue) || span->track->count > MAX_UNCOLLECTED)
     collect(span->track);
-  lt_ledger_unlock();
+  lt_statistics_unlock();
   return true;
 }
 
-static void finish_patiently(void) { lt_spans_finish(true); }
+static void finish_before_driver_exits(void) { lt_spans_finish(true); }
 
-static struct lt_span *add_to(struct lt_track *track, const struct lt_span *wanted) {
+/* The caller holds the statistics lock. Returns null if memory has run out. */
+static struct lt_span *append_span(struct track *track, const struct lt_span *initial) {
   struct lt_span *span = track->spare;
   if (span) {
     track->spare = span->next;
@@ -225,7 +232,7 @@ static struct lt_span *add_to(struct lt_track *track, const struct lt_span *want
   if (!span)
     return NULL;
   void *events[] = {span->events[0], span->events[1]};
-  *span = *wanted;
+  *span = *initial;
   memcpy((void *)span->events, (void *)events, sizeof events);
   span->track = track;
   *(track->first ? &track->last->next : &track->first) = span;
@@ -234,33 +241,33 @@ static struct lt_span *add_to(struct lt_track *track, const struct lt_span *want
   return span;
 }
 
-struct lt_span *lt_span_begin(struct lt_queue *queue, struct lt_tally *tally, size_t bytes,
+struct lt_span *lt_span_begin(struct lt_queue *queue, struct lt_counter *counter, size_t bytes,
                               const struct lt_launch *launch) {
   if (!lt_settings()->profile && !lt_settings()->trace)
     return NULL;
-  struct lt_span wanted = {.tally = tally, .bytes = bytes, .submitted = lt_clock_now()}, *span;
+  struct lt_span initial = {.counter = counter, .bytes = bytes, .submitted = lt_clock_now()}, *span;
   if (launch) {
-    memcpy(wanted.groups, launch->groups, sizeof wanted.groups);
-    memcpy(wanted.items, launch->items, sizeof wanted.items);
+    memcpy(initial.groups, launch->groups, sizeof initial.groups);
+    memcpy(initial.items, launch->items, sizeof initial.items);
   }
   if (!queue) {
     span = malloc(sizeof *span);
-    return span ? memcpy(span, &wanted, sizeof wanted) : NULL;
+    return span ? memcpy(span, &initial, sizeof initial) : NULL;
   }
   if (!lt_device_is_open(lt_queue_device(queue)))
     return NULL;
-  static atomic_uint families_watched;
+  static atomic_uint families_registered;
   if (stream_ops(queue))
-    lt_device_at_exit(lt_queue_device(queue), &families_watched, finish_patiently);
-  lt_ledger_lock();
-  struct lt_track *track = track_of(queue);
-  lt_ledger_unlock();
+    lt_device_at_exit(lt_queue_device(queue), &families_registered, finish_before_driver_exits);
+  lt_statistics_lock();
+  struct track *track = track_of(queue);
+  lt_statistics_unlock();
   if (!track)
     return NULL;
   lt_lock_acquire(&track->submitting);
-  lt_ledger_lock();
-  span = add_to(track, &wanted);
-  lt_ledger_unlock();
+  lt_statistics_lock();
+  span = append_span(track, &initial);
+  lt_statistics_unlock();
   if (!span)
     lt_lock_release(&track->submitting);
   else if (lt_queue_step(queue, open_step, span))
@@ -271,18 +278,19 @@ struct lt_span *lt_span_begin(struct lt_queue *queue, struct lt_tally *tally, si
 void lt_span_end(struct lt_span *span, bool was_submitted) {
   if (!span)
     return;
-  struct lt_track *track = span->track;
+  struct track *track = span->track;
   struct lt_queue *queue = track ? track->queue : NULL;
+  /* A borrowed queue's caller waits for the operation, so the trace needs no "submit" event. */
   if (queue && lt_queue_is_borrowed(queue) && was_submitted) {
     close_step(queue, span, true);
     lt_lock_release(&track->submitting);
     return;
   }
   uint64_t now = lt_clock_now();
-  lt_ledger_lock();
-  span->is_refused = !was_submitted;
+  lt_statistics_lock();
+  span->is_discarded = !was_submitted;
   if (!queue) {
-    book(span, true, span->submitted, now);
+    record(span, true, span->submitted, now);
   } else if (lt_settings()->trace && was_submitted) {
     char name[1024];
     struct lt_trace_event event = describe(span, name, sizeof name);
@@ -291,7 +299,7 @@ void lt_span_end(struct lt_span *span, bool was_submitted) {
     event.ended = now;
     lt_trace_add(0, &event);
   }
-  lt_ledger_unlock();
+  lt_statistics_unlock();
   if (!queue) {
     free(span);
     return;
@@ -301,65 +309,68 @@ void lt_span_end(struct lt_span *span, bool was_submitted) {
 }
 
 void lt_spans_collect(struct lt_queue *queue) {
-  struct lt_track *track = *lt_queue_diagnostics_slot(queue);
-  if (!is_ours(track))
+  struct track *track = *lt_queue_diagnostics_slot(queue);
+  if (!is_of_this_process(track))
     return;
-  lt_ledger_lock();
+  lt_statistics_lock();
   collect(track);
-  lt_ledger_unlock();
+  lt_statistics_unlock();
 }
 
-/* Lets go of the lock meanwhile. False once the time is up. */
-static bool nap_until(uint64_t deadline) {
+/* Sleeps for one interval, or returns false if the deadline has passed. The caller holds the
+ * statistics lock, which is released meanwhile. */
+static bool sleep_before_deadline(uint64_t deadline) {
   if (lt_clock_now() >= deadline)
     return false;
-  lt_ledger_unlock();
-  nanosleep(&(struct timespec){0, NAP_NS}, NULL);
-  lt_ledger_lock();
+  lt_statistics_unlock();
+  nanosleep(&(struct timespec){0, POLL_INTERVAL_NS}, NULL);
+  lt_statistics_lock();
   return true;
 }
 
 void lt_spans_release(struct lt_queue *queue) {
-  struct lt_track *track = *lt_queue_diagnostics_slot(queue);
-  if (!is_ours(track))
+  struct track *track = *lt_queue_diagnostics_slot(queue);
+  if (!is_of_this_process(track))
     return;
-  lt_ledger_lock();
-  uint64_t deadline = lt_clock_now() + PATIENCE_NS;
-  do /* its work is over, but the last event may not be */
+  lt_statistics_lock();
+  uint64_t deadline = lt_clock_now() + TIMEOUT_NS;
+  do /* the queue's work has finished, but the event after it may not have */
     collect(track);
-  while (track->first && nap_until(deadline));
+  while (track->first && sleep_before_deadline(deadline));
   lt_list_remove(&track->link);
   for (struct lt_span *span; (span = track->first); destroy(span, queue)) {
-    book_unfinished(span);
+    record_unfinished(span);
     track->first = span->next;
   }
   for (struct lt_span *span; (span = track->spare); destroy(span, queue))
     track->spare = span->next;
-  lt_ledger_unlock();
+  lt_statistics_unlock();
   free(track);
 }
 
+/* Returns whether any span has yet to be recorded. The caller holds the statistics lock. */
 static bool collect_all(void) {
   bool any_left = false;
   LT_LIST_EACH (link, &tracks) {
-    struct lt_track *track = LT_CONTAINER(link, struct lt_track, link);
-    if (!is_ours(track))
+    struct track *track = LT_CONTAINER(link, struct track, link);
+    if (!is_of_this_process(track))
       continue;
     collect(track);
-    any_left |= track->first && !track->last->is_booked;
+    any_left |= track->first && !track->last->is_recorded;
   }
   return any_left;
 }
 
-void lt_spans_finish(bool patiently) {
-  uint64_t deadline = patiently ? lt_clock_now() + PATIENCE_NS : 0;
-  lt_ledger_lock();
-  while (collect_all() && nap_until(deadline)) {
+void lt_spans_finish(bool may_wait) {
+  uint64_t deadline = may_wait ? lt_clock_now() + TIMEOUT_NS : 0;
+  lt_statistics_lock();
+  while (collect_all() && sleep_before_deadline(deadline)) {
   }
   LT_LIST_EACH (link, &tracks) {
-    struct lt_track *track = LT_CONTAINER(link, struct lt_track, link);
-    for (struct lt_span *span = is_ours(track) ? track->first : NULL; span; span = span->next)
-      book_unfinished(span);
+    struct track *track = LT_CONTAINER(link, struct track, link);
+    for (struct lt_span *span = is_of_this_process(track) ? track->first : NULL; span;
+         span = span->next)
+      record_unfinished(span);
   }
-  lt_ledger_unlock();
+  lt_statistics_unlock();
 }

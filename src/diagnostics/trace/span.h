@@ -1,23 +1,28 @@
-/* Times operations on the device that does them, and books them in the ledger and the trace.
- * Nothing here makes the program wait for a device before it ends. Any thread may call. */
+/* A span times one kernel, copy or fill on the device that performs it. When the operation has
+ * finished, the span is recorded: added to its counter, for the profile, and to the trace. Any
+ * thread may call, unless it holds the statistics lock. Only the last two functions wait for a
+ * device. */
 #pragma once
 #include "core/queue/queue.h"
 #include "diagnostics/common/statistics.h"
 
-/* These go round the submission of one operation. With a null queue it is timed on the host.
- * `launch` is null for all but kernels. The span is null without a profile or a trace. */
-struct lt_span *lt_span_begin(struct lt_queue *queue, struct lt_tally *tally, size_t bytes,
+/* Call these before and after submitting one operation, on the same thread. A lock is held between
+ * them, which keeps other threads from beginning a span on the queue. With a null queue the
+ * operation is timed on the host. `launch` is null for all but kernels.
+ *
+ * The span is null if there is no profile or trace, or no memory, and lt_span_end accepts that. The
+ * caller must not use the span after lt_span_end, which discards it unless it `was_submitted`. */
+struct lt_span *lt_span_begin(struct lt_queue *queue, struct lt_counter *counter, size_t bytes,
                               const struct lt_launch *launch);
 void lt_span_end(struct lt_span *span, bool was_submitted);
 
-/* Books the queue's operations that have finished. */
+/* Records the queue's spans whose operations have finished. */
 void lt_spans_collect(struct lt_queue *queue);
 
-/* The queue is about to be freed. */
+/* Records and frees the spans of a queue that is about to be freed. It waits up to two seconds for
+ * them to finish, and records the rest as unfinished. */
 void lt_spans_release(struct lt_queue *queue);
 
-/* Books all that are left, after giving them a moment to finish if `patiently`. */
-void lt_spans_finish(bool patiently);
-
-/* "to device", "kernel" and so on. */
-const char *lt_topic_name(uintptr_t topic);
+/* Records the spans of all queues, at the end of the run. With `may_wait`, it first waits up to two
+ * seconds for them to finish. The rest are recorded as unfinished. */
+void lt_spans_finish(bool may_wait);

@@ -1,3 +1,5 @@
+/* Buffers the trace's events as JSON, and appends them to the file when the buffer is large or old.
+ * Each piece is followed by the closing brackets, which the next piece writes over. */
 #include "diagnostics/trace/timeline.h"
 
 #include <inttypes.h>
@@ -8,8 +10,8 @@
 #include "base/settings.h"
 #include "diagnostics/common/output.h"
 
-enum { VERSION = 1, MOST_BUFFERED = 256 << 10, LONGEST_BUFFERED_NS = 1000000000 };
-enum { FIRST_QUEUE_ROW = 1 << 23 }; /* above any thread's number */
+enum { VERSION = 1, MAX_BUFFERED = 256 << 10, MAX_BUFFERED_NS = 1000000000 };
+enum { FIRST_QUEUE_ROW = 1 << 23 }; /* threads' rows are their IDs, which are lower */
 
 static const char ending[] = "\n]}\n";
 
@@ -63,6 +65,7 @@ static lt_status write_head(void) {
   return error;
 }
 
+/* Falls back on a temporary file. Returns false if that fails too. */
 static bool open_file(void) {
   struct lt_output *output = &trace.output;
   lt_status error = lt_output_open(output, lt_settings()->trace);
@@ -71,19 +74,20 @@ static bool open_file(void) {
   if (!error)
     return true;
   struct lt_path wanted = output->path;
-  lt_output_disown(output);
+  lt_output_close(output);
   bool has_other = !lt_output_open_temporary(output, "lighter-trace") && !write_head();
   lt_log(LT_LOG_ERROR, "cannot write the trace to '%s': %s; %s%s", wanted.text, error->text,
          has_other ? "it goes to " : "nothing is traced", has_other ? output->path.text : "");
   return has_other;
 }
 
-/* A forked child gets a file of its own, with its first event. */
+/* Opens the file if need be, and returns whether events can be written. A forked child gets a file
+ * of its own with its first event. */
 static bool is_writing(void) {
   if (!lt_settings()->trace)
     return false;
   if (trace.generation != lt_fork_generation()) {
-    lt_output_disown(&trace.output);
+    lt_output_close(&trace.output);
     lt_text_free(&trace.json.text);
     trace.json.needs_comma = false;
     trace.state = UNOPENED;
@@ -108,13 +112,13 @@ uint64_t lt_trace_add_row(const struct lt_device *device) {
   return row;
 }
 
-static uint64_t own_row(void) {
-  static _Thread_local uint64_t row, named_in;
-  if (named_in != trace.process) {
+static uint64_t this_threads_row(void) {
+  static _Thread_local uint64_t row, named_in_process;
+  if (named_in_process != trace.process) {
     char name[16] = "";
     prctl(PR_GET_NAME, name);
     row = (uint64_t)gettid();
-    named_in = trace.process;
+    named_in_process = trace.process;
     add_name("thread_name", row, name);
   }
   return row;
@@ -131,7 +135,7 @@ void lt_trace_add(uint64_t row, const struct lt_trace_event *event) {
   struct lt_json *json = &trace.json;
   if (!is_writing())
     return;
-  open_event("X", event->name, row ? row : own_row());
+  open_event("X", event->name, row ? row : this_threads_row());
   lt_json_string(json, "cat", event->category);
   lt_json_decimal(json, "ts", event->began);
   lt_json_decimal(json, "dur", event->ended - event->began);
@@ -150,7 +154,7 @@ void lt_trace_add(uint64_t row, const struct lt_trace_event *event) {
     lt_json_bool(json, "unfinished", true);
   lt_json_close(json, '}');
   lt_json_close(json, '}');
-  if (json->text.length > MOST_BUFFERED || event->ended > trace.flushed_at + LONGEST_BUFFERED_NS)
+  if (json->text.length > MAX_BUFFERED || event->ended > trace.flushed_at + MAX_BUFFERED_NS)
     flush();
 }
 
@@ -158,9 +162,9 @@ void lt_trace_host(struct lt_trace_event event) {
   if (!lt_settings()->trace)
     return;
   event.ended = lt_clock_now();
-  lt_ledger_lock();
+  lt_statistics_lock();
   lt_trace_add(0, &event);
-  lt_ledger_unlock();
+  lt_statistics_unlock();
 }
 
 void lt_trace_finish(void) {
