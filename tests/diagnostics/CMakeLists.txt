@@ -1,4 +1,5 @@
-# The profile, the trace and the check, on the CPU device and on the CUDA double.
+# Tests the profile, the trace and the check, on the CPU device and on the CUDA simulator. There is a
+# script for each part. Most run one OpenMP program, `diagnosed`, which holds all the cases.
 
 foreach(variable TOOLCHAINS GPUS)
   get_directory_property(LIGHTER_OMP_${variable} DIRECTORY ../omp DEFINITION LIGHTER_OMP_${variable})
@@ -22,13 +23,13 @@ foreach(toolchain 22-cpu 19-gpu)
       programs/check/lambdas.cpp)
   lighter_omp_program(heat.${toolchain} TOOLCHAIN ${toolchain} FLAGS -lm
     SOURCES "${PROJECT_SOURCE_DIR}/examples/heat.c")
-  set(subjects check client profile trace)
+  set(parts check client profile trace)
   if(toolchain STREQUAL 22-cpu)
     lighter_omp_program(diagnosed.plain TOOLCHAIN ${toolchain} SOURCES ${workloads})
-    list(APPEND subjects files)
+    list(APPEND parts files)
   endif()
-  foreach(subject ${subjects})
-    lighter_script_test(diagnostics.${subject}.${toolchain} test_${subject}.py
+  foreach(part ${parts})
+    lighter_script_test(diagnostics.${part}.${toolchain} test_${part}.py
       ENV TEST_TOOLCHAIN=${toolchain} TEST_GPU=${first_gpu})
   endforeach()
 endforeach()

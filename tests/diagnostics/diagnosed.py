@@ -1,4 +1,5 @@
-"""Runs the programs of this folder on the device that TEST_TOOLCHAIN builds for."""
+"""Runs this folder's programs under the diagnostics, and reads what those report. The device is the
+one that TEST_TOOLCHAIN builds for."""
 
 from harness import *
 
@@ -13,7 +14,7 @@ MACHINE = double(GPU) if ON_GPU else {"LIGHTER_DEVICES": "cpu"}
 
 
 def diagnose(options, *command, **variables):
-    """`lighter run` with those options. The program's own answers have to be right."""
+    """Runs the command under `lighter run` with those options. Fails if a REQUIRE in it does."""
     result = lighter("run", *options.split(), "--", *command,
                      **{**MACHINE, "OMP_TARGET_OFFLOAD": "mandatory", **variables})
     assert "wrong:" not in result.stdout, result.stdout
@@ -25,13 +26,13 @@ def load(file):
 
 
 def marked_lines(result):
-    """What the program said of its lines, as {words: (file, line)}."""
+    """Returns what the program's NEXT_LINE and HERE printed, as {words: (file, line)}."""
     return {words: (file, int(line))
             for file, line, words in re.findall(r"^line (.*?):(\d+) (.*)$", result.stdout, re.M)}
 
 
 def findings(result):
-    """Each as (severity, kind, variable, file, line)."""
+    """Returns the check's findings, sorted, each as (severity, kind, variable, file, line)."""
     pattern = (r"^lighter: (error|warning|note): (.*?)(?::(\d+))?: "
                r"(?:'(.*?)' |the memory from (\w+)|the ).* \[([a-z-]+)\]$")
     return sorted((severity, kind, (name or routine).replace(" ", ""), file, int(line or 0))

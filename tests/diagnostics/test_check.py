@@ -1,6 +1,12 @@
-"""`lighter run --check` on OpenMP programs."""
+"""Tests `lighter run --check` on OpenMP programs, mostly the cases in programs/check."""
 
 from diagnosed import *
+
+
+def defined_kinds():
+    """Returns the names in LT_FINDINGS."""
+    header = (SOURCE / "src/diagnostics/check/findings.h").read_text()
+    return set(re.findall(r'X\(\w+, "([^"]+)"', header))
 
 
 def cases(prefix):
@@ -8,6 +14,7 @@ def cases(prefix):
 
 
 def expected(result):
+    """Returns the findings that the case announced with NEXT_LINE, in the form of `findings`."""
     found = set()
     for file, line, words in re.findall(r"^line (.*?):(\d+) (.*)$", result.stdout, re.M):
         severity, kind, name = words.split(" ", 2)
@@ -16,7 +23,7 @@ def expected(result):
 
 
 class Mistakes(Case):
-    def test_each_is_named_once_with_its_variable_and_line(self):
+    def test_each_is_reported_once_with_its_variable_and_line(self):
         kinds = set()
         for name in cases("bad_"):
             with self.subTest(name):
@@ -26,9 +33,14 @@ class Mistakes(Case):
                 fails = any(severity == "error" for severity, *_ in wanted)
                 self.assertEqual(result.returncode, int(fails), result.stderr)
                 kinds |= {kind for _, kind, *_ in wanted}
-        self.assertEqual(len(kinds), 8)
+        # test_client.py has the case for never-freed.
+        self.assertEqual(kinds | {"never-freed"}, defined_kinds(), "each kind needs a bad_ case")
 
-    def test_the_message_gives_the_extent_and_a_remedy(self):
+    def test_the_manual_has_each_kind(self):
+        manual = (SOURCE / "docs/diagnostics.md").read_text()
+        self.assertEqual({kind for kind in defined_kinds() if f"`{kind}`" not in manual}, set())
+
+    def test_the_message_gives_the_extent_and_advice(self):
         text = diagnose("--check", PROGRAM, "bad_overruns_at_each_end", status=1).stderr
         self.assertIn("has 8000 bytes, but was written up to 8 bytes past its end [overrun]\n  ",
                       text)
@@ -54,7 +66,7 @@ class Mistakes(Case):
                 "-g", "-O1", SOURCE / "tests/diagnostics/programs/check/mistakes.f90", "-o", "mistakes")
         found = findings(diagnose("--check", "./mistakes", status=1))
         self.assertEqual([(kind, name, line) for _, kind, name, _, line in found],
-                         [("overrun", "field(1:10)", 6), ("update-unmapped", "absent", 5)])
+                         [("overrun", "field(1:10)", 7), ("update-unmapped", "absent", 6)])
 
     def test_the_programs_own_failure_is_kept(self):
         diagnose("--check", PROGRAM, "bad_lost_result", "7", status=7)
@@ -77,7 +89,7 @@ class CorrectPrograms(Case):
     def test_near_misses_raise_nothing(self):
         names = cases("good_")
         self.assertGreater(len(names), 10)
-        for name in names + ["wasteful", "thrifty", "routines", "threads"]:
+        for name in names + ["wasteful", "efficient", "routines", "threads"]:
             with self.subTest(name):
                 result = diagnose("--check --profile=p.json", PROGRAM, name)
                 self.assertRegex(result.stderr, r"^.*p.json\n.*: no mistakes found\n$")
@@ -86,7 +98,7 @@ class CorrectPrograms(Case):
                                  {DEVICE})
 
     def errors_of(self, program, *arguments, **variables):
-        """The errors in one of the project's cmocka programs, which has to pass all the same."""
+        """Runs one of the project's cmocka programs. Returns its errors' kinds, and the result."""
         result = diagnose("--check", BUILD / f"tests/{program}.{TOOLCHAIN}", *arguments,
                           status=None, TEST_DEVICE="double" if ON_GPU else "cpu", **variables)
         self.assertRegex(result.stderr, "lighter: checked [1-9]")

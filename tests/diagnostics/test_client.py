@@ -1,4 +1,4 @@
-"""The profile, the trace and the check for programs that use the Offload API."""
+"""Tests the profile, the trace and the check on programs that use the Offload API."""
 
 from diagnosed import *
 
@@ -35,10 +35,10 @@ class Client(Case):
         self.assertEqual(columns(profile["waste"], "kind", "line", "count"),
                          [("sent-again", lines["up"], 2), ("came-back-unchanged", lines["same"], 1)])
 
-    def test_an_overrun_blames_its_launch_though_the_memory_is_freed_at_once(self):
+    def test_an_overrun_names_its_launch_though_the_memory_is_freed_at_once(self):
         result = client("--check", "overrun", status=1)
         self.assertEqual(findings(result),
-                         [("error", "overrun", "olMemAlloc", *marked_lines(result)["guilty"])])
+                         [("error", "overrun", "olMemAlloc", *marked_lines(result)["out of bounds"])])
         self.assertIn("4 bytes past its end, by the kernel put", result.stderr)
 
     def test_work_that_is_never_waited_for_is_counted_and_a_leak_is_a_note(self):

@@ -1,4 +1,4 @@
-"""Where the profile and the trace go, and where their library comes from."""
+"""Tests which files the profile and the trace go to, and how their library is found."""
 
 from diagnosed import *
 
@@ -7,7 +7,7 @@ DIRECTLY = {**MACHINE, "LD_LIBRARY_PATH": BUILD / "lib/lighter"}
 
 
 def launches():
-    """How many kernels each file in the current folder has."""
+    """Returns the number of kernel launches in each JSON file of the working directory."""
     counts = {}
     for file in Path().glob("*.json"):
         kernels = load(file).get("kernels")
@@ -21,8 +21,8 @@ def without_pids(counts):
 
 
 def script(options, text):
-    """Runs it in a shell, where `it` is the program."""
-    return diagnose(options, "sh", "-c", f'it() {{ "$0" "$@"; }}; {text}', PROGRAM)
+    """Runs the shell script, in which the command `program` runs the test program."""
+    return diagnose(options, "sh", "-c", f'program() {{ "$0" "$@"; }}; {text}', PROGRAM)
 
 
 class Names(Case):
@@ -44,13 +44,13 @@ class Names(Case):
                          [("p.json", 5), ("p.pid.json", 2), ("t.json", 5), ("t.pid.json", 2)])
 
     def test_the_programs_of_one_run_keep_apart(self):
-        script(BOTH, "it one; it wasteful & it threads; wait")
+        script(BOTH, "program one; program wasteful & program threads; wait")
         self.assertEqual(without_pids(launches()),
                          [(f"{kind}{suffix}.json", count) for kind in "pt"
                           for suffix, count in (("", 1), (".pid", 10), (".pid", 180))])
 
     def test_text_profiles_keep_apart_too(self):
-        script("--profile=p.txt", "it one; it wasteful")
+        script("--profile=p.txt", "program one; program wasteful")
         other, = Path().glob("p.pid*.txt")
         self.assertRegex(other.read_text(), r"^# lighter-profile version 1, (?s:.*)\nWaste\n")
         self.assertNotIn("Waste", Path("p.txt").read_text())
@@ -62,11 +62,12 @@ class Names(Case):
         self.assertIn(f"the trace is in {Path.cwd()}/t.json\n", result.stderr)
 
     def test_a_program_may_change_its_folder_and_close_its_files(self):
-        result = run(PROGRAM, "restless", LIGHTER_PROFILE="p.json", LIGHTER_TRACE="t.json", **DIRECTLY)
+        result = run(PROGRAM, "changes_folder_and_closes_files", LIGHTER_PROFILE="p.json",
+                     LIGHTER_TRACE="t.json", **DIRECTLY)
         self.assertEqual((launches(), result.stdout), ({"p.json": 2, "t.json": 2}, ""))
 
     def test_no_file_takes_the_place_of_a_closed_stream(self):
-        script(BOTH, "it talkative >&- 2>&-")
+        script(BOTH, "program prints_much >&- 2>&-")
         self.assertEqual(launches(), {"p.json": 2, "t.json": 2})
 
     def test_a_trace_can_go_down_a_pipe(self):
@@ -96,7 +97,7 @@ class Unwritable(Case):
         self.assertIn("mapped anew in a loop", text)
 
     def test_a_trace_that_runs_out_of_room_stays_valid(self):
-        result = script("--trace t.json", "trap '' XFSZ; ulimit -f 2000; it long_run")
+        result = script("--trace t.json", "trap '' XFSZ; ulimit -f 2000; program long_run")
         self.assertIn("the trace ends early: cannot write", result.stderr)
         self.assertGreater(launches()["t.json"], 1000)
 

@@ -1,4 +1,4 @@
-"""`lighter run --profile` on OpenMP programs."""
+"""Tests `lighter run --profile` on the OpenMP cases in programs/workloads.c."""
 
 from diagnosed import *
 
@@ -47,7 +47,7 @@ class Profile(Case):
                          [("mapped-anew", 4, 32000), ("mapped-anew", 4, 16000)])
 
     def test_needed_transfers_are_no_waste(self):
-        for case in ("thrifty", "chunks"):
+        for case in ("efficient", "chunks"):
             profile, _ = profile_of(case)
             self.assertTrue(profile["transfers"])
             self.assertEqual(profile["waste"], [], case)

@@ -1,4 +1,4 @@
-"""`lighter run --trace` on OpenMP programs."""
+"""Tests `lighter run --trace` on the OpenMP cases in programs/workloads.c."""
 
 from diagnosed import *
 

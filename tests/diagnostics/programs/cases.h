@@ -1,4 +1,5 @@
-/* A program of cases, of which its argument picks one. A case tells the test what to expect. */
+/* Defines the cases of the test program, which main.c runs one at a time. A case prints what the
+ * test should expect of it. */
 #pragma once
 #include <stdio.h>
 
@@ -12,7 +13,7 @@ struct test_case {
 
 extern struct test_case *test_cases;
 
-/* `data` points to N doubles in the middle of a larger array, which start as zeros. */
+/* Defines a case. `data` points to N doubles in the middle of a larger array of zeros. */
 #define CASE(name)                                            \
   static void name(double *data);                             \
   __attribute__((constructor)) static void add_##name(void) { \
@@ -22,7 +23,7 @@ extern struct test_case *test_cases;
   }                                                           \
   static void name(__attribute__((unused)) double *data)
 
-/* Says something of the next line. */
+/* Prints the next line's file and number, followed by `words`, for the test to match. */
 #define NEXT_LINE(words) printf("line %s:%d %s\n", __FILE__, __LINE__ + 1, words)
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (void)printf("wrong: %s\n", #condition))

@@ -1,4 +1,5 @@
-/* client IMAGE CASE: work through the Offload API whose counts and bytes the tests know. */
+/* A client of the Offload API, whose counts and bytes test_client.py knows. Usage:
+ * diagnostics_client IMAGE CASE */
 #include <pthread.h>
 #include <string.h>
 
@@ -6,6 +7,7 @@
 
 enum { COUNT = 256, BYTES = COUNT * sizeof(int) };
 
+/* Prints this line for the test, and yields it as a code location. */
 #define HERE(what)                                      \
   (printf("line %s:%d %s\n", __FILE__, __LINE__, what), \
    &(ol_code_location_t){__func__, __FILE__, __LINE__, 0})
@@ -82,8 +84,8 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[2], "copies"))
     copy();
   if (!strcmp(argv[2], "overrun")) {
-    check(put(queues[0], COUNT - 1, 1, HERE("innocent")));
-    check(put(queues[0], COUNT, 1, HERE("guilty")));
+    check(put(queues[0], COUNT - 1, 1, HERE("in bounds")));
+    check(put(queues[0], COUNT, 1, HERE("out of bounds")));
     check(olMemFree(memory));
   }
   if (!strcmp(argv[2], "abandoned")) {

@@ -1,3 +1,5 @@
+/* Runs the case that the first argument names, and exits with the second as its status. With no
+ * arguments, it lists the cases. */
 #include <stdlib.h>
 #include <string.h>
 

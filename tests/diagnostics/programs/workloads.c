@@ -1,4 +1,4 @@
-/* Work whose counts and bytes the tests know. */
+/* Cases for the profile and the trace, whose counts and bytes the tests know. */
 #include <omp.h>
 #include <pthread.h>
 #include <signal.h>
@@ -36,7 +36,7 @@ CASE(wasteful) {
   }
 }
 
-CASE(thrifty) {
+CASE(efficient) {
   double sum = 0;
 #pragma omp target data map(data[0 : N])
   for (int step = 1; step <= 10; step++) {
@@ -70,7 +70,7 @@ CASE(many_variables) {
   a = b = c = d = e = f = g = h = 1;
 }
 
-CASE(talkative) {
+CASE(prints_much) {
   launch(1);
   for (int line = 0; line < 1000; line++) {
     puts("to standard output");
@@ -156,7 +156,7 @@ CASE(forking) {
   launch(4);
 }
 
-CASE(restless) {
+CASE(changes_folder_and_closes_files) {
   launch(1);
   REQUIRE(chdir("/") == 0);
   for (int file = 3; file < 64; file++)

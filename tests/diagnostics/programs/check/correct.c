@@ -1,4 +1,5 @@
-/* Programs that come close to a mistake, and in which the check has to find nothing. */
+/* Correct cases that come close to a mistake. The check must find nothing in any case whose name
+ * starts with `good_`. */
 #include <omp.h>
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* A lambda holds pointers that the program never wrote down. */
+/* Cases for the check with C++ lambdas, which hold pointers that no clause names. */
 #include "../cases.h"
 
 CASE(good_lambda_that_captures_by_reference) {

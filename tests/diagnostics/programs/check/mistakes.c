@@ -1,4 +1,6 @@
-/* Each case names what the check has to find: severity, kind and variable. */
+/* Cases with mistakes for the check to find. In a case whose name starts with `bad_`, each finding
+ * is announced by NEXT_LINE("severity kind variable") above its construct, and the check must
+ * report exactly those. */
 #include <omp.h>
 #include <stdlib.h>
 
