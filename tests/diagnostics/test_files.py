@@ -104,7 +104,7 @@ class Unwritable(Case):
 
 class Library(Case):
     def test_it_is_opened_only_on_demand(self):
-        self.assertNotIn("diagnostics", diagnose("", PROGRAM, "libraries").stdout)
+        self.assertNotIn("liblighter-diagnostics", diagnose("", PROGRAM, "libraries").stdout)
         self.assertIn(f"{BUILD}/lib/lighter/liblighter-diagnostics.so",
                       diagnose("--check", PROGRAM, "libraries").stdout)
 
@@ -113,7 +113,7 @@ class Library(Case):
         shutil.move(folder / "liblighter-diagnostics.so", ".")
         result = run(PROGRAM, "libraries", LIGHTER_CHECK=1,
                      **{**DIRECTLY, "LD_LIBRARY_PATH": f"{folder}:."})
-        self.assertNotIn("diagnostics", result.stdout)
+        self.assertNotIn("liblighter-diagnostics", result.stdout)
         self.assertIn("nothing is profiled, traced or checked", result.stderr)
 
 
