@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generates OpenMP kernels, and compares what each device computes with gcc's answer without OpenMP.
 
-docs/testing.md describes it. The status is 1 if a run failed, and 2 if the generator did.
+README.md describes it. The status is 1 if a run failed, and 2 if the generator did.
 """
 
 from __future__ import annotations

@@ -1,5 +1,5 @@
 # Builds the kit: the plan of tests that `lighter selftest` runs, and the programs that no other
-# folder builds. docs/testing.md describes the plan that this writes.
+# folder builds. README.md describes the plan that this writes.
 
 # A kit carries no sanitizer. tests/cli/test_selftest.py tries the command itself under one.
 if(LIGHTER_SANITIZE)

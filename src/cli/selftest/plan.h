@@ -1,5 +1,5 @@
-/* Reads the plan, which lists a kit's tests. `make kit` writes it, and docs/testing.md describes
- * its lines. */
+/* Reads the plan, which lists a kit's tests. `make kit` writes it, and tests/kit/README.md
+ * describes its lines. */
 #pragma once
 #include "base/error.h"
 
