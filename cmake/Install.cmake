@@ -42,7 +42,7 @@ option(LIGHTER_INSTALL "Let `cmake --install` install Lighter" ${LIGHTER_IS_TOP_
 if(LIGHTER_INSTALL)
   configure_file(cmake/InstallPrefix.cmake.in InstallPrefix.cmake @ONLY)
   install(SCRIPT "${PROJECT_BINARY_DIR}/InstallPrefix.cmake")
-  install(FILES README.md CHANGELOG.md DESTINATION share/doc/lighter)
+  install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/lighter)
   install(DIRECTORY docs examples DESTINATION share/doc/lighter
     PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
 endif()

@@ -7,7 +7,7 @@ from jobs import Jobs
 def commit_working_tree(repository):
     for part in ("cmake", "docs", "examples", "include", "src", "tests"):
         shutil.copytree(SOURCE / part, repository / part)
-    for part in ("CMakeLists.txt", "README.md", "CHANGELOG.md"):
+    for part in ("CMakeLists.txt", "README.md", "CHANGELOG.md", "CONTRIBUTING.md"):
         shutil.copy(SOURCE / part, repository)
     for words in ("init -b main", "add .", "-c user.name=Test -c user.email= commit -m Test"):
         run("git", *words.split(), cwd=repository, GIT_CONFIG_GLOBAL=os.devnull)
