@@ -55,8 +55,8 @@ static lt_status intern(const struct lt_error *error) {
 }
 
 LT_PRINTF(3, 0)
-static lt_status
-    store(enum lt_error_code code, const char *remedy, const char *format, va_list args) {
+static lt_status store(enum lt_error_code code, const char *remedy, const char *format,
+                       va_list args) {
   char text[MAX_TEXT];
   vsnprintf(text, sizeof text, format, args);
   lt_status error = intern(&(struct lt_error){code, text, remedy});
