@@ -3,10 +3,9 @@
  * Nothing here reads outside the bytes given or needs them aligned. Nothing keeps state, so any
  * thread may call at any time. Malformed bytes fail with LT_ERR_INVALID_BINARY and the cause. After
  * any failure, outputs are unchanged and there is nothing to free.
- *
- * To add a family or a format, add its enumerator below. Code that depends on either switches over
- * it without a `default`, so -Wswitch then lists what has to be written. Only the functions that
- * turn bytes or text into an enumerator are not listed:
+ * To add a family or a format, add its enumerator below. In src/image, code that depends on either
+ * switches over it without a `default`, so -Wswitch then lists what has to be written. Only the
+ * functions that turn bytes or text into an enumerator are not listed:
  *   lt_image_parse (identify.c)         a format, from its first bytes; its reader goes in formats/
  *   lt_elf_family (formats/elf_file.h)  a family whose images are ELF, from the machine number
  *   lt_target_parse (names.c)           a target, from its name
