@@ -3,6 +3,7 @@
  * Nothing here reads outside the bytes given or needs them aligned. Nothing keeps state, so any
  * thread may call at any time. Malformed bytes fail with LT_ERR_INVALID_BINARY and the cause. After
  * any failure, outputs are unchanged and there is nothing to free.
+ *
  * To add a family or a format, add its enumerator below. In src/image, code that depends on either
  * switches over it without a `default`, so -Wswitch then lists what has to be written. Only the
  * functions that turn bytes or text into an enumerator are not listed:

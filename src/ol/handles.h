@@ -16,8 +16,8 @@ enum lt_ol_kind {
   LT_OL_KINDS
 };
 
-/* Platforms and devices are never destroyed, so their handles are computed. A null argument gives
- * the handle of the HOST platform or device. */
+/* Platforms and devices are never destroyed, so their handles are computed. A null argument means
+ * the HOST platform or device. */
 ol_platform_handle_t lt_ol_platform_handle(const struct lt_platform *platform);
 ol_device_handle_t lt_ol_device_handle(const struct lt_device *device);
 

@@ -1,5 +1,5 @@
-/* Implements events. A recorded event holds a reference to a marker (see stream.h), whose signal
- * reaches zero when the stream's earlier work has finished. */
+/* Implements events, and the polling of streams. A recorded event holds a reference to a marker
+ * (see stream.h), whose signal reaches zero when the stream's earlier work has finished. */
 #include "backends/hsa/stream.h"
 
 #include <stdlib.h>
@@ -60,6 +60,18 @@ lt_status lt_hsa_event_record(void *context, void *handle, void *on) {
   if (!error)
     *event = (struct event){event->is_timed, marker, stream->peers};
   return error;
+}
+
+lt_status lt_hsa_stream_poll(void *context, void *handle, bool *done) {
+  struct lt_hsa_stream *stream = handle;
+  if (LT_UNLIKELY(stream->is_exported)) {
+    lt_lock_acquire(&stream->lock);
+    lt_status error = lt_hsa_stream_cover_external_work(stream);
+    lt_lock_release(&stream->lock);
+    LT_TRY(error);
+  }
+  LT_TRY(lt_hsa_poll_signal(context, stream->last_signal, done));
+  return *done && stream->peers ? lt_hsa_peers_failure(stream->peers) : NULL;
 }
 
 lt_status lt_hsa_event_poll(void *context, void *handle, bool *done) {

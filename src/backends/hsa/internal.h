@@ -46,6 +46,14 @@ struct lt_hsa_queue {
   _Atomic uint64_t last_signal;
 };
 
+/* Bits for a packet's header: it waits for the packets before it, and sees and publishes memory as
+ * the host does. */
+enum {
+  LT_HSA_IN_ORDER = 1 << LT_HSA_PACKET_HEADER_BARRIER |
+                    LT_HSA_FENCE_SCOPE_SYSTEM << LT_HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
+                    LT_HSA_FENCE_SCOPE_SYSTEM << LT_HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE
+};
+
 /* A GPU, which is also the context of an open one. */
 struct lt_hsa_gpu {
   hsa_agent agent, host; /* the host's agent is the nearest CPU */
@@ -64,7 +72,8 @@ struct lt_hsa_gpu {
   struct {
     struct lt_lock lock;
     _Atomic uint64_t due;
-    struct lt_hsa_stream *stream; /* for an empty packet, which shows that the GPU still works */
+    struct lt_hsa_queue queue; /* for an empty packet, which shows that the GPU still works */
+    hsa_signal signal;         /* of that packet */
     uint64_t sent;
   } probe;
 
@@ -111,6 +120,15 @@ LT_COLD lt_status lt_hsa_record_fault(struct lt_hsa_gpu *gpu, lt_status cause);
 /* Checks for a fault that no handler is told of, and records it. A thread that is waiting calls
  * this as often as it likes: the checks run at most every 10 ms. */
 void lt_hsa_probe_for_faults(struct lt_hsa_gpu *gpu);
+
+/* Sets queue->native. That may have been set even after a failure, and the queue then works, but
+ * cannot time events. */
+lt_status lt_hsa_queue_create(struct lt_hsa_gpu *gpu, struct lt_hsa_queue *queue);
+
+/* Writes a packet and rings the doorbell. The caller has claimed the write index `index`, and knows
+ * that its slot is free. */
+void lt_hsa_queue_publish(struct lt_hsa_queue *queue, uint64_t index,
+                          const union lt_hsa_packet *packet);
 
 lt_status lt_hsa_find_pools(struct lt_hsa_gpu *gpu);
 lt_status lt_hsa_alloc(void *context, enum lt_memory_kind kind, size_t size, void **address);

@@ -1,26 +1,5 @@
-/* Chooses a hardware queue for each stream, and writes AQL packets (dispatches and barriers) to it.
- */
+/* Chooses a hardware queue for each stream, and turns its kernels and barriers into packets. */
 #include "backends/hsa/stream.h"
-
-#include <string.h>
-
-enum { QUEUE_PACKETS = 4096 };
-
-/* Each packet waits for those before it, and sees and publishes memory as the host does. */
-enum {
-  IN_ORDER = 1 << LT_HSA_PACKET_HEADER_BARRIER |
-             LT_HSA_FENCE_SCOPE_SYSTEM << LT_HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
-             LT_HSA_FENCE_SCOPE_SYSTEM << LT_HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE
-};
-
-/* Profiling is enabled at once, since the GPU reads that setting only when it maps a queue. */
-static lt_status create_queue(struct lt_hsa_gpu *gpu, struct lt_hsa_queue *queue) {
-  hsa_queue native;
-  LT_TRY(LT_HSA(queue_create, gpu->agent, QUEUE_PACKETS, LT_HSA_QUEUE_TYPE_MULTI,
-                lt_hsa_queue_failed, gpu, UINT32_MAX, UINT32_MAX, &native));
-  queue->native = native;
-  return LT_HSA(amd_profiling_set_profiler_enabled, native, 1);
-}
 
 static bool suits(struct lt_hsa_queue *queue, const struct lt_hsa_stream *stream) {
   return queue->last_stream == stream || !lt_hsa_is_pending(queue->last_signal);
@@ -38,7 +17,8 @@ static lt_status find_queue(struct lt_hsa_stream *stream) {
     }
   if (count < LT_HSA_SHARED_QUEUES) {
     lt_lock_acquire(&gpu->queues_lock);
-    lt_status error = gpu->queue_count == count ? create_queue(gpu, &gpu->queues[count]) : NULL;
+    lt_status error =
+        gpu->queue_count == count ? lt_hsa_queue_create(gpu, &gpu->queues[count]) : NULL;
     if (!error && gpu->queue_count == count)
       gpu->queue_count++;
     lt_lock_release(&gpu->queues_lock);
@@ -68,13 +48,7 @@ static lt_status write_packet(struct lt_hsa_stream *stream, const union lt_hsa_p
        LT_UNLIKELY(index - lt_hsa.queue_load_read_index_scacquire(native) >= layout->size - 1);)
     LT_TRY(lt_hsa_back_off(stream->gpu, &spin));
 
-  /* The header is written last, because the GPU may start the packet as soon as that is valid. */
-  char *slot = (char *)layout->packets + (index & (layout->size - 1)) * sizeof *packet;
-  uint32_t first;
-  memcpy(&first, packet, sizeof first);
-  memcpy(slot + sizeof first, (const char *)packet + sizeof first, sizeof *packet - sizeof first);
-  atomic_store_explicit((_Atomic uint32_t *)slot, first, memory_order_release);
-  lt_hsa.signal_store_screlease(layout->doorbell, (int64_t)index);
+  lt_hsa_queue_publish(stream->queue, index, packet);
   stream->exported_index = index + 1;
   return NULL;
 }
@@ -111,7 +85,7 @@ static lt_status issue(struct lt_hsa_stream *stream, union lt_hsa_packet *packet
 /* The packet's first dependency is the stream's last step, unless that is on the same queue. */
 static union lt_hsa_packet barrier_packet(const struct lt_hsa_stream *stream) {
   return (union lt_hsa_packet){
-      .barrier = {.header = LT_HSA_PACKET_TYPE_BARRIER_AND | IN_ORDER,
+      .barrier = {.header = LT_HSA_PACKET_TYPE_BARRIER_AND | LT_HSA_IN_ORDER,
                   .awaited = {{stream->last_was_copy ? stream->last_signal : 0}}}};
 }
 
@@ -124,7 +98,7 @@ lt_status lt_hsa_dispatch(struct lt_hsa_stream *stream, union lt_hsa_packet *pac
     lt_lock_release(&stream->queue->lock);
     LT_TRY(error);
   }
-  packet->dispatch.header = LT_HSA_PACKET_TYPE_KERNEL_DISPATCH | IN_ORDER;
+  packet->dispatch.header = LT_HSA_PACKET_TYPE_KERNEL_DISPATCH | LT_HSA_IN_ORDER;
   return issue(stream, packet, NULL, NULL, kernel);
 }
 
@@ -149,7 +123,7 @@ lt_status lt_hsa_stream_cover_external_work(struct lt_hsa_stream *stream) {
 static lt_status export_locked(struct lt_hsa_stream *stream) {
   LT_TRY(lt_hsa_failure(stream->gpu));
   if (!stream->exported.native)
-    LT_TRY(create_queue(stream->gpu, &stream->exported));
+    LT_TRY(lt_hsa_queue_create(stream->gpu, &stream->exported));
   stream->queue = &stream->exported;
   stream->is_exported = true;
   stream->last_was_copy = true; /* like a copy, the last step is not on this queue */

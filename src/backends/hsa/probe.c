@@ -1,28 +1,35 @@
 /* Finds the faults that the runtime reports to no handler: a failed copy, and a memory fault that
- * is not the process's first. Threads that are waiting for a GPU run these checks now and then.
- *
- * The second check submits a packet, and submitting may itself wait and so come back here. The
- * probe's lock is only ever tried, which ends that recursion. */
+ * is not the process's first. Threads that are waiting for a GPU run these checks now and then. */
 #include "backends/hsa/stream.h"
 
-/* Sends an empty barrier packet on a queue of its own. No kernel on another queue can hold that up,
+/* The previous packet has finished, so the queue has room and the signal can be reused. */
+static lt_status send_empty_packet(struct lt_hsa_gpu *gpu) {
+  struct lt_hsa_queue *queue = &gpu->probe.queue;
+  if (!queue->native)
+    LT_TRY(lt_hsa_queue_create(gpu, queue));
+  if (!gpu->probe.signal.handle)
+    LT_TRY(
+        LT_HSA(amd_signal_create, 0, 0, NULL, LT_HSA_AMD_SIGNAL_AMD_GPU_ONLY, &gpu->probe.signal));
+  lt_hsa.signal_silent_store_relaxed(gpu->probe.signal, 1);
+  union lt_hsa_packet packet = {
+      .barrier = {.header = LT_HSA_PACKET_TYPE_BARRIER_AND | LT_HSA_IN_ORDER,
+                  .completion = gpu->probe.signal}};
+  lt_hsa_queue_publish(queue, lt_hsa.queue_add_write_index_relaxed(queue->native, 1), &packet);
+  return NULL;
+}
+
+/* Sends empty barrier packets on a queue of its own. No kernel on another queue can hold those up,
  * however long it runs, but a memory fault stops all of the process's queues on the GPU. */
 static void check_queues_advance(struct lt_hsa_gpu *gpu) {
   enum { INTERVAL_MS = 100, TIMEOUT_MS = 5000 };
-  if (!gpu->probe.stream && lt_hsa_stream_create(gpu, (void **)&gpu->probe.stream))
-    return;
-  struct lt_hsa_stream *stream = gpu->probe.stream;
   uint64_t waited_ms = (lt_clock_now() - gpu->probe.sent) / 1000000;
-  if (lt_hsa_is_pending(stream->last_signal)) {
+  if (lt_hsa_is_pending(gpu->probe.signal.handle)) {
     if (waited_ms > TIMEOUT_MS)
       lt_hsa_record_fault(gpu,
                           lt_fail(LT_ERR_BACKEND_FAILURE,
                                   "the GPU has stopped, probably at a memory fault (AMD's runtime "
                                   "describes only a process's first)"));
-  } else if (waited_ms > INTERVAL_MS && !lt_hsa_stream_export_queue(gpu, stream, &(void *){0})) {
-    lt_lock_acquire(&stream->lock);
-    lt_hsa_barrier(stream, NULL, false);
-    lt_lock_release(&stream->lock);
+  } else if (waited_ms > INTERVAL_MS && !lt_hsa_failure(gpu) && !send_empty_packet(gpu)) {
     gpu->probe.sent = lt_clock_now();
   }
 }

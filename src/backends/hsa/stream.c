@@ -1,4 +1,4 @@
-/* Creates and polls streams, and keeps each stream's ring of steps and its ring buffer. stream.h
+/* Creates streams, and keeps each stream's ring of steps and its ring buffer. stream.h
  * describes the design. */
 #include "backends/hsa/stream.h"
 
@@ -43,18 +43,6 @@ void lt_hsa_stream_destroy(void *context, void *handle) {
   stream->next_spare = gpu->spare_streams;
   gpu->spare_streams = stream;
   lt_lock_release(&gpu->spares_lock);
-}
-
-lt_status lt_hsa_stream_poll(void *context, void *handle, bool *done) {
-  struct lt_hsa_stream *stream = handle;
-  if (LT_UNLIKELY(stream->is_exported)) {
-    lt_lock_acquire(&stream->lock);
-    lt_status error = lt_hsa_stream_cover_external_work(stream);
-    lt_lock_release(&stream->lock);
-    LT_TRY(error);
-  }
-  LT_TRY(lt_hsa_poll_signal(context, stream->last_signal, done));
-  return *done && stream->peers ? lt_hsa_peers_failure(stream->peers) : NULL;
 }
 
 lt_status lt_hsa_back_off(struct lt_hsa_gpu *gpu, struct lt_spin *spin) {

@@ -10,6 +10,7 @@ static lt_status add_image(struct lt_file_reader *reader, const struct lt_image 
   if (!images)
     return &lt_no_host_memory;
   contents->images = images;
+  /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it is full only at a power of two */
   struct lt_listed_image *listed = &images[contents->count++];
   *listed = (struct lt_listed_image){
       .image = *image, .part = reader->part, .needs_linking = reader->needs_linking};
