@@ -30,8 +30,10 @@ static struct {
 static struct lt_error *copy_to_heap(const struct lt_error *error) {
   size_t size = strlen(error->text) + 1;
   struct lt_error *copy = malloc(sizeof *copy + size);
-  if (copy)
-    *copy = (struct lt_error){error->code, memcpy(copy + 1, error->text, size), error->remedy};
+  if (copy) {
+    *copy = *error;
+    copy->text = memcpy(copy + 1, error->text, size);
+  }
   return copy;
 }
 
@@ -48,41 +50,39 @@ static lt_status intern(const struct lt_error *error) {
       free(fresh);
     }
     if (found->code == error->code && found->remedy == error->remedy &&
-        !strcmp(found->text, error->text))
+        found->is_bad_access == error->is_bad_access && !strcmp(found->text, error->text))
       return found;
   }
   return NULL;
 }
 
-LT_PRINTF(3, 0)
-static lt_status store(enum lt_error_code code, const char *remedy, const char *format,
-                       va_list args) {
+/* Stores an error that is like `error`, but has this text. */
+LT_PRINTF(2, 0) static lt_status store(struct lt_error error, const char *format, va_list args) {
   char text[MAX_TEXT];
   vsnprintf(text, sizeof text, format, args);
-  lt_status error = intern(&(struct lt_error){code, text, remedy});
-  if (error)
-    return error;
+  error.text = text;
+  lt_status shared = intern(&error);
+  if (shared)
+    return shared;
   struct ring_entry *entry =
-      &overflow[code].entries[atomic_fetch_add(&overflow[code].next, 1) % RING_SIZE];
-  memcpy(entry->text, text, strlen(text) + 1); /* the last byte is never anything but NUL */
-  entry->error = (struct lt_error){code, entry->text, remedy};
+      &overflow[error.code].entries[atomic_fetch_add(&overflow[error.code].next, 1) % RING_SIZE];
+  error.text = memcpy(entry->text, text, strlen(text) + 1); /* the last byte is always NUL */
+  entry->error = error;
   return &entry->error;
-}
-
-LT_PRINTF(3, 4)
-static lt_status fail_with_remedy(enum lt_error_code code, const char *remedy, const char *format,
-                                  ...) {
-  va_list args;
-  va_start(args, format);
-  lt_status error = store(code, remedy, format, args);
-  va_end(args);
-  return error;
 }
 
 lt_status lt_fail(enum lt_error_code code, const char *format, ...) {
   va_list args;
   va_start(args, format);
-  lt_status error = store(code, NULL, format, args);
+  lt_status error = store((struct lt_error){.code = code}, format, args);
+  va_end(args);
+  return error;
+}
+
+lt_status lt_error_reword(lt_status cause, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  lt_status error = store(*cause, format, args);
   va_end(args);
   return error;
 }
@@ -93,11 +93,19 @@ lt_status lt_error_wrap(lt_status cause, const char *format, ...) {
   va_start(args, format);
   vsnprintf(context, sizeof context, format, args);
   va_end(args);
-  return fail_with_remedy(cause->code, cause->remedy, "%s: %s", context, cause->text);
+  return lt_error_reword(cause, "%s: %s", context, cause->text);
 }
 
 lt_status lt_error_with_remedy(lt_status error, const char *remedy) {
-  return fail_with_remedy(error->code, remedy, "%s", error->text);
+  struct lt_error changed = *error;
+  changed.remedy = remedy;
+  return lt_error_reword(&changed, "%s", error->text);
+}
+
+lt_status lt_error_as_bad_access(lt_status error) {
+  struct lt_error changed = *error;
+  changed.is_bad_access = true;
+  return lt_error_reword(&changed, "%s", error->text);
 }
 
 lt_status lt_error_keep(lt_status error) {

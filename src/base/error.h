@@ -4,7 +4,7 @@
  * Nobody owns or frees an error, so it can be returned, dropped, handed to another thread or given
  * to an application as it is. Equal errors share one object. Once a few thousand different errors
  * exist, further ones are stored in a ring of 64 objects for each code. Such an object stays
- * readable and keeps its code, but newer errors overwrite its text and its remedy.
+ * readable and keeps its code, but newer errors overwrite the rest of it.
  *
  * All functions are thread-safe, take no lock and cannot fail. */
 #pragma once
@@ -45,6 +45,7 @@ struct lt_error {
   enum lt_error_code code;
   const char *text;
   const char *remedy; /* what the user can do about it, or null; a string that is never freed */
+  bool is_bad_access; /* a kernel used an address that its device cannot reach */
 };
 
 typedef const struct lt_error *lt_status;
@@ -53,7 +54,11 @@ typedef const struct lt_error *lt_status;
 LT_API LT_COLD LT_PRINTF(2, 3) __attribute__((returns_nonnull)) lt_status
     lt_fail(enum lt_error_code code, const char *format, ...);
 
-/* Returns an error with the cause's code and remedy, whose text is "<context>: <cause's text>". */
+/* Returns an error that is like the cause, but has another text. */
+LT_API LT_COLD LT_PRINTF(2, 3) __attribute__((returns_nonnull)) lt_status
+    lt_error_reword(lt_status cause, const char *format, ...);
+
+/* The same, where the text is "<context>: <cause's text>". */
 LT_API LT_COLD LT_PRINTF(2, 3) __attribute__((returns_nonnull)) lt_status
     lt_error_wrap(lt_status cause, const char *format, ...);
 
@@ -61,6 +66,9 @@ LT_API LT_COLD LT_PRINTF(2, 3) __attribute__((returns_nonnull)) lt_status
  * Whoever detects a failure chooses the remedy, so that nobody has to search the text for one. */
 LT_API LT_COLD __attribute__((returns_nonnull)) lt_status lt_error_with_remedy(lt_status error,
                                                                                const char *remedy);
+
+/* Returns the same error, marked `is_bad_access`. */
+LT_COLD __attribute__((returns_nonnull)) lt_status lt_error_as_bad_access(lt_status error);
 
 /* Returns an equal error that is never overwritten, for a failure that the caller remembers. Each
  * call may use memory that is never freed, so call it a bounded number of times. Null stays null.

@@ -53,7 +53,7 @@ static bool is_exposed_entry(const char *path) {
          (others_can_write(&folder) && !is_protected);
 }
 
-bool lt_file_is_exposed(const char *path) {
+bool lt_file_is_untrusted(const char *path) {
   return is_exposed_entry(path) || is_exposed_entry(lt_path_above(path, 0).text);
 }
 
@@ -127,7 +127,7 @@ lt_status lt_scratch_make(struct lt_path *out) {
     *out = lt_path("%s/lighter-XXXXXX", parents[i]);
     if (!mkdtemp(out->text))
       continue;
-    if (!lt_file_is_exposed(out->text))
+    if (!lt_file_is_untrusted(out->text))
       return NULL;
     rmdir(out->text);
     errno = EPERM;

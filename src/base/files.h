@@ -19,7 +19,7 @@ LT_API struct lt_path lt_path_above(const char *path, unsigned levels);
 /* Whether users other than the file's owner and root could have created or changed it, judged by
  * the modes of the file and its folder. In a sticky folder such as /tmp, the caller's and root's
  * files are safe. A file that does not exist counts as exposed. */
-bool lt_file_is_exposed(const char *path);
+bool lt_file_is_untrusted(const char *path);
 
 /* Whether `path` is a regular file that this user may execute. */
 LT_API bool lt_file_is_runnable(const char *path);

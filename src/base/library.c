@@ -39,7 +39,7 @@ static lt_status check_trusted(const char *folder, const char *path) {
                    "%s is passed over because it is in the working directory; if you trust it, put "
                    "that folder's full path in LD_LIBRARY_PATH",
                    path);
-  if (lt_file_is_exposed(path))
+  if (lt_file_is_untrusted(path))
     return lt_fail(
         LT_ERR_NOT_FOUND,
         "%s is passed over because other users can change it; run chmod go-w on it and on "

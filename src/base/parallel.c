@@ -48,7 +48,7 @@ static struct job *join_job(void) {
 
 static LT_THREAD_LOCAL unsigned worker_index;
 
-unsigned lt_parallel_seat(void) { return worker_index; }
+unsigned lt_parallel_worker_index(void) { return worker_index; }
 
 static void *worker_main(void *unused) {
   worker_index = atomic_fetch_add(&pool.last_index, 1) + 1;

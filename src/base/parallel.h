@@ -13,4 +13,4 @@ void lt_parallel_run(unsigned width, void (*work)(void *argument), void *argumen
 
 /* Returns this thread's index in the pool, or 0 if it is not a worker. Workers are numbered from 1,
  * and keep their numbers. */
-unsigned lt_parallel_seat(void);
+unsigned lt_parallel_worker_index(void);

@@ -15,7 +15,7 @@
 enum { MAX_QUOTED = 1000 };
 
 static bool is_trusted(const char *path) {
-  bool is_exposed = lt_file_is_exposed(path);
+  bool is_exposed = lt_file_is_untrusted(path);
   if (is_exposed)
     lt_log(LT_LOG_WARN, "%s is passed over because other users can change it", path);
   return !is_exposed;

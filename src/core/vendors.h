@@ -4,11 +4,12 @@
 #include "backends/backend.h"
 
 /* The tools that turn LLVM bitcode into an image. Switch over this without a `default`, so that the
- * compiler points to each place where a new one needs code. */
+ * compiler points to each place where a new one needs code. None is 0, so a row cannot get one by
+ * omission. */
 enum lt_toolchain {
-  LT_TOOLCHAIN_HOST,  /* clang links a shared library */
-  LT_TOOLCHAIN_PTXAS, /* clang writes PTX, which the CUDA toolkit assembles */
-  LT_TOOLCHAIN_LLD,   /* clang writes an object, which ld.lld links into a code object */
+  LT_TOOLCHAIN_HOST = 1, /* clang links a shared library */
+  LT_TOOLCHAIN_PTXAS,    /* clang writes PTX, which the CUDA toolkit assembles */
+  LT_TOOLCHAIN_LLD,      /* clang writes an object, which ld.lld links into a code object */
 };
 
 /* The kernel that runs an image's global constructors, and the one for its destructors. */

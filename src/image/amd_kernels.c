@@ -80,7 +80,7 @@ static lt_status add_argument(struct partial_kernel *partial, const struct argum
     return NULL;
   }
   struct lt_amd_parameter *grown =
-      lt_make_room(kernel->parameters, kernel->parameter_count, sizeof *grown);
+      lt_array_grow(kernel->parameters, kernel->parameter_count, sizeof *grown);
   if (!grown)
     return &lt_no_host_memory;
   kernel->parameters = grown;
@@ -130,7 +130,7 @@ static lt_status add_kernel(struct lt_amd_kernels *kernels, const struct partial
                         kernel->arguments_size);
   if (kernel->arguments_alignment & (kernel->arguments_alignment - 1))
     return LT_MALFORMED("%u is not an alignment", kernel->arguments_alignment);
-  struct lt_amd_kernel *grown = lt_make_room(kernels->all, kernels->count, sizeof *grown);
+  struct lt_amd_kernel *grown = lt_array_grow(kernels->all, kernels->count, sizeof *grown);
   if (!grown)
     return &lt_no_host_memory;
   kernels->all = grown;

@@ -13,7 +13,7 @@ lt_status lt_collector_add(struct lt_collector *collector, const struct lt_image
     return LT_MALFORMED("the members unpack to more than %zu bytes, which is the limit",
                         LT_MAX_IMAGE_SIZE);
   struct lt_bundle *bundle = &collector->bundle;
-  struct lt_image *images = lt_make_room(bundle->images, bundle->count, sizeof *images);
+  struct lt_image *images = lt_array_grow(bundle->images, bundle->count, sizeof *images);
   if (!images)
     return &lt_no_host_memory;
   bundle->images = images;

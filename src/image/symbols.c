@@ -102,7 +102,7 @@ lt_status lt_symbols_read(const struct lt_image *image, struct lt_symbols *out) 
 
 /* The import becomes a local, absolute symbol. The loader uses such a symbol's value as it is,
  * without a lookup, for every kind of relocation. */
-lt_status lt_image_supply(const struct lt_image *image, const struct lt_import *import) {
+lt_status lt_image_bind_import(const struct lt_image *image, const struct lt_import *import) {
   struct lt_elf elf;
   LT_TRY(lt_elf_open((struct lt_bytes){image->bytes, image->size}, &elf));
   for (size_t i = 0; i < lt_elf_symbol_count(elf.symbols); i++) {

@@ -32,7 +32,7 @@ struct lt_import {
 
 /* Rewrites a copy that lt_image_unpack made, so that the loader binds its uses of the name to the
  * function. Does nothing if the image does not import that name. */
-lt_status lt_image_supply(const struct lt_image *image, const struct lt_import *import);
+lt_status lt_image_bind_import(const struct lt_image *image, const struct lt_import *import);
 
 /* Returns null if there is no such symbol. Takes constant time. */
 const struct lt_image_symbol *lt_symbols_find(const struct lt_symbols *symbols, const char *name);

@@ -144,11 +144,11 @@ lt_status lt_ol_register(struct lt_device *device, void *address, size_t size,
   LT_TRY(locate("Ptr", address, size, &found));
   if (found.device && found.kind == LT_MEMORY_DEVICE)
     return wrong_device("Ptr", &found, NULL);
-  LT_TRY(lt_pin(device, address, size, lt_ol_owner(lt_ol_session())));
+  LT_TRY(lt_memory_pin(device, address, size, lt_ol_owner(lt_ol_session())));
   *out = lt_pinned_alias(device, address);
   return NULL;
 }
 
 lt_status lt_ol_unregister(struct lt_device *device, void *address) {
-  return lt_unpin(device, address, lt_ol_owner(lt_ol_session()));
+  return lt_memory_unpin(device, address, lt_ol_owner(lt_ol_session()));
 }

@@ -11,7 +11,7 @@
  * and have it unpinned here. */
 static void finish_work(uint64_t session) {
   lt_queues_drain(NULL);
-  lt_unpin_all(lt_ol_owner(session));
+  lt_memory_unpin_all(lt_ol_owner(session));
 }
 
 static void release_event(void *event) { lt_ol_event_destroy(event); }

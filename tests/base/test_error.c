@@ -36,6 +36,15 @@ static void a_remedy_survives_wrapping_and_keeping(void **state) {
   assert_null(lt_error_wrap(plain, "cuda:0")->remedy);
 }
 
+static void a_bad_access_is_marked_whatever_the_text_says(void **state) {
+  (void)state;
+  lt_status plain = lt_fail(LT_ERR_BACKEND_FAILURE, "a trap in the kernel \"memory_test\"");
+  lt_status marked = lt_error_as_bad_access(plain);
+  assert_false(lt_error_wrap(plain, "cuda:0")->is_bad_access);
+  assert_true(lt_error_wrap(marked, "cuda:0")->is_bad_access);
+  assert_true(lt_error_with_remedy(lt_error_reword(marked, "a fault"), "retry")->is_bad_access);
+}
+
 static void a_long_text_is_cut_and_ends(void **state) {
   (void)state;
   assert_in_range(strlen(lt_fail(LT_ERR_UNKNOWN, "%9000d", 1)->text), 512, 8999);
@@ -71,6 +80,7 @@ int main(void) {
       cmocka_unit_test(equal_errors_are_one_object),
       cmocka_unit_test(wrapping_keeps_the_code),
       cmocka_unit_test(a_remedy_survives_wrapping_and_keeping),
+      cmocka_unit_test(a_bad_access_is_marked_whatever_the_text_says),
       cmocka_unit_test(a_long_text_is_cut_and_ends),
       cmocka_unit_test(any_number_of_errors_each_name_their_cause),
   };

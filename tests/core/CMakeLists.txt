@@ -4,6 +4,9 @@ lighter_check_library_calls()
 
 set(core lighter_base lighter_image lighter_core lighter_backends)
 
+lighter_test_program(test_core_vendors SOURCES test_vendors.c LIBS ${core})
+lighter_test(core.vendors COMMAND test_core_vendors)
+
 foreach(path device/selector memory/cpu_memory)
   get_filename_component(part ${path} DIRECTORY)
   get_filename_component(subject ${path} NAME)

@@ -39,7 +39,7 @@ static void check_unpacked(const struct lt_image *image) {
   FUZZ_ASSERT(plain.bytes[plain.size] == 0 && plain.format == image->format);
   check_symbols(&plain);
   if (plain.format == LT_FORMAT_ELF && plain.target.family == LT_FAMILY_CPU) {
-    FUZZ_ASSERT(!lt_image_supply(&plain, &(struct lt_import){"absent", abort}));
+    FUZZ_ASSERT(!lt_image_bind_import(&plain, &(struct lt_import){"absent", abort}));
     check_symbols(&plain);
   }
   free((void *)plain.bytes);

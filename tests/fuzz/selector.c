@@ -15,7 +15,8 @@ static void check_selector(const struct lt_selector *selector) {
   FUZZ_ASSERT(selector->count <= LT_COUNT(selector->terms));
   for (unsigned platform = 0; lt_vendor_at(platform); platform++)
     for (unsigned device = 0; device < DEVICES; device++) {
-      const struct lt_selector_term *term = lt_selector_place(selector, platform, device, DEVICES);
+      const struct lt_selector_term *term =
+          lt_selector_find_term(selector, platform, device, DEVICES);
       FUZZ_ASSERT(!term || (term->platform == platform && !term->excludes &&
                             lt_selector_admits_platform(selector, platform)));
     }

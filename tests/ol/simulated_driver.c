@@ -124,10 +124,10 @@ TEST(a_fault_names_the_kernels_that_had_not_finished) {
   OK(olLaunchKernel(queue, device, kernel("idle"), NULL, 0, &one_item));
   OK(append(queue, NULL, 0));
   OK(append(queue, cell, 0));
-  const char *suspects = "ADDRESS), perhaps in the kernel \"idle\" or \"append\"";
-  FAILS(BACKEND_FAILURE, suspects, olSyncQueue(queue));
-  FAILS(BACKEND_FAILURE, suspects, append(other, cell, 0));
-  FAILS(BACKEND_FAILURE, suspects, olMemAlloc(device, OL_ALLOC_TYPE_DEVICE, MIB, &(void *){0}));
+  const char *expected = "ADDRESS), perhaps in the kernel \"idle\" or \"append\"";
+  FAILS(BACKEND_FAILURE, expected, olSyncQueue(queue));
+  FAILS(BACKEND_FAILURE, expected, append(other, cell, 0));
+  FAILS(BACKEND_FAILURE, expected, olMemAlloc(device, OL_ALLOC_TYPE_DEVICE, MIB, &(void *){0}));
   OK(olDestroyProgram(program));
   assert_null(strstr(olSyncQueue(queue)->Details, "perhaps"));
 }

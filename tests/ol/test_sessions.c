@@ -61,28 +61,28 @@ TEST(shutdown_leaves_alone_what_another_front_end_owns) {
   void *theirs = NULL;
   assert_true(lt_memory_find(allocate(OL_ALLOC_TYPE_DEVICE, 4), &ours));
   assert_null(lt_memory_alloc(ours.device, LT_MEMORY_DEVICE, 4, 0, &owner, &theirs));
-  assert_null(lt_pin(ours.device, pinned, sizeof pinned, &owner));
+  assert_null(lt_memory_pin(ours.device, pinned, sizeof pinned, &owner));
   upload(theirs, &(uint32_t){77}, 4);
   OK(olShutDown());
   begin();
   assert_int_equal(read_cell(theirs), 77);
   assert_null(lt_memory_free(theirs));
-  assert_null(lt_unpin(ours.device, pinned, &owner));
+  assert_null(lt_memory_unpin(ours.device, pinned, &owner));
 }
 
 TEST(shutdown_drops_only_its_own_use_of_a_range_that_two_front_ends_pin) {
   static char owner, pinned[2][64];
   struct lt_allocation ours;
   assert_true(lt_memory_find(allocate(OL_ALLOC_TYPE_DEVICE, 4), &ours));
-  assert_null(lt_pin(ours.device, pinned[0], sizeof *pinned, &owner));
+  assert_null(lt_memory_pin(ours.device, pinned[0], sizeof *pinned, &owner));
   for (size_t i = 0; i < LENGTH(pinned); i++)
     OK(olMemRegister(device, pinned[i], sizeof *pinned, 0, &(void *){0}));
-  assert_null(lt_pin(ours.device, pinned[1], sizeof *pinned, &owner));
+  assert_null(lt_memory_pin(ours.device, pinned[1], sizeof *pinned, &owner));
   OK(olShutDown());
   begin();
   for (size_t i = 0; i < LENGTH(pinned); i++) {
-    assert_null(lt_unpin(ours.device, pinned[i], &owner));
-    assert_non_null(lt_unpin(ours.device, pinned[i], &owner));
+    assert_null(lt_memory_unpin(ours.device, pinned[i], &owner));
+    assert_non_null(lt_memory_unpin(ours.device, pinned[i], &owner));
   }
 }
 

@@ -59,7 +59,7 @@ static void run_partitions(void *argument) {
   struct lt_runner runner;
   lt_status error = lt_runner_start(&runner, grid->entry, grid->launch);
   if (!error) {
-    unsigned home = lt_parallel_seat();
+    unsigned home = lt_parallel_worker_index();
     struct timing *timing = home == 0 ? grid->timing : NULL;
     uint64_t start = timing ? lt_clock_now() : 0, done = 0;
     for (unsigned i = 0; !error && i < grid->partition_count; i++)

@@ -90,7 +90,7 @@ lt_status lt_cpu_guard_thread_locals(const struct lt_image *image) {
     return NULL;
   if (!atomic_load(&loaders_lookup)) /* found by name, so that libc stays the only dependency */
     atomic_store(&loaders_lookup, (lookup *)dlsym(RTLD_DEFAULT, import.name));
-  return atomic_load(&loaders_lookup) ? lt_image_supply(image, &import) : NULL;
+  return atomic_load(&loaders_lookup) ? lt_image_bind_import(image, &import) : NULL;
 }
 
 void lt_cpu_forget_thread_locals(void) { atomic_fetch_add(&epoch, 1); }

@@ -112,6 +112,9 @@ static lt_status describe_result(const char *call, cu_result result) {
 
 lt_status lt_cuda_error(const char *call, cu_result result) {
   lt_status error = describe_result(call, result);
+  if (result == LT_CUDA_ERROR_ILLEGAL_ADDRESS || result == LT_CUDA_ERROR_MISALIGNED_ADDRESS ||
+      result == LT_CUDA_ERROR_INVALID_ADDRESS_SPACE)
+    return lt_error_as_bad_access(error);
   const char *remedy = remedy_of(result);
   return remedy ? lt_error_with_remedy(error, remedy) : error;
 }

@@ -37,6 +37,7 @@
   X(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, 712)            \
   X(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED, 713)                \
   X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                        \
+  X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                     \
   X(CUDA_ERROR_LAUNCH_FAILED, 719)                             \
   X(CUDA_ERROR_NOT_PERMITTED, 800)                             \
   X(CUDA_ERROR_NOT_SUPPORTED, 801)                             \

@@ -38,7 +38,7 @@ lt_status lt_cuda_load(void *context, const struct lt_image *image, void **modul
   lt_status error = LT_CUDA_IN(context, cuModuleLoadDataEx, &loaded, image->bytes,
                                LT_COUNT(options), options, values);
   if (error)
-    return *log ? lt_fail(error->code, "%s: %s", error->text, log) : error;
+    return *log ? lt_error_reword(error, "%s: %s", error->text, log) : error;
   *module = loaded;
   if (memmem(image->bytes, image->size, "vprintf", strlen("vprintf")))
     atomic_store(&((struct lt_cuda_context *)context)->may_print, true);
@@ -63,7 +63,7 @@ static lt_status read_parameters(void *context, struct lt_kernel_info *kernel) {
       return NULL;
     LT_TRY(lt_cuda_check("cuFuncGetParamInfo", result));
     struct lt_parameter *grown =
-        lt_make_room(kernel->parameters, kernel->parameter_count, sizeof *grown);
+        lt_array_grow(kernel->parameters, kernel->parameter_count, sizeof *grown);
     if (!grown)
       return &lt_no_host_memory;
     kernel->parameters = grown;

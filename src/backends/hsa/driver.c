@@ -54,7 +54,7 @@ static lt_status load_from_rocm(void **library) {
     int length = snprintf(path, sizeof path, "%s/lib%s/" LIBRARY, root, is_64 ? "64" : "");
     if (length >= PATH_MAX || !realpath(path, real))
       continue;
-    if (lt_file_is_exposed(real))
+    if (lt_file_is_untrusted(real))
       return lt_fail(LT_ERR_NOT_FOUND, "%s is passed over because any user can replace it", real);
     *library = dlopen(real, LOAD_FLAGS);
     return *library ? NULL : lt_fail(LT_ERR_NOT_FOUND, "%s", dlerror());

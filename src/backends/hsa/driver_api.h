@@ -18,6 +18,8 @@
   X(HSA_STATUS_ERROR_VARIABLE_UNDEFINED, 0x1015)                \
   X(HSA_STATUS_ERROR_EXCEPTION, 0x1016)                         \
   X(HSA_STATUS_ERROR_INVALID_ISA_NAME, 0x1017)                  \
+  X(HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION, 41)             \
+  X(HSA_STATUS_ERROR_MEMORY_FAULT, 43)                          \
   X(HSA_SYSTEM_INFO_VERSION_MAJOR, 0)                           \
   X(HSA_SYSTEM_INFO_VERSION_MINOR, 1)                           \
   X(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, 3)                     \

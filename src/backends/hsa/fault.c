@@ -30,8 +30,10 @@ static lt_status name_running_kernels(struct lt_hsa_gpu *gpu, lt_status cause) {
       lt_text_add(&names, "%s\"%.*s\"", count > 1 ? " or " : ", in the kernel ",
                   (int)kernel->name_length, kernel->name);
   }
-  lt_status error = lt_fail(LT_ERR_BACKEND_FAILURE, "%s%s%s", cause->text, lt_text_get(&names),
-                            count > MAX_NAMED ? " or another" : "");
+  struct lt_error failure = *cause;
+  failure.code = LT_ERR_BACKEND_FAILURE; /* whatever the cause, the GPU cannot go on */
+  lt_status error = lt_error_reword(&failure, "%s%s%s", cause->text, lt_text_get(&names),
+                                    count > MAX_NAMED ? " or another" : "");
   lt_text_free(&names);
   return lt_error_keep(error);
 }
@@ -63,6 +65,9 @@ void lt_hsa_queue_failed(hsa_result result, hsa_queue queue, void *gpu) {
         gpu, lt_fail(LT_ERR_BACKEND_FAILURE, "a trap, as from abort or a failed assertion"));
   else if (result == LT_HSA_STATUS_ERROR_OUT_OF_RESOURCES)
     lt_hsa_record_fault(gpu, lt_hsa_error("there is no room for the work items' stacks", result));
+  else if (result == LT_HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION ||
+           result == LT_HSA_STATUS_ERROR_MEMORY_FAULT)
+    lt_hsa_record_fault(gpu, lt_error_as_bad_access(lt_hsa_error("a queue stopped", result)));
   else
     lt_hsa_record_fault(gpu, lt_hsa_error("a queue stopped", result));
 }
@@ -71,14 +76,15 @@ static lt_status describe_event(const struct lt_hsa_system_event *event) {
   if (event->type == LT_HSA_AMD_GPU_HW_EXCEPTION_EVENT)
     return lt_fail(LT_ERR_BACKEND_FAILURE, "the GPU hung or had a memory error, and was reset");
   uint32_t reasons = event->reasons;
-  return lt_fail(
-      LT_ERR_BACKEND_FAILURE, "memory fault on the page at %#" PRIx64 "%s", event->address,
-      reasons & (LT_HSA_AMD_MEMORY_FAULT_DRAMECC | LT_HSA_AMD_MEMORY_FAULT_SRAMECC)
-          ? " (an ECC error)"
-      : reasons & LT_HSA_AMD_MEMORY_FAULT_READ_ONLY        ? " (it is read-only)"
-      : reasons & LT_HSA_AMD_MEMORY_FAULT_NX               ? " (it is not code)"
-      : reasons & LT_HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT ? " (the GPU has nothing there)"
-                                                           : "");
+  lt_status fault =
+      lt_fail(LT_ERR_BACKEND_FAILURE, "memory fault on the page at %#" PRIx64 "%s", event->address,
+              reasons & (LT_HSA_AMD_MEMORY_FAULT_DRAMECC | LT_HSA_AMD_MEMORY_FAULT_SRAMECC)
+                  ? " (an ECC error)"
+              : reasons & LT_HSA_AMD_MEMORY_FAULT_READ_ONLY        ? " (it is read-only)"
+              : reasons & LT_HSA_AMD_MEMORY_FAULT_NX               ? " (it is not code)"
+              : reasons & LT_HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT ? " (the GPU has nothing there)"
+                                                                   : "");
+  return lt_error_as_bad_access(fault);
 }
 
 /* A fault on a GPU that Lighter has not opened is left to the library that is using it. */

@@ -22,13 +22,15 @@ static lt_status send_empty_packet(struct lt_hsa_gpu *gpu) {
  * however long it runs, but a memory fault stops all of the process's queues on the GPU. */
 static void check_queues_advance(struct lt_hsa_gpu *gpu) {
   enum { INTERVAL_MS = 100, TIMEOUT_MS = 5000 };
+  static const struct lt_error stopped = {
+      .code = LT_ERR_BACKEND_FAILURE,
+      .text = "the GPU has stopped, probably at a memory fault (AMD's runtime describes only a "
+              "process's first)",
+      .is_bad_access = true};
   uint64_t waited_ms = (lt_clock_now() - gpu->probe.sent) / 1000000;
   if (lt_hsa_is_pending(gpu->probe.signal.handle)) {
     if (waited_ms > TIMEOUT_MS)
-      lt_hsa_record_fault(gpu,
-                          lt_fail(LT_ERR_BACKEND_FAILURE,
-                                  "the GPU has stopped, probably at a memory fault (AMD's runtime "
-                                  "describes only a process's first)"));
+      lt_hsa_record_fault(gpu, &stopped);
   } else if (waited_ms > INTERVAL_MS && !lt_hsa_failure(gpu) && !send_empty_packet(gpu)) {
     gpu->probe.sent = lt_clock_now();
   }

@@ -42,7 +42,7 @@ struct cli_table cli_table_start(const char *const *headings) {
 }
 
 void cli_table_add(struct cli_table *table, enum cli_style style, const char *format, ...) {
-  table->cells = cli_check_alloc(lt_make_room(table->cells, table->count, sizeof *table->cells));
+  table->cells = cli_check_alloc(lt_array_grow(table->cells, table->count, sizeof *table->cells));
   va_list arguments;
   va_start(arguments, format);
   table->cells[table->count++] = (struct cli_cell){cli_vformat(format, arguments), style};

@@ -3,8 +3,8 @@
 
 #include "cli/common/util.h"
 
-struct lt_readable inspect_readable(const char *symbol) {
-  struct lt_readable readable = lt_readable(symbol);
+struct lt_demangled inspect_readable(const char *symbol) {
+  struct lt_demangled readable = lt_demangle(symbol);
   readable.name = cli_check_alloc(readable.name);
   return readable;
 }
@@ -25,8 +25,14 @@ const char *inspect_compression(const struct lt_image *image) {
 }
 
 const char *inspect_format(const struct lt_image *image) {
-  if (image->format != LT_FORMAT_ELF)
-    return image->format == LT_FORMAT_PTX ? "ptx" : "bitcode";
+  switch (image->format) {
+  case LT_FORMAT_PTX:
+    return "ptx";
+  case LT_FORMAT_BITCODE:
+    return "bitcode";
+  case LT_FORMAT_ELF:
+    break;
+  }
   const struct lt_vendor *vendor = lt_vendor_of(image->target.family);
   return vendor ? vendor->image_suffix : "elf";
 }

@@ -6,7 +6,7 @@
 #include "image/contents/readable.h"
 
 /* Returns a symbol's name and line as they are in the source. The caller frees the name. */
-struct lt_readable inspect_readable(const char *symbol);
+struct lt_demangled inspect_readable(const char *symbol);
 
 const char *inspect_file_kind(const struct lt_contents *contents);
 const char *inspect_format(const struct lt_image *image);

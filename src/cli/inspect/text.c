@@ -48,8 +48,8 @@ static void print_images(const struct lt_contents *contents) {
     cli_table_add(&table, CLI_PLAIN, "%s", lt_target_name(&image->target).text);
     cli_table_add(&table, CLI_PLAIN, "%s", known ? inspect_format(image) : "");
     cli_table_add(&table, CLI_PLAIN, "%s", known ? cli_size(image->size).text : "");
-    if (listed->defect)
-      cli_table_add(&table, CLI_BAD, "%s", listed->defect);
+    if (listed->describe_error)
+      cli_table_add(&table, CLI_BAD, "%s", listed->describe_error);
     else if (image->compression != LT_COMPRESSION_NONE)
       cli_table_add(&table, CLI_PLAIN, "compressed from %s with %s",
                     cli_size(image->unpacked_size).text, inspect_compression(image));
@@ -62,7 +62,7 @@ static void print_images(const struct lt_contents *contents) {
 /* A symbol in one image. All occurrences of a symbol share one row of the table. */
 struct occurrence {
   const struct lt_listed_symbol *symbol;
-  struct lt_readable readable;
+  struct lt_demangled readable;
   size_t image;
 };
 

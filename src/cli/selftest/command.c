@@ -68,7 +68,7 @@ static void add_jobs(struct selftest_device *device, const struct cli_option *op
     if (!selftest_strings_contain(&test->platforms, device->platform) ||
         (test->role != SELFTEST_PROBE && !is_chosen(test, options)))
       continue;
-    run.jobs = cli_check_alloc(lt_make_room(run.jobs, run.job_count, sizeof *run.jobs));
+    run.jobs = cli_check_alloc(lt_array_grow(run.jobs, run.job_count, sizeof *run.jobs));
     run.jobs[run.job_count++] = (struct selftest_job){.test = test, .device = device};
   }
 }

@@ -35,7 +35,7 @@ static const char *skip_prefix(const char *line, const char *start) {
 }
 
 static void add_skip(struct selftest_job *job, const char *name, const char *cause) {
-  job->skips = cli_check_alloc(lt_make_room(job->skips, job->skip_count, sizeof *job->skips));
+  job->skips = cli_check_alloc(lt_array_grow(job->skips, job->skip_count, sizeof *job->skips));
   job->skips[job->skip_count++] = (struct selftest_skip){name ? cli_format("%s", name) : NULL,
                                                          cause ? cli_format("%s", cause) : NULL};
 }
@@ -50,7 +50,7 @@ static void read_measurement(struct selftest_job *job, const char *line) {
   if (*end || !isfinite(measurement.value) || measurement.value <= 0)
     return;
   job->measurements =
-      cli_check_alloc(lt_make_room(job->measurements, job->measurement_count, sizeof measurement));
+      cli_check_alloc(lt_array_grow(job->measurements, job->measurement_count, sizeof measurement));
   job->measurements[job->measurement_count++] = measurement;
 }
 

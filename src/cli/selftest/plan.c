@@ -33,7 +33,7 @@ bool selftest_parse_seconds(const char *text, double *out) {
 
 static bool add_string(struct selftest_strings *strings, const char *string) {
   strings->items = (const char **)cli_check_alloc(
-      lt_make_room((void *)strings->items, strings->count, sizeof *strings->items));
+      lt_array_grow((void *)strings->items, strings->count, sizeof *strings->items));
   strings->items[strings->count++] = string;
   return true;
 }
@@ -60,7 +60,7 @@ static bool add_goal(struct selftest_plan *plan, char *value) {
   if (!value)
     return false;
   goal.limit = strtod(value, &value);
-  plan->goals = cli_check_alloc(lt_make_room(plan->goals, plan->goal_count, sizeof goal));
+  plan->goals = cli_check_alloc(lt_array_grow(plan->goals, plan->goal_count, sizeof goal));
   plan->goals[plan->goal_count++] = goal;
   return !*value && goal.limit > 0;
 }
@@ -72,7 +72,7 @@ static bool read_line(struct selftest_plan *plan, char *value) {
   for (size_t role = 0; role < LT_COUNT(role_names); role++)
     if (!strcmp(key, role_names[role])) {
       plan->tests =
-          cli_check_alloc(lt_make_room(plan->tests, plan->test_count, sizeof *plan->tests));
+          cli_check_alloc(lt_array_grow(plan->tests, plan->test_count, sizeof *plan->tests));
       plan->tests[plan->test_count++] = (struct selftest_test){
           .name = value, .role = (enum selftest_role)role, .seconds = DEFAULT_SECONDS};
       return true;

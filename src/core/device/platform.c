@@ -64,7 +64,7 @@ static unsigned index_of(const struct lt_platform *platform) {
 /* Returns the term of LIGHTER_DEVICES that includes the device, or null if it is left out. */
 static const struct lt_selector_term *term_for(const struct lt_platform *platform,
                                                unsigned device) {
-  return lt_selector_place(&selector, index_of(platform), device, platform->device_count);
+  return lt_selector_find_term(&selector, index_of(platform), device, platform->device_count);
 }
 
 static void warn_of_absent_devices(const struct lt_platform *platform) {
@@ -120,14 +120,14 @@ lt_status lt_platform_start(struct lt_platform *platform) {
 
 lt_status lt_platform_why_empty(struct lt_platform *platform) {
   LT_TRY(lt_platform_start(platform));
-  lt_status defect = NULL;
+  lt_status describe_error = NULL;
   for (unsigned i = 0; i < platform->device_count; i++) {
     if (!term_for(platform, i))
       continue;
-    if (!platform->devices[i].defect)
+    if (!platform->devices[i].describe_error)
       return NULL;
     if (!defect)
-      defect = platform->devices[i].defect;
+      defect = platform->devices[i].describe_error;
   }
   if (defect)
     return defect;
@@ -147,7 +147,7 @@ bool lt_devices_visit(unsigned families, bool (*visit)(struct lt_device *, void 
       continue;
     for (unsigned i = 0; i < platform->device_count; i++) {
       struct lt_device *device = &platform->devices[i];
-      if (term_for(platform, i) == term && !device->defect && visited++ < LT_MAX_DEVICES &&
+      if (term_for(platform, i) == term && !device->describe_error && visited++ < LT_MAX_DEVICES &&
           !visit(device, data))
         return false;
     }

@@ -109,9 +109,9 @@ bool lt_selector_admits_platform(const struct lt_selector *selector, unsigned pl
   return included;
 }
 
-const struct lt_selector_term *lt_selector_place(const struct lt_selector *selector,
-                                                 unsigned platform, unsigned device,
-                                                 unsigned count) {
+const struct lt_selector_term *lt_selector_find_term(const struct lt_selector *selector,
+                                                     unsigned platform, unsigned device,
+                                                     unsigned count) {
   const struct lt_selector_term *first = NULL;
   for (size_t i = 0; i < selector->count; i++) {
     const struct lt_selector_term *term = &selector->terms[i];

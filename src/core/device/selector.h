@@ -29,6 +29,6 @@ LT_API bool lt_selector_admits_platform(const struct lt_selector *selector, unsi
 
 /* Returns the first term that includes the device, which fixes its place in the order, or null if
  * the device is left out. `count` is the number of devices that the platform has. */
-LT_API const struct lt_selector_term *lt_selector_place(const struct lt_selector *selector,
-                                                        unsigned platform, unsigned device,
-                                                        unsigned count);
+LT_API const struct lt_selector_term *lt_selector_find_term(const struct lt_selector *selector,
+                                                            unsigned platform, unsigned device,
+                                                            unsigned count);

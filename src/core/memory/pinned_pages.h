@@ -1,15 +1,16 @@
-/* The record of which host pages lt_pin has pinned, which every copy consults. Any thread may call.
- * The functions take only the platform's `spans_lock`, so none waits for a pin that is under way.
+/* The record of which host pages lt_memory_pin has pinned, which every copy consults. Any thread
+ * may call. The functions take only the platform's `spans_lock`, so none waits for a pin that is
+ * under way.
  */
 #pragma once
 #include "core/device/device.h"
 
-/* Returns the address at which the device's kernels reach a byte that lt_pin has pinned. Any other
- * address is returned unchanged. */
+/* Returns the address at which the device's kernels reach a byte that lt_memory_pin has pinned. Any
+ * other address is returned unchanged. */
 LT_API void *lt_pinned_alias(const struct lt_device *device, const void *address);
 
-/* Returns how many of the `size` bytes at `address` come before the first page that lt_pin has
- * pinned for the device's platform. */
+/* Returns how many of the `size` bytes at `address` come before the first page that lt_memory_pin
+ * has pinned for the device's platform. */
 LT_API size_t lt_pinned_distance(const struct lt_device *device, const void *address, size_t size);
 
 /* Returns how many bytes from `address` on the device can copy in one piece without the host's
@@ -17,8 +18,8 @@ LT_API size_t lt_pinned_distance(const struct lt_device *device, const void *add
  * ask its driver. */
 LT_API size_t lt_pinned_extent(const struct lt_device *device, const void *address);
 
-/* Whether lt_pin has pinned the page. If so, it is host memory, and the driver may know one pinned
- * range as several. */
+/* Whether lt_memory_pin has pinned the page. If so, it is host memory, and the driver may know one
+ * pinned range as several. */
 static inline bool lt_is_pinned(const struct lt_device *device, const void *address) {
   return !lt_pinned_distance(device, address, 1);
 }

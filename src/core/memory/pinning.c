@@ -97,7 +97,7 @@ static void destroy_range(struct lt_pinned_memory *memory, struct pinned_range *
 
 static lt_status add_user(struct pinned_range *pinned, const void *owner) {
   const void **owners =
-      (const void **)lt_make_room((void *)pinned->owners, pinned->users, sizeof owner);
+      (const void **)lt_array_grow((void *)pinned->owners, pinned->users, sizeof owner);
   if (!owners)
     return &lt_no_host_memory;
   pinned->owners = owners;
@@ -137,7 +137,7 @@ static lt_status pin_locked(struct lt_pinned_memory *memory, struct lt_device *d
   return error;
 }
 
-lt_status lt_pin(struct lt_device *device, void *address, size_t size, const void *owner) {
+lt_status lt_memory_pin(struct lt_device *device, void *address, size_t size, const void *owner) {
   struct lt_range bytes = {(uintptr_t)address, (uintptr_t)address + size};
   if (bytes.end <= bytes.begin || bytes.end > INTPTR_MAX)
     return lt_fail(LT_ERR_INVALID_SIZE, "%zu bytes at %p are not a range of memory", size, address);
@@ -171,7 +171,7 @@ static size_t drop_user(struct lt_pinned_memory *memory, void *address, const vo
   return users;
 }
 
-lt_status lt_unpin(struct lt_device *device, void *address, const void *owner) {
+lt_status lt_memory_unpin(struct lt_device *device, void *address, const void *owner) {
   if (device->backend->pins_under_alias)
     address = lt_pinned_host_address(pinned_memory_of(device), address);
   size_t users = drop_user(pinned_memory_of(device), address, owner, false);
@@ -185,7 +185,7 @@ lt_status lt_unpin(struct lt_device *device, void *address, const void *owner) {
   return NULL;
 }
 
-void lt_unpin_all(const void *owner) {
+void lt_memory_unpin_all(const void *owner) {
   lt_queues_drain(NULL);
   for (size_t i = 0; lt_vendor_at(i); i++) {
     struct lt_pinned_memory *memory = &lt_platforms[i].pinned;

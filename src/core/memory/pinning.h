@@ -6,12 +6,13 @@
 
 /* Opens the device and pins the range. A range inside a pinned one adds a user to that one, and a
  * partial overlap fails with LT_ERR_INVALID_ARGUMENT. `owner` is a front end's tag, for
- * lt_unpin_all. After a failure, nothing more is pinned than before. */
-LT_API lt_status lt_pin(struct lt_device *device, void *address, size_t size, const void *owner);
+ * lt_memory_unpin_all. After a failure, nothing more is pinned than before. */
+LT_API lt_status lt_memory_pin(struct lt_device *device, void *address, size_t size,
+                               const void *owner);
 
 /* Removes one user of the pinned range that contains `address`, which may be an alias. For the last
  * user, drains every queue and then unpins. Fails, changing nothing, if no range contains it. */
-LT_API lt_status lt_unpin(struct lt_device *device, void *address, const void *owner);
+LT_API lt_status lt_memory_unpin(struct lt_device *device, void *address, const void *owner);
 
 /* Drains every queue, and removes all the owner's uses. Ranges with other users stay pinned. */
-LT_API void lt_unpin_all(const void *owner);
+LT_API void lt_memory_unpin_all(const void *owner);

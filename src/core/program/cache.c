@@ -144,7 +144,7 @@ static struct cache_file *list_files(const struct lt_cache_slot *slot, size_t *c
         strlen(name) >= sizeof files->name ||
         fstatat(slot->folder, name, &status, AT_SYMLINK_NOFOLLOW))
       continue;
-    struct cache_file *grown = lt_make_room(files, *count, sizeof *files);
+    struct cache_file *grown = lt_array_grow(files, *count, sizeof *files);
     if (!grown)
       break;
     files = grown;

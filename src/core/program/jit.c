@@ -83,7 +83,7 @@ static bool assemble_and_link(struct job *job) {
   free(text);
   if (!has_calls || assemble(job, "-c", "image.cubin"))
     return false;
-  return !lt_file_is_exposed(job->nvlink.text) &&
+  return !lt_file_is_untrusted(job->nvlink.text) &&
          !run_step(job, LIST(job->nvlink.text), LIST("-arch", job->processor.text), "image",
                    LT_ERR_LINK_FAILURE);
 }

@@ -57,7 +57,7 @@ static lt_status load(struct lt_program *program, const struct lt_image *image,
     LT_TRY(lt_symbols_read(&program->image, &program->symbols));
   }
   for (; imports && imports->name && lt_device_is_cpu(device); imports++)
-    LT_TRY(lt_image_supply(&program->image, imports));
+    LT_TRY(lt_image_bind_import(&program->image, imports));
   LT_TRY(lt_symbol_cache_init(program));
 
   LT_TRY(lt_device_open(device));

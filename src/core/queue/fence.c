@@ -20,7 +20,7 @@ static void add_to_fence(struct lt_queue *queue, void *data) {
   if (lt_queue_is_idle(queue, &idle) || idle)
     return;
   struct lt_event **events =
-      (struct lt_event **)lt_make_room((void *)fence->events, fence->count, sizeof(void *));
+      (struct lt_event **)lt_array_grow((void *)fence->events, fence->count, sizeof(void *));
   if (events)
     fence->events = events;
   if (events && !lt_event_record(queue, false, &events[fence->count]))

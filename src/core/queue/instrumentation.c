@@ -14,7 +14,7 @@ static lt_status step_operation(struct lt_queue *queue, void *parameters, bool m
   return step->function(queue, step->data, may_block) ? NULL : &lt_would_block;
 }
 
-lt_status lt_queue_step(struct lt_queue *queue, lt_step step, void *data) {
+lt_status lt_queue_submit_callback(struct lt_queue *queue, lt_step step, void *data) {
   struct step task = {step, data};
   return lt_queue_submit(queue, step_operation, &task, sizeof task, (struct lt_task_payload){0});
 }

@@ -13,7 +13,7 @@ typedef bool (*lt_step)(struct lt_queue *queue, void *data, bool may_block);
 /* Runs the step during the call if it can, and otherwise leaves it to the queue's thread. On a
  * borrowed queue it always runs during the call, and may block. After a failure the step will not
  * be called again, and `data` is still the caller's. */
-LT_API lt_status lt_queue_step(struct lt_queue *queue, lt_step step, void *data);
+LT_API lt_status lt_queue_submit_callback(struct lt_queue *queue, lt_step step, void *data);
 
 /* For a step that may block: waits until the stream has finished, and completes its pending
  * readbacks. After a failure those have been discarded, with their destinations unwritten. */

@@ -88,10 +88,9 @@ lt_status lt_recent_launches_annotate(const struct lt_device *device, lt_status 
   for (size_t i = 0; i < candidates.count; i++)
     lt_text_add(&names, "%s\"%s\"", i ? " or " : "", candidates.kernels[i]->name);
   lt_fork_lock_release(&tracked.lock);
-  const char *remedy = error->remedy;
   if (candidates.count)
-    error = lt_fail(error->code, "%s, perhaps in the kernel %s%s", error->text, lt_text_get(&names),
-                    candidates.has_others ? " or another" : "");
+    error = lt_error_reword(error, "%s, perhaps in the kernel %s%s", error->text,
+                            lt_text_get(&names), candidates.has_others ? " or another" : "");
   lt_text_free(&names);
-  return remedy ? lt_error_with_remedy(error, remedy) : error;
+  return error;
 }

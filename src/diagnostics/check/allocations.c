@@ -103,6 +103,6 @@ void lt_allocations_check_guards(struct lt_queue *queue, const struct lt_counter
     }
   }
   lt_check_unlock();
-  if (!pending->count || lt_queue_step(queue, check_step, pending))
+  if (!pending->count || lt_queue_submit_callback(queue, check_step, pending))
     finish_check(pending, false);
 }

@@ -163,12 +163,6 @@ static bool was_written(const struct lt_unmapped_pointer *pointer) {
          memcmp(now, pointer->sample, sizeof now) != 0;
 }
 
-/* Whether the kernel failed by accessing memory, rather than by a trap or an assertion. All of
- * these have the code LT_ERR_BACKEND_FAILURE, so only the text tells them apart. */
-static bool is_bad_access(lt_status failure) {
-  return strcasestr(failure->text, "address") || strcasestr(failure->text, "memory");
-}
-
 static bool has_only_literals(const struct lt_unmapped_pointers *pointers) {
   for (size_t i = 0; i < pointers->count; i++)
     if (!is_literal(&pointers->list[i]))
@@ -181,7 +175,7 @@ static bool has_only_literals(const struct lt_unmapped_pointers *pointers) {
  * so does memory that another library has pinned. */
 void lt_pointers_after_kernel(const struct lt_construct *construct, lt_status failure,
                               struct lt_unmapped_pointers *pointers) {
-  if (failure && (construct->device->shares_host_memory || !is_bad_access(failure)))
+  if (failure && (construct->device->shares_host_memory || !failure->is_bad_access))
     return;
   if (failure) {
     find(construct, false, pointers);

@@ -77,7 +77,7 @@ struct lt_symbol_description lt_symbol_describe(const char *symbol) {
   lt_statistics_unlock();
   if (found.name)
     return found;
-  struct lt_readable readable = lt_readable(symbol);
+  struct lt_demangled readable = lt_demangle(symbol);
   found.name = lt_intern_string(readable.name ? readable.name : symbol);
   free(readable.name);
   if (readable.line) {

@@ -102,7 +102,7 @@ void lt_redundancy_note_copy(const struct lt_host_copy *copy) {
   if (!saved)
     return;
   *saved = *copy;
-  if (lt_queue_step(copy->queue, hash_step, saved))
+  if (lt_queue_submit_callback(copy->queue, hash_step, saved))
     free(saved);
 }
 

@@ -270,7 +270,7 @@ struct lt_span *lt_span_begin(struct lt_queue *queue, struct lt_counter *counter
   lt_statistics_unlock();
   if (!span)
     lt_lock_release(&track->submitting);
-  else if (lt_queue_step(queue, open_step, span))
+  else if (lt_queue_submit_callback(queue, open_step, span))
     span->lacks_event = true;
   return span;
 }
@@ -304,7 +304,7 @@ void lt_span_end(struct lt_span *span, bool was_submitted) {
     free(span);
     return;
   }
-  lt_queue_step(queue, close_step, span);
+  lt_queue_submit_callback(queue, close_step, span);
   lt_lock_release(&track->submitting);
 }
 

@@ -42,7 +42,7 @@ static char *demangle(const char *symbol) {
 
 /* A region is __omp_offloading_<device>_<file>_<function>_l<line>, and then _<number> if the line
  * has several. */
-struct lt_readable lt_readable(const char *symbol) {
+struct lt_demangled lt_demangle(const char *symbol) {
   static const char prefix[] = "__omp_offloading_";
   const char *function = strncmp(symbol, prefix, strlen(prefix)) ? NULL : symbol + strlen(prefix);
   for (int field = 0; field < 2 && function; field++) {
@@ -54,10 +54,10 @@ struct lt_readable lt_readable(const char *symbol) {
     if (isdigit((unsigned char)at[2]))
       end = at;
   if (!end)
-    return (struct lt_readable){demangle(symbol), 0};
+    return (struct lt_demangled){demangle(symbol), 0};
   char *mangled = strndup(function, (size_t)(end - function));
-  struct lt_readable readable = {mangled ? demangle(mangled) : NULL,
-                                 (unsigned)strtoul(end + 2, NULL, 10)};
+  struct lt_demangled readable = {mangled ? demangle(mangled) : NULL,
+                                  (unsigned)strtoul(end + 2, NULL, 10)};
   free(mangled);
   return readable;
 }

@@ -2,11 +2,11 @@
 #pragma once
 #include "base/base.h"
 
-struct lt_readable {
+struct lt_demangled {
   char *name;    /* the caller frees it; for a target region, that of the function around it */
   unsigned line; /* of a target region, or else 0 */
 };
 
 /* Undoes the mangling of target regions, Fortran and, if libstdc++ is installed, C++. The name is
  * null if memory has run out. */
-struct lt_readable lt_readable(const char *symbol);
+struct lt_demangled lt_demangle(const char *symbol);

@@ -40,7 +40,7 @@ lt_status lt_listing_add(struct lt_listing *listing, struct lt_bytes name, enum 
     return NULL;
 
   struct lt_listed_symbol *symbols =
-      lt_make_room(image->symbols, image->symbol_count, sizeof *symbols);
+      lt_array_grow(image->symbols, image->symbol_count, sizeof *symbols);
   if (!symbols)
     return &lt_no_host_memory;
   image->symbols = symbols;

@@ -80,7 +80,7 @@ void *lt_omp_target_dynamic_shared_alloc(void) { return NULL; }
 
 void *lt_omp_target_lock_mem(void *address, size_t size, int number) {
   struct omp_device *device = lt_omp_device_use(NULL, number);
-  lt_status error = device ? lt_pin(device->core, address, size, &owner) : NULL;
+  lt_status error = device ? lt_memory_pin(device->core, address, size, &owner) : NULL;
   if (lt_omp_routine_result("llvm_omp_target_lock_mem", error))
     return NULL;
   return device ? lt_pinned_alias(device->core, address) : address;
@@ -89,7 +89,8 @@ void *lt_omp_target_lock_mem(void *address, size_t size, int number) {
 void lt_omp_target_unlock_mem(void *address, int number) {
   struct omp_device *device = lt_omp_device_use(NULL, number);
   if (device)
-    lt_omp_routine_result("llvm_omp_target_unlock_mem", lt_unpin(device->core, address, &owner));
+    lt_omp_routine_result("llvm_omp_target_unlock_mem",
+                          lt_memory_unpin(device->core, address, &owner));
 }
 
 /* For memory that no routine has allocated: a mapping's copy on a GPU, or else the host's memory.

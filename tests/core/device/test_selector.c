@@ -15,7 +15,7 @@ static void assert_selects(const char *text, unsigned rank, const char *expected
                      : vendor->family == LT_FAMILY_CPU  ? 2
                                                         : 0;
     for (unsigned device = 0; device < count; device++)
-      if (lt_selector_place(&selector, platform, device, count) == &selector.terms[i]) {
+      if (lt_selector_find_term(&selector, platform, device, count) == &selector.terms[i]) {
         assert_true(lt_selector_admits_platform(&selector, platform));
         lt_text_add(&order, "%s%s:%u", order.length ? " " : "", vendor->backend->name, device);
       }

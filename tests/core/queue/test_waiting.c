@@ -112,7 +112,8 @@ static void free_and_unpin(void *failures) {
   void *large = NULL;
   *(int *)failures =
       lt_memory_alloc(gpu, LT_MEMORY_DEVICE, gpu->info.memory / 2, 0, NULL, &large) ||
-      lt_memory_free(large) || lt_pin(gpu, bytes, sizeof bytes, NULL) || lt_unpin(gpu, bytes, NULL);
+      lt_memory_free(large) || lt_memory_pin(gpu, bytes, sizeof bytes, NULL) ||
+      lt_memory_unpin(gpu, bytes, NULL);
   lt_memory_reclaim(gpu);
 }
 
@@ -129,14 +130,14 @@ static void written_bytes_are_read_at_once_though_some_are_pinned(void **state) 
   size_t page = (size_t)sysconf(_SC_PAGESIZE);
   char *pages = aligned_alloc(page, 2 * page), *bytes = pages + page - 2, seen[4];
   struct lt_queue *borrowed = NULL;
-  assert_ok(lt_pin(gpu, bytes + 4, 4, NULL));
+  assert_ok(lt_memory_pin(gpu, bytes + 4, 4, NULL));
   assert_ok(lt_queue_borrow(gpu, &borrowed));
   assert_ok(lt_queue_write(borrowed, memory, memset(bytes, 'a', 4), 4));
   memset(bytes, 0, 4);
   assert_ok(lt_queue_copy(borrowed, &(struct lt_copy){seen, NULL, memory, gpu, 4}));
   assert_ok(lt_queue_finish(borrowed, NULL));
   assert_memory_equal(seen, "aaaa", 4);
-  assert_ok(lt_unpin(gpu, bytes + 4, NULL));
+  assert_ok(lt_memory_unpin(gpu, bytes + 4, NULL));
   free(pages);
 }
 

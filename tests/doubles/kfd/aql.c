@@ -92,7 +92,7 @@ static void tell_runtime(const struct queue *queue, int64_t news) {
 
 static void fail(struct queue *queue, int64_t code, const char *why) {
   queue->failed = true;
-  tally(KFD_DOUBLE_FAULTS, queue->gpu, 1);
+  add_to_counter(KFD_DOUBLE_FAULTS, queue->gpu, 1);
   note("queue failed device=%d: %s", queue->gpu->index, why);
   tell_runtime(queue, code);
 }
@@ -117,10 +117,10 @@ static bool is_cancelled(void *data) {
 static void count_dispatch(const struct gpu *gpu, const hsa_kernel_dispatch_packet_t *packet) {
   /* ROCr keeps its own kernels in system memory, and loads code objects into VRAM. */
   if (!memory_is_vram(packet->kernel_object)) {
-    tally(KFD_DOUBLE_RUNTIME_DISPATCHES, gpu, 1);
+    add_to_counter(KFD_DOUBLE_RUNTIME_DISPATCHES, gpu, 1);
     return;
   }
-  tally(KFD_DOUBLE_DISPATCHES, gpu, 1);
+  add_to_counter(KFD_DOUBLE_DISPATCHES, gpu, 1);
   note("dispatch device=%d processor=%s grid=%u,%u,%u group=%u,%u,%u lds=%u scratch=%u", gpu->index,
        gpu->processor, packet->grid_size_x, packet->grid_size_y, packet->grid_size_z,
        packet->workgroup_size_x, packet->workgroup_size_y, packet->workgroup_size_z,
@@ -203,7 +203,7 @@ static bool has_scratch(struct queue *queue, const amd_queue_t *descriptor,
   }
   if (!queue->jobs) {
     queue->scratch = SCRATCH_REQUESTED;
-    tally(KFD_DOUBLE_SCRATCH_REQUESTS, queue->gpu, 1);
+    add_to_counter(KFD_DOUBLE_SCRATCH_REQUESTS, queue->gpu, 1);
     tell_runtime(queue, is_wave32 ? NEEDS_SCRATCH_FOR_WAVE32 : NEEDS_SCRATCH);
   }
   return false;
@@ -291,7 +291,7 @@ bool aql_step(struct queue *queue) {
 
   __atomic_store_n(&slot->dispatch.header, HSA_PACKET_TYPE_INVALID, __ATOMIC_RELEASE);
   __atomic_store_n(&descriptor->read_dispatch_id, ++queue->read, __ATOMIC_RELEASE);
-  tally(KFD_DOUBLE_BARRIERS, queue->gpu, is_barrier);
+  add_to_counter(KFD_DOUBLE_BARRIERS, queue->gpu, is_barrier);
   if (type != HSA_PACKET_TYPE_KERNEL_DISPATCH)
     complete(queue, packet.dispatch.completion_signal, gpu_clock());
   return true;

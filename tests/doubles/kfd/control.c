@@ -16,7 +16,7 @@ static struct {
 } ioctls[IOCTL_NUMBERS + 1];
 static uint64_t held_until;
 
-void tally(kfd_double_counter counter, const struct gpu *gpu_or_null, int64_t change) {
+void add_to_counter(kfd_double_counter counter, const struct gpu *gpu_or_null, int64_t change) {
   counts[WHOLE_PROCESS][counter] += (uint64_t)change;
   if (gpu_or_null)
     counts[gpu_or_null->index][counter] += (uint64_t)change;

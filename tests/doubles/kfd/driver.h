@@ -62,7 +62,7 @@ static inline bool are_peers(const struct gpu *a, const struct gpu *b) {
 
 /* control.c */
 
-void tally(kfd_double_counter counter, const struct gpu *gpu_or_null, int64_t change);
+void add_to_counter(kfd_double_counter counter, const struct gpu *gpu_or_null, int64_t change);
 void control_arm(const char *ioctl_name, uint64_t nth, bool onwards, int error);
 int control_admit(unsigned ioctl_number); /* Counts the call; returns the error to inject, or 0. */
 bool control_is_holding(void);

@@ -69,7 +69,7 @@ int event_create(struct kfd_ioctl_create_event_args *arguments) {
                               .resets_itself = arguments->auto_reset,
                               .type = arguments->event_type,
                               .age = 1};
-  tally(KFD_DOUBLE_LIVE_EVENTS, NULL, 1);
+  add_to_counter(KFD_DOUBLE_LIVE_EVENTS, NULL, 1);
   arguments->event_id = arguments->event_trigger_data = arguments->event_slot_index = id;
   arguments->event_page_offset = is_signal ? PAGE : 0;
   if (is_signal && id >= mailboxes_used)
@@ -82,7 +82,7 @@ int event_destroy(struct kfd_ioctl_destroy_event_args *arguments) {
   if (!event)
     return EINVAL;
   event->exists = false;
-  tally(KFD_DOUBLE_LIVE_EVENTS, NULL, -1);
+  add_to_counter(KFD_DOUBLE_LIVE_EVENTS, NULL, -1);
   tell_waiters(arguments->event_id, true);
   return 0;
 }

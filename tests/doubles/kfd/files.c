@@ -71,7 +71,7 @@ bool tree_claims(int directory, const char *path, const struct entry **entry) {
   char full[PATH_MAX] = "";
   walk(full, base ? base->path : linked ? root : "");
   walk(full, linked ? linked : path);
-  tally(KFD_DOUBLE_PROBES, NULL, 1);
+  add_to_counter(KFD_DOUBLE_PROBES, NULL, 1);
   for (*entry = tree_entries(); (*entry)->path; ++*entry)
     if (strcmp((*entry)->path, full) == 0)
       return true;
@@ -91,7 +91,7 @@ int tree_open(const struct entry *entry_or_null, int flags) {
   const struct entry *entry = entry_or_null;
   if (!entry)
     return failure(ENOENT);
-  tally(KFD_DOUBLE_OPENS, NULL, is_kfd(entry));
+  add_to_counter(KFD_DOUBLE_OPENS, NULL, is_kfd(entry));
   if (flags & O_DIRECTORY && !S_ISDIR(entry->mode))
     return failure(ENOTDIR);
   if (entry->error)

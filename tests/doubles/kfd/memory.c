@@ -118,10 +118,11 @@ static void account(const struct buffer *buffer, int sign) {
   int64_t change = sign * (int64_t)buffer->span.size;
   if (buffer->kind == VRAM) {
     vram_used[buffer->owner->index] += (uint64_t)change;
-    tally(KFD_DOUBLE_LIVE_DEVICE_BYTES, buffer->owner, change);
+    add_to_counter(KFD_DOUBLE_LIVE_DEVICE_BYTES, buffer->owner, change);
   } else if (buffer->kind != REGISTERS) {
-    tally(buffer->kind == PINNED ? KFD_DOUBLE_LIVE_PINNED_BYTES : KFD_DOUBLE_LIVE_HOST_BYTES, NULL,
-          change);
+    add_to_counter(buffer->kind == PINNED ? KFD_DOUBLE_LIVE_PINNED_BYTES
+                                          : KFD_DOUBLE_LIVE_HOST_BYTES,
+                   NULL, change);
   }
 }
 
@@ -170,9 +171,9 @@ int memory_allocate(struct kfd_ioctl_alloc_memory_of_gpu_args *arguments) {
   insert(&live, index, buffer);
   account(&buffer, 1);
   if (buffer.kind == VRAM)
-    tally(KFD_DOUBLE_ALLOCATIONS, buffer.owner, 1);
+    add_to_counter(KFD_DOUBLE_ALLOCATIONS, buffer.owner, 1);
   if (buffer.kind == PINNED)
-    tally(KFD_DOUBLE_PINS, NULL, 1);
+    add_to_counter(KFD_DOUBLE_PINS, NULL, 1);
   arguments->handle = address;
   arguments->mmap_offset = buffer.kind == REGISTERS ? 0 : address;
   return 0;
@@ -279,7 +280,7 @@ void memory_fault(struct gpu *gpu, uint64_t address, enum gfx_access access) {
   if (gpu->faulted)
     return;
   gpu->faulted = true;
-  tally(KFD_DOUBLE_FAULTS, gpu, 1);
+  add_to_counter(KFD_DOUBLE_FAULTS, gpu, 1);
   note("fault device=%d access=%s address=0x%" PRIx64, gpu->index, words[access], address);
   bool present = is_present(buffer_at(address), gpu);
   event_report_fault(&(struct kfd_hsa_memory_exception_data){

@@ -200,8 +200,8 @@ int queue_create(int file, struct kfd_ioctl_create_queue_args *arguments) {
   *link_to(id) = queue;
   arguments->queue_id = id;
   arguments->doorbell_offset = (uint64_t)page + id * sizeof(uint64_t);
-  tally(queue->is_aql ? KFD_DOUBLE_QUEUES : KFD_DOUBLE_COPY_QUEUES, gpu, 1);
-  tally(KFD_DOUBLE_LIVE_QUEUES, gpu, 1);
+  add_to_counter(queue->is_aql ? KFD_DOUBLE_QUEUES : KFD_DOUBLE_COPY_QUEUES, gpu, 1);
+  add_to_counter(KFD_DOUBLE_LIVE_QUEUES, gpu, 1);
   note("queue created device=%d kind=%s", gpu->index, queue->is_aql ? "aql" : "sdma");
   engines.last_activity = now();
   ensure_poller();
@@ -233,7 +233,7 @@ int queue_destroy(struct kfd_ioctl_destroy_queue_args *arguments) {
     }
   while (queue->jobs)
     wait_until(&engines.job_ended, FOREVER);
-  tally(KFD_DOUBLE_LIVE_QUEUES, queue->gpu, -1);
+  add_to_counter(KFD_DOUBLE_LIVE_QUEUES, queue->gpu, -1);
   note("queue destroyed device=%d", queue->gpu->index);
   munmap((void *)queue->doorbells, DOORBELL_BYTES);
   free(queue);
@@ -242,6 +242,6 @@ int queue_destroy(struct kfd_ioctl_destroy_queue_args *arguments) {
 
 void queue_forget(void) {
   for (const struct queue *queue = engines.queues; queue; queue = queue->next)
-    tally(KFD_DOUBLE_LIVE_QUEUES, queue->gpu, -1);
+    add_to_counter(KFD_DOUBLE_LIVE_QUEUES, queue->gpu, -1);
   memset(&engines, 0, sizeof engines);
 }

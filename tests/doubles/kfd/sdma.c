@@ -32,8 +32,8 @@ static unsigned char *piece(struct gpu *gpu, uint64_t address, enum gfx_access a
 static void run_transfer(struct job *job) {
   const struct transfer *it = (struct transfer *)job;
   struct gpu *gpu = job->queue->gpu;
-  tally(KFD_DOUBLE_COPIES, gpu, 1);
-  tally(KFD_DOUBLE_COPIED_BYTES, gpu, (int64_t)it->size);
+  add_to_counter(KFD_DOUBLE_COPIES, gpu, 1);
+  add_to_counter(KFD_DOUBLE_COPIED_BYTES, gpu, (int64_t)it->size);
   note("%s device=%d bytes=%" PRIu64, it->is_fill ? "fill" : "copy", gpu->index, it->size);
   for (uint64_t done = 0, size; done < it->size; done += size) {
     size = it->size - done;

@@ -93,7 +93,7 @@ MlirOperation hlfir_symbol(MlirOperation module, MlirStringRef name) {
 }
 
 void hlfir_list_add(struct hlfir_list *list, MlirOperation operation) {
-  list->items = checked(lt_make_room(list->items, list->count, sizeof *list->items));
+  list->items = checked(lt_array_grow(list->items, list->count, sizeof *list->items));
   list->items[list->count++] = operation;
 }
 
