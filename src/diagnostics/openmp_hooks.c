@@ -55,7 +55,7 @@ static void construct_end(struct omp_construct *ended) {
 
 static void counted(const struct lt_construct *construct) {
   if (is_checking())
-    lt_check_counts(construct, lt_omp_device_of(construct->device)->number);
+    lt_check_items(construct, lt_omp_device_of(construct->device)->number);
 }
 
 static struct lt_device *core_of(const struct lt_map_device *device) {

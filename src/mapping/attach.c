@@ -1,4 +1,5 @@
-/* Pointer attachment: makes the device's copy of a pointer lead to the device's copy of its data. */
+/* Pointer attachment: makes the device's copy of a pointer lead to the device's copy of its data.
+ */
 #include "mapping/steps.h"
 
 #include <string.h>
@@ -35,18 +36,18 @@ static lt_status send_pointer(struct lt_construct *construct, const struct lt_ma
   size_t size = pointer_size(item, holder);
   if (size == sizeof value)
     return NULL;
-  return lt_transfer_pointer(construct, item, holder, to + sizeof value, item->pointer + sizeof value,
-                           size - sizeof value);
+  return lt_transfer_pointer(construct, item, holder, to + sizeof value,
+                             item->pointer + sizeof value, size - sizeof value);
 }
 
 static lt_status attach(struct lt_construct *construct, struct lt_map_item *item) {
   struct lt_map_table *table = &construct->device->table;
   struct lt_map_attachment *attachment;
   char *value = device_value(item);
-  size_t size = pointer_size(item, item->holder);
+  size_t size = pointer_size(item, item->pointer_mapping);
   bool is_descriptor = size > sizeof value;
   lt_map_table_lock(table);
-  lt_status error = lt_mapping_attach(item->holder, item->pointer, size, &attachment);
+  lt_status error = lt_mapping_attach(item->pointer_mapping, item->pointer, size, &attachment);
   /* For new data the value is always sent. The data may have the same address as before, while a
    * kernel has overwritten the pointer. */
   if (!error &&
@@ -57,21 +58,21 @@ static lt_status attach(struct lt_construct *construct, struct lt_map_item *item
   }
   lt_map_table_unlock(table);
   LT_MAP_REPORT(attached, item);
-  return item->attachment ? send_pointer(construct, item, item->holder) : error;
+  return item->attachment ? send_pointer(construct, item, item->pointer_mapping) : error;
 }
 
 /* Returns the private copy of the lambda that has this field, or null if the lambda is mapped. */
 static const struct lt_mapping *private_closure(const struct lt_construct *construct,
-                                                 const struct lt_map_item *field) {
+                                                const struct lt_map_item *field) {
   for (const struct lt_map_item *item = construct->items; item != construct->end; item++)
     if (item->argument == field->parent)
-      return item->role == LT_ROLE_PRIVATE ? item->holder : NULL;
+      return item->role == LT_ROLE_PRIVATE ? item->private_copy : NULL;
   return NULL;
 }
 
 /* If the field refers to a pointer that is also an argument of the kernel, returns that item. */
 static const struct lt_map_item *passed_pointer(const struct lt_construct *construct,
-                                             const struct lt_map_item *field) {
+                                                const struct lt_map_item *field) {
   char *value;
   if (field->size != sizeof value || !field->begin)
     return NULL;
@@ -88,20 +89,22 @@ static const struct lt_map_item *passed_pointer(const struct lt_construct *const
   return found;
 }
 
-/* For a lambda that captures a pointer by reference. On a GPU, the kernel itself redirects the field
- * to its own, translated copy of that pointer. On the CPU device it does not, and would work on the
- * host's data, so this makes such a copy. The copy has to last as long as the closure does. */
-static lt_status attach_captured_pointer(struct lt_construct *construct, struct lt_map_item *field) {
+/* For a lambda that captures a pointer by reference. On a GPU, the kernel itself redirects the
+ * field to its own, translated copy of that pointer. On the CPU device it does not, and would work
+ * on the host's data, so this makes such a copy. The copy has to last as long as the closure does.
+ */
+static lt_status attach_captured_pointer(struct lt_construct *construct,
+                                         struct lt_map_item *field) {
   const struct lt_map_item *parameter = passed_pointer(construct, field);
   const struct lt_mapping *closure = private_closure(construct, field);
-  if (!parameter || (!closure && !field->holder))
+  if (!parameter || (!closure && !field->pointer_mapping))
     return NULL;
   char *value = device_value(parameter), **copy = &field->begin;
   struct lt_map_attachment *attachment = NULL;
   lt_map_table_lock(&construct->device->table);
-  lt_status error =
-      closure ? NULL
-              : lt_mapping_attach(field->holder, field->pointer, sizeof value, &attachment);
+  lt_status error = closure ? NULL
+                            : lt_mapping_attach(field->pointer_mapping, field->pointer,
+                                                sizeof value, &attachment);
   if (attachment) {
     attachment->has_arrived = false;
     copy = &attachment->value;
@@ -110,26 +113,26 @@ static lt_status attach_captured_pointer(struct lt_construct *construct, struct 
     *copy = value;
   lt_map_table_unlock(&construct->device->table);
   field->base = (char *)copy;
-  return error ? error : send_pointer(construct, field, closure ? closure : field->holder);
+  return error ? error : send_pointer(construct, field, closure ? closure : field->pointer_mapping);
 }
 
 static lt_status attach_item(struct lt_construct *construct, struct lt_map_item *item) {
   if (item->role == LT_ROLE_PRIVATE)
-    return item->holder ? send_pointer(construct, item, item->holder) : NULL;
+    return item->private_copy ? send_pointer(construct, item, item->private_copy) : NULL;
   if (item->role == LT_ROLE_CAPTURE && !item->mapping && lt_device_is_cpu(construct->device->core))
     return attach_captured_pointer(construct, item);
   /* A newly mapped pointer to unmapped data gets the host's value, which no other item sends. */
   if (!item->mapping)
-    return item->role == LT_ROLE_DATA && item->holder_is_new
-               ? send_pointer(construct, item, item->holder)
+    return item->role == LT_ROLE_DATA && item->pointer_is_new
+               ? send_pointer(construct, item, item->pointer_mapping)
                : NULL;
   const struct lt_mapping *closure =
       item->role == LT_ROLE_CAPTURE ? private_closure(construct, item) : NULL;
   if (closure)
     return send_pointer(construct, item, closure);
-  bool is_due = item->role != LT_ROLE_ATTACH || item->is_new || item->holder_is_new ||
+  bool is_due = item->role != LT_ROLE_ATTACH || item->is_new || item->pointer_is_new ||
                 item->flags & LT_MAP_ALWAYS || construct->device->always_attaches;
-  return item->holder && is_due ? attach(construct, item) : NULL;
+  return item->pointer_mapping && is_due ? attach(construct, item) : NULL;
 }
 
 lt_status lt_construct_attach(struct lt_construct *construct) {

@@ -7,7 +7,8 @@
 bool lt_construct_grow(struct lt_construct *construct) {
   bool is_inline = construct->items == construct->inline_items;
   size_t count = construct->capacity;
-  struct lt_map_item *items = realloc(is_inline ? NULL : construct->items, 2 * count * sizeof *items);
+  struct lt_map_item *items =
+      realloc(is_inline ? NULL : construct->items, 2 * count * sizeof *items);
   if (!items)
     return false;
   if (is_inline)
@@ -28,8 +29,6 @@ struct lt_section *lt_construct_add_section(struct lt_construct *construct) {
 }
 
 void lt_construct_destroy(struct lt_construct *construct) {
-  if (construct->context)
-    lt_stream_context_release(construct->device, construct->context);
   if (construct->items != construct->inline_items)
     free(construct->items);
   for (struct lt_section *section; (section = construct->sections); free(section))

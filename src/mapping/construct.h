@@ -7,12 +7,13 @@
  *   lt_construct_start
  *   lt_construct_move_data; or lt_construct_before_kernel, a launch on `context->queue`,
  *     lt_construct_wait_for_kernel and lt_construct_after_kernel
+ *   lt_construct_stop
  *   lt_construct_destroy
  *
  * Nothing is rolled back when a step fails. No lock is held then, but the counts that the construct
  * has changed stay changed, it still owns the mappings that it was filling or copying back, and
  * copies may be in flight. So the front end must either end the process or call
- * lt_map_table_abandon, lest other threads wait for ever. It still calls lt_construct_destroy. */
+ * lt_map_table_abandon, lest other threads wait for ever. It still makes the last two calls. */
 #pragma once
 #include "mapping/stream_context.h"
 
@@ -52,11 +53,12 @@ struct lt_map_item {
 
   /* The rest are the engine's, and start as zeros. */
   bool makes_mapping, copies_back;
-  bool is_new, holder_is_new; /* this construct made the mapping, through this item or another */
+  bool is_new, pointer_is_new; /* this construct made the mapping, through this item or another */
 
-  /* The construct is one of the `users` of both, until it releases them. */
-  struct lt_mapping *mapping; /* of the data; null if it is not mapped */
-  struct lt_mapping *holder;  /* the mapping that holds `pointer`; for a private item, its copy */
+  /* The construct is one of the `users` of these three, until it releases them. */
+  struct lt_mapping *mapping;         /* of the data; null if it is not mapped */
+  struct lt_mapping *pointer_mapping; /* the mapping in which `pointer` itself lies */
+  struct lt_mapping *private_copy;
   struct lt_map_attachment *attachment; /* if this item sent the pointer's value */
 };
 
@@ -127,7 +129,8 @@ static inline lt_status lt_construct_start(struct lt_construct *construct) {
  * with LT_MAP_RETURN_ADDRESS has its device address written to `addresses[item->argument]`. */
 lt_status lt_construct_move_data(struct lt_construct *construct, void **addresses);
 
-/* Maps a `target` region's data. Copies may still be queued, or waiting in scratch memory, when it
+/* Maps a `target` region's data. It may block for other constructs, for an image to load, or for
+ * its own uploads. But copies may still be queued, or waiting in scratch memory, when it
  * returns: the caller calls lt_stream_context_send_scratch and then queues the kernel. */
 lt_status lt_construct_before_kernel(struct lt_construct *construct);
 
@@ -137,7 +140,13 @@ lt_status lt_construct_wait_for_kernel(struct lt_construct *construct);
 /* Unmaps the region's data, and blocks until its results are on the host. */
 lt_status lt_construct_after_kernel(struct lt_construct *construct);
 
-/* Releases the stream context and frees the items. */
+/* Releases the stream context, if it has one. The items can still be read. */
+static inline void lt_construct_stop(struct lt_construct *construct) {
+  if (construct->context)
+    lt_stream_context_release(construct->device, construct->context);
+}
+
+/* Frees the items. */
 void lt_construct_destroy(struct lt_construct *construct);
 
 /* Whether any data item that has one of `flags`, or any at all if that is 0, was on the device
@@ -146,7 +155,8 @@ bool lt_construct_has_data_on_device(struct lt_construct *construct, unsigned fl
 
 /* Returns the device address that stands for the item's base, or the host's if there is none. */
 static inline char *lt_map_item_device_base(const struct lt_map_item *item) {
-  const struct lt_mapping *mapping = item->role == LT_ROLE_PRIVATE ? item->holder : item->mapping;
+  const struct lt_mapping *mapping =
+      item->role == LT_ROLE_PRIVATE ? item->private_copy : item->mapping;
   const char *base = item->role == LT_ROLE_PRIVATE && item->pointer ? item->pointer : item->base;
   return mapping ? lt_mapping_translate(mapping, base) : item->base;
 }

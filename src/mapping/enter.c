@@ -9,8 +9,8 @@
 /* Kept free in scratch memory for a kernel's launch environment. */
 enum { SCRATCH_RESERVE = 512 };
 
-static lt_status make_mapping(struct lt_construct *construct, struct lt_map_item *item, bool in_table,
-                              struct lt_mapping **out) {
+static lt_status make_mapping(struct lt_construct *construct, struct lt_map_item *item,
+                              bool in_table, struct lt_mapping **out) {
   /* For a private pointer it is the pointer that is copied, not the data at `begin`. */
   bool is_pointer = !in_table && item->pointer;
   LT_TRY(lt_map_table_create(&construct->device->table, is_pointer ? item->pointer : item->base,
@@ -19,7 +19,7 @@ static lt_status make_mapping(struct lt_construct *construct, struct lt_map_item
    * distance, and every search would then be slow. */
   struct lt_map_table *table = &construct->device->table;
   if (LT_UNLIKELY((*out)->base > (*out)->host.end) && in_table && !item->pointer)
-    table->longest_reach = lt_max(table->longest_reach, (*out)->base - (*out)->host.end);
+    table->max_base_past_end = lt_max(table->max_base_past_end, (*out)->base - (*out)->host.end);
   (*out)->source = construct->source;
   (*out)->name = item->name;
   (*out)->owner = construct;
@@ -39,11 +39,11 @@ static bool stays_in_place(const struct lt_construct *construct, const struct lt
   if (!(item->flags & LT_MAP_CLOSE))
     return true;
   return construct->kind == LT_CONSTRUCT_TARGET ? !(item->flags & LT_MAP_KERNEL_ARGUMENT)
-                                       : item->parent >= 0;
+                                                : item->parent >= 0;
 }
 
 static struct lt_mapping *first_overlap(const struct lt_map_table *table, uintptr_t begin,
-                                         uintptr_t end) {
+                                        uintptr_t end) {
   struct lt_range *range = lt_range_map_from(&table->mappings, begin);
   return range && range->begin < end ? lt_mapping_of(range) : NULL;
 }
@@ -110,20 +110,24 @@ static lt_status claim_other(struct lt_construct *construct, struct lt_map_item 
     item->mapping->users++;
     construct->retains_mappings = true;
   }
-  return item->role == LT_ROLE_PRIVATE && item->size
-             ? make_mapping(construct, item, false, &item->holder)
-             : NULL;
+  if (item->role == LT_ROLE_PRIVATE && item->size) {
+    LT_TRY(make_mapping(construct, item, false, &item->private_copy));
+    item->private_copy->users++;
+    construct->retains_mappings = true;
+  }
+  return NULL;
 }
 
 /* Whether the item looks like a second section of the array before it. A kernel gets one address
  * for an array, so it can reach only the first. An alias that the region does not use looks the
  * same, which is why this is only a warning. */
-static bool is_second_section(const struct lt_construct *construct, const struct lt_map_item *item) {
+static bool is_second_section(const struct lt_construct *construct,
+                              const struct lt_map_item *item) {
   const struct lt_map_item *first = item - 1;
   return !(item->flags & LT_MAP_KERNEL_ARGUMENT) && item != construct->items &&
          first->base == item->base && first->mapping != item->mapping && has_data(first) &&
-         first->flags & LT_MAP_KERNEL_ARGUMENT && first->mapping && item->mapping && !item->pointer &&
-         item->argument >= 0 && item->parent < 0;
+         first->flags & LT_MAP_KERNEL_ARGUMENT && first->mapping && item->mapping &&
+         !item->pointer && item->argument >= 0 && item->parent < 0;
 }
 
 static void check_sections(const struct lt_construct *construct) {
@@ -132,24 +136,26 @@ static void check_sections(const struct lt_construct *construct) {
     if (has_data(item) && LT_UNLIKELY(is_second_section(construct, item)) &&
         lt_map_item_device_base(item) != lt_map_item_device_base(item - 1) &&
         !atomic_exchange(&has_warned, true))
-      lt_source_warn(construct->source,
-                  "%s and %s are sections of one array, and the kernel can reach only the first\n  "
-                  "Map one section that covers both.",
-                  lt_map_item_label(construct, item - 1).text,
-                  lt_map_item_label(construct, item).text);
+      lt_source_warn(
+          construct->source,
+          "%s and %s are sections of one array, and the kernel can reach only the first\n  "
+          "Map one section that covers both.",
+          lt_map_item_label(construct, item - 1).text, lt_map_item_label(construct, item).text);
 }
 
 static lt_status claim(struct lt_construct *construct) {
   struct lt_map_table *table = &construct->device->table;
-  size_t missing;
-  LT_TRY(lt_construct_look_up(construct, true, &missing));
+  size_t scratch_needed;
+  LT_TRY(lt_construct_look_up(construct, true, &scratch_needed));
 
   /* A construct owns mappings in its scratch memory while the kernel runs. That would serialise
    * threads which share the data, so it is avoided after contention. */
-  construct->uses_scratch = missing && !table->contention && !construct->is_deferred &&
-                            construct->kind == LT_CONSTRUCT_TARGET && !construct->device->maps_in_place &&
-                            missing + SCRATCH_RESERVE <= lt_stream_context_scratch_room(construct->context);
-  table->contention -= missing && table->contention;
+  construct->uses_scratch =
+      scratch_needed && !table->scratch_backoff && !construct->is_deferred &&
+      construct->kind == LT_CONSTRUCT_TARGET && !construct->device->maps_in_place &&
+      scratch_needed + SCRATCH_RESERVE <= lt_stream_context_scratch_room(construct->context);
+  if (scratch_needed && table->scratch_backoff)
+    table->scratch_backoff--;
 
   bool has_absorbed = false;
   LT_EACH_ITEM (item, construct)
@@ -164,12 +170,12 @@ static lt_status claim(struct lt_construct *construct) {
     if (!has_data(item))
       LT_TRY(claim_other(construct, item));
     else if (item->pointer && construct->owns_mappings)
-      lt_map_item_look_up_holder(construct, item);
-    if (item->holder) {
-      item->holder->users++;
+      lt_map_item_look_up_pointer(construct, item);
+    if (item->pointer_mapping) {
+      item->pointer_mapping->users++;
       construct->retains_mappings = true;
     }
-    if (lt_map_item_is_counted(item) && lt_mapping_first_count(item->mapping, stamp, item->flags))
+    if (lt_map_item_is_counted(item) && lt_mapping_mark_counted(item->mapping, stamp, item->flags))
       ++*lt_mapping_count(item->mapping, item->flags);
   }
   return NULL;
@@ -183,7 +189,7 @@ static size_t padding_for(const struct lt_mapping *mapping) {
 }
 
 static lt_status allocate(struct lt_construct *construct, const struct lt_map_item *item,
-                             struct lt_mapping *mapping, bool try_scratch) {
+                          struct lt_mapping *mapping, bool try_scratch) {
   /* Under unified_shared_memory only `close` comes here, and that asks for a copy. */
   if (LT_UNLIKELY(construct->device->maps_in_place) && mapping->is_in_table &&
       !construct->device->shares_host_memory) {
@@ -191,15 +197,15 @@ static lt_status allocate(struct lt_construct *construct, const struct lt_map_it
     return NULL;
   }
   size_t size = mapping->host.end - mapping->host.begin, padding = padding_for(mapping);
-  bool leaves_reserve =
-      lt_stream_context_scratch_cost(padding + size) + SCRATCH_RESERVE <= lt_stream_context_scratch_room(construct->context);
+  bool leaves_reserve = lt_stream_context_scratch_cost(padding + size) + SCRATCH_RESERVE <=
+                        lt_stream_context_scratch_room(construct->context);
   struct lt_data_event event = {LT_DATA_ALLOC,
-                                 (void *)mapping->host.begin,
-                                 .to_device = construct->device,
-                                 .size = size,
-                                 .item = item,
-                                 .construct = construct,
-                                 .mapping = mapping};
+                                (void *)mapping->host.begin,
+                                .to_device = construct->device,
+                                .size = size,
+                                .item = item,
+                                .construct = construct,
+                                .mapping = mapping};
   lt_data_event_begin(&event);
   char *memory = try_scratch && leaves_reserve && !event.guard
                      ? lt_stream_context_alloc_scratch(construct->context, padding + size)
@@ -208,8 +214,9 @@ static lt_status allocate(struct lt_construct *construct, const struct lt_map_it
     lt_status error = lt_block_alloc(construct->device->core, LT_MEMORY_DEVICE,
                                      padding + size + 2 * event.guard, &mapping->block);
     if (error)
-      return lt_error_wrap(error, "cannot map %s",
-                           lt_data_label(mapping->source, mapping->name, mapping->host.begin, size).text);
+      return lt_error_wrap(
+          error, "cannot map %s",
+          lt_data_label(mapping->source, mapping->name, mapping->host.begin, size).text);
     memory = mapping->block.address + event.guard;
   }
   event.to = mapping->device = memory + padding;
@@ -217,11 +224,12 @@ static lt_status allocate(struct lt_construct *construct, const struct lt_map_it
   return NULL;
 }
 
-static lt_status fill(struct lt_construct *construct, struct lt_map_item *item) {
-  if (item->role == LT_ROLE_PRIVATE && item->holder) {
-    LT_TRY(allocate(construct, item, item->holder, true));
+static lt_status upload_item(struct lt_construct *construct, struct lt_map_item *item) {
+  if (item->private_copy) {
+    LT_TRY(allocate(construct, item, item->private_copy, true));
     if (item->flags & LT_MAP_TO && !item->pointer)
-      return lt_transfer_range(construct, item, item->holder, item->begin, item->size, LT_MAP_TO);
+      return lt_transfer_range(construct, item, item->private_copy, item->begin, item->size,
+                               LT_MAP_TO);
   } else if (has_data(item) && item->mapping && item->flags & LT_MAP_TO &&
              (item->is_new || item->flags & LT_MAP_ALWAYS)) {
     return lt_transfer_range(construct, item, item->mapping, item->begin, item->size, LT_MAP_TO);
@@ -248,7 +256,8 @@ lt_status lt_construct_enter(struct lt_construct *construct) {
   bool any_pointer = false, any_without_argument = false;
   LT_EACH_ITEM (item, construct) {
     item->is_new = !error && item->mapping && item->mapping->owner == construct;
-    item->holder_is_new = !error && item->holder && item->holder->owner == construct;
+    item->pointer_is_new =
+        !error && item->pointer_mapping && item->pointer_mapping->owner == construct;
     any_pointer |= item->pointer != NULL;
     any_without_argument |= !(item->flags & LT_MAP_KERNEL_ARGUMENT);
   }
@@ -261,7 +270,7 @@ lt_status lt_construct_enter(struct lt_construct *construct) {
     if (item->mapping && item->makes_mapping)
       LT_TRY(allocate(construct, item, item->mapping, construct->uses_scratch));
   LT_EACH_ITEM (item, construct)
-    LT_TRY(fill(construct, item));
+    LT_TRY(upload_item(construct, item));
   if (any_without_argument && construct->kind == LT_CONSTRUCT_TARGET)
     check_sections(construct);
   if (any_pointer)

@@ -54,10 +54,11 @@ struct lt_map_events {
   void (*data_begin)(struct lt_data_event *event);
   void (*data_end)(struct lt_data_event *event);
 
-  /* The item's pointer, in its holder, now leads to its mapping. */
+  /* The item's pointer, in its `pointer_mapping`, now leads to its mapping. */
   void (*attached)(const struct lt_map_item *item);
 
-  /* A mapping that has a shadow is about to lose its memory. */
+  /* A mapping that has a shadow is about to lose its memory. If that is because its library is
+   * being withdrawn, the front end may hold a lock of its own. */
   void (*destroying)(struct lt_mapping *mapping);
 };
 

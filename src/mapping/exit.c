@@ -1,7 +1,6 @@
 /* Unmaps data: the end of a `target` or `target data` region, and `target exit data`. */
 #include "mapping/steps.h"
 
-
 /* Returns false also if another thread has deleted the mapping while the kernel ran. */
 static bool is_counted(const struct lt_construct *construct, const struct lt_map_item *item) {
   const struct lt_mapping *mapping = item->mapping;
@@ -15,7 +14,7 @@ static void count_down(struct lt_construct *construct) {
     if (!is_counted(construct, item))
       continue;
     uint32_t *count = lt_mapping_count(item->mapping, item->flags);
-    if (lt_mapping_first_count(item->mapping, stamp, item->flags) && *count)
+    if (lt_mapping_mark_counted(item->mapping, stamp, item->flags) && *count)
       --*count;
     if (item->flags & LT_MAP_DELETE)
       *count = 0;

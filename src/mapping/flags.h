@@ -20,8 +20,8 @@ enum lt_map_flag {
   LT_MAP_PRESENT = 1 << 4, /* fail if it is not mapped already (lookup.c) */
 
   LT_MAP_KERNEL_ARGUMENT = 1 << 5, /* its device address is one of the kernel's arguments */
-  LT_MAP_RETURN_ADDRESS = 1 << 6,  /* the program wants that address: use_device_ptr (construct.c) */
-  LT_MAP_NULL_IF_ABSENT = 1 << 7,  /* and wants null, not the host's, if there is none */
+  LT_MAP_RETURN_ADDRESS = 1 << 6, /* the program wants that address: use_device_ptr (construct.c) */
+  LT_MAP_NULL_IF_ABSENT = 1 << 7, /* and wants null, not the host's, if there is none */
 
   LT_MAP_HOLD = 1 << 8,     /* ompx_hold: use the count that `delete` leaves alone (table.h) */
   LT_MAP_IMPLICIT = 1 << 9, /* no clause names it, so a part that is mapped will do (lookup.c) */
@@ -32,9 +32,8 @@ enum lt_map_flag {
   LT_MAP_SIZED_POINTER = 1 << 11,
 };
 
-/* The modifiers of a clause that apply to all that its mapper maps, and those that apply only to
- * parts of the item itself and not to what its pointers lead to. */
-enum {
-  LT_MAP_INHERITED = LT_MAP_ALWAYS | LT_MAP_DELETE | LT_MAP_HOLD,
-  LT_MAP_INHERITED_BY_MEMBERS = LT_MAP_PRESENT | LT_MAP_IMPLICIT,
-};
+/* If a clause has a mapper, every component that the mapper makes inherits these modifiers. */
+enum { LT_MAP_INHERITED = LT_MAP_ALWAYS | LT_MAP_DELETE | LT_MAP_HOLD };
+
+/* Only components that lie inside the item inherit these. What its pointers lead to does not. */
+enum { LT_MAP_INHERITED_BY_MEMBERS = LT_MAP_PRESENT | LT_MAP_IMPLICIT };

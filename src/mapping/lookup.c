@@ -3,11 +3,11 @@
 
 #include "core/memory/memory.h"
 
-void lt_map_item_look_up_holder(struct lt_construct *construct, struct lt_map_item *item) {
+void lt_map_item_look_up_pointer(struct lt_construct *construct, struct lt_map_item *item) {
   uintptr_t pointer = (uintptr_t)item->pointer;
   struct lt_range *range = lt_range_map_find(&construct->device->table.mappings, pointer);
   bool holds_it = range && lt_range_covers(range, pointer, pointer + sizeof(void *));
-  item->holder = holds_it ? lt_mapping_of(range) : NULL;
+  item->pointer_mapping = holds_it ? lt_mapping_of(range) : NULL;
 }
 
 static bool is_entering(const struct lt_construct *construct) {
@@ -18,7 +18,8 @@ static bool is_entering(const struct lt_construct *construct) {
  * ends where it points, as an end iterator does. That is not tried if the pointer may stand for
  * unmapped memory that begins there: memory that the device can use as it is, a variable that a
  * lambda refers to, or an address that the host's code asks for. */
-static struct lt_mapping *match(const struct lt_map_device *device, const struct lt_map_item *item) {
+static struct lt_mapping *find_pointee(const struct lt_map_device *device,
+                                       const struct lt_map_item *item) {
   struct lt_mapping *mapping = lt_map_table_find(&device->table, item->begin, 0);
   if (mapping || !item->begin || device->core->info.reaches_host_memory ||
       (item->role == LT_ROLE_CAPTURE && item->size) || item->flags & LT_MAP_RETURN_ADDRESS)
@@ -31,20 +32,20 @@ void lt_map_item_look_up(struct lt_construct *construct, struct lt_map_item *ite
   const struct lt_map_device *device = construct->device;
   item->mapping = NULL;
   if (item->pointer && item->role != LT_ROLE_PRIVATE && is_entering(construct))
-    lt_map_item_look_up_holder(construct, item);
+    lt_map_item_look_up_pointer(construct, item);
   switch ((enum lt_map_role)item->role) {
   case LT_ROLE_DATA:
     item->mapping = item->size ? lt_map_table_find(&device->table, item->begin, item->size)
-                               : match(device, item);
+                               : find_pointee(device, item);
     break;
   case LT_ROLE_ATTACH:
-    if (item->holder)
-      item->mapping = match(device, item);
+    if (item->pointer_mapping)
+      item->mapping = find_pointee(device, item);
     break;
   case LT_ROLE_CAPTURE:
   case LT_ROLE_PRIVATE:
     if (item->pointer)
-      item->mapping = match(device, item);
+      item->mapping = find_pointee(device, item);
     break;
   case LT_ROLE_LITERAL:
     break;
@@ -54,29 +55,32 @@ void lt_map_item_look_up(struct lt_construct *construct, struct lt_map_item *ite
 static struct lt_mapping *unready_mapping(const struct lt_map_item *item) {
   if (item->mapping && !lt_mapping_is_ready(item->mapping))
     return item->mapping;
-  return item->holder && !lt_mapping_is_ready(item->holder) ? item->holder : NULL;
+  return item->pointer_mapping && !lt_mapping_is_ready(item->pointer_mapping)
+             ? item->pointer_mapping
+             : NULL;
 }
 
 /* Returns the first mapping that is not ready, or null once all have been found. */
 static struct lt_mapping *try_look_up(struct lt_construct *construct, bool pointers,
-                                       size_t *missing) {
-  *missing = 0;
+                                      size_t *scratch_needed) {
+  *scratch_needed = 0;
   LT_EACH_ITEM (item, construct) {
-    item->mapping = item->holder = NULL;
+    item->mapping = item->pointer_mapping = NULL;
     if (item->role != LT_ROLE_DATA)
       continue;
     lt_map_item_look_up(construct, item);
     if (unready_mapping(item))
       return unready_mapping(item);
     if (!item->mapping && item->size) /* the most that padding can add is one more alignment */
-      *missing += lt_stream_context_scratch_cost(lt_min(item->size, LT_SCRATCH_BYTES) + LT_ALIGNMENT);
+      *scratch_needed +=
+          lt_stream_context_scratch_cost(lt_min(item->size, LT_SCRATCH_BYTES) + LT_ALIGNMENT);
   }
   if (!pointers)
     return NULL;
   LT_EACH_ITEM (item, construct) {
     /* A pointer is attached only if something is newly mapped, so this saves most lookups. */
     if (item->role == LT_ROLE_DATA ||
-        (item->role == LT_ROLE_ATTACH && !*missing && !(item->flags & LT_MAP_ALWAYS) &&
+        (item->role == LT_ROLE_ATTACH && !*scratch_needed && !(item->flags & LT_MAP_ALWAYS) &&
          !construct->device->always_attaches))
       continue;
     lt_map_item_look_up(construct, item);
@@ -86,8 +90,9 @@ static struct lt_mapping *try_look_up(struct lt_construct *construct, bool point
   return NULL;
 }
 
-lt_status lt_construct_look_up(struct lt_construct *construct, bool pointers, size_t *missing) {
-  for (struct lt_mapping *unready; (unready = try_look_up(construct, pointers, missing));)
+lt_status lt_construct_look_up(struct lt_construct *construct, bool pointers,
+                               size_t *scratch_needed) {
+  for (struct lt_mapping *unready; (unready = try_look_up(construct, pointers, scratch_needed));)
     LT_TRY(lt_mapping_await(construct->device, unready));
   return NULL;
 }
@@ -103,8 +108,7 @@ lt_status lt_map_item_retain(struct lt_construct *construct, struct lt_map_item 
         (is_entering(construct) || item->flags & LT_MAP_PRESENT))
       return lt_fail(LT_ERR_INVALID_ARGUMENT,
                      "cannot map %s: only a part of it is on the device already, as %s",
-                     lt_map_item_label(construct, item).text,
-                     lt_mapping_label(mapping).text);
+                     lt_map_item_label(construct, item).text, lt_mapping_label(mapping).text);
     /* An update of an empty section copies nothing, so nothing has to be present. */
     if (!mapping && item->flags & LT_MAP_PRESENT && !construct->device->shares_host_memory &&
         (item->size || construct->kind != LT_CONSTRUCT_UPDATE))
@@ -120,8 +124,8 @@ lt_status lt_map_item_retain(struct lt_construct *construct, struct lt_map_item 
 }
 
 lt_status lt_construct_retain_present(struct lt_construct *construct) {
-  size_t missing;
-  LT_TRY(lt_construct_look_up(construct, false, &missing));
+  size_t scratch_needed;
+  LT_TRY(lt_construct_look_up(construct, false, &scratch_needed));
   LT_EACH_ITEM (item, construct)
     if (item->role == LT_ROLE_DATA)
       LT_TRY(lt_map_item_retain(construct, item));
@@ -147,8 +151,8 @@ void lt_construct_publish(struct lt_construct *construct) {
   construct->owns_mappings = false;
 }
 
-static void release_mapping(struct lt_construct *construct, struct lt_mapping *mapping,
-                   struct lt_mapping **unused) {
+static inline void release_mapping(struct lt_construct *construct, struct lt_mapping *mapping,
+                                   struct lt_mapping **unused) {
   if (!mapping)
     return;
   if (mapping->owner == construct) {
@@ -185,7 +189,8 @@ void lt_construct_release(struct lt_construct *construct) {
   LT_EACH_ITEM (item, construct) {
     mark_arrived(item);
     release_mapping(construct, item->mapping, &unused);
-    release_mapping(construct, item->holder, &unused);
+    release_mapping(construct, item->pointer_mapping, &unused);
+    release_mapping(construct, item->private_copy, &unused);
   }
   lt_map_table_unlock(table);
   if (construct->owns_mappings)

@@ -16,8 +16,9 @@ lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_ma
  * and forgets its source records. Other libraries must then declare their globals again. */
 void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_library *library);
 
-/* Maps host memory to a buffer that stays the caller's. Doing it again is harmless, but any other
- * overlap is an error. It may wait for a construct that is using the memory. */
+/* Maps host memory to a buffer that stays the caller's. Associating the same two addresses again
+ * does nothing, whatever the size, and any other overlap is an error. It may wait for a construct
+ * that is using the memory. */
 lt_status lt_map_associate(struct lt_map_device *device, const void *host, char *address,
                            size_t size);
 

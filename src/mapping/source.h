@@ -1,6 +1,6 @@
-/* Source locations and the names of mapped data, for messages. Each compiler records them in its own
- * way, so the engine keeps the compiler's record and has the front end decode it only when there is
- * something to say. Any thread may call; nothing here blocks or fails. */
+/* Source locations and the names of mapped data, for messages. Each compiler records them in its
+ * own way, so the engine keeps the compiler's record and has the front end decode it only when
+ * there is something to say. Any thread may call, and nothing here fails. */
 #pragma once
 #include "base/base.h"
 

@@ -11,19 +11,21 @@
  * whatever comes next in memory. */
 static inline bool lt_map_item_is_counted(const struct lt_map_item *item) {
   return item->role == LT_ROLE_DATA && item->mapping &&
-         (item->size ||
-          (!(item->flags & LT_MAP_RETURN_ADDRESS) && (uintptr_t)item->begin != item->mapping->host.end));
+         (item->size || (!(item->flags & LT_MAP_RETURN_ADDRESS) &&
+                         (uintptr_t)item->begin != item->mapping->host.end));
 }
 
 /* lookup.c. The caller holds the table's lock for all but the last two. */
 
 /* Finds the mappings of all data items, and with `pointers` of the other items too. It releases the
- * lock whenever it has to wait for a mapping, and all are ready when it returns. Sets *missing to
- * the scratch memory that the unmapped data would take, which is 0 if there is none. */
-lt_status lt_construct_look_up(struct lt_construct *construct, bool pointers, size_t *missing);
+ * lock whenever it has to wait for a mapping, and all are ready when it returns. Sets
+ * *scratch_needed to the scratch memory that the unmapped data would take, which is 0 if there is
+ * none. */
+lt_status lt_construct_look_up(struct lt_construct *construct, bool pointers,
+                               size_t *scratch_needed);
 
 /* These look one item up again, after the construct has made mappings. */
-void lt_map_item_look_up_holder(struct lt_construct *construct, struct lt_map_item *item);
+void lt_map_item_look_up_pointer(struct lt_construct *construct, struct lt_map_item *item);
 void lt_map_item_look_up(struct lt_construct *construct, struct lt_map_item *item);
 
 /* Makes the construct a user of a data item's mapping, if it has one. Fails, and does not, if the

@@ -10,7 +10,7 @@
 #include "mapping/device.h"
 #include "mapping/events.h"
 
-enum { MOST_SPARE = 256, CONTENTION_SPAN = 64 };
+enum { MOST_SPARE = 256, BACKOFF_CONSTRUCTS = 64 };
 
 /* In a forked child, the threads that owned mappings are gone and will never finish them. */
 static void drop_owned(struct lt_fork_lock *lock) {
@@ -38,7 +38,7 @@ struct lt_mapping *lt_map_table_find(const struct lt_map_table *table, const voi
        after && after->lowest_base <= address; after = lt_map_table_next(table, after->host.end))
     if (after->base <= address)
       return after;
-  for (; before && address - before->host.end <= table->longest_reach;
+  for (; before && address - before->host.end <= table->max_base_past_end;
        before = lt_mapping_of(lt_range_map_floor(&table->mappings, before->host.begin - 1)))
     if (address <= before->base)
       return before;
@@ -82,7 +82,7 @@ lt_status lt_mapping_await(struct lt_map_device *device, struct lt_mapping *mapp
     return find_global(device, mapping);
   unsigned seen = lt_signal_read(&table->released);
   LT_TRY(table->failure);
-  table->contention = CONTENTION_SPAN;
+  table->scratch_backoff = BACKOFF_CONSTRUCTS;
   lt_map_table_unlock(table);
   lt_signal_wait(&table->released, seen);
   lt_map_table_lock(table);

@@ -1,6 +1,7 @@
 /* A device's mapping table: which host memory has a copy on the device. Any thread may call.
  *
- * The lock is held only to look and to count, never across an allocation, a copy or a kernel. A
+ * The lock is held only to look and to count, never while a construct allocates device memory,
+ * copies or runs a kernel. A
  * construct that is filling a new mapping, or copying back one that ends, is its owner meanwhile.
  * Other constructs wait for that before they retain anything, so none keeps one mapping while it
  * waits for another. */
@@ -30,6 +31,8 @@ struct lt_map_library {
   /* Finds a global's address on the device. It is called with no lock held, when the address is
    * first needed, and may block to load the library's image. */
   lt_status (*find_address)(const void *global, struct lt_map_device *device, char **out);
+
+  /* Returns a global's name for a message. The table's lock may be held. */
   struct lt_substring (*name)(const void *global);
 };
 
@@ -47,9 +50,10 @@ struct lt_mapping {
   bool is_in_table;         /* false for a private copy, and once it has been unmapped */
   uint8_t counts_moved;     /* which counts the construct with `stamp` has changed */
   atomic_bool has_attachments;
-  atomic_bool has_duplicate; /* another library has the same global, and there has been no warning */
-  atomic_bool is_exposed;    /* the program has asked for its device address */
-  uint32_t users;            /* pointers to this object that are kept outside the lock */
+  atomic_bool
+      has_duplicate;      /* another library has the same global, and there has been no warning */
+  atomic_bool is_exposed; /* the program has asked for its device address */
+  uint32_t users;         /* pointers to this object that are kept outside the lock */
   uint64_t stamp;
   const struct lt_construct *owner;
 
@@ -70,12 +74,12 @@ struct lt_map_table {
   struct lt_fork_lock lock;
   struct lt_range_map mappings;
   struct lt_range_map constants; /* of each library */
-  uintptr_t longest_reach;       /* the furthest that a base has ever lain above its mapping */
+  uintptr_t max_base_past_end;   /* the furthest that a base has ever lain above its mapping */
   uint64_t stamp;                /* the last that was given to a construct */
   struct lt_signal released;     /* notified when an owner has finished */
-  unsigned contention;           /* above 0 for a while after a construct has had to wait */
-  _Atomic(lt_status) failure;    /* why the device cannot be used any more */
-  struct lt_mapping *spare;      /* objects to reuse */
+  unsigned scratch_backoff; /* constructs that are to avoid scratch memory, since one had to wait */
+  _Atomic(lt_status) failure; /* why the device cannot be used any more */
+  struct lt_mapping *spare;   /* objects to reuse */
   unsigned spare_count;
 };
 
@@ -129,10 +133,10 @@ static inline uint32_t *lt_mapping_count(struct lt_mapping *mapping, unsigned fl
   return flags & LT_MAP_HOLD ? &mapping->hold_count : &mapping->reference_count;
 }
 
-/* Whether the construct with this stamp has yet to change that count, which it is then taken to do.
- * A construct changes a count once, however many of its items lie in the mapping. */
-static inline bool lt_mapping_first_count(struct lt_mapping *mapping, uint64_t stamp,
-                                          unsigned flags) {
+/* Notes that the construct with this stamp has reached that count, and returns whether it should
+ * change it. It does so once, however many of its items lie in the mapping. */
+static inline bool lt_mapping_mark_counted(struct lt_mapping *mapping, uint64_t stamp,
+                                           unsigned flags) {
   uint8_t count = flags & LT_MAP_HOLD ? 2 : 1;
   uint8_t moved = mapping->stamp == stamp ? mapping->counts_moved : 0;
   mapping->stamp = stamp;
@@ -158,7 +162,7 @@ lt_status lt_mapping_attach(struct lt_mapping *mapping, const void *pointer, siz
 /* As lt_data_label, and then how the mapping came to be. */
 struct lt_label lt_mapping_label(const struct lt_mapping *mapping);
 
-/* The following take the lock themselves. */
+/* The caller does not hold the lock for the following. */
 
 /* Frees mappings, linked by `next`, that are not in the table and have no users, with their memory.
  * No queued work may still use that. */

@@ -5,8 +5,7 @@
 
 static void check_listed(const struct lt_listed_image *listed, const uint8_t *data, size_t size) {
   const struct lt_image *image = &listed->image;
-  FUZZ_ASSERT(listed->describe_error ? listed->describe_error[0]
-                                     : image->target.family != LT_FAMILY_UNKNOWN);
+  FUZZ_ASSERT(listed->defect ? listed->defect[0] : image->target.family != LT_FAMILY_UNKNOWN);
   FUZZ_ASSERT(!image->bytes || fuzz_is_inside(image->bytes, image->size, data, size));
   for (size_t i = 1; i < listed->symbol_count; i++) {
     const struct lt_listed_symbol *first = &listed->symbols[i - 1], *second = first + 1;

@@ -38,8 +38,7 @@ static lt_status load(struct lt_bytes bytes) {
 static lt_status list(struct lt_bytes bytes) {
   struct lt_contents contents;
   LT_TRY(lt_contents_read(bytes.data, bytes.size, &contents));
-  const char *defect =
-      contents.count ? contents.images[contents.count - 1].describe_error : "no images";
+  const char *defect = contents.count ? contents.images[contents.count - 1].defect : "no images";
   lt_status error = defect ? LT_MALFORMED("%s", defect) : NULL;
   lt_contents_free(&contents);
   return error;

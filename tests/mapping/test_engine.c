@@ -29,6 +29,7 @@ static lt_status run(enum lt_construct_kind kind, struct lt_map_item item, void 
   lt_status error = lt_construct_start(&construct);
   if (!error)
     error = lt_construct_move_data(&construct, address);
+  lt_construct_stop(&construct);
   lt_construct_destroy(&construct);
   return error;
 }

@@ -20,7 +20,7 @@ struct cli_problem cli_platform_problem(struct lt_platform *platform) {
 }
 
 struct cli_problem cli_device_problem(const struct lt_device *device) {
-  return problem_of(device->vendor, device->describe_error);
+  return problem_of(device->vendor, device->defect);
 }
 
 void cli_problem_print(const char *subject, const char *state, struct cli_problem problem) {

@@ -30,7 +30,7 @@ static void print_problems(struct lt_platform *platform) {
   bool explained = false;
   for (unsigned i = 0; i < platform->device_count; i++) {
     const struct lt_device *device = &platform->devices[i];
-    if (!device->describe_error)
+    if (!device->defect)
       continue;
     cli_problem_print(device->label, "unusable", cli_device_problem(device));
     explained = true;
@@ -66,7 +66,7 @@ static void add_platform(struct lt_json *json, struct lt_platform *platform) {
   lt_json_open(json, "unusable", '[');
   for (unsigned i = 0; i < platform->device_count; i++) {
     const struct lt_device *device = &platform->devices[i];
-    if (!device->describe_error)
+    if (!device->defect)
       continue;
     lt_json_open(json, NULL, '{');
     lt_json_string(json, "device", device->label);

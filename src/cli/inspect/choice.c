@@ -14,7 +14,7 @@ static bool choose(const struct lt_contents *contents, size_t first, size_t end,
   size_t *origins = cli_check_alloc(calloc(end - first, sizeof *origins));
   for (size_t i = first; i < end; i++) {
     const struct lt_listed_image *listed = &contents->images[i];
-    if (listed->describe_error)
+    if (listed->defect)
       continue;
     struct lt_image image = listed->image;
     if (listed->needs_linking && image.format == LT_FORMAT_BITCODE && image.target.processor)

@@ -28,9 +28,9 @@ static int report(const char *path, const struct lt_contents *contents, bool as_
   (as_json ? inspect_print_json : inspect_print_text)(path, contents, &devices);
   fflush(stdout);
   for (size_t i = 0; i < contents->count; i++)
-    if (contents->images[i].describe_error)
+    if (contents->images[i].defect)
       return cli_fail(CLI_FAILED, "%s: image %zu cannot be used: %s", path, i,
-                      contents->images[i].describe_error);
+                      contents->images[i].defect);
   return 0;
 }
 

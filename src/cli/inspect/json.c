@@ -40,7 +40,7 @@ static void add_image(struct lt_json *json, const struct lt_listed_image *listed
   lt_json_number(json, "size", image->size);
   lt_json_string(json, "compression", inspect_compression(image));
   lt_json_bool(json, "linked", !listed->needs_linking);
-  lt_json_string(json, "error", listed->describe_error);
+  lt_json_string(json, "error", listed->defect);
   add_symbols(json, "kernels", listed, LT_LISTED_KERNEL);
   add_symbols(json, "functions", listed, LT_LISTED_FUNCTION);
   add_symbols(json, "globals", listed, LT_LISTED_GLOBAL);

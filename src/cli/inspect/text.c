@@ -48,8 +48,8 @@ static void print_images(const struct lt_contents *contents) {
     cli_table_add(&table, CLI_PLAIN, "%s", lt_target_name(&image->target).text);
     cli_table_add(&table, CLI_PLAIN, "%s", known ? inspect_format(image) : "");
     cli_table_add(&table, CLI_PLAIN, "%s", known ? cli_size(image->size).text : "");
-    if (listed->describe_error)
-      cli_table_add(&table, CLI_BAD, "%s", listed->describe_error);
+    if (listed->defect)
+      cli_table_add(&table, CLI_BAD, "%s", listed->defect);
     else if (image->compression != LT_COMPRESSION_NONE)
       cli_table_add(&table, CLI_PLAIN, "compressed from %s with %s",
                     cli_size(image->unpacked_size).text, inspect_compression(image));

@@ -56,7 +56,7 @@ static void check_term(const struct lt_selector *selector, const struct lt_selec
   }
   for (unsigned i = 0; i < platform->device_count; i++) {
     const struct lt_device *device = &platform->devices[i];
-    if (device->describe_error &&
+    if (device->defect &&
         lt_selector_find_term(selector, term->platform, i, platform->device_count))
       add_missing(device->label, cli_device_problem(device));
   }

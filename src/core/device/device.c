@@ -16,9 +16,9 @@ void lt_device_init(struct lt_device *device, struct lt_platform *platform, unsi
   if (!wanted)
     return;
   lt_status error = device->backend->describe(index, &device->info);
-  device->describe_error = lt_error_keep(lt_device_wrap_error(device, error));
+  device->defect = lt_error_keep(lt_device_wrap_error(device, error));
   if (error)
-    lt_log(LT_LOG_INFO, "passing over %s", device->describe_error->text);
+    lt_log(LT_LOG_INFO, "passing over %s", device->defect->text);
 }
 
 static lt_status open_device(void *argument) {

@@ -17,8 +17,7 @@ struct lt_device {
   unsigned index; /* in its platform */
   char label[24]; /* "cuda:1" */
   struct lt_device_info info;
-  lt_status
-      describe_error; /* why the driver could not describe it; such a device is never offered */
+  lt_status defect; /* why the driver could not describe it; such a device is never offered */
 
   struct lt_once opened;
   void *context;

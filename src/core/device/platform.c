@@ -120,14 +120,14 @@ lt_status lt_platform_start(struct lt_platform *platform) {
 
 lt_status lt_platform_why_empty(struct lt_platform *platform) {
   LT_TRY(lt_platform_start(platform));
-  lt_status describe_error = NULL;
+  lt_status defect = NULL;
   for (unsigned i = 0; i < platform->device_count; i++) {
     if (!term_for(platform, i))
       continue;
-    if (!platform->devices[i].describe_error)
+    if (!platform->devices[i].defect)
       return NULL;
     if (!defect)
-      defect = platform->devices[i].describe_error;
+      defect = platform->devices[i].defect;
   }
   if (defect)
     return defect;
@@ -147,7 +147,7 @@ bool lt_devices_visit(unsigned families, bool (*visit)(struct lt_device *, void 
       continue;
     for (unsigned i = 0; i < platform->device_count; i++) {
       struct lt_device *device = &platform->devices[i];
-      if (term_for(platform, i) == term && !device->describe_error && visited++ < LT_MAX_DEVICES &&
+      if (term_for(platform, i) == term && !device->defect && visited++ < LT_MAX_DEVICES &&
           !visit(device, data))
         return false;
     }

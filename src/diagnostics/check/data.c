@@ -67,7 +67,7 @@ static void note_skipped_download(const struct lt_construct *construct,
     shadow->pending_from = lt_variable_of_item(construct, item);
 }
 
-void lt_check_counts(const struct lt_construct *construct, unsigned device_number) {
+void lt_check_items(const struct lt_construct *construct, unsigned device_number) {
   lt_check_lock();
   LT_EACH_ITEM (item, construct) {
     if (item->role != LT_ROLE_DATA)
@@ -203,8 +203,9 @@ static void add_pointee(struct lt_shadow *holder, uintptr_t address) {
 
 void lt_check_attachment(const struct lt_map_item *item) {
   lt_check_lock();
-  struct lt_shadow *holder = item->holder->shadow, *pointee = item->mapping->shadow;
-  if (pointee && (item->holder->is_permanent || !holder || holder->pointee_count == MAX_POINTEES))
+  struct lt_shadow *holder = item->pointer_mapping->shadow, *pointee = item->mapping->shadow;
+  if (pointee &&
+      (item->pointer_mapping->is_permanent || !holder || holder->pointee_count == MAX_POINTEES))
     pointee->has_untracked_pointer = true;
   else if (pointee)
     add_pointee(holder, pointee->buffer.range.begin);

@@ -8,7 +8,7 @@
 /* The construct has found its mappings and changed their counts, but copied nothing. The caller
  * holds the mapping table's lock. A `target` region may come here twice, before and after its
  * kernel. `device_number` is the number by which the program knows the device. */
-void lt_check_counts(const struct lt_construct *construct, unsigned device_number);
+void lt_check_items(const struct lt_construct *construct, unsigned device_number);
 
 /* A construct has allocated a mapping, submitted a copy, or is deleting a mapping, and has not
  * failed. After a download this waits for the construct's queue. */
@@ -17,7 +17,7 @@ void lt_check_data_event(const struct lt_data_event *event);
 /* A routine such as omp_target_memcpy has submitted a copy or a fill. */
 void lt_check_routine_copy(const struct lt_data_event *event);
 
-/* The item's pointer, which lies in its `holder`, now points to its `mapping`. */
+/* The item's pointer, which lies in its `pointer_mapping`, now points to its `mapping`. */
 void lt_check_attachment(const struct lt_map_item *item);
 
 /* Frees the shadow of a mapping that is about to lose its memory. It must have one. */

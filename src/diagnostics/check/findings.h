@@ -5,7 +5,7 @@
  * 1. Add a row to LT_FINDINGS below.
  * 2. Call lt_finding_report from the hook that sees the mistake:
  *
- *      data.c         lt_check_counts        a construct's items and mappings, before any copy
+ *      data.c         lt_check_items        a construct's items and mappings, before any copy
  *                     lt_check_data_event    each allocation, copy and deletion by a construct
  *                     lt_check_routine_copy  omp_target_memcpy and its relatives
  *                     lt_check_attachment    a pointer that has been attached

@@ -68,7 +68,7 @@ struct lt_shadow *lt_shadow_at(uintptr_t address) {
 
 struct lt_shadow *lt_shadow_of_item(const struct lt_construct *construct,
                                     const struct lt_map_item *item) {
-  struct lt_mapping *mapping = item->role == LT_ROLE_PRIVATE ? item->holder : item->mapping;
+  struct lt_mapping *mapping = item->role == LT_ROLE_PRIVATE ? item->private_copy : item->mapping;
   if (!mapping || mapping->shadow || !mapping->is_permanent)
     return mapping ? mapping->shadow : NULL;
   return lt_shadow_create(mapping, construct->device->core, 0,

@@ -34,7 +34,7 @@ static lt_status read_member(struct lt_file_reader *reader, struct lt_bytes byte
   if (!lt_bytes_start_with(bytes, LT_MAGIC_ELF))
     return NULL;
   struct lt_elf elf;
-  lt_status describe_error = lt_elf_open_any(bytes, &elf);
+  lt_status defect = lt_elf_open_any(bytes, &elf);
   if (defect)
     return lt_file_reader_add_defect(reader, defect);
   return is_for_host(&elf) ? lt_host_file_read(reader, &elf)
@@ -107,8 +107,8 @@ static lt_status read_file(struct lt_file_reader *reader, struct lt_bytes bytes)
   }
   LT_TRY(lt_bytes_start_with(bytes, LT_MAGIC_ELF) ? read_elf(reader, bytes)
                                                   : lt_file_reader_add_part(reader, bytes));
-  if (contents->kind == LT_FILE_IMAGE && contents->count == 1 && contents->images[0].describe_error)
-    return LT_MALFORMED("%s", contents->images[0].describe_error);
+  if (contents->kind == LT_FILE_IMAGE && contents->count == 1 && contents->images[0].defect)
+    return LT_MALFORMED("%s", contents->images[0].defect);
   return NULL;
 }
 
@@ -130,7 +130,7 @@ void lt_contents_free(struct lt_contents *contents) {
     for (size_t s = 0; s < image->symbol_count; s++)
       free(image->symbols[s].name);
     free(image->symbols);
-    free(image->describe_error);
+    free(image->defect);
     free(image->member);
   }
   free(contents->images);

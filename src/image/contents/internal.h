@@ -21,7 +21,7 @@ struct lt_file_reader {
 lt_status lt_file_reader_add_part(struct lt_file_reader *reader, struct lt_bytes bytes);
 
 /* Adds an image that could not be identified, with the reason. */
-lt_status lt_file_reader_add_defect(struct lt_file_reader *reader, lt_status describe_error);
+lt_status lt_file_reader_add_defect(struct lt_file_reader *reader, lt_status defect);
 
 /* Adds the device code that is embedded in an ELF file for the host. */
 lt_status lt_host_file_read(struct lt_file_reader *reader, const struct lt_elf *elf);

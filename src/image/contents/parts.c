@@ -4,7 +4,7 @@
 static char *copy_text(struct lt_bytes text) { return strndup((const char *)text.data, text.size); }
 
 static lt_status add_image(struct lt_file_reader *reader, const struct lt_image *image,
-                           lt_status describe_error) {
+                           lt_status defect) {
   struct lt_contents *contents = &reader->contents;
   struct lt_listed_image *images = lt_array_grow(contents->images, contents->count, sizeof *images);
   if (!images)
@@ -16,13 +16,13 @@ static lt_status add_image(struct lt_file_reader *reader, const struct lt_image 
       .image = *image, .part = reader->part, .needs_linking = reader->needs_linking};
   if (!defect)
     defect = lt_listing_make(listed, !reader->is_embedded);
-  listed->describe_error = defect ? strdup(defect->text) : NULL;
+  listed->defect = defect ? strdup(defect->text) : NULL;
   listed->member = reader->member.size ? copy_text(reader->member) : NULL;
-  bool is_whole = (listed->describe_error || !defect) && (listed->member || !reader->member.size);
+  bool is_whole = (listed->defect || !defect) && (listed->member || !reader->member.size);
   return is_whole ? NULL : &lt_no_host_memory;
 }
 
-lt_status lt_file_reader_add_defect(struct lt_file_reader *reader, lt_status describe_error) {
+lt_status lt_file_reader_add_defect(struct lt_file_reader *reader, lt_status defect) {
   return add_image(reader, &(struct lt_image){0}, defect);
 }
 
@@ -52,7 +52,7 @@ static lt_status add_code(struct lt_collector *collector, struct lt_bytes bytes,
   struct lt_file_reader *reader = LT_CONTAINER(collector, struct lt_file_reader, collector);
   LT_TRY(add_collected(reader));
   struct lt_image image = {0};
-  lt_status describe_error = identify(reader, bytes, label, &image);
+  lt_status defect = identify(reader, bytes, label, &image);
   return add_image(reader, &image, defect);
 }
 
@@ -60,7 +60,7 @@ lt_status lt_file_reader_add_part(struct lt_file_reader *reader, struct lt_bytes
   reader->collector.visit_code = add_code;
   reader->collector.members = 0;
   reader->collector.unpacked_size = 0;
-  lt_status describe_error = lt_collector_parse(&reader->collector, bytes, NULL);
+  lt_status defect = lt_collector_parse(&reader->collector, bytes, NULL);
   LT_TRY(add_collected(reader));
   if (defect)
     LT_TRY(lt_file_reader_add_defect(reader, defect));

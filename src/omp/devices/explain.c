@@ -66,8 +66,8 @@ static void explain_platform(struct lt_platform *platform, unsigned families,
   lt_devices_visit(family, explain_device, text);
   bool any_defect = false;
   for (unsigned i = 0; !lt_platform_start(platform) && i < platform->device_count; i++)
-    if (platform->devices[i].describe_error) {
-      lt_text_add(text, "\n  %s", platform->devices[i].describe_error->text);
+    if (platform->devices[i].defect) {
+      lt_text_add(text, "\n  %s", platform->devices[i].defect->text);
       any_defect = true;
     }
   lt_status empty = lt_platform_why_empty(platform);

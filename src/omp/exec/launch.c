@@ -25,8 +25,8 @@ static lt_status send_environment(struct lt_stream_context *context, const void 
   return lt_stream_context_upload(context, *out, bytes, size, true);
 }
 
-static lt_status llvm_environment_3(struct lt_stream_context *context,
-                                    const struct tgt_kernel_environment *kernel, char **out) {
+static lt_status send_llvm_environment_v3(struct lt_stream_context *context,
+                                          const struct tgt_kernel_environment *kernel, char **out) {
   if (kernel->record_size <= 0 || kernel->record_count <= 0)
     return NULL;
   char *workspace;
@@ -36,9 +36,9 @@ static lt_status llvm_environment_3(struct lt_stream_context *context,
   return send_environment(context, &environment, sizeof environment, workspace, out);
 }
 
-static lt_status lighter_environment(struct lt_stream_context *context,
-                                     const struct tgt_kernel_environment *kernel, size_t teams,
-                                     char **out) {
+static lt_status send_lighter_environment(struct lt_stream_context *context,
+                                          const struct tgt_kernel_environment *kernel, size_t teams,
+                                          char **out) {
   if (kernel->record_size <= 0)
     return NULL;
   struct lt_gpu_launch environment = {0};
@@ -51,9 +51,10 @@ static lt_status lighter_environment(struct lt_stream_context *context,
   return send_environment(context, &environment, size, workspace, out);
 }
 
-static lt_status llvm_environment_5(struct lt_stream_context *context,
-                                    const struct omp_kernel *kernel, enum tgt_fallback fallback,
-                                    struct lt_launch *launch, char **out) {
+static lt_status send_llvm_environment_v5(struct lt_stream_context *context,
+                                          const struct omp_kernel *kernel,
+                                          enum tgt_fallback fallback, struct lt_launch *launch,
+                                          char **out) {
   size_t record_size =
       kernel->environment.record_size > 0 ? (size_t)kernel->environment.record_size : 0;
   if (!record_size && !launch->group_memory)
@@ -87,12 +88,12 @@ static lt_status plan_for_gpu(struct lt_stream_context *context, const struct om
   launch->group_memory =
       lt_max(args->group_memory, lt_setting_or(settings->omp_shared_memory_size, 0));
   if (kernel->has_our_runtime)
-    LT_TRY(lighter_environment(context, &kernel->environment, launch->groups[0], environment));
+    LT_TRY(send_lighter_environment(context, &kernel->environment, launch->groups[0], environment));
   else if (args->version >= TGT_ARGS_ENVIRONMENT_LAST)
-    LT_TRY(
-        llvm_environment_5(context, kernel, TGT_LAUNCH_FALLBACK(args->flags), launch, environment));
+    LT_TRY(send_llvm_environment_v5(context, kernel, TGT_LAUNCH_FALLBACK(args->flags), launch,
+                                    environment));
   else
-    LT_TRY(llvm_environment_3(context, &kernel->environment, environment));
+    LT_TRY(send_llvm_environment_v3(context, &kernel->environment, environment));
   return lt_stream_context_send_scratch(context);
 }
 

@@ -43,6 +43,7 @@ static lt_status start(struct omp_construct *construct, lt_status error) {
 }
 
 static void end(struct omp_construct *construct) {
+  lt_construct_stop(&construct->map);
   if (lt_map_is_observed())
     lt_omp_report_construct_end(construct);
   lt_construct_destroy(&construct->map);

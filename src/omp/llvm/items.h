@@ -5,7 +5,7 @@
 #include "omp/llvm/map_types.h"
 
 /* Appends the items. It runs the program's mappers, so the caller holds no lock. After a failure
- * the construct keeps the items before the bad one, and must not be run. */
+ * the construct has only some of its items, and must not be run. */
 lt_status lt_omp_read_items(struct lt_construct *construct, const struct tgt_maps *maps);
 
 /* strided.c: for an item whose `begin` still points to the compiler's dimensions, sets its section,

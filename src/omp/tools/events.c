@@ -40,15 +40,14 @@ static void data_end(struct lt_data_event *event) {
 static void attached(const struct lt_map_item *item) { DIAGNOSE(map.attached, item); }
 static void destroying(struct lt_mapping *mapping) { DIAGNOSE(map.destroying, mapping); }
 
-/* Installs the table only while someone listens, since the engine is faster without it. The loop
+/* Installs the table only while someone listens, since the engine is faster without it. The lock
  * keeps a thread that is late from undoing another's change. */
 static void update_engine(void) {
   static const struct lt_map_events events = {counted, data_begin, data_end, attached, destroying};
-  uint64_t seen;
-  do {
-    seen = listeners;
-    lt_map_installed_events = seen ? &events : NULL;
-  } while (seen != listeners);
+  static struct lt_fork_lock lock;
+  lt_fork_lock_acquire(&lock);
+  lt_map_installed_events = listeners ? &events : NULL;
+  lt_fork_lock_release(&lock);
 }
 
 static atomic_bool program_has_set_info;

@@ -53,7 +53,7 @@ static void enumerating_happens_once_and_opens_nothing(void **state) {
   test_race(sees_the_working_devices, NULL);
   assert_int_equal(driver.calls("cuInit"), 1);
   assert_int_equal(driver.calls("cuDevicePrimaryCtxRetain"), 0);
-  assert_contains(lt_platform_at(0)->devices[0].describe_error->text, "cuda:0: ");
+  assert_contains(lt_platform_at(0)->devices[0].defect->text, "cuda:0: ");
 }
 
 static bool fails_to_open(void *device) {
