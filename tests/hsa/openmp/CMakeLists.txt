@@ -70,7 +70,7 @@ endif()
 
 # Exit, fork and dlclose, with the scenarios that tests/omp/runtime runs on the other devices.
 set(subjects "${omp}/runtime/subjects")
-set(scenarios main.c devices.c ending.c forking.c hosting.c routines.c statics.cpp)
+set(scenarios main.c devices.c exit.c forking.c dlopen.c routines.c statics.cpp)
 list(TRANSFORM scenarios PREPEND "${subjects}/")
 program(subject 22 gfx90a SOURCES ${scenarios} FLAGS -rdynamic -fno-exceptions)
 program(part 22 gfx90a SHARED SOURCES "${subjects}/part.c")
@@ -94,7 +94,7 @@ endif()
 # ROCr and the simulator keep a little for each load. The bound is the same as on CUDA.
 set(flat PRINTS "^files 0, images 0, heap (-[0-9]+|[0-4]?[0-9]?[0-9]?[0-9]?[0-9])\n$")
 run(reopen subject ARGUMENTS reopen_often "${here}/hsa_part" ${flat})
-add_executable(hsa_plain_host "${subjects}/main.c" "${subjects}/hosting.c")
+add_executable(hsa_plain_host "${subjects}/main.c" "${subjects}/dlopen.c")
 target_link_libraries(hsa_plain_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(hsa_plain_host PROPERTIES ENABLE_EXPORTS ON)
 run(reopen.plain plain_host ARGUMENTS reopen_often "${here}/hsa_part" ${flat})

@@ -1,13 +1,13 @@
 # The front end as a whole: choosing devices, libraries, exit, fork, messages and OMPT. Each case
 # needs a process of its own, so test_omp_runtime starts the programs in subjects/.
 
-add_executable(omp_plain_host subjects/main.c subjects/hosting.c)
+add_executable(omp_plain_host subjects/main.c subjects/dlopen.c)
 target_link_libraries(omp_plain_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(omp_plain_host PROPERTIES ENABLE_EXPORTS ON)
 
 lighter_test_program(test_omp_runtime SOURCES
-  harness.c main.c test_damage.c test_errors.c test_exit.c test_fork.c test_laziness.c
-  test_libraries.c test_misfit.c test_mixed.c test_selection.c test_settings.c test_tool.c
+  harness.c main.c test_damaged_images.c test_errors.c test_exit.c test_fork.c test_laziness.c
+  test_libraries.c test_no_device.c test_mixed.c test_selection.c test_settings.c test_ompt.c
   test_warmup.c)
 target_compile_definitions(test_omp_runtime PRIVATE
   PROGRAM_DIR="${CMAKE_CURRENT_BINARY_DIR}" PLAIN_HOST="$<TARGET_FILE:omp_plain_host>"
@@ -39,8 +39,8 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
     subject(no_images cpu FILES main.c unregistered.c routines.c FLAGS ${wrap})
   endif()
   subject(subject ${targets} FLAGS -g -fno-exceptions ${wrap} FILES
-    main.c devices.c ending.c forking.c hosting.c images.c libraries.c memory.c mistakes.c
-    neighbour.c routines.c sandbox.c statics.cpp tool.c warmup.c)
+    main.c devices.c exit.c forking.c dlopen.c images.c libraries.c memory.c mistakes.c
+    cuda_interop.c routines.c sandbox.c statics.cpp ompt.c warmup.c)
   subject(requires ${targets} FILES main.c requires.c)
   subject(part ${targets} SHARED FILES part.c FLAGS -g)
   subject(twin ${targets} SHARED FILES part.c)

@@ -41,7 +41,7 @@ static void data_that_cannot_come_back_is_reported(void **state) {
     const struct process *process = RUN(format("at_exit %s fetch", hooks[i]));
     assert_status(process, 0);
     assert_string_equal(process->out, "tally 1\n");
-    assert_contains(process->err, "ending.c:");
+    assert_contains(process->err, "exit.c:");
     assert_contains(process->err, "the host keeps its old values");
 
     process = RUN(format("at_exit %s copy", hooks[i]));
