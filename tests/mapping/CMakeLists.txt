@@ -1,4 +1,4 @@
-# The mapping engine: through OpenMP programs, and on its own.
+# Tests the mapping engine, both through OpenMP programs and on its own.
 
 set(mandatory OMP_TARGET_OFFLOAD=mandatory)
 
@@ -11,7 +11,7 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
     lighter_test(omp.shape-variables.${toolchain} LABELS omp
       COMMAND "${CMAKE_CURRENT_BINARY_DIR}/mapping.${toolchain}" "the_environment_*"
       ENV ${LIGHTER_OMP_ENV_DOUBLE} ${mandatory} OMP_NUM_TEAMS=5 OMP_TEAMS_THREAD_LIMIT=40)
-    # As with Linux's HMM, or on Grace Hopper.
+    # The GPU can access pageable host memory, as with Linux's HMM or on Grace Hopper.
     lighter_test(omp.mapping-pageable.${toolchain} LABELS omp
       COMMAND "${CMAKE_CURRENT_BINARY_DIR}/mapping.${toolchain}" "*pointer*"
       ENV ${LIGHTER_OMP_ENV_DOUBLE} ${mandatory} CUDA_DOUBLE_DEVICES=${first_gpu}:pageable)
@@ -27,7 +27,7 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
     PASS_REGULAR_EXPRESSION "destructor saw 42" FAIL_REGULAR_EXPRESSION "saw.*saw")
 endforeach()
 
-# The engine alone, behind a front end of the test's own. It links nothing of src/omp.
+# This test drives the engine through its own small front end, and links nothing from src/omp.
 lighter_test_program(test_mapping_engine SOURCES test_engine.c
   LIBS lighter_base lighter_image lighter_core lighter_backends lighter_mapping)
 lighter_test(mapping.engine COMMAND test_mapping_engine)

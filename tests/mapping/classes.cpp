@@ -1,4 +1,4 @@
-/* What C++ adds: lambdas, `this`, references and constructors. */
+/* Tests the mapping of what C++ adds: lambdas, `this`, references and global constructors. */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ TEST(a_lambdas_captures_refer_to_device_data) {
   assert_counts_from(20, values, 8);
 }
 
-TEST(a_private_lambda_is_patched_and_the_hosts_is_not) {
+TEST(a_firstprivate_lambda_is_translated_and_the_host_copy_is_not) {
   int value = 1;
   auto add = [&value](int) { value += 10; };
 #pragma omp target data map(value)
@@ -111,20 +111,20 @@ TEST(a_reference_maps_what_it_refers_to) {
 
 #pragma omp begin declare target
 volatile int constructions;
-struct witness {
+struct probe {
   int place, order;
-  witness() noexcept : place(current_place()), order(constructions + 1) { constructions = order; }
+  probe() noexcept : place(current_place()), order(constructions + 1) { constructions = order; }
 };
-witness first_witness, second_witness;
+probe first_probe, second_probe;
 #pragma omp end declare target
 
 TEST(constructors_run_on_the_device_once_and_in_order) {
   int seen[4] = {0};
 #pragma omp target map(from : seen)
   {
-    seen[0] = first_witness.place;
-    seen[1] = first_witness.order;
-    seen[2] = second_witness.order;
+    seen[0] = first_probe.place;
+    seen[1] = first_probe.order;
+    seen[2] = second_probe.order;
     seen[3] = constructions;
   }
   assert_int_equal(seen[0], expected_place());
@@ -136,7 +136,7 @@ TEST(constructors_run_on_the_device_once_and_in_order) {
 int run_classes(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_lambdas_captures_refer_to_device_data),
-      cmocka_unit_test(a_private_lambda_is_patched_and_the_hosts_is_not),
+      cmocka_unit_test(a_firstprivate_lambda_is_translated_and_the_host_copy_is_not),
       cmocka_unit_test(a_pointer_that_a_lambda_refers_to_leads_to_device_data),
       cmocka_unit_test(members_are_mapped_through_this),
       cmocka_unit_test(a_reference_maps_what_it_refers_to),

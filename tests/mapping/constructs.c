@@ -1,4 +1,4 @@
-/* What each construct and map type does to reference counts, and when it copies. */
+/* Tests how each construct and map type changes reference counts, and when it copies data. */
 #include "mapping.h"
 
 TEST(each_map_type_copies_in_its_own_directions) {
@@ -45,7 +45,7 @@ TEST(only_the_first_entry_and_the_last_exit_copy) {
   assert_false(is_present(&value));
 }
 
-TEST(always_copies_whatever_the_count) {
+TEST(always_copies_whatever_the_reference_count) {
   int values[4] = {0};
 #pragma omp target data map(to : values)
   {
@@ -84,7 +84,7 @@ TEST(delete_ends_a_mapping_without_a_copy) {
   assert_int_equal(value, 2);
 }
 
-TEST(a_hold_outlasts_release_and_delete) {
+TEST(ompx_hold_outlasts_release_and_delete) {
   int value = 1;
 #pragma omp target data map(ompx_hold, tofrom : value)
   {
@@ -98,7 +98,7 @@ TEST(a_hold_outlasts_release_and_delete) {
   assert_false(is_present(&value));
 }
 
-TEST(a_reference_outlasts_a_hold) {
+TEST(a_reference_outlasts_ompx_hold) {
   int value = 1;
 #pragma omp target data map(ompx_hold, tofrom : value)
   {
@@ -123,7 +123,7 @@ TEST(present_and_close_use_the_mapping_that_is_there) {
   assert_int_equal(values[1], 2);
 }
 
-TEST(a_construct_moves_a_count_once) {
+TEST(a_construct_changes_a_reference_count_once) {
   int values[4] = {1, 2, 3, 4}, *first = values, *second = values;
 #pragma omp target enter data map(alloc : first[0 : 4]) map(to : second[0 : 4])
   assert_int_equal(device_int(&first[3]), second[3]);
@@ -155,8 +155,8 @@ TEST(aliases_copy_whichever_comes_first) {
   assert_int_equal(values[0], 11);
 }
 
-/* Only what was there before the construct limits an implicit map. */
-TEST(a_whole_may_follow_its_parts_in_one_construct) {
+/* An implicit map is narrowed only by mappings that existed before the construct. */
+TEST(one_construct_may_map_sections_and_then_the_whole_array) {
   int values[64], *low = values + 2, *high = values + 40;
   count_from(0, values, 64);
 #pragma omp target map(to : low[0 : 2], high[0 : 2])
@@ -170,7 +170,7 @@ TEST(a_whole_may_follow_its_parts_in_one_construct) {
   assert_false(is_present(low) || is_present(high) || is_present(values));
 }
 
-TEST(firstprivate_data_is_a_copy_of_the_hosts) {
+TEST(firstprivate_data_is_copied_from_the_host) {
   enum { LARGE = 40000 };
   static int large[LARGE];
   int small[3] = {1, 2, 3}, sum = 0;
@@ -228,16 +228,16 @@ int run_constructs(void) {
       cmocka_unit_test(each_map_type_copies_in_its_own_directions),
       cmocka_unit_test(a_section_moves_only_its_own_elements),
       cmocka_unit_test(only_the_first_entry_and_the_last_exit_copy),
-      cmocka_unit_test(always_copies_whatever_the_count),
+      cmocka_unit_test(always_copies_whatever_the_reference_count),
       cmocka_unit_test(update_moves_a_part_and_ignores_what_is_absent),
       cmocka_unit_test(delete_ends_a_mapping_without_a_copy),
-      cmocka_unit_test(a_hold_outlasts_release_and_delete),
-      cmocka_unit_test(a_reference_outlasts_a_hold),
+      cmocka_unit_test(ompx_hold_outlasts_release_and_delete),
+      cmocka_unit_test(a_reference_outlasts_ompx_hold),
       cmocka_unit_test(present_and_close_use_the_mapping_that_is_there),
-      cmocka_unit_test(a_construct_moves_a_count_once),
+      cmocka_unit_test(a_construct_changes_a_reference_count_once),
       cmocka_unit_test(aliases_copy_whichever_comes_first),
-      cmocka_unit_test(a_whole_may_follow_its_parts_in_one_construct),
-      cmocka_unit_test(firstprivate_data_is_a_copy_of_the_hosts),
+      cmocka_unit_test(one_construct_may_map_sections_and_then_the_whole_array),
+      cmocka_unit_test(firstprivate_data_is_copied_from_the_host),
       cmocka_unit_test(deferred_constructs_follow_their_dependences),
       cmocka_unit_test(independent_deferred_regions_all_finish),
   };

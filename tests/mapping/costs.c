@@ -1,4 +1,4 @@
-/* What constructs ask of the driver, as the CUDA double counts it. */
+/* Checks how many driver calls each construct makes, using the CUDA simulator's counters. */
 #include "doubles/cuda/control.h"
 #include "mapping.h"
 
@@ -43,7 +43,7 @@ TEST(eight_small_maps_share_one_upload_and_one_download) {
   assert_int_equal(h, 14);
 }
 
-TEST(a_warm_reduction_allocates_nothing) {
+TEST(a_repeated_reduction_allocates_nothing) {
   need_call_counts();
   int sum = 0;
   for (int round = 0; round < 2; round++) {
@@ -100,7 +100,7 @@ TEST(a_mapper_over_many_structs_makes_few_copies) {
   free(rows);
 }
 
-TEST(a_strided_update_comes_back_in_few_copies_and_spares_the_gaps) {
+TEST(a_strided_update_makes_few_copies_and_leaves_the_gaps_alone) {
   need_call_counts();
   enum { COUNT = 40000 }; /* more pieces than one batch holds */
   static int cells[COUNT / 4][4];
@@ -126,10 +126,10 @@ TEST(a_strided_update_comes_back_in_few_copies_and_spares_the_gaps) {
 int run_costs(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(eight_small_maps_share_one_upload_and_one_download),
-      cmocka_unit_test(a_warm_reduction_allocates_nothing),
+      cmocka_unit_test(a_repeated_reduction_allocates_nothing),
       cmocka_unit_test(a_region_whose_data_is_present_is_one_launch),
       cmocka_unit_test(a_mapper_over_many_structs_makes_few_copies),
-      cmocka_unit_test(a_strided_update_comes_back_in_few_copies_and_spares_the_gaps),
+      cmocka_unit_test(a_strided_update_makes_few_copies_and_leaves_the_gaps_alone),
   };
   return cmocka_run_group_tests_name("costs", tests, set_up, NULL);
 }

@@ -1,10 +1,10 @@
-/* A device's destructors run as the process ends, so ctest looks for what these print. */
+/* Tests destructors in device code. They run at process exit, so ctest checks what they print. */
 #include "omp/suite.h"
 
 #pragma omp begin declare target
 int last_value;
 
-/* Two, because clang 19's kernel for NVIDIA passes over a table that has only one. */
+/* There are two destructors, because clang 19's NVIDIA code skips a table with only one entry. */
 __attribute__((destructor(300))) void run_first(void) { last_value *= 2; }
 
 __attribute__((destructor(200))) void run_second(void) {

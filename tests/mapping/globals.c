@@ -1,4 +1,4 @@
-/* Variables and functions of `declare target`. */
+/* Tests `declare target` variables and functions. */
 #include "mapping.h"
 
 int resident[4] = {1, 2, 3, 4}, *resident_pointer, linked[4], *host_only_pointer;
@@ -12,7 +12,7 @@ static void double_linked(void) { linked[1] *= 2; }
 static void write_through_resident_pointer(int value) { resident_pointer[1] = value; }
 #pragma omp end declare target
 
-TEST(a_declared_variable_has_its_own_lasting_copy) {
+TEST(a_declared_variable_has_a_permanent_device_copy) {
   int seen = 0;
   resident[0] = 100;
 #pragma omp target map(resident) map(from : seen)
@@ -77,11 +77,11 @@ TEST(a_pointer_to_an_indirect_function_calls_the_devices_version) {
   assert_int_equal(result, 40 + expected_place());
 }
 
-/* Compilers map these `tofrom`, though the host keeps them in read-only memory. */
+/* Compilers map constants `tofrom`, although the host keeps them in read-only memory. */
 TEST(constants_are_not_copied_back) {
   static const int primes[4] = {2, 3, 5, 7};
   static const struct {
-    const char *name; /* makes it read-only only once the program has been relocated */
+    const char *name; /* puts the struct in memory that is read-only after relocation */
     int values[2];
   } record = {"name", {10, 20}};
   volatile int index = 1;
@@ -96,7 +96,7 @@ TEST(constants_are_not_copied_back) {
 
 int run_globals(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(a_declared_variable_has_its_own_lasting_copy),
+      cmocka_unit_test(a_declared_variable_has_a_permanent_device_copy),
       cmocka_unit_test(a_declared_pointer_is_attached),
       cmocka_unit_test(constants_are_not_copied_back),
       cmocka_unit_test(a_global_pointer_need_not_be_declared),

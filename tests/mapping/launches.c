@@ -1,12 +1,13 @@
-/* The shapes and parameters that kernels get. */
+/* Tests the grid shapes and the parameters that kernels are launched with. */
 #include "mapping.h"
 
 #define NEEDS_GPU() \
   SKIP_UNLESS(expected_place() == ON_GPU, "on the CPU device, libomp makes the teams")
 
 #pragma omp begin declare target
-/* A thread's index and the group's size, or the same for the group, as the hardware has them. */
-static int grid_place(bool of_group, bool size) {
+/* Returns the hardware's threadIdx.x, or blockDim.x with `size`. With `of_group`, returns
+ * blockIdx.x or gridDim.x instead. */
+static int grid_value(bool of_group, bool size) {
 #ifdef __NVPTX__
   if (of_group)
     return size ? __nvvm_read_ptx_sreg_nctaid_x() : __nvvm_read_ptx_sreg_ctaid_x();
@@ -96,7 +97,7 @@ TEST(clauses_set_the_shape_of_a_combined_loop) {
 /* A call through a pointer may start a parallel region, which keeps the kernel in generic mode. */
 #pragma omp begin declare target
 static void store(int *to, int value) {
-#if __clang_major__ >= 22 /* for earlier ones, any call through a pointer is enough */
+#if __clang_major__ >= 22 /* before clang 22, any call through a pointer is enough */
 #pragma omp parallel num_threads(1)
 #endif
   *to = value;
@@ -111,7 +112,7 @@ TEST(a_generic_kernel_gets_a_warp_for_its_main_thread) {
 #pragma omp target teams num_teams(1) thread_limit(asked_threads) map(workers, launched, warp)
   {
     opaque_store(&warp, warp_size());
-    opaque_store(&launched, grid_place(false, true));
+    opaque_store(&launched, grid_value(false, true));
 #pragma omp parallel
     if (omp_get_thread_num() == 0)
       workers = omp_get_num_threads();
@@ -139,8 +140,8 @@ TEST(a_bare_kernel_gets_exactly_its_grid) {
   int cells[3 * 5] = {0}, *out = cells;
 #pragma omp target teams ompx_bare num_teams(3) thread_limit(5) map(out[0 : 15])
   {
-    int index = grid_place(true, false) * 5 + grid_place(false, false);
-    out[index] = grid_place(true, true) * 1000 + grid_place(false, true) * 100 + index;
+    int index = grid_value(true, false) * 5 + grid_value(false, false);
+    out[index] = grid_value(true, true) * 1000 + grid_value(false, true) * 100 + index;
   }
   assert_counts_from(3500, cells, 15);
 }
@@ -191,12 +192,12 @@ static void check_reduction(int teams, int length) {
   assert_int_equal(largest, length);
 }
 
-TEST(a_few_teams_reduce) {
+TEST(a_reduction_works_with_few_teams) {
   check_reduction(1, 100);
   check_reduction(2, 1000);
 }
 
-TEST(more_teams_than_the_buffer_has_records_reduce) {
+TEST(a_reduction_may_have_more_teams_than_buffer_records) {
   NEEDS_GPU();
   check_reduction(2500, 2500 * 32);
   check_reduction(3, 100);
@@ -213,8 +214,8 @@ int run_launches(void) {
       cmocka_unit_test(a_bare_kernel_gets_exactly_its_grid),
       cmocka_unit_test(a_team_gets_its_dynamic_shared_memory),
       cmocka_unit_test(seventy_parameters_arrive_in_order),
-      cmocka_unit_test(a_few_teams_reduce),
-      cmocka_unit_test(more_teams_than_the_buffer_has_records_reduce),
+      cmocka_unit_test(a_reduction_works_with_few_teams),
+      cmocka_unit_test(a_reduction_may_have_more_teams_than_buffer_records),
   };
   return cmocka_run_group_tests_name("launches", tests, set_up, NULL);
 }

@@ -1,3 +1,4 @@
+/* Runs every group of the mapping suite. An optional argument is a pattern that selects cases. */
 #include "mapping.h"
 
 int set_up(void **state) { return prove_device(state); }

@@ -1,4 +1,4 @@
-/* User-defined mappers. */
+/* Tests user-defined mappers (`declare mapper`). */
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,7 +58,7 @@ TEST(mappers_nest) {
   assert_false(is_present(&matrix) || is_present(rows) || is_present(cells));
 }
 
-TEST(an_implicit_map_passes_over_the_elements_that_are_absent) {
+TEST(an_implicit_map_skips_absent_elements) {
   int values[4] = {0}, later = 0;
   struct vector vectors[5] = {
       {1, values}, {1, values + 1}, {1, values + 2}, {1, values + 3}, {-1, values}};
@@ -76,7 +76,7 @@ TEST(an_implicit_map_passes_over_the_elements_that_are_absent) {
   }
   assert_memory_equal(values, ((int[]){0, 0, 5, 0}), sizeof values);
 
-  /* The mapper still applies to those that are there. */
+  /* The mapper still applies to the elements that are present. */
   vectors[2] = (struct vector){0, NULL};
 #pragma omp target data map(to : middle[0 : 2])
   {
@@ -88,7 +88,7 @@ TEST(an_implicit_map_passes_over_the_elements_that_are_absent) {
   assert_false(is_present(middle) || is_present(values + 1) || is_present(&later));
 }
 
-TEST(an_implicit_map_passes_over_the_members_that_are_absent) {
+TEST(an_implicit_map_skips_absent_members) {
   struct vector vector = {-1, (int *)&vector};
 #pragma omp target data map(vector.length)
   {
@@ -146,7 +146,7 @@ TEST(delete_applies_to_each_clause_of_a_mapper) {
     assert_false(is_present(&values[i]));
 }
 
-TEST(a_hold_applies_to_each_clause_of_a_mapper) {
+TEST(ompx_hold_applies_to_each_clause_of_a_mapper) {
   static int value;
   static struct vector vector = {1, &value};
   bool was_held = false;
@@ -174,7 +174,8 @@ TEST(present_applies_to_a_struct_with_a_mapper) {
   assert_int_equal(WEXITSTATUS(status), EXIT_FAILURE);
 }
 
-/* More pieces than a member's 16 bits can number, and too many for quadratic work. */
+/* These are more items than the 16-bit MEMBER_OF field can number, and too many for a quadratic
+ * algorithm. */
 TEST(a_hundred_thousand_structs_are_mapped) {
   enum { COUNT = 100000 };
   static int values[COUNT];
@@ -201,11 +202,11 @@ int run_mappers(void) {
       cmocka_unit_test(an_empty_vector_has_a_null_pointer_on_the_device),
       cmocka_unit_test(always_applies_to_each_clause_of_a_mapper),
       cmocka_unit_test(delete_applies_to_each_clause_of_a_mapper),
-      cmocka_unit_test(a_hold_applies_to_each_clause_of_a_mapper),
+      cmocka_unit_test(ompx_hold_applies_to_each_clause_of_a_mapper),
       cmocka_unit_test(present_applies_to_a_struct_with_a_mapper),
       cmocka_unit_test(a_hundred_thousand_structs_are_mapped),
-      cmocka_unit_test(an_implicit_map_passes_over_the_elements_that_are_absent),
-      cmocka_unit_test(an_implicit_map_passes_over_the_members_that_are_absent),
+      cmocka_unit_test(an_implicit_map_skips_absent_elements),
+      cmocka_unit_test(an_implicit_map_skips_absent_members),
   };
   return cmocka_run_group_tests_name("mappers", tests, set_up, NULL);
 }

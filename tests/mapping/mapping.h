@@ -1,10 +1,11 @@
-/* Shared by the files of the mapping suite. Offloading is mandatory in it, so no region falls back
- * to the host after the set-up has proved the device. */
+/* Declares what the files of the mapping suite share. The suite runs with mandatory offloading, so
+ * once set_up has checked the device, no region can fall back to the host. */
 #pragma once
 #include "omp/suite.h"
 #include "support/cases.h"
 
-/* Costs come first, since small maps are not merged for a while after threads have contended. */
+/* `costs` runs first, because the runtime stops merging small maps for a while after threads have
+ * contended. */
 #define MAPPING_GROUPS(X) \
   X(costs)                \
   X(constructs)           \
@@ -30,7 +31,7 @@ static inline void *on_device(const void *host) {
   return omp_get_mapped_ptr(host, omp_get_default_device());
 }
 
-/* Reads the device's copy with no construct, so that no count moves. */
+/* Reads the device's copy without a construct, so that no reference count changes. */
 static inline int device_int(const int *host) {
   int value = 0;
   assert_non_null(on_device(host));

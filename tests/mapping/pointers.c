@@ -1,4 +1,5 @@
-/* How host pointers become device pointers, and device pointers reach kernels. */
+/* Tests how host pointers are translated to device pointers, and how device pointers reach
+ * kernels. */
 #include "mapping.h"
 
 static uintptr_t seen_by_kernel(const int *pointer) {
@@ -57,7 +58,7 @@ TEST(an_extended_range_reaches_up_to_a_base_past_other_mappings) {
   }
 }
 
-/* LLVM 19's library, which some builds are linked against, lacks that routine. */
+/* Some builds link against LLVM 19's library, which lacks omp_target_is_accessible. */
 static bool kernels_can_use(const void *host) {
   void *routine = dlsym(RTLD_DEFAULT, "omp_target_is_accessible");
   return ((int (*)(const void *, size_t, int))routine)(host, 1, omp_get_default_device());
@@ -73,7 +74,7 @@ TEST(memory_that_kernels_can_use_is_not_taken_for_the_end_of_a_mapping) {
   llvm_omp_target_free_host(pinned, omp_get_default_device());
 }
 
-TEST(a_pointer_to_the_end_of_a_mapping_matches_it_where_it_would_be_useless) {
+TEST(an_end_pointer_matches_its_mapping_if_kernels_cannot_use_host_memory) {
   int values[8] = {0}, *first = values, *last = values + 4;
   if (kernels_can_use(last)) {
 #pragma omp target data map(first[0 : 4])
@@ -129,7 +130,7 @@ TEST(an_implicit_map_takes_the_part_that_is_present) {
   assert_int_equal(values[0], -1);
 }
 
-TEST(use_device_ptr_gives_what_is_device_ptr_takes) {
+TEST(is_device_ptr_accepts_the_result_of_use_device_ptr) {
   int values[8] = {0}, *pointer = values;
 #pragma omp target data map(pointer[2 : 4]) use_device_ptr(pointer)
   {
@@ -142,7 +143,7 @@ TEST(use_device_ptr_gives_what_is_device_ptr_takes) {
   assert_false(is_present(values + 2));
 }
 
-TEST(use_device_addr_gives_what_has_device_addr_takes) {
+TEST(has_device_addr_accepts_the_result_of_use_device_addr) {
   int values[4] = {0}, *host = values;
 #pragma omp target data map(values)
 #pragma omp target data use_device_addr(values)
@@ -154,13 +155,13 @@ TEST(use_device_addr_gives_what_has_device_addr_takes) {
   assert_int_equal(values[1], 9);
 }
 
-TEST(use_device_ptr_keeps_a_pointer_to_nothing) {
+TEST(use_device_ptr_keeps_an_unmapped_pointer) {
   int value = 0, *pointer = &value;
 #pragma omp target data use_device_ptr(pointer)
   assert_ptr_equal(pointer, &value);
 }
 
-TEST(use_device_ptr_moves_no_count) {
+TEST(use_device_ptr_changes_no_reference_count) {
   static int values[2];
   int *pointer = values;
 #pragma omp target data use_device_ptr(pointer)
@@ -194,15 +195,15 @@ int run_pointers(void) {
       cmocka_unit_test(a_pointer_matches_what_its_own_construct_maps),
       cmocka_unit_test(an_empty_section_maps_nothing),
       cmocka_unit_test(an_implicit_map_takes_the_part_that_is_present),
-      cmocka_unit_test(use_device_ptr_gives_what_is_device_ptr_takes),
-      cmocka_unit_test(use_device_addr_gives_what_has_device_addr_takes),
-      cmocka_unit_test(use_device_ptr_keeps_a_pointer_to_nothing),
-      cmocka_unit_test(use_device_ptr_moves_no_count),
+      cmocka_unit_test(is_device_ptr_accepts_the_result_of_use_device_ptr),
+      cmocka_unit_test(has_device_addr_accepts_the_result_of_use_device_addr),
+      cmocka_unit_test(use_device_ptr_keeps_an_unmapped_pointer),
+      cmocka_unit_test(use_device_ptr_changes_no_reference_count),
       cmocka_unit_test(a_kernel_uses_memory_from_omp_target_alloc),
       cmocka_unit_test(an_extended_range_reaches_past_other_mappings),
       cmocka_unit_test(an_extended_range_reaches_up_to_a_base_past_other_mappings),
       cmocka_unit_test(memory_that_kernels_can_use_is_not_taken_for_the_end_of_a_mapping),
-      cmocka_unit_test(a_pointer_to_the_end_of_a_mapping_matches_it_where_it_would_be_useless),
+      cmocka_unit_test(an_end_pointer_matches_its_mapping_if_kernels_cannot_use_host_memory),
   };
   return cmocka_run_group_tests_name("pointers", tests, set_up, NULL);
 }

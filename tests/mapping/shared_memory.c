@@ -1,4 +1,5 @@
-/* `requires unified_shared_memory`, which holds for a whole program. */
+/* Tests `requires unified_shared_memory`. The directive applies to a whole program, so these cases
+ * are a program of their own. */
 #include <omp.h>
 
 #pragma omp requires unified_shared_memory
@@ -35,7 +36,7 @@ TEST(pointers_need_no_maps) {
   assert_ptr_equal(pointer, on_device(&record));
 }
 
-TEST(declared_variables_are_the_hosts) {
+TEST(declared_variables_are_shared_with_the_host) {
   resident = 10;
   linked = 20;
 #pragma omp target
@@ -56,7 +57,8 @@ TEST(close_makes_a_copy) {
   assert_int_equal(values[1], 3);
 }
 
-/* A copy that the kernel cannot reach would come back over its results. */
+/* If the runtime made a copy that the kernel did not use, copying it back would overwrite the
+ * kernel's results. */
 TEST(close_members_keep_their_results) {
   struct record record = {1, 2, NULL};
 #pragma omp target map(close, tofrom : record.first, record.second)
@@ -88,7 +90,7 @@ TEST(a_close_struct_points_to_shared_data) {
   assert_int_equal(values[1], 3);
 }
 
-TEST(the_host_can_use_what_omp_target_alloc_gives) {
+TEST(the_host_can_use_memory_from_omp_target_alloc) {
   int *value = omp_target_alloc(sizeof *value, omp_get_default_device());
   *value = 20;
 #pragma omp target is_device_ptr(value)
@@ -105,8 +107,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(mapped_data_is_used_in_place),
       cmocka_unit_test(pointers_need_no_maps),
-      cmocka_unit_test(declared_variables_are_the_hosts),
-      cmocka_unit_test(the_host_can_use_what_omp_target_alloc_gives),
+      cmocka_unit_test(declared_variables_are_shared_with_the_host),
+      cmocka_unit_test(the_host_can_use_memory_from_omp_target_alloc),
       cmocka_unit_test(close_makes_a_copy),
       cmocka_unit_test(close_members_keep_their_results),
       cmocka_unit_test(close_data_behind_a_shared_pointer_keeps_its_results),

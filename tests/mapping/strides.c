@@ -1,4 +1,4 @@
-/* Strided updates, as far as each compiler describes them. */
+/* Tests strided `target update`, as far as each version of clang describes it to the runtime. */
 #include "mapping.h"
 
 enum { ROWS = 6, COLUMNS = 8, CELLS = ROWS * COLUMNS };
@@ -7,21 +7,22 @@ struct steps {
   int first, count, step;
 };
 
-static bool names(struct steps steps, int index) {
+static bool selects(struct steps steps, int index) {
   int distance = index - steps.first;
   return distance >= 0 && distance % steps.step == 0 && distance / steps.step < steps.count;
 }
 
-/* The host counted from 1 and the device from -CELLS, and the named cells then went to the host. */
-static void assert_came_back(const int *cells, struct steps rows, struct steps columns) {
+/* The host's cells started counting from 1, and the device's from -CELLS. Checks that exactly the
+ * selected cells now hold the device's values. */
+static void assert_copied_back(const int *cells, struct steps rows, struct steps columns) {
   for (int i = 0; i < CELLS; i++)
-    assert_int_equal(cells[i],
-                     names(rows, i / COLUMNS) && names(columns, i % COLUMNS) ? i - CELLS : i + 1);
+    assert_int_equal(
+        cells[i], selects(rows, i / COLUMNS) && selects(columns, i % COLUMNS) ? i - CELLS : i + 1);
 }
 
 #define PRAGMA(text) _Pragma(#text)
 
-/* A macro, because clang describes a section differently unless its numbers are constants. */
+/* This is a macro because clang describes a section differently unless its bounds are constants. */
 #define CHECK_SECTION(row, rows, row_step, column, columns, column_step)                          \
   do {                                                                                            \
     int cells[ROWS][COLUMNS], *flat = (int *)cells;                                               \
@@ -31,8 +32,8 @@ static void assert_came_back(const int *cells, struct steps rows, struct steps c
     PRAGMA(omp target update from(cells                                                           \
                                   [(row):(rows):(row_step)] [(column):(columns):(column_step)])); \
     PRAGMA(omp target exit data map(release : cells));                                            \
-    assert_came_back(flat, (struct steps){row, rows, row_step},                                   \
-                     (struct steps){column, columns, column_step});                               \
+    assert_copied_back(flat, (struct steps){row, rows, row_step},                                 \
+                       (struct steps){column, columns, column_step});                             \
   } while (0)
 
 TEST(columns_may_have_a_start_and_a_step) {
@@ -41,7 +42,7 @@ TEST(columns_may_have_a_start_and_a_step) {
 }
 
 TEST(adjacent_cells_move_together) {
-  if (__clang_major__ >= 22) /* earlier ones drop the step between whole rows */
+  if (__clang_major__ >= 22) /* earlier versions drop the step between whole rows */
     CHECK_SECTION(0, 2, 3, 0, COLUMNS, 1);
   CHECK_SECTION(0, 3, 2, 2, 5, 1);
   CHECK_SECTION(1, 4, 1, 0, COLUMNS, 1);
@@ -61,7 +62,7 @@ TEST(lengths_need_not_be_constants) {
   }
 }
 
-/* Its length in bytes can then equal the number of dimensions. */
+/* The length in bytes of such a run can equal the number of dimensions. */
 TEST(a_short_run_of_chars_is_not_taken_for_an_element) {
   SKIP_UNLESS(__clang_major__ >= 22, "this compiler passes such an update as a contiguous one");
   for (volatile int length = 1; length <= 4; length++) {
@@ -114,8 +115,8 @@ TEST(three_dimensions_go_to_the_device) {
 #pragma omp target update to(cube[1 : 2][0 : 2 : 3][2 : 2 : 2])
   }
   for (int i = 0; i < 60; i++) {
-    bool is_named = i / 20 >= 1 && i / 5 % 4 % 3 == 0 && (i % 5 == 2 || i % 5 == 4);
-    assert_int_equal(flat[i], is_named ? i + 1 : 0);
+    bool is_selected = i / 20 >= 1 && i / 5 % 4 % 3 == 0 && (i % 5 == 2 || i % 5 == 4);
+    assert_int_equal(flat[i], is_selected ? i + 1 : 0);
   }
 }
 

@@ -1,4 +1,5 @@
-/* Members of structs, and the pointers in them. Clang 19 and 22 encode attachment differently. */
+/* Tests the mapping of struct members and the attachment of pointers, which clang 19 and 22 encode
+ * differently. */
 #include "mapping.h"
 
 struct list {
@@ -54,7 +55,7 @@ TEST(the_hosts_pointer_survives_a_copy_back) {
   assert_memory_equal(values, ((int[]){0, 0, 1, 0, 0, 2, 0, 0}), sizeof values);
 }
 
-TEST(both_sides_pointers_survive_updates) {
+TEST(host_and_device_pointers_survive_updates) {
   int values[2] = {0};
   struct list list = {1, values, 2};
 #pragma omp target data map(list, list.values[0 : 2])
@@ -88,8 +89,8 @@ TEST(a_pointer_is_attached_again_to_new_data) {
   assert_false(is_present(&list));
 }
 
-/* The data is likely to get the same address each time. */
-TEST(new_data_is_attached_whatever_became_of_the_pointer) {
+/* The data is likely to get the same device address each time, and must still be attached. */
+TEST(new_data_is_attached_even_if_the_device_pointer_was_overwritten) {
   int values[4] = {0};
   struct list list = {0, values, 0};
 #pragma omp target data map(to : list)
@@ -107,7 +108,7 @@ TEST(new_data_is_attached_whatever_became_of_the_pointer) {
   }
 }
 
-TEST(a_new_struct_is_attached_to_data_that_is_there) {
+TEST(a_new_struct_is_attached_to_present_data) {
   int values[2] = {7, 8}, seen = 0;
   struct list list = {0, values, 0};
 #pragma omp target data map(to : values)
@@ -173,7 +174,7 @@ TEST(rows_of_a_jagged_array_are_attached) {
   assert_false(is_present(table));
 }
 
-TEST(a_pointer_to_nothing_keeps_the_hosts_value) {
+TEST(a_pointer_to_unmapped_data_keeps_its_host_value) {
   int unmapped, *const targets[] = {&unmapped, NULL};
   for (int i = 0; i < 2; i++) {
     struct list list = {0, targets[i], 0};
@@ -198,15 +199,15 @@ int run_structs(void) {
       cmocka_unit_test(members_keep_their_own_directions),
       cmocka_unit_test(a_partly_mapped_struct_keeps_its_alignment),
       cmocka_unit_test(the_hosts_pointer_survives_a_copy_back),
-      cmocka_unit_test(both_sides_pointers_survive_updates),
+      cmocka_unit_test(host_and_device_pointers_survive_updates),
       cmocka_unit_test(a_pointer_is_attached_again_to_new_data),
-      cmocka_unit_test(a_new_struct_is_attached_to_data_that_is_there),
+      cmocka_unit_test(a_new_struct_is_attached_to_present_data),
       cmocka_unit_test(a_chain_of_pointers_is_attached_throughout),
       cmocka_unit_test(one_construct_attaches_a_chain),
       cmocka_unit_test(rows_of_a_jagged_array_are_attached),
-      cmocka_unit_test(a_pointer_to_nothing_keeps_the_hosts_value),
+      cmocka_unit_test(a_pointer_to_unmapped_data_keeps_its_host_value),
       cmocka_unit_test(a_pointer_may_be_mapped_with_its_data),
-      cmocka_unit_test(new_data_is_attached_whatever_became_of_the_pointer),
+      cmocka_unit_test(new_data_is_attached_even_if_the_device_pointer_was_overwritten),
   };
   return cmocka_run_group_tests_name("structs", tests, set_up, NULL);
 }

@@ -1,5 +1,5 @@
-/* Drives the mapping engine on the CPU device through a small front end of the test's own, which
- * has nothing of clang's or libomp's: its source records are plain strings. */
+/* Tests the mapping engine on the CPU device, through a small front end that uses nothing from
+ * clang or libomp. Its source locations and names are plain strings. */
 #include "support/cases.h"
 
 #include "mapping/construct.h"
@@ -45,7 +45,7 @@ static int *enter(int *data, size_t size, unsigned flags) {
   return address;
 }
 
-static void leave(int *data, size_t size, unsigned flags) {
+static void exit_data(int *data, size_t size, unsigned flags) {
   assert_ok(run(LT_CONSTRUCT_EXIT_DATA, item_of(data, size, flags), NULL));
 }
 
@@ -56,9 +56,9 @@ TEST(data_moves_at_the_first_entry_and_the_last_exit) {
   assert_ptr_equal(enter(&value, sizeof value, LT_MAP_TO), copy);
   assert_int_equal(*copy, 1);
   *copy = 3;
-  leave(&value, sizeof value, LT_MAP_FROM);
+  exit_data(&value, sizeof value, LT_MAP_FROM);
   assert_int_equal(value, 2);
-  leave(&value, sizeof value, LT_MAP_FROM);
+  exit_data(&value, sizeof value, LT_MAP_FROM);
   assert_int_equal(value, 3);
   assert_int_equal(device.table.mappings.count, 0);
 }
@@ -71,7 +71,7 @@ TEST(an_update_copies_only_its_section) {
       &(struct lt_section){.run = sizeof(int), .rank = 1, .dimensions = {{3, 2 * sizeof(int)}}};
   assert_ok(run(LT_CONSTRUCT_UPDATE, item, NULL));
   assert_memory_equal(copy, ((int[]){0, -1, 0, -1, 0, -1}), sizeof cells);
-  leave(cells, sizeof cells, LT_MAP_DELETE);
+  exit_data(cells, sizeof cells, LT_MAP_DELETE);
 }
 
 TEST(an_error_uses_the_front_ends_names_and_locations) {
@@ -81,7 +81,7 @@ TEST(an_error_uses_the_front_ends_names_and_locations) {
   assert_non_null(error);
   assert_contains(error->text, "cannot map 'data' (16 bytes");
   assert_contains(error->text, "mapped at app.acc:7");
-  leave(cells, 2 * sizeof(int), 0);
+  exit_data(cells, 2 * sizeof(int), 0);
 }
 
 static int global, global_on_device, addresses_asked;
@@ -106,10 +106,10 @@ TEST(a_globals_address_is_asked_for_once_when_it_is_first_needed) {
   assert_int_equal(device.table.mappings.count, 0);
 }
 
-static struct lt_text heard;
+static struct lt_text event_log;
 
 static void on_counted(const struct lt_construct *construct) {
-  lt_text_add(&heard, "count=%u ", construct->items->mapping->reference_count);
+  lt_text_add(&event_log, "count=%u ", construct->items->mapping->reference_count);
 }
 
 static void on_data_begin(struct lt_data_event *event) {
@@ -117,10 +117,12 @@ static void on_data_begin(struct lt_data_event *event) {
                                       [LT_DATA_TO_DEVICE] = "to",
                                       [LT_DATA_FROM_DEVICE] = "from",
                                       [LT_DATA_DELETE] = "delete"};
-  lt_text_add(&heard, "%s(", names[event->kind]);
+  lt_text_add(&event_log, "%s(", names[event->kind]);
 }
 
-static void on_data_end(struct lt_data_event *event) { lt_text_add(&heard, "%zu) ", event->size); }
+static void on_data_end(struct lt_data_event *event) {
+  lt_text_add(&event_log, "%zu) ", event->size);
+}
 
 TEST(events_come_in_order_through_the_installed_table) {
   static const struct lt_map_events events = {
@@ -128,10 +130,10 @@ TEST(events_come_in_order_through_the_installed_table) {
   int value = 0;
   lt_map_installed_events = &events;
   enter(&value, sizeof value, LT_MAP_TO);
-  leave(&value, sizeof value, LT_MAP_FROM);
+  exit_data(&value, sizeof value, LT_MAP_FROM);
   lt_map_installed_events = NULL;
-  assert_string_equal(lt_text_get(&heard), "count=1 alloc(4) to(4) count=0 from(4) delete(0) ");
-  lt_text_free(&heard);
+  assert_string_equal(lt_text_get(&event_log), "count=1 alloc(4) to(4) count=0 from(4) delete(0) ");
+  lt_text_free(&event_log);
 }
 
 static bool take_first(struct lt_device *core, void *unused) {

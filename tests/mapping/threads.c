@@ -1,6 +1,6 @@
-/* Host threads that map and launch at once. They count what is wrong, since cmocka's assertions are
- * for one thread. No later test may use `nowait`: libomp ends its helper threads when any thread
- * that has called it exits. */
+/* Tests host threads that map and launch concurrently. The threads count their errors, since
+ * cmocka's assertions work on one thread only. No later test may use `nowait`, because libomp ends
+ * its helper threads when any thread that has called it exits. */
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -9,9 +9,10 @@
 
 enum { THREADS = 4, ROUNDS = 200 };
 
-static atomic_int wrong;
+static atomic_int errors;
 
-/* Binding to a team of the host's would share the loop out, and defer the task past the region. */
+/* If these constructs bound to the host's team, the loop would be divided among its threads and the
+ * task deferred past the end of the region. */
 #pragma omp begin declare target
 static void count_alone(int *count) {
   *count = omp_get_thread_num() + omp_get_num_threads();
@@ -23,7 +24,7 @@ static void count_alone(int *count) {
 }
 #pragma omp end declare target
 
-TEST(a_region_is_no_part_of_the_team_that_meets_it) {
+TEST(a_region_does_not_bind_to_the_encountering_team) {
   int counts[3] = {0};
 #pragma omp parallel for num_threads(2)
   for (int i = 0; i < 2; i++) {
@@ -37,7 +38,7 @@ TEST(a_region_is_no_part_of_the_team_that_meets_it) {
 }
 
 /* libomp aborts if a task is made for its helper threads while one of them is in another team. */
-TEST(deferred_regions_may_make_teams_while_more_arrive) {
+TEST(deferred_regions_may_start_teams_while_more_are_submitted) {
   enum { REGIONS = 300, LENGTH = 4 };
   static int rows[REGIONS][LENGTH];
   for (int i = 0; i < REGIONS; i++) {
@@ -60,15 +61,15 @@ TEST(deferred_regions_may_make_teams_while_more_arrive) {
 
 static void run_threads_of(void *(*work)(void *)) {
   pthread_t threads[THREADS];
-  wrong = 0;
+  errors = 0;
   for (intptr_t i = 0; i < THREADS; i++)
     assert_int_equal(pthread_create(&threads[i], NULL, work, (void *)i), 0);
   for (int i = 0; i < THREADS; i++)
     assert_int_equal(pthread_join(threads[i], NULL), 0);
-  assert_int_equal(wrong, 0);
+  assert_int_equal(errors, 0);
 }
 
-/* One is too large for a GPU's scratch memory, and the other fits. */
+/* `large` is too large for a GPU's scratch memory, and `small` fits. */
 enum { LARGE = 20000, SMALL = 16 };
 static int large[LARGE], small[SMALL];
 
@@ -78,7 +79,7 @@ static void *read_shared_tables(void *number) {
     int *table = is_large ? large : small, length = is_large ? LARGE : SMALL, ends = 0;
 #pragma omp target map(to : table[0 : length]) map(from : ends)
     ends = table[0] + table[length - 1];
-    wrong += ends != length + 1;
+    errors += ends != length + 1;
   }
   return NULL;
 }
@@ -90,23 +91,23 @@ TEST(no_thread_sees_a_mapping_before_it_is_filled) {
   assert_false(is_present(large) || is_present(small));
 }
 
-static int tallies[THREADS];
+static int counters[THREADS];
 
-static void *add_to_own_tally(void *number) {
+static void *increment_own_counter(void *number) {
   int index = (int)(intptr_t)number;
   for (int round = 0; round < ROUNDS; round++) {
-#pragma omp target data map(tallies) if (round % 2)
-#pragma omp target map(tallies)
-    tallies[index]++;
+#pragma omp target data map(counters) if (round % 2)
+#pragma omp target map(counters)
+    counters[index]++;
   }
   return NULL;
 }
 
 TEST(no_result_is_lost_between_a_last_exit_and_a_first_entry) {
-  run_threads_of(add_to_own_tally);
+  run_threads_of(increment_own_counter);
   for (int i = 0; i < THREADS; i++)
-    assert_int_equal(tallies[i], ROUNDS);
-  assert_false(is_present(tallies));
+    assert_int_equal(counters[i], ROUNDS);
+  assert_false(is_present(counters));
 }
 
 static struct {
@@ -122,7 +123,7 @@ static void *read_through_pointer(void *unused) {
       last = view.values[SMALL - 1];
       address = (uintptr_t)view.values;
     }
-    wrong += last != SMALL || address == (uintptr_t)small;
+    errors += last != SMALL || address == (uintptr_t)small;
   }
   return unused;
 }
@@ -142,7 +143,7 @@ static void *reduce(void *number) {
 #pragma omp target teams distribute parallel for reduction(+ : sum)
     for (int i = 1; i <= 200; i++)
       sum += i * scale;
-    wrong += sum != round + 20100 * scale;
+    errors += sum != round + 20100 * scale;
   }
   return NULL;
 }
@@ -151,8 +152,8 @@ TEST(reductions_of_one_kernel_do_not_mix) { run_threads_of(reduce); }
 
 int run_threads(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(a_region_is_no_part_of_the_team_that_meets_it),
-      cmocka_unit_test(deferred_regions_may_make_teams_while_more_arrive),
+      cmocka_unit_test(a_region_does_not_bind_to_the_encountering_team),
+      cmocka_unit_test(deferred_regions_may_start_teams_while_more_are_submitted),
       cmocka_unit_test(no_thread_sees_a_mapping_before_it_is_filled),
       cmocka_unit_test(no_result_is_lost_between_a_last_exit_and_a_first_entry),
       cmocka_unit_test(no_thread_sees_a_pointer_before_it_is_attached),

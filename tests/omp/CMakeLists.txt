@@ -1,7 +1,7 @@
-# OpenMP programs are built by stock compilers and linked against LLVM's libomptarget. They meet
-# Lighter only when they run, through LD_LIBRARY_PATH.
+# Defines how the OpenMP test programs are built and run. Those that stock compilers build are
+# linked against LLVM's libomptarget, and load Lighter only when they run, through LD_LIBRARY_PATH.
 
-# From CMake 3.20, every generator can read a compiler's list of headers.
+# From CMake 3.20, every generator can read a compiler's dependency file.
 if(POLICY CMP0116)
   cmake_policy(SET CMP0116 NEW)
 endif()
@@ -11,7 +11,8 @@ set(LIGHTER_OMP_WANTED "22-cpu;22-gpu;22-O0-gpu;19-cpu;19-gpu"
   CACHE STRING "Toolchains that build the OpenMP tests")
 set(LIGHTER_OMP_GPUS sm_90 CACHE STRING "What GPU toolchains build for, such as sm_80,sm_90")
 
-# The toolchains that are installed, and the others with LIGHTER_OMP_WHY_NOT_<toolchain>.
+# Sorts the wanted toolchains into installed and missing. LIGHTER_OMP_WHY_NOT_<toolchain> says why
+# one is missing.
 set(LIGHTER_OMP_TOOLCHAINS)
 set(LIGHTER_OMP_MISSING)
 foreach(toolchain ${LIGHTER_OMP_WANTED})
@@ -35,7 +36,7 @@ foreach(toolchain ${LIGHTER_OMP_WANTED})
   endif()
 endforeach()
 
-# What a run needs in its environment. suite.h holds the program to TEST_DEVICE.
+# The environment for each kind of device. suite.h checks that regions run where TEST_DEVICE says.
 set(LIGHTER_OMP_ENV_CPU TEST_DEVICE=cpu "LD_LIBRARY_PATH=${LIGHTER_LIB_DIR}")
 string(REGEX MATCH "^[^,]+" first_gpu ${LIGHTER_OMP_GPUS})
 set(LIGHTER_OMP_ENV_DOUBLE TEST_DEVICE=double CUDA_DOUBLE_DEVICES=${first_gpu}
@@ -82,7 +83,7 @@ function(lighter_omp_program name)
   elseif(archives)
     list(APPEND flags -O3)
   endif()
-  # There is no libomptarget of LLVM's for these, so they are linked against ours.
+  # LLVM's libomptarget is not installed for these versions, so their programs link against ours.
   if(version MATCHES "20|21|23")
     set(folder "${PROJECT_BINARY_DIR}/tests/omp/link-${version}")
     file(MAKE_DIRECTORY "${folder}")
@@ -130,7 +131,7 @@ endfunction()
 
 # lighter_omp_suite(NAME SOURCES ... [FLAGS ...] [CXX] [ENV ...] [ONLY regex]) builds the cmocka
 # program NAME.TOOLCHAIN with each toolchain, or each that matches ONLY, and registers
-# omp.NAME.TOOLCHAIN. A GPU toolchain's runs on the double.
+# omp.NAME.TOOLCHAIN. A GPU toolchain's program runs on the CUDA simulator.
 function(lighter_omp_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "CXX" "ONLY" "SOURCES;FLAGS;ENV")
   set(language)

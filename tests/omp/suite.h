@@ -1,5 +1,6 @@
-/* Proves that an OpenMP test runs on Lighter, and on the kind of device that TEST_DEVICE names:
- * "cpu", "double", "amd" (the simulator) or "any-gpu", which may be real or simulated. */
+/* Checks that an OpenMP test runs on Lighter, and on the kind of device that TEST_DEVICE names:
+ * "cpu", "double" (the CUDA simulator), "amd" (the AMD simulator) or "any-gpu", which may be real
+ * or simulated. */
 #pragma once
 #include <dlfcn.h>
 #include <omp.h>
@@ -32,15 +33,15 @@ static inline enum place expected_place(void) {
   return test_device_is("cpu") ? ON_CPU_DEVICE : ON_GPU;
 }
 
-/* Only Lighter's libomptarget has this name. */
+/* Only Lighter's libomptarget exports this symbol. */
 static inline bool runs_on_lighter(void) { return dlsym(RTLD_DEFAULT, "__tgt_get_num_devices"); }
 
-static inline bool has_loaded_the_double(void) {
+static inline bool has_loaded_cuda_simulator(void) {
   void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
   return driver && dlsym(driver, "cuda_double_calls");
 }
 
-/* A cmocka group set-up. It runs one region on the default device. */
+/* A cmocka group set-up that runs one region on the default device, and checks where it ran. */
 static inline int prove_device(void **state) {
   (void)state;
   assert_true(runs_on_lighter());
@@ -51,7 +52,7 @@ static inline int prove_device(void **state) {
   place = current_place();
   assert_int_equal(place, expected_place());
   if (test_device_is("double"))
-    assert_true(has_loaded_the_double());
+    assert_true(has_loaded_cuda_simulator());
   if (test_device_is("amd"))
     assert_non_null(dlopen("libkfd_double.so", RTLD_NOW | RTLD_NOLOAD));
   return 0;

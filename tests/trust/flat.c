@@ -30,20 +30,20 @@ void check_flat(struct cycles cycles) {
     alarm(0); /* cancels the time limit that a suite may have set */
   int count = (cycles.is_slow || IS_SANITIZED) && !wants_all ? 500 : 10000;
   int64_t bytes = SLACK_BYTES + SLACK_BYTES_PER_CYCLE * count;
-  const int64_t slack[HOLDING_KINDS] = {[HELD_HEAP] = bytes,
-                                        [HELD_ERRORS] = bytes,
-                                        [HELD_DRIVER] = SLACK_OBJECTS,
-                                        [HELD_THREADS] = 1};
+  const int64_t slack[RESOURCE_KINDS] = {[HELD_HEAP] = bytes,
+                                         [HELD_ERRORS] = bytes,
+                                         [HELD_DRIVER] = SLACK_OBJECTS,
+                                         [HELD_THREADS] = 1};
   for (int i = 0; i < cycles.warm_up; i++)
     cycles.run(i);
-  struct holdings before = intercept_holdings(1);
+  struct resource_counts before = intercept_count_resources(1);
   size_t heap = mallinfo2().uordblks, mappings = count_mappings();
   for (int i = 0; i < count; i++)
     cycles.run(cycles.warm_up + i);
-  struct holdings after = intercept_holdings(1);
-  for (int kind = 0; kind < HOLDING_KINDS; kind++)
+  struct resource_counts after = intercept_count_resources(1);
+  for (int kind = 0; kind < RESOURCE_KINDS; kind++)
     if (after.of[kind] > before.of[kind] + slack[kind])
-      fail_msg("%" PRId64 " %s have become %" PRId64, before.of[kind], holding_words[kind],
+      fail_msg("%" PRId64 " %s have become %" PRId64, before.of[kind], resource_names[kind],
                after.of[kind]);
   if (!cycles.has_driver && !IS_SANITIZED) {
     assert_in_range(mallinfo2().uordblks, 0, heap + (size_t)bytes);

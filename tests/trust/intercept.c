@@ -96,11 +96,11 @@ bool driver_call_fails(const char *call, bool *is_full) {
 const char *intercept_failed_call(void) { return failed_call; }
 uint64_t intercept_host_calls(void) { return host_calls; }
 
-#define HOLDING_WORDS(name, words) words,
-const char *const holding_words[HOLDING_KINDS] = {HOLDINGS(HOLDING_WORDS)};
-static _Atomic int64_t held[HOLDING_KINDS];
+#define RESOURCE_NAME(name, words) words,
+const char *const resource_names[RESOURCE_KINDS] = {RESOURCES(RESOURCE_NAME)};
+static _Atomic int64_t held[RESOURCE_KINDS];
 
-void add_holding(enum holding what, int64_t change) {
+void count_resource(enum resource what, int64_t change) {
   atomic_fetch_add_explicit(&held[what], change, memory_order_relaxed);
 }
 
@@ -128,11 +128,11 @@ static int count_library(struct dl_phdr_info *library, size_t size, void *count)
   return 0;
 }
 
-struct holdings intercept_holdings(size_t queue_threads) {
+struct resource_counts intercept_count_resources(size_t queue_threads) {
   while (count_files("/proc/self/task/*/comm", "lighter-queue") > queue_threads)
     sched_yield();
-  struct holdings now;
-  for (int i = 0; i < HOLDING_KINDS; i++)
+  struct resource_counts now;
+  for (int i = 0; i < RESOURCE_KINDS; i++)
     now.of[i] = held[i];
   now.of[HELD_THREADS] = (int64_t)count_files("/proc/self/task/*/comm", "lighter-");
   now.of[HELD_FILES] = (int64_t)count_files("/proc/self/fd/*", NULL);

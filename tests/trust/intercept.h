@@ -23,29 +23,30 @@ struct fault {
 
 void intercept_arm(struct fault fault);
 
-/* The name of the first call that has failed since it was armed, or null. */
+/* Returns the name of the first call that was made to fail since intercept_arm, or null. */
 const char *intercept_failed_call(void);
 
-/* How often Lighter has asked the host for anything. */
+/* Returns the number of calls that Lighter has made to the wrapped libc functions that can fail. */
 uint64_t intercept_host_calls(void);
 
-/* X(name, words for it). Errors are counted apart, since a limited number are never freed. */
-#define HOLDINGS(X)                  \
-  X(HEAP, "bytes of heap")           \
-  X(MAPPED, "bytes of mappings")     \
-  X(THREADS, "threads")              \
-  X(FILES, "descriptors")            \
-  X(IMAGES, "loaded libraries")      \
-  X(DRIVER, "objects of a driver's") \
+/* X(name, description). Errors are counted separately, since a limited number are never freed. */
+#define RESOURCES(X)             \
+  X(HEAP, "bytes of heap")       \
+  X(MAPPED, "bytes of mappings") \
+  X(THREADS, "threads")          \
+  X(FILES, "descriptors")        \
+  X(IMAGES, "loaded libraries")  \
+  X(DRIVER, "driver objects")    \
   X(ERRORS, "bytes of errors")
 
-#define HOLDING_ENUMERATOR(name, words) HELD_##name,
-enum holding { HOLDINGS(HOLDING_ENUMERATOR) HOLDING_KINDS };
-extern const char *const holding_words[HOLDING_KINDS];
+#define RESOURCE_ENUMERATOR(name, words) HELD_##name,
+enum resource { RESOURCES(RESOURCE_ENUMERATOR) RESOURCE_KINDS };
+extern const char *const resource_names[RESOURCE_KINDS];
 
-struct holdings {
-  int64_t of[HOLDING_KINDS];
+struct resource_counts {
+  int64_t of[RESOURCE_KINDS];
 };
 
-/* First waits until at most `queue_threads` queues have a thread: one ends soon after its queue. */
-struct holdings intercept_holdings(size_t queue_threads);
+/* Returns what Lighter holds now. A queue's thread ends soon after its queue, so this first waits
+ * until at most `queue_threads` such threads remain. */
+struct resource_counts intercept_count_resources(size_t queue_threads);

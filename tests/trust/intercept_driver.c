@@ -12,7 +12,7 @@
 
 enum { HSA_ERROR = 0x1000, HSA_OUT_OF_RESOURCES = 0x1008 };
 
-/* The beginnings of names. Each list ends with null. */
+/* Prefixes of the drivers' function names. Each list ends with null. */
 static const char *const infallible[] = {
     "cuGetError",       "hsa_status_string", "hsa_signal_load",
     "hsa_signal_store", "hsa_signal_wait",   "hsa_signal_silent",
@@ -77,7 +77,7 @@ static unsigned call(const struct callee *callee, WORDS) {
   bool is_full;
   unsigned result = driver_call_fails(callee->name, &is_full) ? error_of(callee, is_full)
                                                               : callee->function(WORDS_);
-  add_holding(HELD_DRIVER, (callee->creates && !result) - callee->releases);
+  count_resource(HELD_DRIVER, (callee->creates && !result) - callee->releases);
   return result;
 }
 

@@ -17,7 +17,7 @@
 struct block {
   uintptr_t key; /* the address inverted, or LeakSanitizer would find every block in use */
   size_t size;
-  enum holding kind;
+  enum resource kind;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -30,7 +30,7 @@ static int by_address(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static void *remember(void *address, size_t size, enum holding kind) {
+static void *remember(void *address, size_t size, enum resource kind) {
   if (!address)
     return NULL;
   struct block *block = malloc(sizeof *block);
@@ -41,7 +41,7 @@ static void *remember(void *address, size_t size, enum holding kind) {
   if (*(struct block **)tsearch(block, &blocks, by_address) != block)
     abort();
   pthread_mutex_unlock(&lock);
-  add_holding(kind, (int64_t)size);
+  count_resource(kind, (int64_t)size);
   return address;
 }
 
@@ -55,7 +55,7 @@ static size_t forget(void *address) {
   pthread_mutex_unlock(&lock);
   if (block) {
     copy = *block;
-    add_holding(copy.kind, -(int64_t)copy.size);
+    count_resource(copy.kind, -(int64_t)copy.size);
   }
   free(block);
   return copy.size;
@@ -72,7 +72,7 @@ static void *wrapper_malloc(size_t size) {
   const void *caller = __builtin_return_address(0);
   if (!error_allocator)
     error_allocator = caller;
-  enum holding kind = caller == error_allocator ? HELD_ERRORS : HELD_HEAP;
+  enum resource kind = caller == error_allocator ? HELD_ERRORS : HELD_HEAP;
   return fails("malloc") ? NULL : remember(malloc(size), size, kind);
 }
 
@@ -124,12 +124,12 @@ static void wrapper_free(void *address) {
 
 static void *wrapper_mmap(void *at, size_t size, int access, int flags, int file, off_t offset) {
   void *address = fails("mmap") ? MAP_FAILED : mmap(at, size, access, flags, file, offset);
-  add_holding(HELD_MAPPED, address == MAP_FAILED ? 0 : (int64_t)size);
+  count_resource(HELD_MAPPED, address == MAP_FAILED ? 0 : (int64_t)size);
   return address;
 }
 
 static int wrapper_munmap(void *address, size_t size) {
-  add_holding(HELD_MAPPED, -(int64_t)size);
+  count_resource(HELD_MAPPED, -(int64_t)size);
   return munmap(address, size);
 }
 

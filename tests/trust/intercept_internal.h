@@ -11,11 +11,11 @@ struct wrapper {
 /* Each list ends with a null name. */
 extern const struct wrapper host_wrappers[], driver_wrappers[];
 
-/* Each counts a call, and says whether it is to fail. */
+/* Each counts a call, and returns whether the call must fail. */
 bool host_call_fails(const char *call);
 bool driver_call_fails(const char *call, bool *is_full);
 
-void add_holding(enum holding what, int64_t change);
+void count_resource(enum resource what, int64_t change);
 
-/* Tells the allocations of errors from the others. */
+/* Finds the call of malloc that allocates errors, so that errors can be counted separately. */
 void find_error_allocator(void);

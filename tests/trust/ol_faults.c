@@ -40,7 +40,7 @@ static bool set_up(void) {
   return true;
 }
 
-static bool ask_questions(void) {
+static bool run_queries(void) {
   struct image image = own_image();
   struct labels compatible = {0};
   bool is_valid = false;
@@ -73,7 +73,8 @@ static bool launch_append(ol_queue_handle_t on, uint32_t *cell, uint32_t digit) 
   return true;
 }
 
-/* What queued work refers to is static, since a part may give up while that is under way. */
+/* The memory that queued work uses is static, since a part may give up while the work is
+ * running. */
 static bool run_kernels(void) {
   enum { ITEMS = 4 };
   static uint32_t seen[ITEMS];
@@ -171,8 +172,8 @@ static bool copy_between_devices(void) {
   return true;
 }
 
-/* Large enough to be staged, or on the CPU device to be shared among threads. */
-static bool copy_much(void) {
+/* The buffer is large enough to be staged or, on the CPU device, to be divided among threads. */
+static bool copy_large_buffer(void) {
   enum { STRIDE = 64 * KIB };
   static unsigned char bytes[16 * MIB], round;
   size_t size = backend == ON_CPU ? sizeof bytes : sizeof bytes / 2;
@@ -192,14 +193,14 @@ static bool copy_much(void) {
 
 static void run_everyday_work(void) {
   OK(olInit());
-  (void)(set_up() && ask_questions() && unpack_an_image() && fill_and_copy() &&
-         order_two_queues() && copy_between_devices() && run_kernels());
+  (void)(set_up() && run_queries() && unpack_an_image() && fill_and_copy() && order_two_queues() &&
+         copy_between_devices() && run_kernels());
   OK(olShutDown());
 }
 
 static void run_large_copies(void) {
   OK(olInit());
-  (void)(set_up() && copy_much());
+  (void)(set_up() && copy_large_buffer());
   OK(olShutDown());
 }
 

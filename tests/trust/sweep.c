@@ -21,7 +21,7 @@ enum {
 static struct progress {
   struct fault fault;
   bool is_past_the_end;
-  uint64_t refusals;
+  uint64_t errors;
   char printed[1 << 14];
 } *progress;
 static int printed_file;
@@ -55,7 +55,7 @@ void sweep_accept(const char *text) {
   text = text ? text : printed();
   if (!intercept_failed_call() || !names_the_cause(text))
     sweep_fail("this does not name the cause: \"%s\"", text);
-  progress->refusals++;
+  progress->errors++;
 }
 
 /* Returns the name of the call that was failed, or null if the run made fewer than `nth`. */
@@ -73,7 +73,7 @@ static const char *run_once(const struct workload *workload, uint64_t nth) {
 
 /* Returns a bit for each kind of resource that has grown. Without its context, a CUDA object cannot
  * be released. */
-static unsigned grown(const struct holdings *before, const struct holdings *after,
+static unsigned grown(const struct resource_counts *before, const struct resource_counts *after,
                       const char *call) {
   unsigned kinds = 0;
   for (int kind = 0; kind < HELD_ERRORS; kind++) {
@@ -84,25 +84,25 @@ static unsigned grown(const struct holdings *before, const struct holdings *afte
 }
 
 /* Repeats the run for as long as it adds to what Lighter holds. */
-static bool run_and_look_for_leaks(const struct workload *workload, struct holdings *held) {
+static bool run_and_look_for_leaks(const struct workload *workload, struct resource_counts *held) {
   unsigned growing = ~0u;
   for (int repeat = 1;; repeat++) {
     const char *call = run_once(workload, progress->fault.nth);
-    struct holdings before = *held;
-    *held = intercept_holdings(0);
+    struct resource_counts before = *held;
+    *held = intercept_count_resources(0);
     growing &= grown(&before, held, call);
     if (!growing)
       return call || repeat > 1;
     int kind = __builtin_ctz(growing);
     if (repeat == REPEATS)
       sweep_fail("each run leaks %" PRId64 " %s when %s fails", held->of[kind] - before.of[kind],
-                 holding_words[kind], call ? call : "nothing");
+                 resource_names[kind], call ? call : "nothing");
   }
 }
 
 static void run_warm(const struct workload *workload) {
   run_once(workload, 0);
-  struct holdings held = intercept_holdings(0);
+  struct resource_counts held = intercept_count_resources(0);
   while (run_and_look_for_leaks(workload, &held))
     progress->fault.nth++;
   run_once(workload, 0);
@@ -149,13 +149,13 @@ static void sweep(const struct workload *workload, struct fault fault, bool is_c
       fprintf(stderr, "%s", printed());
       fail_msg("%s: status %d at call %" PRIu64, title, status, progress->fault.nth);
     }
-    progress->refusals += has_stopped;
+    progress->errors += has_stopped;
     if (progress->is_past_the_end)
       break;
   }
   printf("%s: %" PRIu64 " calls, %" PRIu64 " errors\n", title, progress->fault.nth - 1,
-         progress->refusals);
-  assert_true(progress->refusals > 0);
+         progress->errors);
+  assert_true(progress->errors > 0);
   close(printed_file);
   munmap(progress, sizeof *progress);
 }

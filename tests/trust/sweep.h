@@ -9,17 +9,19 @@ struct workload {
   bool may_stop; /* with status 1 and a message, as OpenMP's constructs do */
 };
 
-/* Both fail the test if a run hangs, crashes or returns an error that does not name the cause. They
- * run in children, and this process has started no driver. `fault.nth` is ignored. */
+/* sweep_cold and sweep_warm fail the test if a run hangs, crashes or returns an error that does not
+ * name the cause. They run the workload in child processes, so this process must not have started a
+ * driver. `fault.nth` is ignored. */
 
 /* Each run is the first of its process. */
 void sweep_cold(const struct workload *workload, struct fault fault);
 
-/* The runs follow one that succeeded, in one process for as long as that survives. This also fails
+/* The runs follow a successful one, and share a process for as long as it survives. This also fails
  * the test if a run leaks, or if the workload does not succeed again afterwards. */
 void sweep_warm(const struct workload *workload, struct fault fault);
 
-/* For a workload: the call has failed with this text. Null stands for what the run has printed. */
+/* A workload calls this with the text of each error, or with null for what the run has printed. The
+ * run fails unless a failure was injected and the text names its cause. */
 void sweep_accept(const char *text);
 
 #define SWEEP_CHECK(condition) \

@@ -44,7 +44,7 @@ static void start_cudart(void) {
     int error = cudaFree(NULL);
     if (!error)
       return;
-    if (has_loaded_the_double())
+    if (has_loaded_cuda_simulator())
       skip_all("cudart does not start on a simulated driver");
     if (error != CUDART_ERROR_INSUFFICIENT_DRIVER) {
       printf("cudart %d does not start: error %d\n", cuda_version, error);

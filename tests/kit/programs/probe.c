@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
     return 1;
   }
   bool is_amd = !strncmp(processor, "gfx", 3);
-  if (place == ON_GPU && (is_amd ? kfd_double_open(&(kfd_double){0}) : has_loaded_the_double()))
+  if (place == ON_GPU && (is_amd ? kfd_double_open(&(kfd_double){0}) : has_loaded_cuda_simulator()))
     puts("simulated");
   return 0;
 }

@@ -1,4 +1,4 @@
-/* The CUDA driver, as an application that also uses it directly would reach it. */
+/* Loads the CUDA driver's functions, for tests that call the driver directly as well as OpenMP. */
 #pragma once
 #include <dlfcn.h>
 

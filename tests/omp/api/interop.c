@@ -1,4 +1,4 @@
-/* The interop construct and its properties. */
+/* Tests the `interop` construct and the properties of its objects. */
 #include "omp/api/cuda.h"
 #include "omp/suite.h"
 
@@ -42,7 +42,7 @@ static void the_host_has_no_object(void **state) {
 #pragma omp interop destroy(object)
 }
 
-static void a_wrong_question_gets_the_code_for_its_mistake(void **state) {
+static void an_invalid_query_returns_the_matching_error_code(void **state) {
   (void)state;
   omp_interop_t object = omp_interop_none;
 #pragma omp interop init(target : object)
@@ -84,7 +84,7 @@ static void the_cpu_device_has_no_foreign_runtime(void **state) {
 #pragma omp interop destroy(object)
 }
 
-static void a_gpu_gives_cudas_names_and_its_primary_context(void **state) {
+static void a_gpu_reports_cudas_names_and_its_primary_context(void **state) {
   (void)state;
   struct cuda cuda = cuda_open();
   omp_interop_t object = omp_interop_none;
@@ -106,7 +106,8 @@ static void a_gpu_gives_cudas_names_and_its_primary_context(void **state) {
 #pragma omp interop destroy(object)
 }
 
-/* The double runs work only when something waits for its stream, so nothing here passes by luck. */
+/* The simulator runs a stream's work only when something waits for it, so a missing wait cannot
+ * pass by luck. */
 static void work_on_the_stream_is_ordered_with_regions(void **state) {
   (void)state;
   struct cuda cuda = cuda_open();
@@ -136,14 +137,14 @@ static void work_on_the_stream_is_ordered_with_regions(void **state) {
 
 static void count_call(void *calls) { ++*(int *)calls; }
 
-/* LLVM 19's library, which some of these programs are linked against, lacks these. */
+/* Some builds link against LLVM 19's library, which lacks the functions that FIND looks up. */
 #define FIND(variable, name, result, ...) \
   result (*(variable))(__VA_ARGS__) = (result (*)(__VA_ARGS__))dlsym(RTLD_DEFAULT, name)
 #define FIND_ADD() \
   FIND(add, "ompx_interop_add_completion_callback", int, omp_interop_t, void (*)(void *), void *)
 
-/* No compiler emits these calls yet. The words are a version, whether the runtime keeps the object
- * (as for `dispatch`), and a thread. */
+/* No compiler emits these calls yet. The integers in `own` and `kept` are a version, whether the
+ * runtime keeps the object (as for `dispatch`), and a thread number. */
 static void the_entry_points_of_openmp_6_keep_objects_for_dispatch(void **state) {
   (void)state;
   FIND_ADD();
@@ -190,14 +191,14 @@ int main(void) {
   const struct CMUnitTest anywhere[] = {
       cmocka_unit_test(an_object_knows_its_device_until_it_is_destroyed),
       cmocka_unit_test(the_host_has_no_object),
-      cmocka_unit_test(a_wrong_question_gets_the_code_for_its_mistake),
+      cmocka_unit_test(an_invalid_query_returns_the_matching_error_code),
       cmocka_unit_test(a_construct_waits_for_its_dependences),
       cmocka_unit_test(a_completion_callback_runs_once_at_the_next_use),
       cmocka_unit_test(the_entry_points_of_openmp_6_keep_objects_for_dispatch),
   };
   const struct CMUnitTest on_cpu[] = {cmocka_unit_test(the_cpu_device_has_no_foreign_runtime)};
   const struct CMUnitTest on_gpu[] = {
-      cmocka_unit_test(a_gpu_gives_cudas_names_and_its_primary_context),
+      cmocka_unit_test(a_gpu_reports_cudas_names_and_its_primary_context),
       cmocka_unit_test(work_on_the_stream_is_ordered_with_regions),
   };
   int failures = cmocka_run_group_tests(anywhere, prove_device, NULL);

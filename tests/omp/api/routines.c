@@ -1,11 +1,11 @@
-/* The device memory routines, on two devices where there are two. */
+/* Tests OpenMP's device memory routines, on two devices where there are two. */
 #include <sched.h>
 #include <stdatomic.h>
 
 #include "doubles/cuda/control.h"
 #include "omp/suite.h"
 
-/* LLVM 19's library, which some builds are linked against, lacks these three. */
+/* Some builds link against LLVM 19's library, which lacks these three routines. */
 static const char *uid_of(int device) {
   return ((const char *(*)(int))dlsym(RTLD_DEFAULT, "omp_get_uid_from_device"))(device);
 }
@@ -133,8 +133,9 @@ static void memset_sets_exactly_its_bytes(void **state) {
   omp_target_free(buffer, 0);
 }
 
-/* From a 4 x 4 x 4 array on the device to a 3 x 4 x 5 one on the host, or whole rows of it. */
-static void assert_box_arrives(const size_t volume[3], const size_t from_offsets[3]) {
+/* Copies a box from a 4 x 4 x 4 array on the device to a 3 x 4 x 5 array on the host, and checks
+ * the result. */
+static void assert_box_is_copied(const size_t volume[3], const size_t from_offsets[3]) {
   static const size_t to_offsets[] = {1, 0, 1}, to_extents[] = {3, 4, 5}, extents[] = {4, 4, 4};
   int *buffer = counted_buffer(1, 0), got[3][4][5] = {0}, expected[3][4][5] = {0};
   for (size_t i = 0; i < volume[0]; i++)
@@ -149,11 +150,11 @@ static void assert_box_arrives(const size_t volume[3], const size_t from_offsets
   omp_target_free(buffer, 0);
 }
 
-static void rectangular_copies_move_their_box_alone(void **state) {
+static void rectangular_copies_move_only_their_box(void **state) {
   (void)state;
-  assert_box_arrives((size_t[]){2, 3, 2}, (size_t[]){2, 1, 1});
-  assert_box_arrives((size_t[]){2, 4, 4}, (size_t[]){1, 0, 0});
-  assert_box_arrives((size_t[]){2, 0, 2}, (size_t[]){0, 0, 0});
+  assert_box_is_copied((size_t[]){2, 3, 2}, (size_t[]){2, 1, 1});
+  assert_box_is_copied((size_t[]){2, 4, 4}, (size_t[]){1, 0, 0});
+  assert_box_is_copied((size_t[]){2, 0, 2}, (size_t[]){0, 0, 0});
   assert_true(omp_target_memcpy_rect(NULL, NULL, 0, 0, NULL, NULL, NULL, NULL, NULL, 0, HOST) >= 3);
 }
 
@@ -278,7 +279,8 @@ static void a_mappings_copy_is_accessible_to_its_device(void **state) {
   }
 }
 
-/* Its base is made to fall in an allocation, as it can by chance. */
+/* The base address of the copy lies in another allocation, as it can by chance, and the offset
+ * leads into the mapping. */
 static void a_copy_reaches_a_section_from_a_base_that_lies_in_other_memory(void **state) {
   (void)state;
   int values[LENGTH] = {0}, seven = 7;
@@ -322,7 +324,7 @@ static void each_device_has_a_uid_of_its_own(void **state) {
   assert_int_equal(device_with("nobody's"), -2);
 }
 
-static void assert_both_sides_reach(int *memory) {
+static void assert_host_and_device_access(int *memory) {
   assert_true(is_accessible(memory, BYTES, 0));
   assert_true(is_accessible(memory, BYTES, HOST));
   count_up(memory, 30, 0);
@@ -330,38 +332,39 @@ static void assert_both_sides_reach(int *memory) {
   assert_int_equal(peek(memory, 0, 0), 30 + LENGTH - 1);
 }
 
-static void assert_the_device_alone_reaches(int *memory) {
+static void assert_only_device_accesses(int *memory) {
   assert_false(is_accessible(memory, BYTES, HOST));
   count_up(memory, 30, 0);
   assert_int_equal(peek(memory, 1, 0), 31);
 }
 
-/* The host is refused a range that runs past an allocation, and is not refused any other. */
+/* A range that runs past the end of a live allocation is not accessible to the host. Once the
+ * memory is freed, the runtime no longer knows the range and accepts it. */
 static void assert_is_freed(const int *memory) {
   assert_true(is_accessible(memory, 2 * BYTES, HOST));
 }
 
-static void llvms_allocators_give_each_kind_of_memory(void **state) {
+static void llvms_allocators_return_each_kind_of_memory(void **state) {
   (void)state;
   int *memory[] = {llvm_omp_target_alloc_host(BYTES, 0), llvm_omp_target_alloc_shared(BYTES, 0),
                    llvm_omp_target_alloc_device(BYTES, 0)};
-  assert_both_sides_reach(memory[0]);
-  assert_both_sides_reach(memory[1]);
-  assert_the_device_alone_reaches(memory[2]);
+  assert_host_and_device_access(memory[0]);
+  assert_host_and_device_access(memory[1]);
+  assert_only_device_accesses(memory[2]);
   llvm_omp_target_free_host(memory[0], 0);
   llvm_omp_target_free_shared(memory[1], 0);
   llvm_omp_target_free_device(memory[2], 0);
   assert_is_freed(memory[2]);
 }
 
-static void omp_alloc_reaches_them_too(void **state) {
+static void omp_alloc_supports_llvms_allocators(void **state) {
   (void)state;
   const omp_allocator_handle_t allocators[] = {llvm_omp_target_host_mem_alloc,
                                                llvm_omp_target_shared_mem_alloc,
                                                llvm_omp_target_device_mem_alloc};
   for (int i = 0; i < 3; i++) {
     int *memory = omp_alloc(BYTES, allocators[i]);
-    (i < 2 ? assert_both_sides_reach : assert_the_device_alone_reaches)(memory);
+    (i < 2 ? assert_host_and_device_access : assert_only_device_accesses)(memory);
     omp_free(memory, allocators[i]);
     assert_is_freed(memory);
   }
@@ -374,7 +377,7 @@ static void locked_memory_is_pinned_until_its_last_unlock(void **state) {
   uint64_t before = pinned_bytes();
   int *locked = llvm_omp_target_lock_mem(values, sizeof values, 0);
   assert_non_null(locked);
-  if (!test_device_is("any-gpu")) /* some of AMD's reach it at another address */
+  if (!test_device_is("any-gpu")) /* some AMD GPUs see the memory at another address */
     assert_ptr_equal(locked, values);
   assert_ptr_equal(llvm_omp_target_lock_mem(values + 1, BYTES, 0), locked + 1);
   llvm_omp_target_unlock_mem(values + 1, 0);
@@ -393,7 +396,7 @@ int main(void) {
       cmocka_unit_test(two_devices_copy_to_each_other),
       cmocka_unit_test(two_devices_share_no_mappings),
       cmocka_unit_test(memset_sets_exactly_its_bytes),
-      cmocka_unit_test(rectangular_copies_move_their_box_alone),
+      cmocka_unit_test(rectangular_copies_move_only_their_box),
       cmocka_unit_test(rectangular_copies_join_whole_rows_and_keep_to_their_arrays),
       cmocka_unit_test(asynchronous_routines_are_ordered_by_depend_objects),
       cmocka_unit_test(taskwait_waits_for_a_copy_outside_any_parallel_region),
@@ -404,8 +407,8 @@ int main(void) {
       cmocka_unit_test(a_copy_reaches_a_section_from_a_base_that_lies_in_other_memory),
       cmocka_unit_test(each_region_knows_its_devices_number),
       cmocka_unit_test(each_device_has_a_uid_of_its_own),
-      cmocka_unit_test(llvms_allocators_give_each_kind_of_memory),
-      cmocka_unit_test(omp_alloc_reaches_them_too),
+      cmocka_unit_test(llvms_allocators_return_each_kind_of_memory),
+      cmocka_unit_test(omp_alloc_supports_llvms_allocators),
       cmocka_unit_test(locked_memory_is_pinned_until_its_last_unlock),
   };
   return cmocka_run_group_tests(tests, prove_device, NULL) != 0;

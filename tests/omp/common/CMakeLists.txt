@@ -1,4 +1,4 @@
-# The warning about a region that waits for another thread's dlopen.
+# Tests the warning about a region that waits for another thread's dlopen.
 
 lighter_test_program(test_omp_loader SOURCES loader.c "${PROJECT_SOURCE_DIR}/src/omp/common/loader.c"
   LIBS lighter_base)

@@ -1,4 +1,5 @@
-/* When a wait for the dynamic loader earns a warning. A gate stands in for the loader's lock. */
+/* Tests when a wait for the dynamic loader causes a warning. A wrapper of dladdr simulates the
+ * loader's lock: it blocks each caller until the test admits it. */
 #include "support/test.h"
 
 #include <dlfcn.h>
@@ -10,14 +11,14 @@
 #include "base/log.h"
 #include "omp/common/loader.h"
 
-enum { NAP_US = 10000, NAPS_PAST_PATIENCE = 350, NAPS_TO_GIVE_UP = 6000 };
+enum { SLEEP_US = 10000, SLEEPS_PAST_WARNING = 350, SLEEPS_TO_GIVE_UP = 6000 };
 
 static atomic_int arrived, admitted, warnings;
 
 int __wrap_dladdr(const void *address, Dl_info *info) {
   (void)address, (void)info;
   for (int ticket = ++arrived; admitted < ticket;)
-    usleep(NAP_US / 10);
+    usleep(SLEEP_US / 10);
   return 0;
 }
 
@@ -36,7 +37,7 @@ static pthread_t add_waiter(void) {
   lt_omp_loader_note_registration();
   assert_int_equal(pthread_create(&thread, NULL, await, NULL), 0);
   while (arrived == before)
-    usleep(NAP_US / 10);
+    usleep(SLEEP_US / 10);
   return thread;
 }
 
@@ -46,9 +47,9 @@ static void admit(pthread_t oldest) {
 }
 
 static void hold_until_warned(pthread_t stuck) {
-  for (int i = 0; !warnings && i < NAPS_TO_GIVE_UP; i++)
-    usleep(NAP_US);
-  usleep(20 * NAP_US);
+  for (int i = 0; !warnings && i < SLEEPS_TO_GIVE_UP; i++)
+    usleep(SLEEP_US);
+  usleep(20 * SLEEP_US);
   admit(stuck);
 }
 
@@ -56,17 +57,17 @@ static void short_waits_that_follow_without_a_gap_are_not_one_long_wait(void **s
   (void)state;
   warnings = 0;
   pthread_t oldest = add_waiter();
-  for (int i = 0; i < NAPS_PAST_PATIENCE; i++) {
+  for (int i = 0; i < SLEEPS_PAST_WARNING; i++) {
     pthread_t next = add_waiter();
     admit(oldest);
     oldest = next;
-    usleep(NAP_US);
+    usleep(SLEEP_US);
   }
   admit(oldest);
   assert_int_equal(warnings, 0);
 }
 
-static void a_wait_that_outlasts_the_others_is_told_once(void **state) {
+static void a_long_wait_gets_one_warning(void **state) {
   (void)state;
   warnings = 0;
   for (int i = 0; i < 10; i++)
@@ -77,18 +78,18 @@ static void a_wait_that_outlasts_the_others_is_told_once(void **state) {
   assert_int_equal(warnings, 1);
 }
 
-/* Gives the warnings after a short wait as tens, and those after a long one as units. */
+/* Returns 10 times the number of warnings after a short wait, plus the number after a long wait. */
 static int wait_twice_in_child(void) {
   admitted = arrived;
   warnings = 0;
   admit(add_waiter());
-  usleep(NAPS_PAST_PATIENCE * NAP_US);
+  usleep(SLEEPS_PAST_WARNING * SLEEP_US);
   int false_warnings = atomic_exchange(&warnings, 0);
   hold_until_warned(add_waiter());
   return 10 * false_warnings + warnings;
 }
 
-static void a_child_forked_during_a_wait_is_told_of_its_own_alone(void **state) {
+static void a_child_forked_during_a_wait_warns_only_of_its_own_waits(void **state) {
   (void)state;
   SKIP_UNLESS(!has_tsan(), "ThreadSanitizer stops a child that reuses a lost thread's stack");
   pthread_t waiter = add_waiter();
@@ -106,8 +107,8 @@ int main(void) {
   lt_log_set_sink(count_warning);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(short_waits_that_follow_without_a_gap_are_not_one_long_wait),
-      cmocka_unit_test(a_wait_that_outlasts_the_others_is_told_once),
-      cmocka_unit_test(a_child_forked_during_a_wait_is_told_of_its_own_alone),
+      cmocka_unit_test(a_long_wait_gets_one_warning),
+      cmocka_unit_test(a_child_forked_during_a_wait_warns_only_of_its_own_waits),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* The arithmetic that chooses a GPU's teams and threads. */
+/* Tests the arithmetic that chooses the numbers of teams and threads for a GPU launch. */
 #include "omp/exec/shape.h"
 #include "support/cases.h"
 
@@ -110,7 +110,7 @@ TEST(a_generic_kernel_has_a_team_for_each_iteration_and_an_extra_warp) {
   assert_shape(choose(0, 10, 7), 7, 10);
 }
 
-TEST(clauses_come_before_variables) {
+TEST(clauses_override_environment_variables) {
   start(TGT_MODE_SPMD);
   settings.omp_num_teams = 5;
   settings.omp_teams_thread_limit = 40;
@@ -119,7 +119,7 @@ TEST(clauses_come_before_variables) {
   assert_shape(choose(TGT_NO_TEAMS, 0, 0), 1, 40);
 }
 
-TEST(limits_come_before_clauses) {
+TEST(limits_override_clauses) {
   start(TGT_MODE_SPMD);
   code.max_group_size = 512;
   device.max_groups[0] = 65535;
@@ -154,8 +154,8 @@ int main(void) {
       cmocka_unit_test(ordinary_chunks_cannot_overflow_the_index),
       cmocka_unit_test(a_very_long_loop_reuses_its_teams),
       cmocka_unit_test(a_generic_kernel_has_a_team_for_each_iteration_and_an_extra_warp),
-      cmocka_unit_test(clauses_come_before_variables),
-      cmocka_unit_test(limits_come_before_clauses),
+      cmocka_unit_test(clauses_override_environment_variables),
+      cmocka_unit_test(limits_override_clauses),
       cmocka_unit_test(a_kernel_without_a_loop_covers_every_iteration),
       cmocka_unit_test(a_bare_kernel_is_left_alone),
   };

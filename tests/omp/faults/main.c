@@ -1,4 +1,5 @@
-/* omp_faults LIBRARY: OpenMP, when a driver or the host fails any one of Lighter's calls. */
+/* Tests OpenMP when any one of Lighter's calls to a driver or to the host fails. Usage: omp_faults
+ * LIBRARY, where LIBRARY is built from work.c. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -19,7 +20,8 @@ static void open_run_and_close(void) {
 
 static const struct workload constructs = {"constructs", open_run_and_close, .may_stop = true};
 
-/* Only a run that survives can leak. Without pools, a lost block shows as a lost allocation. */
+/* Leaks are looked for only where a run can survive. With the pools turned off, a leaked block
+ * shows as a leaked allocation. */
 static void sweep(void **state) {
   struct fault fault = *(struct fault *)*state;
   SKIP_UNLESS(has_driver || fault.kind == FAULT_HOST, "the CPU device has no driver");
@@ -31,7 +33,7 @@ static void sweep(void **state) {
     sweep_warm(&constructs, fault);
 }
 
-/* Comes last, since it starts the driver in this process. */
+/* This case runs last, since it starts the driver in this process. */
 static void constructs_and_routines_leave_nothing_behind(void **state) {
   (void)state;
   unsetenv("LIGHTER_POOL_LIMIT");

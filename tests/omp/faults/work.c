@@ -1,8 +1,9 @@
-/* The OpenMP workloads. They are a library, so that registering them is part of each run. */
+/* The OpenMP workloads that main.c runs under injected failures. They are a shared library, so that
+ * registering their images is part of each run. */
 #include "omp/suite.h"
 #include "trust/sweep.h"
 
-enum { MOST_ROWS = 17, LARGE = 40000 };
+enum { MAX_ROWS = 17, LARGE = 40000 };
 
 int offset;
 #pragma omp declare target(offset)
@@ -19,11 +20,11 @@ static enum place place_of_region(void) {
   return place;
 }
 
-/* The rows stay on the device while regions add to them, so one that ran on the host, or ran twice,
- * would show in the sums. */
+/* The rows stay on the device while regions add to them, so the sums reveal a region that ran on
+ * the host or ran twice. */
 static void work_on_resident_data(enum place place, int length) {
-  int values[MOST_ROWS], steps[2] = {1, 2}, strays = 0, sum = 0;
-  struct row rows[MOST_ROWS];
+  int values[MAX_ROWS], steps[2] = {1, 2}, misplaced = 0, sum = 0;
+  struct row rows[MAX_ROWS];
   for (int i = 0; i < length; i++) {
     values[i] = i;
     rows[i] = (struct row){1, &values[i]};
@@ -31,20 +32,20 @@ static void work_on_resident_data(enum place place, int length) {
   offset = 100;
 #pragma omp target update to(offset)
 #pragma omp target enter data map(to : rows[0 : length])
-#pragma omp target map(strays) map(alloc : rows[0 : length]) firstprivate(steps)
+#pragma omp target map(misplaced) map(alloc : rows[0 : length]) firstprivate(steps)
   {
-    strays += current_place() != place;
+    misplaced += current_place() != place;
     for (int i = 0; i < length; i++)
       rows[i].values[0] += offset + steps[1];
-    if (strays)
-      printf("a region has strayed\n");
+    if (misplaced)
+      printf("a region ran in the wrong place\n");
   }
 #pragma omp target teams distribute map(alloc : rows[0 : length]) reduction(+ : sum) num_teams(1) \
     thread_limit(1)
   for (int i = 0; i < length; i++)
     sum += rows[i].values[0]++;
 #pragma omp target exit data map(from : rows[0 : length])
-  SWEEP_CHECK(!strays && sum == length * (length - 1) / 2 + 102 * length);
+  SWEEP_CHECK(!misplaced && sum == length * (length - 1) / 2 + 102 * length);
   for (int i = 0; i < length; i++)
     SWEEP_CHECK(values[i] == i + 103);
 }
@@ -59,7 +60,7 @@ static void work_deferred(enum place place) {
 }
 
 /* A routine that fails prints why, and the program goes on. */
-static bool works(bool has_succeeded) {
+static bool check_routine(bool has_succeeded) {
   if (!has_succeeded)
     sweep_accept(NULL);
   return has_succeeded;
@@ -67,14 +68,15 @@ static bool works(bool has_succeeded) {
 
 static void use_buffer(int *buffer, enum place place) {
   int host = omp_get_initial_device(), value = 20;
-  if (!works(omp_target_memset(buffer, 0, 2 * sizeof value, 0)) ||
-      !works(!omp_target_memcpy(buffer, &value, sizeof value, 0, 0, 0, host)))
+  if (!check_routine(omp_target_memset(buffer, 0, 2 * sizeof value, 0)) ||
+      !check_routine(!omp_target_memcpy(buffer, &value, sizeof value, 0, 0, 0, host)))
     return;
 #pragma omp target is_device_ptr(buffer)
   buffer[1] += buffer[0] + 1;
-  if (works(!omp_target_memcpy(&value, buffer, sizeof value, 0, sizeof value, host, 0)))
+  if (check_routine(!omp_target_memcpy(&value, buffer, sizeof value, 0, sizeof value, host, 0)))
     SWEEP_CHECK(value == 21);
-  if (place == ON_HOST || !works(!omp_target_associate_ptr(&value, buffer, sizeof value, 0, 0)))
+  if (place == ON_HOST ||
+      !check_routine(!omp_target_associate_ptr(&value, buffer, sizeof value, 0, 0)))
     return;
 #pragma omp target update from(value)
   SWEEP_CHECK(value == 20 && !omp_target_disassociate_ptr(&value, 0));
@@ -83,9 +85,10 @@ static void use_buffer(int *buffer, enum place place) {
 void omp_work(void) {
   enum place place = place_of_region();
   if (place != expected_place()) /* the device could not be started, and a warning says why */
-    SWEEP_CHECK(!works(false) && place == ON_HOST);
-  /* Many rows outgrow a construct's own room for items. On a GPU they would only repeat calls. */
-  work_on_resident_data(place, expected_place() == ON_GPU ? 2 : MOST_ROWS);
+    SWEEP_CHECK(!check_routine(false) && place == ON_HOST);
+  /* Many rows overflow a construct's inline array of items. On a GPU they would only repeat the
+   * same driver calls. */
+  work_on_resident_data(place, expected_place() == ON_GPU ? 2 : MAX_ROWS);
   work_deferred(place);
   int *buffer = omp_target_alloc(2 * sizeof *buffer, 0);
   if (buffer)
@@ -95,7 +98,7 @@ void omp_work(void) {
   omp_target_free(buffer, 0);
 }
 
-/* No address comes twice. */
+/* Runs one cycle of the leak test. Each cycle maps a different element of `values`. */
 void omp_cycle(int number) {
   static int values[1 << 14];
   struct row row = {1, &values[number]};

@@ -1,4 +1,4 @@
-# libomptarget's exports, and the compilers' conventions.
+# Tests libomptarget's exports, and the calling conventions of each compiler.
 
 set(check_exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.sh" "${LIGHTER_LIB_DIR}")
 lighter_test(omp.runtime.sonames COMMAND ${check_exports} LABELS omp)

@@ -1,27 +1,27 @@
-/* Ways to launch and update that clang 19 and 22 do not use for OpenMP. */
+/* Tests the conventions for launches and updates that clang 19 and 22 do not use for OpenMP. */
 #include "program.h"
 
 #define NEEDS_GPU() SKIP_UNLESS(is_gpu, "the CPU device has no grid or launch environment")
 
-static struct sighting seen;
+static struct launch_report seen;
 
-static struct clauses report(intptr_t value) {
+static struct clauses report_clauses(intptr_t value) {
   struct clauses clauses = {0};
-  seen = (struct sighting){0};
+  seen = (struct launch_report){0};
   add_clause(&clauses, &seen, &seen, sizeof seen, FROM | PARAMETER);
   add_literal(&clauses, value);
   return clauses;
 }
 
-static void assert_saw(int value, int teams, int threads) {
+static void assert_reported(int value, int teams, int threads) {
   assert_int_equal(seen.value, value);
   assert_int_equal(seen.teams[0], is_gpu ? teams : 0);
   assert_int_equal(seen.threads[0], is_gpu ? threads : 0);
-  seen = (struct sighting){0};
+  seen = (struct launch_report){0};
 }
 
 static void launch_version_5(void *region, struct tgt_kernel_args args) {
-  struct clauses clauses = report(42);
+  struct clauses clauses = report_clauses(42);
   add_literal(&clauses, 0);
   args.version = 5;
   launch(region, &clauses, args);
@@ -31,7 +31,7 @@ static void launch_version_5(void *region, struct tgt_kernel_args args) {
 TEST(version_5_puts_the_environment_last) {
   launch_version_5(&regions.last, (struct tgt_kernel_args){.teams = {2}, .threads = {3}});
   assert_false(seen.has_environment);
-  assert_saw(42, 2, 3);
+  assert_reported(42, 2, 3);
 }
 
 TEST(version_5_has_a_record_for_each_team_and_a_fresh_counter) {
@@ -92,12 +92,12 @@ TEST(the_kernel_language_launches_with_the_latest_configuration) {
     assert_int_equal(llvmLaunchKernel(&regions.bare, groups, items, &packed, group_memory, stream),
                      0);
     omp_target_memcpy(&seen, (void *)values[0], sizeof seen, 0, 0, HOST, DEVICE);
-    assert_saw(9, teams, teams + 1);
+    assert_reported(9, teams, teams + 1);
   }
   omp_target_free((void *)values[0], DEVICE);
 }
 
-TEST(clang_23_gives_strided_offsets_in_bytes) {
+TEST(clang_23_passes_strided_offsets_in_bytes) {
   int cells[4][6] = {{0}}, copy[4][6];
   struct clauses whole = {0}, section = {0};
   add_clause(&whole, cells, cells, sizeof cells, TO);
@@ -129,7 +129,7 @@ int run_conventions(void) {
       cmocka_unit_test(version_5_falls_back_only_if_group_memory_does_not_fit),
       cmocka_unit_test(an_exact_grid_has_three_dimensions),
       cmocka_unit_test(the_kernel_language_launches_with_the_latest_configuration),
-      cmocka_unit_test(clang_23_gives_strided_offsets_in_bytes),
+      cmocka_unit_test(clang_23_passes_strided_offsets_in_bytes),
       cmocka_unit_test(clang_23_can_ask_for_null_in_place_of_an_absent_address),
   };
   return cmocka_run_group_tests_name("conventions", tests, set_up, NULL);

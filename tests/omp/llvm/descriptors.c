@@ -1,4 +1,5 @@
-/* Fortran descriptors, as flang 22 passes them and as the ATTACH encoding does. */
+/* Tests the mapping of Fortran descriptors, both as flang 22 passes them and with the ATTACH map
+ * type. */
 #include "program.h"
 
 static const struct tgt_kernel_args one_thread = {.version = 3, .teams = {1}, .threads = {1}};
@@ -23,7 +24,7 @@ static struct clauses with_attach(struct descriptor *array, int64_t type) {
   return clauses;
 }
 
-static struct clauses only(struct descriptor *array, int64_t type) {
+static struct clauses descriptor_only(struct descriptor *array, int64_t type) {
   struct clauses clauses = {0};
   add_clause(&clauses, array, array, sizeof *array, type);
   return clauses;
@@ -56,7 +57,7 @@ TEST(an_unallocated_array_stays_unallocated) {
 TEST(attaching_a_descriptor_sends_its_bounds) {
   int64_t data[2][3] = {{0}};
   struct descriptor array = {0};
-  struct clauses descriptor = only(&array, PARAMETER);
+  struct clauses descriptor = descriptor_only(&array, PARAMETER);
   enter_data(&descriptor);
   for (int i = 0; i < 2; i++) {
     array = describe(data[i], 10 * i + 1, 3 - i);
@@ -68,18 +69,19 @@ TEST(attaching_a_descriptor_sends_its_bounds) {
   assert_memory_equal(data, ((int64_t[]){1, 2, 3, 11, 12, 0}), sizeof data);
 }
 
-/* One side's address with the other's bounds would describe memory that does not exist. */
-TEST(copies_pass_over_the_whole_of_an_attached_descriptor) {
+/* The device's address combined with the host's bounds, or the reverse, would describe memory that
+ * does not exist. */
+TEST(copies_skip_the_whole_of_an_attached_descriptor) {
   int64_t first[4] = {0}, second[1] = {0};
   struct descriptor array = describe(first, 1, 4), copy;
-  struct clauses descriptor = only(&array, TO), data = with_attach(&array, TO);
+  struct clauses descriptor = descriptor_only(&array, TO), data = with_attach(&array, TO);
   enter_data(&descriptor);
   enter_data(&data);
   array = describe(second, 1, 1);
   update(&descriptor);
   read_device(&copy, &array, sizeof copy);
   exit_data(&data);
-  descriptor = only(&array, FROM);
+  descriptor = descriptor_only(&array, FROM);
   exit_data(&descriptor);
   assert_int_equal(copy.extent, 4);
   assert_ptr_equal(array.data, second);
@@ -102,7 +104,7 @@ int run_descriptors(void) {
       cmocka_unit_test(a_descriptor_is_sent_again_without_losing_its_data),
       cmocka_unit_test(an_unallocated_array_stays_unallocated),
       cmocka_unit_test(attaching_a_descriptor_sends_its_bounds),
-      cmocka_unit_test(copies_pass_over_the_whole_of_an_attached_descriptor),
+      cmocka_unit_test(copies_skip_the_whole_of_an_attached_descriptor),
       cmocka_unit_test(a_private_descriptor_holds_the_devices_address),
   };
   return cmocka_run_group_tests_name("descriptors", tests, set_up, NULL);

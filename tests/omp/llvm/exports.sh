@@ -29,8 +29,8 @@ for version in 19 20 21 22 23; do
   library=$folder/$name
   [ "$(dynamic SONAME "$library")" = "$name" ] || fail "$name has another soname"
   [ "$(beyond_libc "$library")" = liblighter.so.1 ] || fail "$name needs $(beyond_libc "$library")"
-  stray=$(exports "$library" | grep -v '@@VERS1\.0$' || true)
-  [ -z "$stray" ] || fail "$name exports outside VERS1.0: $stray"
+  unversioned=$(exports "$library" | grep -v '@@VERS1\.0$' || true)
+  [ -z "$unversioned" ] || fail "$name exports outside VERS1.0: $unversioned"
   [ -n "$reference" ] || continue
   missing=$(comm -23 <(exports "$reference" | grep -Ev "^($obsolete)@") <(exports "$library"))
   [ -z "$missing" ] || fail "$name lacks: $missing"

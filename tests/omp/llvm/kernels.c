@@ -1,4 +1,5 @@
-/* Kernels in the conventions of compilers that cannot be had here, for the CPU and for NVIDIA. */
+/* Kernels for the CPU and for NVIDIA GPUs, written by hand in the calling conventions of compilers
+ * that the tests do not have. */
 #include "kernels.h"
 
 #ifdef __NVPTX__
@@ -6,7 +7,7 @@
 #define READ(name)                                                       \
   {__nvvm_read_ptx_sreg_##name##_x(), __nvvm_read_ptx_sreg_##name##_y(), \
    __nvvm_read_ptx_sreg_##name##_z()}
-#define SIGHTING(value) {1, value, READ(nctaid), READ(ntid), 0, 0, 0, 0}
+#define LAUNCH_REPORT(value) {1, value, READ(nctaid), READ(ntid), 0, 0, 0, 0}
 
 /* Mode 2 is SPMD. These are the first words of a kernel environment. */
 const int32_t bare_kernel_environment[12] = {2 << 16};
@@ -14,13 +15,15 @@ const int32_t last_kernel_environment[10] = {2 << 16};
 const int32_t reduce_last_kernel_environment[10] = {2 << 16, 0, 0, 0, 0, RECORD_SIZE};
 #else
 #define KERNEL void
-#define SIGHTING(seen) {.value = (seen)}
+#define LAUNCH_REPORT(seen) {.value = (seen)}
 #endif
 
 /* CUDA's language has no launch environment. */
-KERNEL bare(struct sighting *out, int64_t value) { *out = (struct sighting)SIGHTING(value); }
+KERNEL bare(struct launch_report *out, int64_t value) {
+  *out = (struct launch_report)LAUNCH_REPORT(value);
+}
 
-/* Version 3. */
+/* Kernels for version 3 of the kernel arguments, which passes the launch environment first. */
 
 KERNEL increment(void *environment, uint64_t *direct, uint64_t **indirect) {
   (void)environment;
@@ -35,7 +38,7 @@ KERNEL number_elements(void *environment, const struct descriptor *array) {
     array->data[i] += array->lower_bound + i;
 }
 
-/* Version 5. */
+/* Kernels for version 5, which passes the launch environment last. */
 
 #ifdef __NVPTX__
 struct launch_environment {
@@ -44,10 +47,11 @@ struct launch_environment {
   uint8_t fallback;
 };
 
-/* Writes the last byte of each buffer, which faults if it is too short. */
-static void look(struct sighting *out, int64_t value, struct launch_environment *environment,
-                 int64_t record_size) {
-  struct sighting seen = SIGHTING(value);
+/* Fills in the report. Also writes the last byte of each buffer, which faults if the buffer is too
+ * short. */
+static void report_launch(struct launch_report *out, int64_t value,
+                          struct launch_environment *environment, int64_t record_size) {
+  struct launch_report seen = LAUNCH_REPORT(value);
   if (__nvvm_read_ptx_sreg_ctaid_x() || __nvvm_read_ptx_sreg_tid_x())
     return;
   seen.has_environment = (intptr_t)environment != -1;
@@ -63,17 +67,18 @@ static void look(struct sighting *out, int64_t value, struct launch_environment 
   *out = seen;
 }
 
-KERNEL last(struct sighting *out, int64_t value, struct launch_environment *environment) {
-  look(out, value, environment, 0);
+KERNEL last(struct launch_report *out, int64_t value, struct launch_environment *environment) {
+  report_launch(out, value, environment, 0);
 }
 
-KERNEL reduce_last(struct sighting *out, int64_t value, struct launch_environment *environment) {
-  look(out, value, environment, RECORD_SIZE);
+KERNEL reduce_last(struct launch_report *out, int64_t value,
+                   struct launch_environment *environment) {
+  report_launch(out, value, environment, RECORD_SIZE);
 }
 #else
 KERNEL last(void **arguments) {
-  struct sighting *out = *(struct sighting **)arguments[0];
-  *out = (struct sighting)SIGHTING(*(int64_t *)arguments[1]);
+  struct launch_report *out = *(struct launch_report **)arguments[0];
+  *out = (struct launch_report)LAUNCH_REPORT(*(int64_t *)arguments[1]);
   out->has_environment = *(intptr_t *)arguments[2] != -1;
 }
 #endif

@@ -1,9 +1,10 @@
+/* Implements model.h, by searching a small array of mappings for each item. */
 #include "model.h"
 
 #include "omp/llvm/map_types.h"
 
 struct mapping *model_find(struct model *model, int word) {
-  for (int i = 0; i < MOST_MAPPINGS; i++)
+  for (int i = 0; i < MAX_MAPPINGS; i++)
     if (model->mappings[i].begin <= word && word < model->mappings[i].end)
       return &model->mappings[i];
   return NULL;
@@ -18,7 +19,7 @@ static bool is_apart(struct item item, int begin, int end) {
 }
 
 bool model_allows(struct model *model, struct item item, const struct item *others, int count) {
-  for (const struct mapping *m = model->mappings; m < model->mappings + MOST_MAPPINGS; m++)
+  for (const struct mapping *m = model->mappings; m < model->mappings + MAX_MAPPINGS; m++)
     if (!is_within(item, m->begin, m->end) && !is_apart(item, m->begin, m->end))
       return false;
   for (const struct item *other = others; other < others + count; other++)
@@ -34,7 +35,7 @@ static void copy(struct model *model, struct item item, uint64_t *to, const uint
       to[word] = from[word];
 }
 
-/* Maps the widest of the construct's items that holds this one. */
+/* Maps the widest of the construct's items that contains `item`. */
 static void create(struct model *model, struct item item, const struct item *items, int count) {
   for (int i = 0; i < count; i++)
     if (is_within(item, items[i].begin, items[i].end))
@@ -60,12 +61,12 @@ static bool has_item(const struct mapping *mapping, const struct item *items, in
 }
 
 void model_enter(struct model *model, const struct item *items, int count) {
-  for (int i = 0; i < MOST_MAPPINGS; i++)
+  for (int i = 0; i < MAX_MAPPINGS; i++)
     model->mappings[i].is_new = false;
   for (int i = 0; i < count; i++)
     if (!model_find(model, items[i].begin))
       create(model, items[i], items, count);
-  for (struct mapping *m = model->mappings; m < model->mappings + MOST_MAPPINGS; m++) {
+  for (struct mapping *m = model->mappings; m < model->mappings + MAX_MAPPINGS; m++) {
     m->references += has_item(m, items, count, TGT_MAP_HOLD, 0);
     m->holds += has_item(m, items, count, TGT_MAP_HOLD, TGT_MAP_HOLD);
   }
@@ -76,7 +77,7 @@ void model_enter(struct model *model, const struct item *items, int count) {
 }
 
 void model_exit(struct model *model, const struct item *items, int count) {
-  for (struct mapping *m = model->mappings; m < model->mappings + MOST_MAPPINGS; m++) {
+  for (struct mapping *m = model->mappings; m < model->mappings + MAX_MAPPINGS; m++) {
     m->references -= m->references && has_item(m, items, count, TGT_MAP_HOLD, 0);
     m->holds -= m->holds && has_item(m, items, count, TGT_MAP_HOLD, TGT_MAP_HOLD);
     if (has_item(m, items, count, TGT_MAP_DELETE, TGT_MAP_DELETE))

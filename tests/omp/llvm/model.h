@@ -1,10 +1,11 @@
-/* OpenMP's mapping rules for one array of words, written to be read rather than to be fast. */
+/* A reference model of OpenMP's mapping rules for one array of words, which random_maps.c compares
+ * with the runtime. It is written to be clear rather than fast. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
 /* The first few words are pointers. */
-enum { WORDS = 17000, POINTERS = 4, MOST_MAPPINGS = 16, MOST_ITEMS = 4 };
+enum { WORDS = 17000, POINTERS = 4, MAX_MAPPINGS = 16, MAX_ITEMS = 4 };
 
 /* A word whose value the rules leave open. */
 #define UNKNOWN UINT64_C(0xfeedfacecafebeef)
@@ -24,12 +25,12 @@ struct mapping {
 struct model {
   uint64_t host[WORDS], device[WORDS];
   bool is_attached[POINTERS];
-  struct mapping mappings[MOST_MAPPINGS];
+  struct mapping mappings[MAX_MAPPINGS];
 };
 
 struct mapping *model_find(struct model *model, int word);
 
-/* Whether a conforming program could add the item to a construct that has those others. */
+/* Whether a conforming program could add `item` to a construct that already has `others`. */
 bool model_allows(struct model *model, struct item item, const struct item *others, int count);
 
 void model_enter(struct model *model, const struct item *items, int count);

@@ -1,4 +1,5 @@
-/* Usage: PROGRAM cpu|double|any IMAGE */
+/* Implements program.h, and runs the cases in this folder. Usage: omp_by_hand cpu|double|any
+ * IMAGE */
 #include "program.h"
 
 #include <stdio.h>
@@ -9,7 +10,7 @@ bool is_gpu;
 
 void add_clause(struct clauses *clauses, void *base, void *begin, size_t size, int64_t type) {
   int32_t i = clauses->count++;
-  assert_in_range(i, 0, MOST_CLAUSES - 1);
+  assert_in_range(i, 0, MAX_CLAUSES - 1);
   clauses->bases[i] = base;
   clauses->begins[i] = begin;
   clauses->sizes[i] = (int64_t)size;
@@ -52,7 +53,7 @@ void read_device(void *to, const void *host, size_t size) {
 
 int set_up(void **state) {
   (void)state;
-  struct sighting seen = {.is_gpu = -1};
+  struct launch_report seen = {.is_gpu = -1};
   struct clauses clauses = {0};
   add_clause(&clauses, &seen, &seen, sizeof seen, FROM | PARAMETER);
   add_literal(&clauses, 0);

@@ -1,4 +1,5 @@
-/* Stands in for a compiler: registers kernels.c's image, and builds the arrays of constructs. */
+/* Does what a compiler's output would: registers the image of kernels.c, and builds the argument
+ * arrays of constructs. */
 #pragma once
 #include "kernels.h"
 #include "omp/common/exports.h"
@@ -14,19 +15,19 @@ enum { DEVICE = 0, HOST = -1 };
 enum { TO = TGT_MAP_TO, FROM = TGT_MAP_FROM, PARAMETER = TGT_MAP_PARAMETER };
 #define MEMBER_OF(index) ((int64_t)((index) + 1) << 48)
 
-/* The address of each stands for the kernel of that name. */
+/* The address of each member is the region ID of the kernel with that name. */
 extern struct regions {
   char bare, increment, number_elements, last, reduce_last;
 } regions;
 
 extern bool is_gpu;
 
-enum { MOST_CLAUSES = 8 };
+enum { MAX_CLAUSES = 8 };
 
 struct clauses {
   int32_t count;
-  void *bases[MOST_CLAUSES], *begins[MOST_CLAUSES];
-  int64_t sizes[MOST_CLAUSES], types[MOST_CLAUSES];
+  void *bases[MAX_CLAUSES], *begins[MAX_CLAUSES];
+  int64_t sizes[MAX_CLAUSES], types[MAX_CLAUSES];
 };
 
 #define ARRAYS(c) (c)->count, (c)->bases, (c)->begins, (c)->sizes, (c)->types
@@ -41,10 +42,10 @@ void update(struct clauses *clauses);
 /* Fills in the arrays of `args`, and checks that the kernel ran. */
 void launch(void *region, struct clauses *clauses, struct tgt_kernel_args args);
 
-/* The device's copy of bytes that are present. */
+/* Reads the device's copy of host bytes that are mapped. */
 void read_device(void *to, const void *host, size_t size);
 
-/* A group set-up that proves which kind of device runs the kernels. */
+/* A cmocka group set-up that checks which kind of device runs the kernels. */
 int set_up(void **state);
 
 int run_conventions(void);

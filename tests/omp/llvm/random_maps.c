@@ -17,7 +17,7 @@ enum link { UNLINKED, AS_POINTEE, BY_ATTACH, BY_ATTACH_ALWAYS, LINKS };
 
 struct construct {
   enum kind kind;
-  struct item items[MOST_ITEMS];
+  struct item items[MAX_ITEMS];
   int count;
   enum link link; /* of `pointer` to the last item */
   int pointer;
@@ -44,8 +44,8 @@ static int64_t random_type(enum kind kind, int64_t direction) {
 static struct construct random_construct(void) {
   struct construct c = {.kind = (enum kind)below(KINDS)};
   int64_t direction = below(2) ? TO : FROM;
-  int wanted = 1 + below(MOST_ITEMS);
-  while (c.count == 0 || (c.count < wanted && c.count < MOST_ITEMS)) {
+  int wanted = 1 + below(MAX_ITEMS);
+  while (c.count == 0 || (c.count < wanted && c.count < MAX_ITEMS)) {
     int first = below(PIECES), length = 1 + below(below(2) ? 1 : PIECES - first);
     struct item item = {cuts[first], cuts[first + length], random_type(c.kind, direction)};
     if (model_allows(&model, item, c.items, c.count))
@@ -75,7 +75,7 @@ static struct clauses clauses_of(const struct construct *c) {
   return clauses;
 }
 
-/* True if the construct attaches its pointer. */
+/* Enters the construct in the model. Returns true if the construct attaches its pointer. */
 static bool enter_model(const struct construct *c) {
   model_enter(&model, c->items, c->count);
   const struct mapping *holder = model_find(&model, c->pointer);
@@ -90,7 +90,7 @@ static bool enter_model(const struct construct *c) {
 
 static void increment(int word) { model.device[word] += model.device[word] != UNKNOWN; }
 
-/* The kernel adds 1 to a word that it is given, and to one behind a pointer that was attached. */
+/* The kernel adds 1 to the word that it is passed, and to the target of an attached pointer. */
 static void run_target(const struct construct *c, struct clauses *clauses) {
   static uint64_t spare;
   bool attaches = enter_model(c);
@@ -137,7 +137,7 @@ static void expect(bool agrees, const char *what, int word) {
              word);
 }
 
-/* Whatever value an unknown word turns out to have, it must keep. */
+/* An UNKNOWN word may have any value, but must keep that value from then on. */
 static void compare(uint64_t *expected, const uint64_t *actual, int begin, int end,
                     const char *what) {
   for (int word = begin; word < end; word++) {
@@ -168,7 +168,7 @@ static void change_host(void) {
 }
 
 static void unmap_all(void) {
-  for (const struct mapping *m = model.mappings; m < model.mappings + MOST_MAPPINGS; m++)
+  for (const struct mapping *m = model.mappings; m < model.mappings + MAX_MAPPINGS; m++)
     while (m->begin != m->end)
       run(&(struct construct){
           .kind = EXIT, .items = {{m->begin, m->end, m->holds ? TGT_MAP_HOLD : FROM}}, .count = 1});
@@ -183,8 +183,8 @@ TEST(random_constructs_agree_with_the_model) {
       change_host();
       struct construct construct = random_construct();
       run(&construct);
-      if (step % 50 ==
-          0) /* or a large mapping could stay for good, and leave no room for new ones */
+      /* Otherwise a large mapping could stay for good, and leave no room for new ones. */
+      if (step % 50 == 0)
         unmap_all();
       compare_all();
     }

@@ -1,4 +1,4 @@
-/* What the host makes of a kernel's printing when its conversions are absurd. */
+/* Tests how the host formats a kernel's printf when a width or precision is absurdly large. */
 #include "omp/program/format.h"
 
 #include <limits.h>
@@ -23,22 +23,22 @@ static bool print(const char *format, int64_t star, const char *value) {
   return is_whole;
 }
 
-TEST(a_field_that_would_take_gigabytes_counts_as_damage) {
+TEST(a_huge_field_counts_as_corrupt_output) {
   assert_false(print("%.*f", 1 << 21, ""));
   assert_false(print("%*s", -(1 << 21), ""));
   assert_true(print("%.*f", 3, ""));
   assert_string_equal(text, "0.000");
 }
 
-TEST(a_strings_precision_may_be_any) {
+TEST(a_string_may_have_any_precision) {
   assert_true(print("%.*s", INT_MAX, "whole"));
   assert_string_equal(text, "whole");
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(a_field_that_would_take_gigabytes_counts_as_damage),
-      cmocka_unit_test(a_strings_precision_may_be_any),
+      cmocka_unit_test(a_huge_field_counts_as_corrupt_output),
+      cmocka_unit_test(a_string_may_have_any_precision),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
-# The front end as a whole: choosing devices, libraries, exit, fork, messages and OMPT. Each case
-# needs a process of its own, so test_omp_runtime starts the programs in subjects/.
+# Tests the OpenMP front end as a whole: device selection, shared libraries, exit, fork, messages
+# and OMPT. Each case needs a process of its own, so test_omp_runtime starts the programs in
+# subjects/.
 
 add_executable(omp_plain_host subjects/main.c subjects/dlopen.c)
 target_link_libraries(omp_plain_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
@@ -7,7 +8,7 @@ set_target_properties(omp_plain_host PROPERTIES ENABLE_EXPORTS ON)
 
 lighter_test_program(test_omp_runtime SOURCES
   harness.c main.c test_damaged_images.c test_errors.c test_exit.c test_fork.c test_laziness.c
-  test_libraries.c test_no_device.c test_mixed.c test_selection.c test_settings.c test_ompt.c
+  test_libraries.c test_mixed.c test_no_device.c test_ompt.c test_selection.c test_settings.c
   test_warmup.c)
 target_compile_definitions(test_omp_runtime PRIVATE
   PROGRAM_DIR="${CMAKE_CURRENT_BINARY_DIR}" PLAIN_HOST="$<TARGET_FILE:omp_plain_host>"
@@ -23,7 +24,7 @@ function(subject name targets)
   add_dependencies(test_omp_runtime omp_runtime_${name}.${toolchain})
 endfunction()
 
-# How device code is optimised makes no difference to these.
+# The optimisation level of device code makes no difference to these tests.
 list(FILTER LIGHTER_OMP_TOOLCHAINS EXCLUDE REGEX "-O[0-3]")
 list(FILTER LIGHTER_OMP_WANTED EXCLUDE REGEX "-O[0-3]")
 
@@ -43,11 +44,13 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
     cuda_interop.c routines.c sandbox.c statics.cpp ompt.c warmup.c)
   subject(requires ${targets} FILES main.c requires.c)
   subject(part ${targets} SHARED FILES part.c FLAGS -g)
+  # A second copy of the library, for tests that open two at once.
   subject(twin ${targets} SHARED FILES part.c)
 endforeach()
 
-# topic(TEST TOPIC TOOLCHAIN ...) registers a run with the first toolchain, which needs them all.
-function(topic test topic toolchain)
+# add_suite(TEST SUITE TOOLCHAIN ...) registers a test that runs the suite with the first toolchain.
+# The test is skipped unless all the listed toolchains are installed.
+function(add_suite test suite toolchain)
   foreach(needed ${toolchain} ${ARGN})
     if(NOT needed IN_LIST LIGHTER_OMP_TOOLCHAINS)
       lighter_skip(${test} "there is no toolchain ${needed}. ${LIGHTER_OMP_WHY_NOT_${needed}}")
@@ -55,12 +58,12 @@ function(topic test topic toolchain)
       return()
     endif()
   endforeach()
-  lighter_test(${test} COMMAND test_omp_runtime ${topic} ${toolchain} LABELS omp)
+  lighter_test(${test} COMMAND test_omp_runtime ${suite} ${toolchain} LABELS omp)
 endfunction()
 
 foreach(toolchain ${LIGHTER_OMP_WANTED})
   foreach(name laziness selection misfit damage libraries exit fork errors settings tool warmup)
-    topic(omp.runtime.${name}.${toolchain} ${name} ${toolchain})
+    add_suite(omp.runtime.${name}.${toolchain} ${name} ${toolchain})
   endforeach()
 endforeach()
-topic(omp.runtime.mixed mixed 22-cpu 19-cpu 19-gpu 22-gpu)
+add_suite(omp.runtime.mixed mixed 22-cpu 19-cpu 19-gpu 22-gpu)

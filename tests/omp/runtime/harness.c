@@ -1,6 +1,8 @@
+/* Implements harness.h. Each subject runs in a cleaned environment, and the CUDA simulator writes
+ * its log to a file in memory. */
 #include "harness.h"
 
-enum { MOST_WORDS = 8, MOST_SETTINGS = 128 };
+enum { MAX_WORDS = 8, MAX_SETTINGS = 128 };
 
 const char *toolchain;
 static char log_text[1 << 18];
@@ -22,13 +24,14 @@ const char *built(const char *name) {
   return format("%s/runtime_%s.%s", PROGRAM_DIR, name, toolchain);
 }
 
-/* Lists the caller's variables that could change the outcome, so that the subject goes without. */
+/* Lists the inherited environment variables that could change the outcome, so that they are unset
+ * for the subject. */
 static size_t list_unwanted(const char **names) {
   static const char *const prefixes[] = {"LIGHTER_", "LIBOMPTARGET_", "OMP",          "KMP_",
                                          "MPI_",     "CUDA_DOUBLE_",  "SLURM_LOCALID"};
-  static char copies[MOST_SETTINGS / 2][64];
+  static char copies[MAX_SETTINGS / 2][64];
   size_t count = 0;
-  for (char **variable = environ; *variable && count < MOST_SETTINGS / 2; variable++)
+  for (char **variable = environ; *variable && count < MAX_SETTINGS / 2; variable++)
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
       if (!strncmp(*variable, prefixes[i], strlen(prefixes[i]))) {
         snprintf(copies[count], sizeof *copies, "%.*s", (int)strcspn(*variable, "="), *variable);
@@ -40,10 +43,10 @@ static size_t list_unwanted(const char **names) {
 
 const struct process *run_program(const char *path, const char *words,
                                   const char *const *settings) {
-  const char *arguments[MOST_WORDS + 2] = {path}, *environment[MOST_SETTINGS] = {0};
+  const char *arguments[MAX_WORDS + 2] = {path}, *environment[MAX_SETTINGS] = {0};
   char line[4096], *rest = line;
   snprintf(line, sizeof line, "%s", words);
-  for (size_t i = 1; rest && i <= MOST_WORDS; i++)
+  for (size_t i = 1; rest && i <= MAX_WORDS; i++)
     arguments[i] = strsep(&rest, " ");
 
   int log = memfd_create("log", 0);

@@ -1,10 +1,13 @@
-/* Starts subject programs on Lighter and keeps what they and the CUDA double said. */
+/* Runs the programs in subjects/ on Lighter, and captures their output and the CUDA simulator's
+ * log. Use it from one thread. A run blocks until its program exits, and its results last until the
+ * next run. */
 #pragma once
 #include <stdbool.h>
 
 #include "support/process.h"
 
-/* The kinds of device that a test is for. With a GPU toolchain, the device is the CUDA double. */
+/* The kinds of device that a test is for. With a GPU toolchain, the device is the CUDA
+ * simulator. */
 enum { CPU = 1, GPU = 2 };
 
 struct test {
@@ -17,20 +20,21 @@ struct test {
 #define TEST(function, devices) {#function, function, devices}
 
 /* Each list ends with an empty test. */
-extern const struct test laziness_tests[], selection_tests[], misfit_tests[], damage_tests[],
-    library_tests[], mixed_tests[], exit_tests[], fork_tests[], error_tests[], settings_tests[],
-    tool_tests[], warmup_tests[];
+extern const struct test laziness_tests[], selection_tests[], no_device_tests[],
+    damaged_image_tests[], library_tests[], mixed_tests[], exit_tests[], fork_tests[],
+    error_tests[], settings_tests[], ompt_tests[], warmup_tests[];
 
-/* As in "22-cpu". Programs are named after the toolchain that built them. */
+/* The toolchain under test, such as "22-cpu". Each program's name ends in its toolchain. */
 extern const char *toolchain;
 bool on_gpu(void);
 
-/* Text that lasts until several more calls of either have been made. */
+/* Both return text in a static buffer, which is reused after 16 calls of either. */
 __attribute__((format(printf, 1, 2), returns_nonnull)) const char *format(const char *pattern, ...);
 const char *built(const char *name); /* the path of this toolchain's program or library */
 
-/* `words` are the scenario and its arguments, with spaces between them. The double is always on the
- * library path, with one sm_90 unless `settings`, which end with null, say otherwise. */
+/* `words` holds the scenario and its arguments, separated by spaces. `settings` is a
+ * null-terminated list of NAME=VALUE. The CUDA simulator is on the library path, with one sm_90
+ * GPU, unless the settings say otherwise. */
 const struct process *run_program(const char *path, const char *words, const char *const *settings);
 
 /* RUN(words, setting...) runs this toolchain's main subject, and RUN_AS another program. */
@@ -38,7 +42,7 @@ const struct process *run_program(const char *path, const char *words, const cha
 #define RUN(...) RUN_AS("subject", __VA_ARGS__)
 #define RUN_WITH(path, words, ...) run_program(path, words, (const char *const[]){__VA_ARGS__})
 
-/* The double's log of the latest run. Empty if no driver was loaded. */
+/* Returns the CUDA simulator's log of the latest run, which is empty if no driver was loaded. */
 const char *driver_log(void);
 
 int occurrences(const char *text, const char *part);
@@ -50,7 +54,7 @@ int occurrences(const char *text, const char *part);
                (process)->err);                                                           \
   } while (0)
 
-/* It succeeded, printed exactly this, and had nothing else to say. */
+/* Checks that the program succeeded, printed exactly `expected`, and wrote nothing to stderr. */
 #define assert_prints(call, expected)             \
   do {                                            \
     const struct process *process_ = (call);      \
@@ -67,8 +71,8 @@ int occurrences(const char *text, const char *part);
 
 #define assert_lacks(text, part) assert_occurs(text, part, 0)
 
-/* The same as assert_prints, but for one warning. Gives that. */
+/* Like assert_prints, but expects exactly one warning on stderr. Returns stderr. */
 const char *warning_of(const struct process *process, const char *expected);
 
-/* It stopped with status 1 and one error. Gives that. */
+/* Checks that the program exited with status 1 and exactly one error. Returns stderr. */
 const char *error_of(const struct process *process);

@@ -1,4 +1,4 @@
-/* A registered image that is damaged is named with its cause, and no driver sees it. */
+/* Tests that a damaged image is reported with its cause, and never reaches a driver. */
 #include "harness.h"
 
 static const struct {
@@ -19,7 +19,7 @@ static void the_host_runs_a_program_whose_only_image_is_damaged(void **state) {
   }
 }
 
-static void mandatory_offloading_makes_that_fatal(void **state) {
+static void a_damaged_image_is_fatal_if_offloading_is_mandatory(void **state) {
   (void)state;
   for (int i = 0; i < DAMAGES; i++) {
     const char *error = error_of(RUN("run", damages[i].setting, "OMP_TARGET_OFFLOAD=mandatory"));
@@ -28,8 +28,8 @@ static void mandatory_offloading_makes_that_fatal(void **state) {
   }
 }
 
-/* Or the program would move from its GPU to the CPU without a word. */
-static void damage_is_named_even_if_another_image_serves(void **state) {
+/* Without the warning, the program would move silently from its GPU to the CPU. */
+static void damage_is_reported_even_if_another_image_fits(void **state) {
   (void)state;
   for (int i = 0; i < DAMAGES; i++) {
     const char *warning =
@@ -40,9 +40,9 @@ static void damage_is_named_even_if_another_image_serves(void **state) {
   }
 }
 
-const struct test damage_tests[] = {
+const struct test damaged_image_tests[] = {
     TEST(the_host_runs_a_program_whose_only_image_is_damaged, CPU | GPU),
-    TEST(mandatory_offloading_makes_that_fatal, CPU | GPU),
-    TEST(damage_is_named_even_if_another_image_serves, GPU),
+    TEST(a_damaged_image_is_fatal_if_offloading_is_mandatory, CPU | GPU),
+    TEST(damage_is_reported_even_if_another_image_fits, GPU),
     {0},
 };

@@ -1,7 +1,8 @@
-/* What the user is told when something is wrong. */
+/* Tests the error messages and warnings that users see. */
 #include "harness.h"
 
-/* The subject has printed the places and the addresses that belong in the message. */
+/* Like error_of, but also checks that the message contains each of the `details` lines that the
+ * subject printed: source locations and addresses. */
 static const char *detailed_error_of(const struct process *process, int details) {
   const char *error = error_of(process);
   assert_occurs(process->out, "\n", details);
@@ -11,7 +12,7 @@ static const char *detailed_error_of(const struct process *process, int details)
   return error;
 }
 
-static void an_overlap_names_both_mappings_and_both_places(void **state) {
+static void an_overlap_names_both_mappings_and_both_source_locations(void **state) {
   (void)state;
   const char *error = detailed_error_of(RUN("overlap"), 4);
   assert_contains(error, "'field[8:32]' (256 bytes");
@@ -19,7 +20,7 @@ static void an_overlap_names_both_mappings_and_both_places(void **state) {
   assert_lacks(driver_log(), "launch");
 }
 
-static void without_debug_information_it_suggests_g(void **state) {
+static void an_error_without_debug_information_suggests_g(void **state) {
   (void)state;
   const char *error = error_of(RUN_AS("no_debug", "overlap"));
   assert_contains(error, "the 256 bytes at 0x");
@@ -91,13 +92,13 @@ static void omp_invalid_device_is_fatal(void **state) {
   assert_contains(error_of(RUN("allocate -2")), "omp_invalid_device");
   assert_contains(error_of(RUN("run -2", "OMP_TARGET_OFFLOAD=disabled")), "omp_invalid_device");
   for (int call = 0; call < 9; call++)
-    assert_contains(error_of(RUN(format("ask_invalid_device %d -2", call))), "omp_invalid_device");
+    assert_contains(error_of(RUN(format("use_invalid_device %d -2", call))), "omp_invalid_device");
 }
 
-static void so_is_any_number_that_is_no_devices_if_offloading_is_mandatory(void **state) {
+static void an_unknown_device_number_is_fatal_if_offloading_is_mandatory(void **state) {
   (void)state;
   for (int call = 0; call < 9; call++) {
-    const char *words = format("ask_invalid_device %d 7", call);
+    const char *words = format("use_invalid_device %d 7", call);
     assert_status(RUN(words), 0);
     assert_contains(error_of(RUN(words, "OMP_TARGET_OFFLOAD=mandatory")), "there is no device 7");
   }
@@ -112,7 +113,7 @@ static void a_second_section_of_one_array_gets_a_warning(void **state) {
   assert_prints(RUN("two_sections covered"), "survived\n");
 }
 
-static void a_program_without_images_is_told_of_errors_too(void **state) {
+static void a_program_without_images_gets_errors_too(void **state) {
   (void)state;
   assert_prints(RUN_AS("no_images", "allocate 0"), "ok\n");
   assert_contains(error_of(RUN_AS("no_images", "allocate -2")), "omp_invalid_device");
@@ -141,8 +142,8 @@ static void record_and_replay_are_not_supported(void **state) {
 }
 
 const struct test error_tests[] = {
-    TEST(an_overlap_names_both_mappings_and_both_places, CPU | GPU),
-    TEST(without_debug_information_it_suggests_g, CPU),
+    TEST(an_overlap_names_both_mappings_and_both_source_locations, CPU | GPU),
+    TEST(an_error_without_debug_information_suggests_g, CPU),
     TEST(present_names_what_is_absent, CPU | GPU),
     TEST(a_strided_update_that_cannot_be_placed_is_refused, CPU),
     TEST(kernel_arguments_from_other_compilers_are_refused, CPU),
@@ -151,9 +152,9 @@ const struct test error_tests[] = {
     TEST(a_fault_names_its_kernel_and_is_not_run_again, GPU),
     TEST(an_image_that_the_driver_refuses_is_fatal, GPU),
     TEST(omp_invalid_device_is_fatal, CPU | GPU),
-    TEST(so_is_any_number_that_is_no_devices_if_offloading_is_mandatory, CPU | GPU),
+    TEST(an_unknown_device_number_is_fatal_if_offloading_is_mandatory, CPU | GPU),
     TEST(a_second_section_of_one_array_gets_a_warning, CPU | GPU),
-    TEST(a_program_without_images_is_told_of_errors_too, CPU),
+    TEST(a_program_without_images_gets_errors_too, CPU),
     TEST(routines_say_why_they_refuse, CPU | GPU),
     TEST(record_and_replay_are_not_supported, CPU),
     {0},

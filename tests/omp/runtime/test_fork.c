@@ -1,4 +1,4 @@
-/* What a forked child can use, and that its parent loses nothing. */
+/* Tests which devices a forked child can use, and that its parent is unaffected. */
 #include "harness.h"
 
 static void everything_works_after_a_fork_before_first_use(void **state) {
@@ -32,7 +32,7 @@ static void a_child_that_does_not_offload_exits_quietly(void **state) {
   assert_prints(RUN("fork map only_exit"), "status 0, parent 1011\n");
 }
 
-static void a_child_works_or_is_told_though_another_thread_was_offloading(void **state) {
+static void a_child_works_or_gets_an_error_while_another_thread_offloads(void **state) {
   (void)state;
   SKIP_UNLESS(!IS_SANITIZED, "a child can inherit the sanitizer's own locks held");
   const struct process *process = RUN("fork_under_load");
@@ -46,6 +46,6 @@ const struct test fork_tests[] = {
     TEST(the_child_keeps_the_cpu_device_and_a_copy_of_its_data, CPU),
     TEST(the_child_is_told_why_it_has_no_gpu, GPU),
     TEST(a_child_that_does_not_offload_exits_quietly, CPU | GPU),
-    TEST(a_child_works_or_is_told_though_another_thread_was_offloading, CPU | GPU),
+    TEST(a_child_works_or_gets_an_error_while_another_thread_offloads, CPU | GPU),
     {0},
 };

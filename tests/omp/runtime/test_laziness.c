@@ -1,4 +1,5 @@
-/* Nothing is loaded, started or opened before the program needs it, and nothing twice. */
+/* Tests that nothing is loaded, started or opened before the program needs it, or more than
+ * once. */
 #include <signal.h>
 
 #include "harness.h"
@@ -55,7 +56,7 @@ static void counting_and_listing_create_no_context(void **state) {
   assert_lacks(driver_log(), "context");
 }
 
-static void using_gpu_2_of_4_opens_it_alone(void **state) {
+static void using_gpu_2_of_4_opens_no_other(void **state) {
   (void)state;
   assert_prints(RUN("run 2", FOUR_GPUS), "device\n");
   assert_occurs(driver_log(), "context created", 1);
@@ -63,11 +64,11 @@ static void using_gpu_2_of_4_opens_it_alone(void **state) {
   assert_int_equal(occurrences(driver_log(), "device="), occurrences(driver_log(), "device=2"));
 }
 
-static void a_crowd_of_first_users_starts_each_stage_once(void **state) {
+static void concurrent_first_uses_start_each_stage_once(void **state) {
   (void)state;
   for (int round = 0; round < 10; round++) {
-    const struct process *process =
-        RUN("crowd", FOUR_GPUS, "LIGHTER_CPU_DEVICES=4", "LIGHTER_LOG=info", "SUBJECT_TOOL=slow");
+    const struct process *process = RUN("concurrent_first_use", FOUR_GPUS, "LIGHTER_CPU_DEVICES=4",
+                                        "LIGHTER_LOG=info", "SUBJECT_TOOL=slow");
     assert_status(process, 0);
     assert_occurs(process->out, "device\n", 16);
     assert_occurs(process->err, "started platform", 1);
@@ -101,8 +102,8 @@ const struct test laziness_tests[] = {
     TEST(a_program_that_runs_no_region_never_starts_libomp, CPU | GPU),
     TEST(registration_opens_no_file_and_starts_no_thread, CPU | GPU),
     TEST(counting_and_listing_create_no_context, GPU),
-    TEST(using_gpu_2_of_4_opens_it_alone, GPU),
-    TEST(a_crowd_of_first_users_starts_each_stage_once, CPU | GPU),
+    TEST(using_gpu_2_of_4_opens_no_other, GPU),
+    TEST(concurrent_first_uses_start_each_stage_once, CPU | GPU),
     TEST(the_applications_context_and_flags_are_left_alone, GPU),
     TEST(two_devices_share_no_globals_and_leave_no_file, CPU),
     {0},

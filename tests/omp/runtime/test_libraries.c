@@ -1,85 +1,89 @@
-/* Shared libraries with images come and go. */
+/* Tests the loading and unloading of shared libraries that contain device images. */
 #include "harness.h"
 
-/* Each test of a host's runs in a program that has images, and in one with no OpenMP at all. */
-static const char *host_at(int index) { return index ? PLAIN_HOST : built("subject"); }
+/* Returns the program that opens the libraries: 0 has images of its own, and 1 has no OpenMP. */
+static const char *program_at(int index) { return index ? PLAIN_HOST : built("subject"); }
+
+/* Returns the path of a second library that is built from the same source as "part". */
+static const char *second_library(void) { return built("twin"); }
 
 static void libraries_have_their_own_globals_and_one_mapping_table(void **state) {
   (void)state;
   for (int i = 0; i < 2; i++)
-    assert_prints(
-        RUN_WITH(host_at(i), format("two_libraries %s %s", built("part"), built("twin")), NULL),
-        "value 24, calls 2\n");
+    assert_prints(RUN_WITH(program_at(i),
+                           format("two_libraries %s %s", built("part"), second_library()), NULL),
+                  "value 24, calls 2\n");
 }
 
 static void a_library_in_the_place_of_another_starts_afresh(void **state) {
   (void)state;
   for (int i = 0; i < 2; i++) {
-    const char *part = built("part"), *twin = built("twin");
-    const char *words = format("open_and_close %s %s %s %s", part, twin, part, part);
-    assert_prints(RUN_WITH(host_at(i), words, NULL), "1\n1\n1\n1\n");
+    const char *part = built("part"), *second = second_library();
+    const char *words = format("open_and_close %s %s %s %s", part, second, part, part);
+    assert_prints(RUN_WITH(program_at(i), words, NULL), "1\n1\n1\n1\n");
     assert_occurs(driver_log(), "launch", 4 * on_gpu());
   }
 }
 
 static void a_variable_that_two_libraries_declare_outlives_the_first(void **state) {
   (void)state;
-  const char *words = format("inherit_variable %s %s", built("part"), built("twin"));
+  const char *words = format("inherit_variable %s %s", built("part"), second_library());
   assert_contains(warning_of(RUN(words), "42\n42\n"), /* only while both are open */
                   "their own copy of the declare-target 'part_setting'");
 }
 
-static void what_a_library_left_mapped_of_its_own_goes_with_it(void **state) {
+static void unloading_a_library_unmaps_its_own_variables(void **state) {
   (void)state;
-  assert_prints(RUN(format("abandon_and_reopen %s", built("part"))), "0\n0\n0\n");
+  assert_prints(RUN(format("leave_mapped_and_reopen %s", built("part"))), "0\n0\n0\n");
 }
 
-static void reopening_200_times_costs_nothing(void **state) {
+static void reopening_200_times_leaks_nothing(void **state) {
   (void)state;
   static const char flat[] = "files 0, images 0, heap ";
   for (int i = 0; i < 2; i++) {
     const struct process *process =
-        RUN_WITH(host_at(i), format("reopen_often %s", built("part")), NULL);
+        RUN_WITH(program_at(i), format("reopen_often %s", built("part")), NULL);
     assert_status(process, 0);
     assert_memory_equal(process->out, flat, strlen(flat));
     long growth = strtol(process->out + strlen(flat), NULL, 10);
-    /* No block is as small as 16 bytes, but the double keeps each handle that it has given. */
+    /* Any leaked block would exceed 16 bytes a round, but the CUDA simulator never frees a
+     * handle. */
     if (growth > 200 * (on_gpu() ? 256 : 16))
       fail_msg("the heap grew by %ld bytes", growth);
     assert_occurs(driver_log(), "module loaded", 220 * on_gpu());
-    assert_occurs(driver_log(), "module unloaded", 219 * on_gpu()); /* each when the next comes */
+    assert_occurs(driver_log(), "module unloaded", 219 * on_gpu()); /* each at the next load */
   }
 }
 
 static void two_threads_reopen_libraries_at_once(void **state) {
   (void)state;
-  assert_prints(RUN(format("reopen_side_by_side %s %s", built("part"), built("twin"))), "");
+  assert_prints(RUN(format("reopen_concurrently %s %s", built("part"), second_library())), "");
 }
 
 static void constructors_and_destructors_offload_in_dlopen_and_dlclose(void **state) {
   (void)state;
   for (int i = 0; i < 2; i++) {
     const char *words = format("open_and_close %s %s", built("part"), built("part"));
-    assert_prints(RUN_WITH(host_at(i), words, "PART_SPEAKS=1", NULL),
+    assert_prints(RUN_WITH(program_at(i), words, "PART_OFFLOADS=1", NULL),
                   "constructor 1\n2\ndestructor 3\nconstructor 1\n2\ndestructor 3\n");
   }
 }
 
-static void a_constructor_that_waits_for_another_threads_first_region_is_told(void **state) {
+static void a_constructor_that_waits_for_another_threads_first_region_is_warned(void **state) {
   (void)state;
   const char *words = format("open_and_close %s", built("part"));
-  const struct process *process = RUN_WITH(PLAIN_HOST, words, "PART_DELEGATES=1", NULL);
+  const struct process *process = RUN_WITH(PLAIN_HOST, words, "PART_WAITS_FOR_THREAD=1", NULL);
   assert_status(process, 0);
   assert_contains(process->out, "warning: offloading is waiting for another thread's dlopen");
   assert_contains(process->out, "run one region on the constructor's own thread first");
-  assert_prints(RUN_WITH(PLAIN_HOST, words, "PART_DELEGATES=1", "PART_SPEAKS=1", NULL),
+  assert_prints(RUN_WITH(PLAIN_HOST, words, "PART_WAITS_FOR_THREAD=1", "PART_OFFLOADS=1", NULL),
                 "constructor 1\nthread 2\n3\ndestructor 4\n");
 }
 
 /* The library's constructor runs before the program has registered. */
 static void a_library_offloads_before_main_and_after_it(void **state) {
   (void)state;
-  assert_prints(RUN("run 0", "PART_SPEAKS=1", format("LD_PRELOAD=%s", built("part"))),
+  assert_prints(RUN("run 0", "PART_OFFLOADS=1", format("LD_PRELOAD=%s", built("part"))),
                 "constructor 1\ndevice\ndestructor 2\n");
 }
 
@@ -97,26 +101,26 @@ static void a_librarys_libomp_is_found_though_lighter_was_loaded_first(void **st
                 "0\n");
 }
 
-static const char driver_alone[] = "LD_LIBRARY_PATH=" CUDA_DOUBLE_DIR;
+static const char only_driver_on_path[] = "LD_LIBRARY_PATH=" CUDA_DOUBLE_DIR;
 
 static void preloading_replaces_llvms_library(void **state) {
   (void)state;
   const char *preload = format("LD_PRELOAD=" LIGHTER_LIB_DIR "/libomptarget.so.%.2s.1", toolchain);
-  const struct process *process = RUN("run_and_list_libraries", preload, driver_alone);
+  const struct process *process = RUN("run_and_list_libraries", preload, only_driver_on_path);
   assert_status(process, 0);
   assert_memory_equal(process->out, "device\n", 7);
   assert_occurs(process->out, "libomptarget", 1);
   assert_contains(process->out, "/liblighter.so.1\n");
-  assert_prints(RUN("count", preload, driver_alone), "1\n");
-  assert_prints(RUN("round_trip", preload, driver_alone), "21 on the device\n");
+  assert_prints(RUN("count", preload, only_driver_on_path), "1\n");
+  assert_prints(RUN("round_trip", preload, only_driver_on_path), "21 on the device\n");
 }
 
 /* libomp looks for the interop routines only in libraries that come after it. */
-static void preloading_behind_libomp_serves_interop_too(void **state) {
+static void preloading_after_libomp_supports_interop(void **state) {
   (void)state;
   const char *preload =
       format("LD_PRELOAD=libomp.so.5:" LIGHTER_LIB_DIR "/libomptarget.so.%.2s.1", toolchain);
-  assert_prints(RUN("ask_interop", preload, driver_alone, "LIGHTER_CPU_DEVICES=2",
+  assert_prints(RUN("query_interop", preload, only_driver_on_path, "LIGHTER_CPU_DEVICES=2",
                     "CUDA_DOUBLE_DEVICES=sm_90,sm_90"),
                 "device 1, outcome 0\n");
 }
@@ -125,15 +129,15 @@ const struct test library_tests[] = {
     TEST(libraries_have_their_own_globals_and_one_mapping_table, CPU | GPU),
     TEST(a_library_in_the_place_of_another_starts_afresh, CPU | GPU),
     TEST(a_variable_that_two_libraries_declare_outlives_the_first, CPU | GPU),
-    TEST(what_a_library_left_mapped_of_its_own_goes_with_it, CPU | GPU),
-    TEST(reopening_200_times_costs_nothing, CPU | GPU),
+    TEST(unloading_a_library_unmaps_its_own_variables, CPU | GPU),
+    TEST(reopening_200_times_leaks_nothing, CPU | GPU),
     TEST(two_threads_reopen_libraries_at_once, CPU | GPU),
     TEST(constructors_and_destructors_offload_in_dlopen_and_dlclose, CPU | GPU),
-    TEST(a_constructor_that_waits_for_another_threads_first_region_is_told, CPU | GPU),
+    TEST(a_constructor_that_waits_for_another_threads_first_region_is_warned, CPU | GPU),
     TEST(a_library_offloads_before_main_and_after_it, CPU | GPU),
     TEST(a_message_survives_the_library_that_made_the_mapping, CPU | GPU),
     TEST(a_librarys_libomp_is_found_though_lighter_was_loaded_first, CPU),
     TEST(preloading_replaces_llvms_library, CPU | GPU),
-    TEST(preloading_behind_libomp_serves_interop_too, CPU | GPU),
+    TEST(preloading_after_libomp_supports_interop, CPU | GPU),
     {0},
 };

@@ -1,4 +1,5 @@
-/* One process holds code from several toolchains. The program is clang 22's, for the CPU. */
+/* Tests a process that holds code from several toolchains. The main program is built by clang 22
+ * for the CPU. */
 #include "harness.h"
 
 #define CPU_PART_19 PROGRAM_DIR "/runtime_part.19-cpu"
@@ -12,7 +13,7 @@ static void clang_19_and_22_share_one_mapping_table(void **state) {
                 "value 24, calls 2\n");
 }
 
-static void and_on_a_gpu_though_their_device_runtimes_differ(void **state) {
+static void clang_19_and_22_share_a_gpu_though_their_device_runtimes_differ(void **state) {
   (void)state;
   const char *words = "two_libraries " GPU_PART_19 " " PROGRAM_DIR "/runtime_part.22-gpu";
   assert_prints(RUN_WITH(PLAIN_HOST, words, NULL), "value 24, calls 2\n");
@@ -36,28 +37,29 @@ static void gpus_come_first_among_libraries_that_are_there_from_the_start(void *
 
 static void the_host_runs_a_library_that_does_not_fit_the_device(void **state) {
   (void)state;
-  const char *warning =
-      warning_of(RUN("use_misfit " GPU_PART_19), "device\nvalue 8, calls 0\ndevice\n");
+  const char *warning = warning_of(RUN("use_incompatible_library " GPU_PART_19),
+                                   "device\nvalue 8, calls 0\ndevice\n");
   assert_contains(warning, "no image of the library that holds this region fits its device");
   assert_contains(warning, "cpu:0 (");
   assert_contains(warning, "sm_90 cubin");
   assert_lacks(driver_log(), "context");
-  assert_contains(error_of(RUN("use_misfit " GPU_PART_19, "OMP_TARGET_OFFLOAD=mandatory")),
-                  "sm_90 cubin");
+  assert_contains(
+      error_of(RUN("use_incompatible_library " GPU_PART_19, "OMP_TARGET_OFFLOAD=mandatory")),
+      "sm_90 cubin");
 }
 
-static void but_not_if_its_data_is_on_the_device(void **state) {
+static void the_host_cannot_run_a_library_whose_data_is_on_the_device(void **state) {
   (void)state;
-  assert_contains(error_of(RUN("use_misfit " GPU_PART_19 " mapped")),
+  assert_contains(error_of(RUN("use_incompatible_library " GPU_PART_19 " mapped")),
                   "The host cannot run the region instead");
 }
 
 const struct test mixed_tests[] = {
     TEST(clang_19_and_22_share_one_mapping_table, CPU),
-    TEST(and_on_a_gpu_though_their_device_runtimes_differ, CPU),
+    TEST(clang_19_and_22_share_a_gpu_though_their_device_runtimes_differ, CPU),
     TEST(dlopen_appends_devices_and_renumbers_none, CPU),
     TEST(gpus_come_first_among_libraries_that_are_there_from_the_start, CPU),
     TEST(the_host_runs_a_library_that_does_not_fit_the_device, CPU),
-    TEST(but_not_if_its_data_is_on_the_device, CPU),
+    TEST(the_host_cannot_run_a_library_whose_data_is_on_the_device, CPU),
     {0},
 };

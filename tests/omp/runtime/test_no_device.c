@@ -1,4 +1,5 @@
-/* When no device fits, the user is told once what there was and why it would not do. */
+/* Tests that when no device fits the program's images, one message lists the devices and says why
+ * each was rejected. */
 #include "harness.h"
 
 #define WRONG_GPUS "CUDA_DOUBLE_DEVICES=sm_70,broken,sm_90:prohibited", "LIGHTER_CPU_DEVICES=0"
@@ -19,13 +20,13 @@ static void one_warning_names_images_devices_and_reasons(void **state) {
   assert_lacks(driver_log(), "context");
 }
 
-static void a_crowd_gets_one_warning_too(void **state) {
+static void concurrent_first_uses_get_one_warning(void **state) {
   (void)state;
-  const struct process *process = RUN("crowd", WRONG_GPUS);
+  const struct process *process = RUN("concurrent_first_use", WRONG_GPUS);
   assert_status(process, 0);
   assert_occurs(process->out, "host\n", 16);
   assert_occurs(process->err, "lighter: ", 1);
-  error_of(RUN("crowd", WRONG_GPUS, "OMP_TARGET_OFFLOAD=mandatory"));
+  error_of(RUN("concurrent_first_use", WRONG_GPUS, "OMP_TARGET_OFFLOAD=mandatory"));
 }
 
 static void mandatory_offloading_makes_the_same_text_fatal(void **state) {
@@ -41,7 +42,7 @@ static void mandatory_offloading_makes_the_same_text_fatal(void **state) {
   assert_contains(process->err, "devices.c:");
   assert_string_equal(process->out, "");
   assert_prints(RUN("count", WRONG_GPUS, "OMP_TARGET_OFFLOAD=mandatory"), "0\n");
-  /* To a routine, 0 is then the host's number. */
+  /* With no devices, routines take 0 as the host's device number. */
   assert_prints(RUN("allocate 0", WRONG_GPUS, "OMP_TARGET_OFFLOAD=mandatory"), "ok\n");
   assert_contains(error_of(RUN("allocate 1", WRONG_GPUS, "OMP_TARGET_OFFLOAD=mandatory")),
                   "no device fits");
@@ -73,9 +74,9 @@ static void no_device_offers_reverse_offload(void **state) {
       "the program requires reverse_offload");
 }
 
-const struct test misfit_tests[] = {
+const struct test no_device_tests[] = {
     TEST(one_warning_names_images_devices_and_reasons, GPU),
-    TEST(a_crowd_gets_one_warning_too, CPU | GPU),
+    TEST(concurrent_first_uses_get_one_warning, CPU | GPU),
     TEST(mandatory_offloading_makes_the_same_text_fatal, CPU | GPU),
     TEST(memory_routines_follow_regions_to_the_host, CPU | GPU),
     TEST(a_driver_that_does_not_start_is_the_reason, GPU),

@@ -1,5 +1,6 @@
-/* What an OMPT tool hears. The subject's tool checks the identifiers, and prints the rest as
- * "operation source@device destination@device bytes". There is one device, so the host is 1. */
+/* Tests the events that an OMPT tool receives. The tool in subjects/ompt.c checks the identifiers,
+ * and prints the rest as "operation source@device destination@device bytes". There is one device,
+ * so the host is number 1. */
 #include "harness.h"
 
 #define BOTH_ENDS(event) "begin " event "\nend " event "\n"
@@ -7,7 +8,7 @@
 
 static void a_region_in_plain_callbacks(void **state) {
   (void)state;
-  assert_prints(RUN("watch_region", "SUBJECT_TOOL=plain"),
+  assert_prints(RUN("ompt_region", "SUBJECT_TOOL=plain"),
                 "initialize 0\nbegin construct 1 on 0\nload 0\n"
                 "alloc host@1 copy@0 24\nto host@1 copy@0 24\nsubmit 3\n"
                 "from copy@0 host@1 24\ndelete copy@0 null@-1 0\n"
@@ -26,13 +27,13 @@ static void a_region_in_emi_callbacks(void **state) {
       BOTH_ENDS("delete copy@0 null@-1 0")
       "end construct 1 on 0\nunload 0\nfinalize 0\nstop\n";
   /* clang-format on */
-  assert_prints(RUN("watch_region", "SUBJECT_TOOL=emi"), events);
+  assert_prints(RUN("ompt_region", "SUBJECT_TOOL=emi"), events);
 }
 
 /* 12 is ompt_target_update_nowait. None of this needs the image. */
 static void data_constructs_have_their_own_kinds(void **state) {
   (void)state;
-  assert_prints(RUN("watch_data", "SUBJECT_TOOL=plain"),
+  assert_prints(RUN("ompt_data", "SUBJECT_TOOL=plain"),
                 "initialize 0\n"
                 "begin construct 2 on 0\nalloc host@1 copy@0 24\nend construct 2 on 0\n"
                 "begin construct 12 on 0\nto host@1 copy@0 8\nend construct 12 on 0\n"
@@ -54,10 +55,10 @@ static void routines_are_data_operations_too(void **state) {
       BOTH_ENDS("delete copy@0 null@-1 0")
       "finalize 0\nstop\n";
   /* clang-format on */
-  assert_prints(RUN("watch_routines", "SUBJECT_TOOL=emi"), events);
+  assert_prints(RUN("ompt_routines", "SUBJECT_TOOL=emi"), events);
 }
 
-static void only_devices_that_are_used_are_announced(void **state) {
+static void only_devices_that_are_used_are_initialized(void **state) {
   (void)state;
   const char *cpus = "LIGHTER_CPU_DEVICES=3", *gpus = "CUDA_DOUBLE_DEVICES=sm_90,sm_90,sm_90";
   assert_prints(RUN("count", "SUBJECT_TOOL=slow", cpus, gpus), "3\nstop\n");
@@ -65,12 +66,12 @@ static void only_devices_that_are_used_are_announced(void **state) {
                 "initialize 1\nload 1\ndevice\nunload 1\nfinalize 1\nstop\n");
 }
 
-/* Tools make their state when they start, and when a device or an image is announced. */
-static void no_thread_overtakes_an_announcement(void **state) {
+/* Tools create their state when they start, and in the callbacks for a new device or image. */
+static void no_thread_uses_a_device_or_image_before_its_callback_returns(void **state) {
   (void)state;
   for (int round = 0; round < 5; round++) {
-    const struct process *process = RUN("crowd", "SUBJECT_TOOL=slow", "LIGHTER_CPU_DEVICES=2",
-                                        "CUDA_DOUBLE_DEVICES=sm_90,sm_90");
+    const struct process *process = RUN("concurrent_first_use", "SUBJECT_TOOL=slow",
+                                        "LIGHTER_CPU_DEVICES=2", "CUDA_DOUBLE_DEVICES=sm_90,sm_90");
     assert_status(process, 0);
     assert_occurs(process->out, "device\n", 16);
     assert_occurs(process->out, "initialize", 2);
@@ -84,13 +85,13 @@ static void each_load_of_a_library_has_its_unload(void **state) {
       "initialize 0\nload 0\n1\nunload 0\nload 0\n1\nunload 0\nfinalize 0\nstop\n");
 }
 
-const struct test tool_tests[] = {
+const struct test ompt_tests[] = {
     TEST(a_region_in_plain_callbacks, CPU | GPU),
     TEST(a_region_in_emi_callbacks, CPU | GPU),
     TEST(data_constructs_have_their_own_kinds, CPU | GPU),
     TEST(routines_are_data_operations_too, CPU | GPU),
-    TEST(only_devices_that_are_used_are_announced, CPU | GPU),
-    TEST(no_thread_overtakes_an_announcement, CPU | GPU),
+    TEST(only_devices_that_are_used_are_initialized, CPU | GPU),
+    TEST(no_thread_uses_a_device_or_image_before_its_callback_returns, CPU | GPU),
     TEST(each_load_of_a_library_has_its_unload, CPU | GPU),
     {0},
 };

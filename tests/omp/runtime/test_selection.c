@@ -1,4 +1,4 @@
-/* Which devices are counted, in what order, and which image each one runs. */
+/* Tests which devices are counted, in what order, and which image each one runs. */
 #include "harness.h"
 
 static const char *const orders[] = {"SUBJECT_IMAGES=as_built", "SUBJECT_IMAGES=reversed"};
@@ -15,7 +15,8 @@ static void assert_each_gpu_ran_its_image(void) {
   assert_occurs(driver_log(), "image received", 2);
 }
 
-/* Clang's command line has no say in the order of images, so the subject reverses them itself. */
+/* clang's command line does not control the order of images, so the subject reverses them
+ * itself. */
 static void each_gpu_runs_its_own_image_in_either_order(void **state) {
   (void)state;
   bool is_ascending = !strcmp(RUN_AS("two_gpus", "list_images")->out, "80\n90\n");
@@ -43,7 +44,7 @@ static void a_broken_gpu_hides_none_after_it(void **state) {
   assert_contains(driver_log(), "launch device=1");
 }
 
-/* Only making a context would tell, so such a GPU has a number. */
+/* The fault shows only when a context is created, so such a GPU still gets a device number. */
 static void a_gpu_that_will_not_open_leaves_its_work_to_the_host(void **state) {
   (void)state;
   const char *machine = "CUDA_DOUBLE_DEVICES=sm_80,sm_90,sm_90:noctx";
@@ -69,7 +70,7 @@ static void gpus_come_before_the_cpu(void **state) {
   assert_occurs(driver_log(), "launch", 1);
 }
 
-static void the_cpu_serves_when_the_driver_does_not_start(void **state) {
+static void the_cpu_device_is_used_when_the_driver_does_not_start(void **state) {
   (void)state;
   assert_prints(RUN_AS("both", "run_on_each", "CUDA_DOUBLE_FAIL=cuInit:1:999"), "device\n");
   assert_contains(driver_log(), "failure injected");
@@ -77,7 +78,7 @@ static void the_cpu_serves_when_the_driver_does_not_start(void **state) {
   assert_lacks(driver_log(), "launch");
 }
 
-static void only_devices_that_can_share_memory_meet_that_requirement(void **state) {
+static void unified_shared_memory_counts_only_devices_that_support_it(void **state) {
   (void)state;
   assert_prints(RUN_AS("requires", "share", "CUDA_DOUBLE_DEVICES=sm_90,sm_90:pageable"),
                 "1 devices, device, accessible\n");
@@ -90,7 +91,7 @@ const struct test selection_tests[] = {
     TEST(a_broken_gpu_hides_none_after_it, GPU),
     TEST(a_gpu_that_will_not_open_leaves_its_work_to_the_host, GPU),
     TEST(gpus_come_before_the_cpu, GPU),
-    TEST(the_cpu_serves_when_the_driver_does_not_start, GPU),
-    TEST(only_devices_that_can_share_memory_meet_that_requirement, CPU | GPU),
+    TEST(the_cpu_device_is_used_when_the_driver_does_not_start, GPU),
+    TEST(unified_shared_memory_counts_only_devices_that_support_it, CPU | GPU),
     {0},
 };

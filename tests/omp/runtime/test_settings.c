@@ -1,4 +1,4 @@
-/* Environment variables: OpenMP's, LLVM's and our own. */
+/* Tests the environment variables of OpenMP, LLVM and Lighter. */
 #include "harness.h"
 
 #define THREE_DEVICES "CUDA_DOUBLE_DEVICES=sm_90,sm_90,sm_90", "LIGHTER_CPU_DEVICES=3"
@@ -26,7 +26,7 @@ static void the_default_device_is_the_one_that_is_opened(void **state) {
   assert_contains(process->err, on_gpu() ? "opened cuda:2" : "opened cpu:2");
 }
 
-static void the_host_stands_in_for_a_default_device_that_is_absent(void **state) {
+static void an_absent_default_device_falls_back_to_the_host(void **state) {
   (void)state;
   static const char text[] = "there is no device 7: the devices are numbered 0 to 2";
   assert_prints(RUN("round_trip", THREE_DEVICES, "OMP_DEFAULT_DEVICE=3"), "21 on the host\n");
@@ -72,7 +72,7 @@ static void stack_and_heap_sizes_reach_the_gpu_before_its_image(void **state) {
       "ignoring LIBOMPTARGET_HEAP_SIZE");
 }
 
-/* Gives the labels in the order of OpenMP's numbers. */
+/* Returns the devices' labels, in the order of their OpenMP device numbers. */
 static const char *devices_with(const char *selector, const char *more) {
   const char *setting = format("LIGHTER_DEVICES=%s", selector), *labels = "";
   const struct process *process =
@@ -108,7 +108,7 @@ static void a_bad_value_gets_a_warning_and_is_ignored(void **state) {
                     format("ignoring %s=\"lots\"", names[i]));
 }
 
-static void lighter_log_sets_what_is_said(void **state) {
+static void lighter_log_sets_the_log_level(void **state) {
   (void)state;
   assert_prints(RUN("run 7", "LIGHTER_LOG=error"), "host\n");
   error_of(RUN("run -2", "LIGHTER_LOG=Error"));
@@ -122,11 +122,11 @@ const struct test settings_tests[] = {
     TEST(disabled_offloading_is_silent_and_starts_nothing, CPU | GPU),
     TEST(mandatory_offloading_still_allows_the_host_by_number, CPU | GPU),
     TEST(the_default_device_is_the_one_that_is_opened, CPU | GPU),
-    TEST(the_host_stands_in_for_a_default_device_that_is_absent, CPU | GPU),
+    TEST(an_absent_default_device_falls_back_to_the_host, CPU | GPU),
     TEST(each_bit_of_info_prints_its_own_lines, CPU | GPU),
     TEST(stack_and_heap_sizes_reach_the_gpu_before_its_image, GPU),
     TEST(lighter_devices_orders_and_excludes, GPU),
     TEST(a_bad_value_gets_a_warning_and_is_ignored, CPU | GPU),
-    TEST(lighter_log_sets_what_is_said, CPU),
+    TEST(lighter_log_sets_the_log_level, CPU),
     {0},
 };

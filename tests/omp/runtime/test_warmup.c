@@ -1,4 +1,4 @@
-/* LIGHTER_WARMUP opens the default device, and no other, before the program asks. */
+/* Tests that LIGHTER_WARMUP opens the default device, and no other, before the program uses it. */
 #include "harness.h"
 
 #define WARM "LIGHTER_WARMUP=1"
@@ -26,7 +26,7 @@ static void regions_use_the_gpu_that_was_opened(void **state) {
   assert_only_context_is_on(2);
 }
 
-static void a_program_may_overtake_it_or_end_first(void **state) {
+static void a_program_may_offload_or_exit_during_warmup(void **state) {
   (void)state;
   for (int round = 0; round < 10; round++) {
     assert_prints(RUN("run", WARM), "device\ndevice\n");
@@ -36,14 +36,14 @@ static void a_program_may_overtake_it_or_end_first(void **state) {
   }
 }
 
-static void a_failure_is_told_at_first_use(void **state) {
+static void a_failure_is_reported_at_first_use(void **state) {
   (void)state;
   assert_prints(RUN("idle", WARM, "CUDA_DOUBLE_DEVICES=sm_90:noctx"), "");
   assert_contains(warning_of(RUN("run", WARM, "CUDA_DOUBLE_DEVICES=sm_90:noctx"), "host\nhost\n"),
                   "CUDA_ERROR_ECC_UNCORRECTABLE");
 }
 
-static void it_does_nothing_where_no_gpu_would_be_used(void **state) {
+static void warmup_does_nothing_if_no_gpu_would_be_used(void **state) {
   (void)state;
   const char *policy = on_gpu() ? "OMP_TARGET_OFFLOAD=Disabled" : "OMP_TARGET_OFFLOAD=default";
   assert_prints(RUN("run", WARM, policy), on_gpu() ? "host\nhost\n" : "device\ndevice\n");
@@ -59,9 +59,9 @@ static void a_bad_value_is_named(void **state) {
 const struct test warmup_tests[] = {
     TEST(the_first_gpu_that_fits_is_opened_and_nothing_is_loaded, GPU),
     TEST(regions_use_the_gpu_that_was_opened, GPU),
-    TEST(a_program_may_overtake_it_or_end_first, GPU),
-    TEST(a_failure_is_told_at_first_use, GPU),
-    TEST(it_does_nothing_where_no_gpu_would_be_used, CPU | GPU),
+    TEST(a_program_may_offload_or_exit_during_warmup, GPU),
+    TEST(a_failure_is_reported_at_first_use, GPU),
+    TEST(warmup_does_nothing_if_no_gpu_would_be_used, CPU | GPU),
     TEST(a_bad_value_is_named, CPU),
     {0},
 };

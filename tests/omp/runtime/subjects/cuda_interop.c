@@ -1,4 +1,5 @@
-/* A program that uses CUDA itself, beside OpenMP. */
+/* Scenarios in which a program uses the CUDA driver or an interop object as well as target
+ * regions. */
 #include <omp.h>
 
 #include "omp/api/cuda.h"
@@ -24,8 +25,8 @@ SCENARIO(own_context) {
   }
 }
 
-/* libomp passes this question on to whichever library was loaded after itself. */
-SCENARIO(ask_interop) {
+/* libomp forwards omp_get_interop_int to a library that was loaded after libomp. */
+SCENARIO(query_interop) {
   omp_interop_t object = omp_interop_none;
   int outcome = omp_irc_other;
 #pragma omp interop init(targetsync : object) device(1)

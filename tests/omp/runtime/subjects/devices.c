@@ -24,7 +24,8 @@ SCENARIO(list) {
     CHECK(__tgt_print_device_info(device));
 }
 
-/* On each device named, or twice on the default device, which shows that nothing is said twice. */
+/* Runs a region on each device in the arguments. With none, runs two on the default device, which
+ * shows that no message is printed twice. */
 SCENARIO(run) {
   for (int i = 0; !*arguments && i < 2; i++)
     puts(place_of_region(omp_get_default_device()));
@@ -48,22 +49,22 @@ SCENARIO(run_and_list_libraries) {
   dl_iterate_phdr(print_object, NULL);
 }
 
-enum { CROWD = 16 };
+enum { THREADS = 16 };
 static pthread_barrier_t start;
 
-static void *join_in(void *device) {
+static void *run_after_barrier(void *device) {
   pthread_barrier_wait(&start);
   puts(place_of_region((int)(intptr_t)device));
   return NULL;
 }
 
 /* Many threads make the process's first use of the runtime at once, on devices 0 and 1. */
-SCENARIO(crowd) {
-  pthread_t threads[CROWD];
-  pthread_barrier_init(&start, NULL, CROWD);
-  for (intptr_t i = 0; i < CROWD; i++)
-    CHECK(!pthread_create(&threads[i], NULL, join_in, (void *)(i % 2)));
-  for (int i = 0; i < CROWD; i++)
+SCENARIO(concurrent_first_use) {
+  pthread_t threads[THREADS];
+  pthread_barrier_init(&start, NULL, THREADS);
+  for (intptr_t i = 0; i < THREADS; i++)
+    CHECK(!pthread_create(&threads[i], NULL, run_after_barrier, (void *)(i % 2)));
+  for (int i = 0; i < THREADS; i++)
     pthread_join(threads[i], NULL);
 }
 

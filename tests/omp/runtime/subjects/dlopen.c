@@ -1,5 +1,5 @@
-/* Scenarios that open libraries and use no OpenMP themselves, so that a plain host has them too.
- * Their arguments are the libraries' paths. */
+/* Scenarios that open shared libraries and use no OpenMP themselves, so that they can also be built
+ * into a program without OpenMP. Their arguments are the libraries' paths. */
 #include <dirent.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -32,10 +32,10 @@ SCENARIO(two_libraries) {
   printf("value %d, calls %d\n", value, second->count(0));
 }
 
-SCENARIO(abandon_and_reopen) {
+SCENARIO(leave_mapped_and_reopen) {
   for (int round = 0; round < 3; round++) {
     void *handle;
-    printf("%d\n", part_open(*arguments, &handle)->abandon());
+    printf("%d\n", part_open(*arguments, &handle)->leave_mapped());
     part_close(*arguments, handle);
   }
 }
@@ -95,7 +95,7 @@ static void *reopen_in_thread(void *path) {
   return NULL;
 }
 
-SCENARIO(reopen_side_by_side) {
+SCENARIO(reopen_concurrently) {
   pthread_t other;
   CHECK(!pthread_create(&other, NULL, reopen_in_thread, arguments[1]));
   reopen_in_thread(arguments[0]);

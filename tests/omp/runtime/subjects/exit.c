@@ -6,19 +6,19 @@
 #include "subject.h"
 
 static const char *chosen_hook, *chosen_work;
-static int tally = 1, *mapped_tally, *buffer;
+static int counter = 1, *mapped_counter, *buffer;
 
-static void work_on_tally(void) {
-#pragma omp target map(tally)
-  tally += 10;
+static void add_to_counter(void) {
+#pragma omp target map(counter)
+  counter += 10;
 }
 
 static void work(void) {
   if (is_word(chosen_work, "fetch")) {
-#pragma omp target exit data map(from : tally)
-    printf("tally %d\n", tally);
+#pragma omp target exit data map(from : counter)
+    printf("counter %d\n", counter);
   } else if (is_word(chosen_work, "release")) {
-#pragma omp target exit data map(delete : tally)
+#pragma omp target exit data map(delete : counter)
     omp_target_free(buffer, 0);
     puts("released");
   } else if (is_word(chosen_work, "copy")) {
@@ -26,14 +26,14 @@ static void work(void) {
     int failed = omp_target_memcpy(&value, buffer, sizeof value, 0, 0, omp_get_initial_device(), 0);
     printf("%s %d\n", failed ? "failed" : "copied", value);
   } else if (is_word(chosen_work, "dependent_region")) {
-    work_on_tally();
-    printf("tally %d\n", tally);
+    add_to_counter();
+    printf("counter %d\n", counter);
   } else if (is_word(chosen_work, "fetch_then_region")) {
-#pragma omp target exit data map(from : tally)
-    work_on_tally();
-    printf("tally %d\n", tally);
+#pragma omp target exit data map(from : counter)
+    add_to_counter();
+    printf("counter %d\n", counter);
   } else if (strstr(chosen_work, "_pointer")) {
-    int *pointer = is_word(chosen_work, "mapped_pointer") ? mapped_tally : buffer;
+    int *pointer = is_word(chosen_work, "mapped_pointer") ? mapped_counter : buffer;
 #pragma omp target is_device_ptr(pointer)
     ++*pointer;
   } else {
@@ -50,23 +50,25 @@ static void early_handler(void) { reach_hook("early_handler"); }
 static void late_handler(void) { reach_hook("late_handler"); }
 __attribute__((destructor)) static void destructor(void) { reach_hook("destructor"); }
 
-/* The arguments are a hook and the work to do there. A third leaves the first use to the hook. */
+/* The arguments are an exit hook and the work to do in it. With a third argument, that work is the
+ * program's first use of a device. */
 SCENARIO(at_exit) {
   chosen_hook = arguments[0];
   chosen_work = arguments[1];
   CHECK(!atexit(early_handler));
   if (arguments[2])
     return;
-#pragma omp target enter data map(to : tally)
-  work_on_tally();
-  CHECK(tally == 1);
-  mapped_tally = omp_get_mapped_ptr(&tally, 0);
+#pragma omp target enter data map(to : counter)
+  add_to_counter();
+  CHECK(counter == 1);
+  mapped_counter = omp_get_mapped_ptr(&counter, 0);
   buffer = omp_target_alloc(sizeof *buffer, 0);
   CHECK(!omp_target_memcpy(buffer, &(int){7}, sizeof *buffer, 0, 0, 0, omp_get_initial_device()));
   CHECK(!atexit(late_handler));
 }
 
-/* With an argument, their data is on the device already, so the host could not stand in. */
+/* With an argument, the regions' data is already on the device, so they cannot fall back to the
+ * host. */
 SCENARIO(leave_regions_running) {
   enum { REGIONS = 64, LENGTH = 256 };
   static int rows[REGIONS][LENGTH];
@@ -84,7 +86,8 @@ static int links;
 
 static void print_links(void) { printf("%d links\n", links); }
 
-/* The task in front keeps the regions waiting until well after this has returned. */
+/* Starts a chain of dependent regions. The first task delays the others until well after this
+ * function has returned. */
 static void start_chain(void) {
 #pragma omp target nowait depend(inout : links) if (false)
   {
@@ -119,17 +122,17 @@ SCENARIO(leave_chain_running) {
 
 static atomic_int rounds;
 static atomic_bool should_stop;
-static void (*last_step)(void);
+static void (*final_handler)(void);
 
-static void take_last_step(int status, void *unused) {
+static void run_final_handler(int status, void *unused) {
   (void)status, (void)unused;
-  last_step();
+  final_handler();
 }
 
-/* A handler that is registered from a destructor comes after all of them, libomp's included. */
-__attribute__((destructor)) static void arrange_last_step(void) {
-  if (last_step)
-    CHECK(!on_exit(take_last_step, NULL));
+/* An exit handler that a destructor registers runs after all destructors, libomp's included. */
+__attribute__((destructor)) static void register_final_handler(void) {
+  if (final_handler)
+    CHECK(!on_exit(run_final_handler, NULL));
 }
 
 static void say_goodbye(void) {
@@ -139,7 +142,7 @@ static void say_goodbye(void) {
 }
 
 SCENARIO(exit_in_deferred_region) {
-  last_step = say_goodbye;
+  final_handler = say_goodbye;
 #pragma omp target nowait
   {
 #if !defined __NVPTX__ && !defined __AMDGPU__
@@ -150,7 +153,7 @@ SCENARIO(exit_in_deferred_region) {
   puts("survived");
 }
 
-/* The data stays on the device, so that the host cannot stand in. */
+/* The data stays on the device, so that the regions cannot fall back to the host. */
 static void *keep_offloading(void *kind) {
   static int row[64];
 #pragma omp target enter data map(to : row)
@@ -173,15 +176,16 @@ static void await_rounds(void) {
     usleep(1000);
 }
 
-/* The other thread gets time to meet whatever has been shut down. */
-static void linger(void) {
+/* Gives the other thread time to call into whatever has been shut down. */
+static void sleep_then_say_goodbye(void) {
   usleep(200000);
   say_goodbye();
 }
 
-/* The argument is "plain" or "deferred" for a thread of the program's, or "team" for libomp's. */
+/* Exits while another thread offloads. The argument is "plain" or "deferred" for a thread that the
+ * program starts, or "team" for one of libomp's. */
 SCENARIO(exit_beside_another_thread) {
-  last_step = linger;
+  final_handler = sleep_then_say_goodbye;
   if (is_word(*arguments, "team")) {
 #pragma omp parallel num_threads(2)
     if (omp_get_thread_num() == 0) {
@@ -211,7 +215,7 @@ SCENARIO(join_in_early_handler) {
   await_rounds();
 }
 
-static void announce_end(void *unused) {
+static void print_thread_exit(void *unused) {
   (void)unused;
   puts("a worker ended");
 }
@@ -221,18 +225,18 @@ static void *offload_once(void *unused) {
   return unused;
 }
 
-/* Other threads have offloaded, and have all finished doing so. */
-SCENARIO(end_in_good_order) {
+/* Exits after other threads have offloaded and finished. */
+SCENARIO(exit_with_nothing_in_flight) {
   pthread_key_t key;
-  CHECK(!pthread_key_create(&key, announce_end));
+  CHECK(!pthread_key_create(&key, print_thread_exit));
   CHECK(!pthread_create(&worker, NULL, offload_once, NULL) && !pthread_join(worker, NULL));
 #pragma omp parallel num_threads(2)
   {
     place_of_region(0);
     CHECK(omp_get_thread_num() == 0 || !pthread_setspecific(key, &key));
   }
-#pragma omp target nowait map(tally)
-  tally++;
+#pragma omp target nowait map(counter)
+  counter++;
 #pragma omp taskwait
-  CHECK(tally == 2);
+  CHECK(counter == 2);
 }

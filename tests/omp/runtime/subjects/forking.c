@@ -1,4 +1,5 @@
-/* The argument says what the parent does before it forks: nothing, count or map. */
+/* Scenarios that fork. The first argument of `fork` says what the parent does beforehand: nothing,
+ * count (the devices) or map (a variable). */
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
-/* Stands between the program and its runtime, through the linker's --wrap, to rearrange or damage
- * the program's images as SUBJECT_IMAGES says. */
+/* Intercepts the registration of the program's images with the linker's --wrap, and reorders or
+ * damages them as SUBJECT_IMAGES says. */
 #include <elf.h>
 
 #include "omp/common/abi.h"
@@ -8,11 +8,11 @@
 void __real___tgt_register_lib(const struct tgt_descriptor *descriptor);
 void __real___tgt_unregister_lib(const struct tgt_descriptor *descriptor);
 
-enum { MOST_IMAGES = 4 };
-static struct tgt_image images[MOST_IMAGES];
+enum { MAX_IMAGES = 4 };
+static struct tgt_image images[MAX_IMAGES];
 static struct tgt_descriptor registered;
 
-/* 0 for an image that is not a cubin. */
+/* Returns a cubin's SM version, or 0 for any other image. */
 static unsigned sm_of(const struct tgt_image *image) {
   const Elf64_Ehdr *header = (const Elf64_Ehdr *)image->begin;
   if (header->e_machine != EM_CUDA)
@@ -20,7 +20,7 @@ static unsigned sm_of(const struct tgt_image *image) {
   return header->e_flags >> (header->e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff;
 }
 
-/* Of a program for both kinds of device, only the GPU's image is damaged. */
+/* In a program with both CPU and GPU images, only the GPU's image is damaged. */
 static void damage(struct tgt_image *image, const char *how) {
   static const char garbage[] = "Four score bytes of prose, which no device is likely to run well.";
   if (registered.image_count > 1 && !sm_of(image))
@@ -55,7 +55,7 @@ static void require_reverse_offload(void) {
 void __wrap___tgt_register_lib(const struct tgt_descriptor *descriptor) {
   const char *how = getenv("SUBJECT_IMAGES");
   int count = descriptor->image_count;
-  CHECK(count <= MOST_IMAGES);
+  CHECK(count <= MAX_IMAGES);
   registered = *descriptor;
   registered.images = images;
   for (int i = 0; i < count; i++) {

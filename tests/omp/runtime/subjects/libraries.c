@@ -20,7 +20,7 @@ SCENARIO(append_devices) {
 }
 
 /* With a second argument, the region's data is on the device already. */
-SCENARIO(use_misfit) {
+SCENARIO(use_incompatible_library) {
   int value = 4;
   void *handle;
   puts(place_of_region(0));
@@ -32,7 +32,7 @@ SCENARIO(use_misfit) {
   puts(place_of_region(0));
 }
 
-/* The message about the overlap must not read the names in a library that has gone. */
+/* The message about the overlap must not read names from a library that has been unloaded. */
 SCENARIO(overlap_after_close) {
   static int values[4];
   void *handle;

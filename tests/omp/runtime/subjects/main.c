@@ -1,3 +1,5 @@
+/* The entry point of every subject. It finds the scenario that its first argument names, and runs
+ * it. */
 #include <dlfcn.h>
 
 #include "subject.h"

@@ -1,9 +1,10 @@
-/* Scenarios about whose memory a region works on. */
+/* Scenarios that show whether a region works on the host's memory or a device's. */
 #include <omp.h>
 
 #include "subject.h"
 
-/* What portable programs do, which has to work wherever the default device's work ends up. */
+/* Allocates, copies and offloads as a portable program would. This must work whether the default
+ * device or the host runs the region. */
 SCENARIO(round_trip) {
   int device = omp_get_default_device(), host = omp_get_initial_device();
   int values[2] = {20, 0}, *buffer = omp_target_alloc(sizeof values, device);

@@ -1,5 +1,5 @@
-/* Scenarios that end in a fatal error. Each first prints, a line each, the places and addresses
- * that the message has to give. */
+/* Scenarios that end in a fatal error. Each first prints the source locations and addresses that
+ * the message must contain, one to a line. */
 #include <omp.h>
 
 #include "omp/common/abi.h"
@@ -38,7 +38,8 @@ SCENARIO(absent) {
   puts("survived");
 }
 
-/* This one only gets a warning. With an argument both lie in one mapping, which is right. */
+/* This scenario only gets a warning. With an argument, both sections lie in one mapping, which is
+ * valid. */
 SCENARIO(two_sections) {
   static int storage[1024];
   int *cells = storage;
@@ -49,7 +50,7 @@ SCENARIO(two_sections) {
 }
 
 SCENARIO(strided_members) {
-#if __clang_major__ >= 22 /* earlier ones pass such an update as a contiguous one */
+#if __clang_major__ >= 22 /* earlier versions pass such an update as a contiguous one */
   static struct {
     int first[8], second[8];
   } record;
@@ -60,7 +61,7 @@ SCENARIO(strided_members) {
   puts("survived");
 }
 
-/* `alloc` reads nothing, so the host need not have that much. */
+/* `alloc` reads nothing, so the host need not have that much memory. */
 SCENARIO(exhaust) {
   static char first;
   char *vast = &first + 1;

@@ -1,5 +1,6 @@
-/* An OMPT tool that prints its events, and work for it to see. SUBJECT_TOOL chooses the callbacks:
- * plain or emi, or slow for a tool that dawdles while it sets up itself, a device or an image. */
+/* An OMPT tool that prints its events, and scenarios that cause them. SUBJECT_TOOL chooses the
+ * callbacks: plain, emi, or slow. The slow tool pauses while it initialises itself, a device or an
+ * image. */
 #include <omp-tools.h>
 #include <omp.h>
 #include <sched.h>
@@ -7,24 +8,24 @@
 
 #include "subject.h"
 
-enum { MOST_DEVICES = 8, REGION_MARK = 0xa11, OPERATION_MARK = 0xb22 };
+enum { MAX_DEVICES = 8, REGION_MARK = 0xa11, OPERATION_MARK = 0xb22 };
 static const char *const endpoints[] = {"", "begin", "end", "beginend"};
 static const char *const operations[] = {"",       "alloc",     "to",          "from",
                                          "delete", "associate", "disassociate"};
-static atomic_bool is_initialized[MOST_DEVICES], is_loaded[MOST_DEVICES];
+static atomic_bool is_initialized[MAX_DEVICES], is_loaded[MAX_DEVICES];
 static const void *host_data, *device_data;
 static ompt_id_t current_region;
 
 static bool is_slow(void) { return is_word(getenv("SUBJECT_TOOL"), "slow"); }
 
-static void let_others_overtake(void) {
+static void pause_if_slow(void) {
   for (int i = 0; is_slow() && i < 2000; i++)
     sched_yield();
 }
 
-/* Also offloads, as some tools do. */
-static void dawdle(int device) {
-  let_others_overtake();
+/* The slow tool also calls the runtime from inside its callback, as some real tools do. */
+static void pause_and_allocate(int device) {
+  pause_if_slow();
   if (is_slow())
     omp_target_free(omp_target_alloc(8, device), device);
 }
@@ -32,10 +33,10 @@ static void dawdle(int device) {
 static void on_initialize(int device, const char *type, ompt_device_t *handle,
                           ompt_function_lookup_t lookup, const char *documentation) {
   (void)documentation;
-  CHECK(type && *type && handle && device < MOST_DEVICES);
+  CHECK(type && *type && handle && device < MAX_DEVICES);
   CHECK(!lookup || !lookup("ompt_start_trace"));
   printf("initialize %d\n", device);
-  dawdle(device);
+  pause_and_allocate(device);
   is_initialized[device] = true;
 }
 
@@ -46,7 +47,7 @@ static void on_load(int device, const char *file, int64_t offset, void *address,
   (void)file, (void)offset, (void)address, (void)on_device, (void)module;
   CHECK(size > 4 && !memcmp(on_host, "\177ELF", 4));
   printf("load %d\n", device);
-  dawdle(device);
+  pause_and_allocate(device);
   is_loaded[device] = true;
 }
 
@@ -96,7 +97,7 @@ static void on_target_emi(ompt_target_t kind, ompt_scope_endpoint_t endpoint, in
   printf("%s construct %d on %d\n", endpoints[endpoint], kind, device);
 }
 
-/* What a tool stores when something begins has to be there when it ends. */
+/* What a tool stores at the begin endpoint must still be there at the end endpoint. */
 static void check_marks(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_id_t *operation) {
   CHECK(!current_region || region->value == REGION_MARK);
   CHECK(endpoint != ompt_scope_end || *operation == OPERATION_MARK);
@@ -135,7 +136,7 @@ static void on_submit_slow(ompt_id_t region, ompt_id_t operation, unsigned teams
 
 static int start(ompt_function_lookup_t lookup, int host, ompt_data_t *data) {
   (void)host, (void)data;
-  let_others_overtake();
+  pause_if_slow();
   ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
 #define SET(event, callback) set(ompt_callback_##event, (ompt_callback_t)(callback))
   SET(device_initialize, on_initialize);
@@ -168,30 +169,30 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
   return getenv("SUBJECT_TOOL") ? &tool : NULL;
 }
 
-static int watched[6];
+static int values[6];
 
-SCENARIO(watch_region) {
-  host_data = watched;
-#pragma omp target teams num_teams(3) map(watched)
-  watched[omp_get_team_num()] = 1;
-  CHECK(watched[0] == 1);
+SCENARIO(ompt_region) {
+  host_data = values;
+#pragma omp target teams num_teams(3) map(values)
+  values[omp_get_team_num()] = 1;
+  CHECK(values[0] == 1);
 }
 
-SCENARIO(watch_data) {
-  host_data = watched;
-#pragma omp target enter data map(alloc : watched)
-#pragma omp target update to(watched[0 : 2]) nowait
+SCENARIO(ompt_data) {
+  host_data = values;
+#pragma omp target enter data map(alloc : values)
+#pragma omp target update to(values[0 : 2]) nowait
 #pragma omp taskwait
-#pragma omp target exit data map(release : watched)
+#pragma omp target exit data map(release : values)
 }
 
-SCENARIO(watch_routines) {
-  host_data = watched;
-  int host = omp_get_initial_device(), *buffer = omp_target_alloc(sizeof watched, 0);
-  CHECK(!omp_target_memcpy(buffer, watched, 8, 0, 0, 0, host));
-  CHECK(!omp_target_memcpy(watched, buffer, 4, 0, 0, host, 0));
+SCENARIO(ompt_routines) {
+  host_data = values;
+  int host = omp_get_initial_device(), *buffer = omp_target_alloc(sizeof values, 0);
+  CHECK(!omp_target_memcpy(buffer, values, 8, 0, 0, 0, host));
+  CHECK(!omp_target_memcpy(values, buffer, 4, 0, 0, host, 0));
   CHECK(omp_target_memset(buffer, 0, 12, 0));
-  CHECK(!omp_target_associate_ptr(watched, buffer, sizeof watched, 0, 0));
-  CHECK(!omp_target_disassociate_ptr(watched, 0));
+  CHECK(!omp_target_associate_ptr(values, buffer, sizeof values, 0, 0));
+  CHECK(!omp_target_disassociate_ptr(values, 0));
   omp_target_free(buffer, 0);
 }

@@ -1,3 +1,4 @@
+/* Implements part.h: the shared library with device code that the scenarios open and close. */
 #include "part.h"
 
 #include <omp.h>
@@ -36,27 +37,28 @@ static int send_setting(void) {
   return seen;
 }
 
-static int abandon(void) {
+static int leave_mapped(void) {
   static int own;
   int was_present = omp_target_is_present(&own, 0);
   keep(&own);
   return was_present;
 }
 
-const struct part part = {count, keep, twice, fetch, send_setting, abandon};
+const struct part part = {count, keep, twice, fetch, send_setting, leave_mapped};
 
-static void *count_aloud(void *unused) {
+static void *print_count(void *unused) {
   printf("thread %d\n", count(0));
   return unused;
 }
 
-/* Waits for another thread's region; or, if that would be for ever, for a message. */
-static void delegate(bool would_hang) {
+/* Starts a thread that runs a region, and waits for it. If that wait would never end, waits for
+ * Lighter's warning instead, prints it and exits. */
+static void wait_for_thread(bool would_hang) {
   int ends[2];
   char message[512] = "";
   pthread_t thread;
   CHECK(!pipe(ends) && (!would_hang || dup2(ends[1], STDERR_FILENO) >= 0));
-  CHECK(!pthread_create(&thread, NULL, count_aloud, NULL));
+  CHECK(!pthread_create(&thread, NULL, print_count, NULL));
   CHECK(would_hang ? read(ends[0], message, sizeof message - 1) > 0 : !pthread_join(thread, NULL));
   printf("%s", message);
   if (would_hang) /* ThreadSanitizer would change the status of an _exit inside dlopen */
@@ -64,14 +66,14 @@ static void delegate(bool would_hang) {
 }
 
 __attribute__((constructor)) static void on_load(void) {
-  if (getenv("PART_SPEAKS"))
+  if (getenv("PART_OFFLOADS"))
     printf("constructor %d\n", count(0));
-  if (getenv("PART_DELEGATES"))
-    delegate(!getenv("PART_SPEAKS"));
+  if (getenv("PART_WAITS_FOR_THREAD"))
+    wait_for_thread(!getenv("PART_OFFLOADS"));
 }
 
-/* With a priority, it runs after the library has unregistered. */
+/* Its priority makes this destructor run after the library has unregistered its images. */
 __attribute__((destructor(101))) static void on_unload(void) {
-  if (getenv("PART_SPEAKS"))
+  if (getenv("PART_OFFLOADS"))
     printf("destructor %d\n", count(0));
 }

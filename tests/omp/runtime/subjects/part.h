@@ -1,22 +1,25 @@
-/* A shared library with device code. PART_SPEAKS makes its constructor and destructor offload, and
- * PART_DELEGATES makes its constructor wait for a thread that does. */
+/* The interface of `part`, a shared library with device code. If PART_OFFLOADS is set, its
+ * constructor and destructor offload. If PART_WAITS_FOR_THREAD is set, its constructor waits for a
+ * thread that offloads. */
 #pragma once
 #include <dlfcn.h>
 
 #include "subject.h"
 
-/* Every library defines it weakly, as with an inline variable of C++, and the program's stands. */
+/* Each library defines this weakly, like a C++ inline variable, and the program's definition
+ * wins. */
 extern int part_setting;
 
 struct part {
-  /* Counts calls in a variable on the device, starting at 1. Gives 0 if the host ran the region. */
+  /* Counts calls in a device variable. Returns the count, from 1, or 0 if the host ran the
+   * region. */
   int (*count)(int device);
-  /* On the default device: maps the value, doubles it there, and brings it back. */
+  /* These map the value on the default device, double it there, and copy it back. */
   void (*keep)(int *value), (*twice)(int *value), (*fetch)(int *value);
-  /* Sends `part_setting` to the default device, and gives the value that a region sees there. */
+  /* Sends `part_setting` to the default device, and returns the value that a region sees there. */
   int (*send_setting)(void);
-  /* Maps a variable of the library's and never unmaps it. Gives whether it was present before. */
-  int (*abandon)(void);
+  /* Maps one of the library's variables and never unmaps it. Returns whether it was present. */
+  int (*leave_mapped)(void);
 };
 
 static inline const struct part *part_open(const char *path, void **handle) {

@@ -1,3 +1,4 @@
+/* A scenario for a program that requires unified shared memory. */
 #include <dlfcn.h>
 #include <omp.h>
 

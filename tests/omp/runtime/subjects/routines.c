@@ -1,4 +1,5 @@
-/* Routines whose outcome depends on the environment, or that print. Needs no region. */
+/* Scenarios that call OpenMP routines whose outcome depends on the environment, or that print
+ * errors. They contain no target region. */
 #include <dlfcn.h>
 #include <omp.h>
 
@@ -19,9 +20,9 @@ SCENARIO(allocate) {
     omp_target_free(memory, number_in(*arguments));
 }
 
-/* Calls that have nothing to do. The arguments choose one and give its device. LLVM 19's library
- * lacks one of them. */
-SCENARIO(ask_invalid_device) {
+/* Makes a call that has no work to do, on an invalid device. The arguments are the call's number
+ * and the device's. LLVM 19's library lacks omp_target_is_accessible. */
+SCENARIO(use_invalid_device) {
   int invalid = number_in(arguments[1]);
   int (*is_accessible)(const void *, size_t, int) =
       (int (*)(const void *, size_t, int))dlsym(RTLD_DEFAULT, "omp_target_is_accessible");
@@ -62,7 +63,7 @@ SCENARIO(record_and_replay) {
   CHECK(__tgt_target_kernel_replay(NULL, 0, NULL, NULL, 0, NULL, NULL, 0, 1, 1, 0) != 0);
 }
 
-/* Each is refused with a message, and changes nothing. */
+/* Each invalid call here is refused with a message, and changes nothing. */
 SCENARIO(misuse) {
   int host = omp_get_initial_device();
   char bytes[32] = {0};

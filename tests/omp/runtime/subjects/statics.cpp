@@ -1,4 +1,5 @@
-/* A static object, whose destructor is registered before main and so before any driver starts. */
+/* Defines a static object for exit.c. Its destructor is registered before main, and so before any
+ * driver starts. */
 extern "C" void reach_hook(const char *hook);
 
 namespace {

@@ -1,5 +1,5 @@
-/* A subject is a program that the tests start and watch. Its first argument names a scenario, which
- * gets the other arguments and prints what it sees. */
+/* A subject is a program that the tests run and whose output they check. Its first argument names a
+ * scenario, which receives the other arguments and prints what it observes. */
 #pragma once
 #include <stdbool.h>
 #include <stdio.h>
@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-/* main finds these by name. */
+/* Defines a scenario, which main finds by name. */
 #define SCENARIO(name) void scenario_##name(__attribute__((unused)) char **arguments)
 
-/* Status 1 is the runtime's, for a fatal error. */
+/* Exit statuses. The runtime uses 1, for a fatal error. */
 enum { SUBJECT_FAILED = 2, SUBJECT_CANNOT_RUN = 77 };
 
 #define CHECK(condition)                                                       \
@@ -27,5 +27,5 @@ static inline bool is_word(const char *text, const char *word) {
   return text && !strcmp(text, word);
 }
 
-/* Runs a region on that device, and says where it ran: "device" or "host". */
+/* Runs a region on the device, and returns where it ran: "device" or "host". */
 const char *place_of_region(int device);

@@ -1,5 +1,5 @@
-/* Through the linker's --wrap, makes a program like one that links libomptarget for its routines
- * alone, and so registers nothing. */
+/* Suppresses the registration of images with the linker's --wrap, to imitate a program that links
+ * libomptarget only for its routines. */
 
 void __wrap___tgt_register_lib(const void *descriptor) { (void)descriptor; }
 void __wrap___tgt_unregister_lib(const void *descriptor) { (void)descriptor; }

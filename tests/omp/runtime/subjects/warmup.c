@@ -4,7 +4,8 @@
 #include "doubles/cuda/control.h"
 #include "subject.h"
 
-/* Calls nothing of OpenMP's until the double has a context. Then runs a region, if asked. */
+/* Calls no OpenMP routine until the CUDA simulator has a context. Then, if there is an argument,
+ * runs a region. */
 SCENARIO(await_context) {
   cuda_double driver;
   while (!dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD))
