@@ -1,5 +1,5 @@
-# A brief run of the generator of kernels, and tests of the generator itself. `make generate` runs
-# it for longer.
+# Runs the kernel generator briefly, and tests the generator itself. `make generate` runs it for
+# longer.
 
 # The compilers are not instrumented, so a sanitizer would only see the runtime, as other tests do.
 if(LIGHTER_SANITIZE)

@@ -27,8 +27,8 @@ class Setting:
     stress: int  # the CUDA simulator's seed, or 0
 
 
-def blamed(messages: str, program: Program) -> dict[str, str]:
-    """The kernels that a compiler's messages point to, by a line or a symbol, each with its error.
+def kernels_named_in(messages: str, program: Program) -> dict[str, str]:
+    """Returns the kernels that a compiler's messages name by line or symbol, each with its error.
 
     That avoids bisecting the batch until the kernel is alone. After a crash, the error is left empty.
     """
@@ -66,7 +66,8 @@ class Batch:
         if len(devices) > 1:
             attempts = [(kernels, [device]) for device in devices]
         else:
-            causes = blamed(messages, program) if len(kernels) > 1 else {kernels[0].name: ""}
+            causes = (kernels_named_in(messages, program) if len(kernels) > 1
+                      else {kernels[0].name: ""})
             results = {(kernel.name, devices[0]): Outcome("did not build", causes[kernel.name] or first_error(messages))
                        for kernel in kernels if kernel.name in causes}
             rest = [kernel for kernel in kernels if kernel.name not in causes]

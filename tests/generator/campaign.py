@@ -45,7 +45,7 @@ class Run:
 
 
 def batches(plan: Plan) -> Iterator[tuple[range, Setting]]:
-    """Languages take turns, and so do levels. Most batches are split, and most are under stress."""
+    """Yields batches that rotate languages and levels. Most are split and run under stress."""
     for number in itertools.count():
         turn, language = divmod(number, len(plan.languages))
         level = plan.levels[(turn + language) % len(plan.levels)]
@@ -85,7 +85,7 @@ def save(plan: Plan, name: str, batch: Sequence[Kernel], setting: Setting, headi
     return path
 
 
-def cut_down(plan: Plan, run: Run, rounds: int) -> Path:
+def shrink_and_save(plan: Plan, run: Run, rounds: int) -> Path:
     """Saves the kernel of a failed run, shrunk; or its whole batch, if it does not fail alone."""
     setting = run.setting
     name = f"seed_{plan.seed}_kernel_{run.number}"
@@ -122,7 +122,7 @@ def report(runs: Sequence[Run]) -> str:
                       f"{sum(each.ru_utime + each.ru_stime for each in used):.0f} s of CPU time"])
 
 
-def search(plan: Plan, most_runs: float, seconds: float, jobs: int) -> list[Run]:
+def search(plan: Plan, max_runs: float, seconds: float, jobs: int) -> list[Run]:
     """Starts batches until either limit is reached or the user interrupts, and prints each failure."""
     runs: list[Run] = []
     end, started, upcoming = time.monotonic() + seconds, 0, batches(plan)
@@ -130,7 +130,7 @@ def search(plan: Plan, most_runs: float, seconds: float, jobs: int) -> list[Run]
     with ProcessPoolExecutor(jobs) as pool:
         try:
             while True:
-                while len(pending) < jobs and started < most_runs and time.monotonic() < end:
+                while len(pending) < jobs and started < max_runs and time.monotonic() < end:
                     pending.add(pool.submit(run_batch, plan, *next(upcoming)))
                     started += plan.batch * len(plan.devices)
                 if not pending:
@@ -152,7 +152,7 @@ def failures(runs: Sequence[Run]) -> list[Run]:
 
 
 def most_varied(failed: Sequence[Run]) -> list[Run]:
-    """One run of each kernel, ordered so that the first few differ in language, device or symptom."""
+    """Returns one run per kernel. The first few differ in language, device or symptom."""
     kinds: dict[object, list[Run]] = collections.defaultdict(list)
     for run in {run.number: run for run in reversed(failed)}.values():
         kinds[run.setting.language, run.setting.devices, symptom(run.outcome)].insert(0, run)

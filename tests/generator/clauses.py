@@ -34,7 +34,7 @@ def amount(context: Context, *values: int) -> Expression:
 
 
 def tuning(context: Context, part: tuple[str, ...]) -> list[Clause]:
-    """Clauses that must not change the result."""
+    """Returns tuning clauses, which must not change the result."""
     found: list[Clause] = []
 
     def maybe(leaf: str, probability: float, template: str, *arguments: Expression) -> None:
@@ -63,7 +63,7 @@ def tuning(context: Context, part: tuple[str, ...]) -> list[Clause]:
 
 
 def reduces(parts: list[tuple[str, ...]], number: int, prefers_loop: bool) -> bool:
-    """Whether that directive lists the reductions. A worksharing loop needs a shared variable."""
+    """Whether directive `number` lists the reductions. Worksharing needs a shared variable."""
     part = parts[number]
     following = parts[number + 1] if number + 1 < len(parts) else ("",)
     if following[0] == "loop" or (following[0] == "for" and (prefers_loop or "simd" in following)):

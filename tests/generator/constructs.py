@@ -14,7 +14,7 @@ import expressions as ex
 import functions
 import loops
 import statements
-from context import MOST_RUNS, Accumulator, Context
+from context import MAX_RUNS, Accumulator, Context
 from model import (INT, LOOP_LEAVES, Array, Body, Clause, Construct, Expression, Line, Loop, Place, Scope,
                    Statement, constant, loops_in, shifted)
 from sharing import Sharing
@@ -36,7 +36,7 @@ def guarded(context: Context, accumulator: Accumulator, update: Line) -> Stateme
 
 
 def loop_nest(context: Context, leaves: tuple[str, ...]) -> tuple[list[Loop], list[Expression], bool]:
-    """The loops of a construct, their indices, and whether the nest is rectangular."""
+    """Returns a construct's loops, their indices, and whether the nest is rectangular."""
     nest: list[Loop] = []
     indices: list[Expression] = []
     is_rectangular = True
@@ -73,7 +73,7 @@ def body_context(sharing: Sharing) -> Context:
 
 def construct(context: Context, leaves: tuple[str, ...],
               target_clauses: Callable[[set[Place]], list[Clause]] | None = None) -> Body:
-    """`target_clauses` is given the places that the target directive makes private."""
+    """Returns a construct. `target_clauses` receives the places that `target` makes private."""
     nest, indices, is_rectangular = loop_nest(context, leaves) if leaves[-1] in LOOP_LEAVES else ([], [], True)
     sharing = Sharing(context, leaves, indices, is_rectangular)
     inner = body_context(sharing)
@@ -147,8 +147,8 @@ def region(context: Context, leaf: str, private: tuple[Place, ...], sharing: Sha
     return (Scope(tuple(place.variable for place in declared), body),)
 
 
-def by_hand(context: Context, leaf: str) -> Body:
-    """A loop that is shared out by the number of the team or thread."""
+def manually_divided_loop(context: Context, leaf: str) -> Body:
+    """Returns a loop whose iterations are divided by team or thread number."""
     count = loops.extent(context, context.writable)
     loop, index = loops.whole(context, count)
     noun = "team" if leaf == "distribute" else "thread"
@@ -166,13 +166,13 @@ def by_hand(context: Context, leaf: str) -> Body:
 def distribution(context: Context) -> Body:
     context.spend()
     if context.chance(0.12):
-        return by_hand(context, "distribute")
+        return manually_divided_loop(context, "distribute")
     return construct(context, chain(context, {"distribute": 4, "distribute parallel for": 4,
                                               "distribute parallel for simd": 1, "distribute simd": 1}))
 
 
 def divide(context: Context, count: int) -> list[Context]:
-    """Contexts for pieces of code that may run at the same time."""
+    """Returns contexts for `count` pieces of code that may run concurrently."""
     places = context.shuffled(context.writable)
     guarded_only = tuple(each for each in context.accumulators if each.guard != "none")
     return [context.but(writable=tuple(places[number::count]), accumulators=guarded_only)
@@ -200,9 +200,9 @@ def worksharing(context: Context) -> Body:
             Construct(("section",), (), statements.block(part, 1), is_essential=True)
             for part in divide(one_thread, context.between(2, 3)))),)
     if kind == "by hand":
-        return (*by_hand(context, "for"), BARRIER)
+        return (*manually_divided_loop(context, "for"), BARRIER)
     if kind == "repeat":
-        loop, index = loops.whole(context, max(1, min(3, MOST_RUNS // context.runs)))
+        loop, index = loops.whole(context, max(1, min(3, MAX_RUNS // context.runs)))
         return (replace(loop, body=worksharing(loops.inside(context, [index]))),)
     if kind == "branch":
         return (statements.when(context, ex.condition(context.but(writable=())), worksharing(context)),)

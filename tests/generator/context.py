@@ -16,7 +16,7 @@ from model import (BOOL, DOUBLE, FLOAT, INT, LONG, WIDE, Array, Expression, Plac
                    Type, Variable)
 
 T = TypeVar("T")
-MOST_RUNS = 700  # of one statement, which bounds both the time and the sums
+MAX_RUNS = 700  # of one statement, which bounds both the time and the sums
 
 
 @dataclass
@@ -138,6 +138,6 @@ class Context:
     def reading(self, *places: Place) -> Context:
         return self.but(read_only=self.read_only + places)
 
-    def frozen(self) -> Context:
-        """The same places, with nothing to write."""
+    def without_writes(self) -> Context:
+        """Returns a context with the same places, all of them read-only."""
         return self.but(read_only=self.readable, writable=(), accumulators=())

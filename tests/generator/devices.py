@@ -101,7 +101,7 @@ def flags(language: str) -> list[str]:
 
 
 def limit(seconds: int | None = None) -> None:
-    """A compiler that is out of CPU time prints what it was working on, as it does when it crashes."""
+    """Disables core dumps and limits CPU time. A compiler that runs out prints its current work."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if seconds:
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 5))
@@ -116,7 +116,9 @@ def stop(process: subprocess.Popen[str] | subprocess.Popen[bytes]) -> None:
 
 
 def read_while_alive(process: subprocess.Popen[bytes], patience: float) -> tuple[str, bool]:
-    """Reads until the process ends or is silent that long. Returns its output, and whether it ended."""
+    """Reads until the process ends or is silent for `patience` seconds. Returns its output, and
+    whether it ended.
+    """
     assert process.stdout
     output = b""
     with selectors.DefaultSelector() as selector:
@@ -131,7 +133,7 @@ def read_while_alive(process: subprocess.Popen[bytes], patience: float) -> tuple
 
 
 def first_error(messages: str) -> str:
-    """The line that says most about a failure."""
+    """Returns the line that says most about a failure."""
     lines = [line.strip() for line in messages.splitlines()
              if line.strip() and not re.search("(?i)warning|OMP: Hint", line)]
     frames = [line.split(None, 2)[-1] for line in lines

@@ -78,7 +78,7 @@ def convert(context: Context, value: Expression, type: Scalar) -> Expression:
 
 
 def remainder(context: Context, value: Expression, divisor: int) -> Expression:
-    """`value` must be an integer."""
+    """Returns the remainder of `value`, which must be an integer."""
     return Expression(context.spell("($0 % $1)", "mod($0, $1)"), (value, constant(divisor, value.type)),
                       value.type, 0 if value.low >= 0 else 1 - divisor, divisor - 1)
 
@@ -136,7 +136,7 @@ def arithmetic_for(type: Scalar) -> Scalar:
 
 
 def index(context: Context, extent: int) -> Expression:
-    """Any subscript below the extent."""
+    """Returns a random subscript below the extent."""
     fitting = [known for known in context.indices if known.high < extent]
     if fitting and context.chance(0.7):
         return context.pick(fitting[-2:])
@@ -149,7 +149,7 @@ def index(context: Context, extent: int) -> Expression:
 
 
 def part(context: Context, place: Place) -> Place:
-    """An element or a member."""
+    """Returns an element or a member of the place."""
     type = place.type
     if isinstance(type, Array):
         return place.at(index(context, type.extent))
@@ -200,7 +200,7 @@ def selection(context: Context, type: Scalar, depth: int) -> Expression:
 
 
 def through_pointer(context: Context, type: Scalar, depth: int) -> Expression | None:
-    """One of two variables, chosen by its address."""
+    """Reads one of two variables, through a pointer that is chosen at run time."""
     places = [place for place in context.readable
               if place.type in ARITHMETIC and not place.variable.is_wide]
     if context.is_fortran or not places:
@@ -248,7 +248,7 @@ def complex_product(context: Context, type: Scalar, depth: int) -> Expression:
 
 
 def vectors(context: Context, places: tuple[Place, ...]) -> list[Place]:
-    """Short arrays of small numbers among the places, or rows of them."""
+    """Returns the places, or rows of them, that are short arrays of small numbers."""
     found = []
     for place in places:
         while not isinstance(type := place.type, Scalar) and not place.variable.is_wide:
@@ -277,7 +277,7 @@ def of_array(context: Context, type: Scalar, depth: int) -> Expression | None:
 
 
 def expression(context: Context, type: Scalar, depth: int = 2) -> Expression:
-    """A number of that arithmetic type."""
+    """Returns a random expression of the arithmetic type `type`."""
     while depth > 0 and context.chance(0.75):
         if context.chance(0.12):
             return convert(context, expression(context, context.pick(ARITHMETIC), depth), type)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import constructs
 import expressions as ex
 import statements
-from context import MOST_RUNS, Context
+from context import MAX_RUNS, Context
 from model import (INT, Argument, Array, Body, Expression, Function, Line, Place, Scalar, Scope, Struct,
                    Variable, constant, innermost)
 
@@ -82,7 +82,7 @@ def pure_call(context: Context, type: Scalar, depth: int) -> Expression | None:
 
 
 def recursive(context: Context, call: Call) -> Body:
-    """Each level has a variable that must outlast the levels below."""
+    """Writes a recursive call. Each level has a variable that must outlast the levels below."""
     levels = context.between(1, 2)
     depth = call.pass_number(Expression("$0", (constant(levels),), INT, 0, levels))
     inner = call.inner.but(runs=context.runs * (levels + 1), indices=(*call.inner.indices, depth))
@@ -114,7 +114,7 @@ def call(context: Context) -> Body:
                     if each.guard == "none" or not context.is_concurrent][:2]
     call.inner = call.inner.but(accumulators=tuple(
         replace(each, place=call.pass_place(each.place, False)) for each in accumulators))
-    if context.runs * 3 <= MOST_RUNS and context.chance(0.25):
+    if context.runs * 3 <= MAX_RUNS and context.chance(0.25):
         return recursive(context, call)
     return (call.statement(call.function(None, statements.block(call.inner))),)
 

@@ -52,11 +52,11 @@ def make_plan(options: argparse.Namespace) -> campaign.Plan:
 def run(options: argparse.Namespace) -> int:
     plan = make_plan(options)
     print(f"seed {plan.seed}", flush=True)
-    most_runs = options.runs or (math.inf if options.minutes else 5000)
-    runs = campaign.search(plan, most_runs, 60 * (options.minutes or math.inf), options.jobs)
+    max_runs = options.runs or (math.inf if options.minutes else 5000)
+    runs = campaign.search(plan, max_runs, 60 * (options.minutes or math.inf), options.jobs)
     print(campaign.report(runs), flush=True)
     for failure in campaign.most_varied(campaign.failures(runs))[:options.save]:
-        print(f"{campaign.cut_down(plan, failure, options.rounds)}: {failure}", flush=True)
+        print(f"{campaign.shrink_and_save(plan, failure, options.rounds)}: {failure}", flush=True)
     return 1 if campaign.failures(runs) or not runs else 0
 
 
@@ -64,7 +64,8 @@ def shrink(options: argparse.Namespace) -> int:
     plan = make_plan(options)
     setting = Setting(plan.languages[0], plan.levels[0], plan.devices, is_split=True, stress=options.stress)
     failed = campaign.failures(campaign.run_batch(plan, range(options.kernel, options.kernel + 1), setting))
-    print(f"{campaign.cut_down(plan, failed[0], options.rounds)}: {failed[0]}" if failed else "right")
+    print(f"{campaign.shrink_and_save(plan, failed[0], options.rounds)}: {failed[0]}"
+          if failed else "right")
     return 1 if failed else 0
 
 

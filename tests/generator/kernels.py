@@ -41,7 +41,7 @@ def host_variables(context: Context) -> tuple[list[Variable], list[Variable]]:
 
 
 def is_scalar(place: Place) -> bool:
-    """Whether it is a scalar in OpenMP's sense, and so firstprivate without a clause."""
+    """Whether the place is a scalar in OpenMP's sense, and so firstprivate without a clause."""
     return isinstance(place.type, Scalar)
 
 
@@ -56,7 +56,7 @@ def map_clause(context: Context, place: Place, is_written: bool) -> list[Clause]
 
 def target(context: Context, data: list[Variable], present: list[Variable], more: list[Clause],
            has_sibling: bool) -> Body:
-    """`present` is what the device has already, so that the host's copy may be stale."""
+    """Returns a target region. The host's copies of the `present` variables may be stale."""
     context.choices.fuel = context.pick((1, 2, 2, 3, 3, 4, 6))
     read_only = list(context.read_only)
     writable: list[Place] = []
@@ -80,7 +80,7 @@ def target(context: Context, data: list[Variable], present: list[Variable], more
 
 
 def move(context: Context, variable: Variable, direction: str) -> Body:
-    """An update of all of a variable, perhaps in two pieces."""
+    """Returns a `target update` of the whole variable, perhaps in two pieces."""
     places, type = [Place(variable)], variable.type
     if isinstance(type, Array) and context.chance(0.3):
         middle = context.between(1, type.extent - 1)
@@ -133,7 +133,7 @@ def regions(context: Context, data: list[Variable]) -> Body:
 
 
 def kernel(language: str, seed: int, number: int) -> Kernel:
-    """The same three arguments always give the same kernel."""
+    """Returns a kernel. The same three arguments always produce the same kernel."""
     context = Context(Choices(language, random.Random(f"{language} {seed} {number}")))
     sizes, data = host_variables(context)
     end = context.spell(";", "")

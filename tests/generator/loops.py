@@ -1,4 +1,4 @@
-"""The headers of loops, and the part of an array that one iteration may have to itself."""
+"""Generates loop headers, and the part of an array that one iteration may have to itself."""
 
 from __future__ import annotations
 
@@ -6,22 +6,22 @@ import math
 from typing import Sequence
 
 import expressions as ex
-from context import MOST_RUNS, Context
+from context import MAX_RUNS, Context
 from model import (INT, LONG, Array, Expression, Loop, Place, Scalar, Struct, Variable, constant,
                    dimensions, shifted)
 
 
 def size(context: Context, value: int) -> Expression:
-    """That number, if possible from a variable whose value the compiler does not know."""
+    """Returns `value`, if possible from a variable whose value the compiler does not know."""
     known = [place for place in context.read_only if place.variable.low == place.variable.high == value]
     return ex.read(known[0]) if known and context.chance(0.8) else constant(value)
 
 
 def extent(context: Context, places: Sequence[Place], depth: int = 0) -> int:
-    """A number of iterations that suits one of the arrays, and the time that is left."""
+    """Returns a trip count that suits one of the arrays, and keeps within MAX_RUNS."""
     extents = [found[depth].extent for place in places if len(found := dimensions(place.type)) > depth]
     wanted = context.pick(extents) if extents and context.chance(0.9) else context.pick((2, 5, 9, 37))
-    return max(1, min(wanted, MOST_RUNS // context.runs))
+    return max(1, min(wanted, MAX_RUNS // context.runs))
 
 
 def counter(context: Context, type: Scalar, base: int, count: int) -> tuple[Variable, Expression]:
@@ -30,7 +30,7 @@ def counter(context: Context, type: Scalar, base: int, count: int) -> tuple[Vari
 
 
 def whole(context: Context, count: int) -> tuple[Loop, Expression]:
-    """A loop without a body, and its index, which takes each value below the count."""
+    """Returns a loop without a body, and its index, which takes each value below the count."""
     base = context.spell(0, 1)
     variable, index = counter(context, INT, base, count)
     return Loop(variable, constant(base), constant(base + count - 1), constant(1)), index
@@ -59,7 +59,7 @@ def inside(context: Context, indices: Sequence[Expression]) -> Context:
 
 
 def permuted(context: Context, index: Expression, count: int) -> Expression:
-    """A subscript below the count, which differs for each value of the index."""
+    """Returns a subscript below the count, which differs for each value of the index."""
     if context.chance(0.75):
         return index
     if context.chance(0.5):
@@ -68,7 +68,7 @@ def permuted(context: Context, index: Expression, count: int) -> Expression:
 
 
 def owned(context: Context, place: Place, indices: Sequence[Expression]) -> Place | None:
-    """A part of the place that no other values of the indices select, if its shape has one."""
+    """Returns a part of the place that no other values of the indices select, or None."""
     if not indices:
         return place
     type = place.type

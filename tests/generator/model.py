@@ -55,7 +55,7 @@ def dimensions(type: Type) -> list[Array]:
 
 
 def scalars(type: Type) -> list[Scalar]:
-    """The type of each number in it."""
+    """Returns the type of each number in an object of this type."""
     if isinstance(type, Array):
         return scalars(type.element) * type.extent
     if isinstance(type, Struct):
@@ -232,7 +232,7 @@ def children(node: Any) -> Iterator[Any]:
 
 
 def walk(node: Any) -> Iterator[Any]:
-    """The node and all below it, callees included, parents first."""
+    """Yields the node and all nodes below it, callees included, parents first."""
     pending = [node]
     while pending:
         node = pending.pop()

@@ -10,7 +10,7 @@ from model import (Block, Clause, Construct, Function, Kernel, Loop, Place, Scop
 
 
 def is_about_data(clause: Clause) -> bool:
-    """Whether it matters only to code that uses the variable that it names."""
+    """Whether the clause matters only to code that uses the variable that it names."""
     return clause.template.startswith(("map", "private", "firstprivate", "lastprivate", "reduction"))
 
 

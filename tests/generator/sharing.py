@@ -40,7 +40,7 @@ def can_reduce_struct(context: Context, place: Place) -> bool:
 
 
 def can_reduce(context: Context, place: Place) -> bool:
-    """Whether a reduction clause can name it."""
+    """Whether a reduction clause can name the place."""
     variable, type = place.variable, place.type
     if variable.storage == "associate" or len(scalars(type)) > 48:
         return False
@@ -179,7 +179,7 @@ class Sharing:
                 *(Clause("firstprivate($0)", (place,), is_optional=True) for place in self.copied)]
 
     def keeping_originals(self, construct: Body) -> Body:
-        """Without OpenMP the body writes the originals of private places, so they are put back."""
+        """Saves and restores the originals of private places, which a serial build writes."""
         context = self.outer
         for place, clause in self.private.items():
             if clause == "lastprivate":

@@ -23,7 +23,7 @@ def operands(value: Expression) -> list[Expression]:
 
 
 def simpler_values(value: Expression) -> list[Edit]:
-    """A constant or an operand, within the same range."""
+    """Returns edits that replace the value by a constant or an operand, within the same range."""
     if not value.template or value.type not in ARITHMETIC:
         return []
     edits: list[Edit] = [(value, lambda _: constant(max(value.low, min(value.high, 3)), value.type))]
@@ -35,7 +35,7 @@ def simpler_values(value: Expression) -> list[Edit]:
 
 
 def edits_of(node: Any) -> list[Edit]:
-    """Subscripts and the bounds of loops stay, because they decide who owns what."""
+    """Returns a node's edits. Subscripts and loop bounds stay, since they keep threads apart."""
     if isinstance(node, Place) or (isinstance(node, Line) and "record(" in node.template):
         return []
     edits: list[Edit] = []
@@ -66,7 +66,7 @@ def has_region(kernel: Kernel) -> bool:
 
 
 def shrink(kernel: Kernel, fail: Callable[[list[Kernel]], list[bool]], rounds: int) -> Kernel:
-    """`fail` says which of some kernels still show the fault. It is called twice in each round."""
+    """Shrinks a kernel. `fail`, called twice a round, says which candidates still fail."""
     def failing(candidates: list[Kernel]) -> list[bool]:
         return fail([replace(each, name=f"k{number}") for number, each in enumerate(candidates)])
 

@@ -9,7 +9,7 @@ import constructs
 import expressions as ex
 import functions
 import loops
-from context import MOST_RUNS, Accumulator, Context
+from context import MAX_RUNS, Accumulator, Context
 from model import (ARITHMETIC, INT, Array, Block, Body, Expression, Line, Place, Scalar, Scope, Statement,
                    Struct, Type, Variable, dimensions, innermost, scalars)
 
@@ -76,7 +76,7 @@ def accumulate(context: Context, accumulator: Accumulator, value: Expression) ->
 
 def publish(context: Context, value: Expression) -> Body:
     """Mixes a value into something that outlives it, so that an error in it shows."""
-    accumulators = context.accumulators if context.runs <= 4 * MOST_RUNS else ()
+    accumulators = context.accumulators if context.runs <= 4 * MAX_RUNS else ()
     if accumulators and (not context.writable or context.chance(0.45)):
         return (accumulate(context, context.pick(accumulators), value),)
     if not context.writable:
@@ -89,7 +89,7 @@ def publish(context: Context, value: Expression) -> Body:
 
 
 def publish_place(context: Context, place: Place) -> Body:
-    if context.runs * len(scalars(place.type)) > MOST_RUNS:
+    if context.runs * len(scalars(place.type)) > MAX_RUNS:
         place = ex.scalar_in(context, place)
     return for_each_scalar(context, place, lambda inner, scalar: publish(inner, ex.load(inner, scalar, INT)))
 
@@ -100,7 +100,7 @@ def update(context: Context) -> Body:
 
 def local_type(context: Context) -> Type:
     element = context.element_type()
-    room = MOST_RUNS // context.runs // len(scalars(element))
+    room = MAX_RUNS // context.runs // len(scalars(element))
     if room < 2 or context.chance(0.5):
         return element
     if room >= 12 and context.chance(0.15):
@@ -124,7 +124,7 @@ def table(context: Context) -> Body:
 
 
 def alias(context: Context) -> Body:
-    """A pointer, a reference or an associate name stands in for a place."""
+    """Returns code that uses a place through a pointer, a reference or an associate name."""
     if not context.readable:
         return ()
     whole = context.pick(context.writable or context.readable)
@@ -177,7 +177,8 @@ def do_concurrent(context: Context) -> Body:
         return ()
     loop, index = loops.header(context, loops.extent(context, context.writable))
     owned = {place: loops.owned(context, place, [index]) for place in context.writable}
-    inner = loops.inside(context, [index]).frozen().without(*(place for place in owned if owned[place]))
+    inner = loops.inside(context, [index]).without_writes().without(
+        *(place for place in owned if owned[place]))
     inner = inner.but(writable=tuple(filter(None, owned.values())), constructs=frozenset(), is_pure=True)
     return (replace(loop, body=update(inner), style="concurrent"),) if inner.writable else ()
 
@@ -210,7 +211,7 @@ def copy_struct(context: Context) -> Body:
 
 
 def whole_array(context: Context) -> Body:
-    """Array syntax, or the library's loops."""
+    """Returns a whole-array operation, in array syntax or as a library call."""
     places = ex.vectors(context, context.writable)
     if not places:
         return ()

@@ -25,8 +25,8 @@ def emit(language: str, count: int, **variables: str) -> Path:
     return source
 
 
-def spoilt(number: int, code: str) -> Kernel:
-    """A kernel whose host code also does that, but only with OpenMP."""
+def broken_kernel(number: int, code: str) -> Kernel:
+    """Returns a kernel whose host code also runs `code`, but only when built with OpenMP."""
     kernel = kernels.kernel("c", 1, number)
     return replace(kernel, body=(*kernel.body, Line(f"#ifdef _OPENMP\n{code}\n#endif")))
 
@@ -58,7 +58,7 @@ class Programs(harness.Case):
     def test_no_failure_hides_another(self) -> None:
         codes = {"crashed": "abort();", "hung": "while (!zero);", "did not build": "undeclared++;",
                  "wrong": "record(1);", "right": ""}
-        batch = [spoilt(number, code) for number, code in enumerate(codes.values())]
+        batch = [broken_kernel(number, code) for number, code in enumerate(codes.values())]
         results = try_kernels(Lighter(harness.BUILD, patience=10), batch, ON_CPU)
         self.assertEqual([results[kernel.name, "cpu"].verdict for kernel in batch], list(codes))
 
@@ -71,7 +71,7 @@ class Programs(harness.Case):
         plan = campaign.Plan(Lighter(harness.BUILD), 1, ["c"], ["-O0"], ("cpu",), 1, Path.cwd())
         with mock.patch("kernels.kernel", return_value=kernel):
             failure, = campaign.run_batch(plan, range(1), ON_CPU)
-            saved = campaign.cut_down(plan, failure, rounds=2)
+            saved = campaign.shrink_and_save(plan, failure, rounds=2)
         self.assertLess(len(saved.read_text()), len(reference.write("c", [kernel], [0], False).main))
         self.assertIn("// on: cpu\n// levels: -O0\n", saved.read_text())
         harness.lighter("cc", "--offload-arch=cpu", saved, "-lm", "-o", "program")

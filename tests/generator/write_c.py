@@ -7,7 +7,7 @@ from typing import Sequence
 from model import (Array, Construct, Expression, Function, Kernel, Line, Loop, Place, Scalar, Scope,
                    Section, Struct, Type, Variable, dimensions, innermost, shifted)
 from writer import (Program, Writer, bare, functions_of, indent, reduced_structs, separate_functions,
-                    structs_of, with_witness)
+                    structs_of, with_host_check)
 
 # Each C++ header is included only where something of it is used, as they are slow to compile.
 CPP_HEADERS = {
@@ -211,10 +211,10 @@ class CWriter(Writer):
                 before += [self.declarator(f"{name}_itself", variable.type) + ";", f"{declaration} = {name}_itself;"]
             else:
                 before.append(declaration + ";")
-        body = self.body(with_witness(kernel, Line("note_host();")).body)
+        body = self.body(with_host_check(kernel, Line("note_host();")).body)
         return [*lines, "static void run_@(void) {", *indent(before + body + after), "}"]
 
-    def headed(self, text: str) -> str:
+    def with_headers(self, text: str) -> str:
         if not self.is_cpp:
             return "#include <complex.h>\n" + PRELUDE + text
         includes = [f"#include <{header}>\n" for header, names in CPP_HEADERS.items()
@@ -241,4 +241,4 @@ class CWriter(Writer):
                        for kernel, hash in zip(kernels, expected))
         main += ("\nstatic const struct {\n  const char *name;\n  void (*run)(void);\n  long hash;\n"
                  f"}} kernels[] = {{\n{rows}}};\n{MAIN}")
-        return Program(self.headed(main), part and self.headed(part))
+        return Program(self.with_headers(main), part and self.with_headers(part))

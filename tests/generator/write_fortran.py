@@ -8,7 +8,7 @@ from typing import Sequence
 from model import (LOOP_LEAVES, Array, Body, Construct, Expression, Function, Kernel, Line, Loop, Place, Scalar,
                    Scope, Section, Struct, Type, Variable, dimensions, innermost, loops_in, shifted)
 from writer import (Program, Writer, bare, functions_of, indent, reduced_structs, separate_functions,
-                    structs_of, with_witness)
+                    structs_of, with_host_check)
 
 SUPPORT = """\
 module support
@@ -181,7 +181,7 @@ class FortranWriter(Writer):
         def stored(*storages: str) -> list[Variable]:
             return [variable for variable in kernel.variables if variable.storage in storages]
 
-        body = with_witness(kernel, Line("if (on_host == 1) on_host = 2")).body
+        body = with_host_check(kernel, Line("if (on_host == 1) on_host = 2")).body
         dummies, allocated = stored("assumed", "reference"), stored("heap", "pointer")
         names = ", ".join(variable.name for variable in dummies)
         shared = [*map(self.declaration, stored("global", "device")),

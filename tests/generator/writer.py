@@ -56,7 +56,7 @@ def reduced_structs(*nodes: Any) -> list[Struct]:
     return list(dict.fromkeys(type for type in types if isinstance(type, Struct)))
 
 
-def with_witness(kernel: Kernel, witness: Line) -> Kernel:
+def with_host_check(kernel: Kernel, host_check: Line) -> Kernel:
     """Puts a statement into each target region, as deep as one is sure to be run.
 
 At the top it would be a side effect of the team's own code, which changes how that is compiled.
@@ -67,7 +67,7 @@ At the top it would be a side effect of the team's own code, which changes how t
                     isinstance(node, Scope) or node.is_essential if not isinstance(node, Construct)
                     else node.leaves[-1] in ("teams", "distribute", "parallel", "for", "simd", "loop")):
                 return (*body[:number], replace(node, body=placed(node.body)), *body[number + 1:])
-        return (*body, witness)
+        return (*body, host_check)
 
     def change(_: Any, node: Any) -> Any:
         is_target = isinstance(node, Construct) and node.leaves[0] == "target"

@@ -23,16 +23,16 @@ static region *find_start(uint64_t address, unsigned kinds) {
 /* Like the real driver, this waits for the work of the context that owns the memory, and no
  * other. */
 static cu_result release(uint64_t address, unsigned kinds) {
-  region *doomed = find_start(address, kinds);
-  if (!doomed)
+  region *freed = find_start(address, kinds);
+  if (!freed)
     return LT_CUDA_ERROR_INVALID_VALUE;
-  cu_context owner = doomed->context;
+  cu_context owner = freed->context;
   context_drain(owner);
   TRY(owner->fault);
-  doomed = find_start(address, kinds);
-  if (!doomed)
+  freed = find_start(address, kinds);
+  if (!freed)
     die("two threads freed %#llx at once", (cu_address)address);
-  region_destroy(doomed);
+  region_destroy(freed);
   return LT_CUDA_SUCCESS;
 }
 

@@ -40,7 +40,8 @@ static cu_result count_down(planned_failure *failure) {
 cu_result control_note_call(call_id call) {
   calls[call]++;
   cu_result result = count_down(&failures[call]);
-  /* "*" does not count these two, so describing one failure does not move the next. */
+  /* "*" does not count the calls that describe an error, so they cannot shift an injected
+   * failure. */
   if (call != CALL_cuGetErrorName && call != CALL_cuGetErrorString) {
     calls[CALL_ANY]++;
     cu_result any = count_down(&failures[CALL_ANY]);

@@ -39,7 +39,7 @@ enum { CUDA_DOUBLE_ALL_DEVICES = -1, CUDA_DOUBLE_UNTIL_RELEASED = -1 };
   X(void, reset_counts, (void))                                                             \
   /* The nth call from now (1 is the next) does nothing and returns `result`. 0 disarms. */ \
   X(void, fail_call, (const char *function, uint64_t nth, unsigned result))                 \
-  /* No work starts during a hold: queries give NOT_READY, and waits sleep. */              \
+  /* No work starts during a hold: queries return NOT_READY, and waits sleep. */            \
   X(void, hold, (int milliseconds))                                                         \
   X(void, release, (void))
 

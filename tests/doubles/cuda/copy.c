@@ -7,7 +7,8 @@
 /* A larger upload from pageable memory waits for the stream's earlier work. */
 enum { LARGEST_PROMPT_UPLOAD = 1 << 20 };
 
-/* One end of a transfer. Pageable memory has no region, and so no serial. */
+/* The source or destination of a transfer. Pageable memory has no region, and so no serial
+ * number. */
 typedef struct {
   uint64_t address, serial;
 } place;

@@ -120,7 +120,7 @@ char *cubin_ptx(const void *cubin, unsigned nth) {
   return NULL;
 }
 
-/* Takes the next defined symbol off the table and returns its name, or null after the last. */
+/* Advances to the next defined symbol in the table. Returns its name, or null after the last. */
 static const char *next_symbol(const void *cubin, Elf64_Shdr *rest, Elf64_Sym *out) {
   while (rest->sh_size >= sizeof *out) {
     memcpy(out, (const char *)cubin + rest->sh_offset, sizeof *out);

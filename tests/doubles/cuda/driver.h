@@ -112,5 +112,5 @@ void control_note_copy(cu_context context);
 void control_arm(const char *function, uint64_t nth, bool and_later, cu_result result);
 void control_add(cuda_double_counter counter, cu_context context, int64_t change);
 uint64_t control_count(cuda_double_counter counter, int device);
-/* Returns the time at which the current hold ends, or 0 if there is no hold. */
+/* Returns the time at which the current hold (see control.h) ends, or 0 if there is none. */
 uint64_t control_held_until(void);

@@ -66,7 +66,7 @@ cu_result cuFuncGetParamInfo(cu_function function, size_t index, size_t *offset,
   return LT_CUDA_SUCCESS;
 }
 
-/* Each quarter of a multiprocessor has 512 registers for each lane, given out in eights. */
+/* Each quarter of a multiprocessor has 512 registers for each lane, allocated in units of 8. */
 static int resident_threads(cu_function function) {
   int most = device_resident_threads(current_context);
   int registers = (int)round_up(function->kernel->signature.registers, 8);
@@ -131,23 +131,23 @@ static bool free_on_heap(void *device, uint64_t address) {
   return valid;
 }
 
-static char *unshown;
-static size_t unshown_size;
+static char *pending_output;
+static size_t pending_output_size;
 
 static void keep_output(const char *text, size_t size) {
   driver_lock();
-  unshown = must_resize(unshown, unshown_size + size + 1);
-  memcpy(unshown + unshown_size, text, size);
-  unshown_size += size;
+  pending_output = must_resize(pending_output, pending_output_size + size + 1);
+  memcpy(pending_output + pending_output_size, text, size);
+  pending_output_size += size;
   driver_unlock();
 }
 
 cu_result show_output(cu_result result) {
-  if (unshown_size) {
-    fwrite(unshown, 1, unshown_size, stdout);
+  if (pending_output_size) {
+    fwrite(pending_output, 1, pending_output_size, stdout);
     fflush(stdout);
   }
-  unshown_size = 0;
+  pending_output_size = 0;
   return result;
 }
 

@@ -67,7 +67,8 @@ static cu_result place_variables(ptx_program *program) {
   for (ptx_symbol *symbol = ptx_symbols(program); symbol; symbol = symbol->next) {
     if (!is_variable(symbol))
       continue;
-    /* An atomic operation on 8 or 16 bits is made of ones on the word that holds them. */
+    /* An atomic operation on 8 or 16 bits is built from atomics on the word that holds those
+     * bits. */
     uint64_t size = round_up(symbol->size ? symbol->size : 1, sizeof(uint32_t));
     const region *home = region_create(REGION_VARIABLE, current_context, size, NULL);
     if (!home)

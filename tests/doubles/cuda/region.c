@@ -56,12 +56,12 @@ static uint64_t place_on_device(uint64_t size) {
       laps++;
       continue;
     }
-    const region *obstacle = region_find(space.start + space.cursor, padded);
-    if (!obstacle) {
+    const region *overlapping = region_find(space.start + space.cursor, padded);
+    if (!overlapping) {
       space.cursor += padded;
       return space.start + space.cursor - padded + ALIGNMENT;
     }
-    space.cursor = round_up(obstacle->start + obstacle->size, ALIGNMENT) - space.start;
+    space.cursor = round_up(overlapping->start + overlapping->size, ALIGNMENT) - space.start;
   }
   return 0;
 }
@@ -111,16 +111,16 @@ region *region_create(region_kind kind, cu_context context, size_t size, void *r
   return created;
 }
 
-void region_destroy(region *doomed) {
-  account(doomed, -(int64_t)doomed->size);
-  tdelete(doomed, &tree, compare);
-  *(doomed->previous ? &doomed->previous->next : &newest) = doomed->next;
-  if (doomed->next)
-    doomed->next->previous = doomed->previous;
-  if (doomed->kind == REGION_MANAGED || doomed->kind == REGION_PINNED)
-    munmap((void *)(uintptr_t)doomed->start, doomed->size);
-  free(doomed->bytes);
-  free(doomed);
+void region_destroy(region *freed) {
+  account(freed, -(int64_t)freed->size);
+  tdelete(freed, &tree, compare);
+  *(freed->previous ? &freed->previous->next : &newest) = freed->next;
+  if (freed->next)
+    freed->next->previous = freed->previous;
+  if (freed->kind == REGION_MANAGED || freed->kind == REGION_PINNED)
+    munmap((void *)(uintptr_t)freed->start, freed->size);
+  free(freed->bytes);
+  free(freed);
 }
 
 void regions_destroy(cu_context context) {
@@ -134,7 +134,7 @@ void regions_destroy(cu_context context) {
 unsigned char *region_bytes(region *holder, uint64_t address) {
   if (!region_is_on_device(holder))
     return (unsigned char *)(uintptr_t)address;
-  /* Backing on first touch keeps it cheap to allocate and free large blocks. */
+  /* Allocating the contents at first use keeps it cheap to allocate and free large blocks. */
   if (!holder->bytes)
     holder->bytes = memset(must_resize(NULL, holder->size), POISON, holder->size);
   return holder->bytes + (address - holder->start);

@@ -152,7 +152,8 @@ cu_result point_poll(stream_point point) {
 }
 
 void context_drain(cu_context context) {
-  /* Noting the ends first keeps other threads' later work from prolonging the wait. */
+  /* Each stream's end is recorded first, so that other threads' later work cannot prolong the
+   * wait. */
   stream_point *ends = NULL;
   size_t count = 0;
   for (cu_stream stream = busy_streams; stream; stream = stream->next_busy) {
@@ -176,7 +177,7 @@ cu_result cuStreamCreate(cu_stream *stream, unsigned flags) {
   return LT_CUDA_SUCCESS;
 }
 
-/* Unfinished work stays pending, for an event or a wait on the whole context to force. */
+/* Unfinished work stays pending, until a wait for an event or for the whole context runs it. */
 cu_result cuStreamDestroy_v2(cu_stream stream) {
   ENTER(cuStreamDestroy, NEEDS_CONTEXT);
   TRY(handle_check(stream, "stream"));

@@ -1,5 +1,5 @@
-/* Helpers for every part of the simulator: fatal errors, the log, and allocation that aborts when
- * it fails. */
+/* Declares the utilities that all of the simulator uses: fatal errors, the log, and allocation that
+ * aborts when it fails. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
-/* The few functions of NVIDIA's cudart and cuBLAS that the kit calls. Each returns 0 for success.
- */
+/* Declares the few functions of NVIDIA's cudart and cuBLAS that the tests of `lighter selftest`
+ * call. Each returns 0 for success. */
 #pragma once
 #include <stddef.h>
 

@@ -136,7 +136,7 @@ static void run_global(struct wave *wave, struct instruction *instruction) {
   run_addressed(wave, &instruction->memory, GLOBAL);
 }
 
-/* Unoptimised code reaches all its local variables this way, so that case is worth a short cut. */
+/* Unoptimised code accesses all its local variables this way, so the case has a fast path. */
 static void run_flat(struct wave *wave, struct instruction *instruction) {
   const struct memory_fields *fields = &instruction->memory;
   uint64_t exec = pair_at(wave, EXEC);

@@ -42,7 +42,7 @@ static double dot_of_halves(uint32_t a, uint32_t b) {
 }
 
 /* Division is a sequence: scale both operands away from the ends of the range, refine a reciprocal,
- * undo the scaling in the last step, and then mend the special cases. */
+ * undo the scaling in the last step, and then fix up the special cases. */
 static const struct format {
   double smallest, scale;
   int digits, large_gap, small_gap;
@@ -76,7 +76,8 @@ static double scale_for_division(const struct format *format, double x, double d
   return top <= format->digits ? x * format->scale : x;
 }
 
-/* Of the two neighbours of an inexact result, the odd one survives being rounded again. */
+/* Rounds to odd: of the two values next to an inexact result, the odd one can be rounded again
+ * without a double-rounding error. */
 static long double fma_rounded_to_odd(double a, double b, double c) {
   volatile long double factor = a, below, above;
   fesetround(FE_DOWNWARD);

@@ -1,4 +1,4 @@
-/* Reads the packet and the kernel descriptor, and gives waves their first state. */
+/* Reads the packet and the kernel descriptor, and initialises each wave's registers. */
 #include "machine.h"
 #include "numbers.h"
 
@@ -16,7 +16,7 @@ struct descriptor {
   uint16_t properties, preload;
 };
 
-enum { MOST_ITEMS = 1024, MOST_LDS = 65536, MOST_PRIVATE = 131056 };
+enum { MAX_ITEMS = 1024, MAX_LDS = 65536, MAX_PRIVATE = 131056 };
 
 static void read_shape(struct machine *machine, const struct packet *packet) {
   struct kernel *kernel = &machine->kernel;
@@ -24,14 +24,14 @@ static void read_shape(struct machine *machine, const struct packet *packet) {
   for (int axis = 0; axis < 3; axis++) {
     uint32_t size = packet->group_size[axis], grid = packet->grid[axis];
     items *= size;
-    if (items == 0 || items > MOST_ITEMS)
+    if (items == 0 || items > MAX_ITEMS)
       gfx_stop(machine, GFX_UNMODELLED, "a group of %u x %u x %u work-items", packet->group_size[0],
                packet->group_size[1], packet->group_size[2]);
     kernel->grid[axis] = grid;
     kernel->group_size[axis] = size;
     kernel->group_count[axis] = grid / size + (grid % size != 0);
   }
-  if (packet->lds_size > MOST_LDS || packet->private_size > MOST_PRIVATE)
+  if (packet->lds_size > MAX_LDS || packet->private_size > MAX_PRIVATE)
     gfx_stop(machine, GFX_UNMODELLED, "%u bytes of LDS and %u of private memory are too many",
              packet->lds_size, packet->private_size);
   kernel->lds_size = (packet->lds_size + 3) & ~3u;
@@ -48,7 +48,7 @@ static void count_registers(struct machine *machine, const struct descriptor *de
     kernel->vector_count = granules * 4;
     kernel->register_count = granules * (machine->processor == GFX908 ? 8 : 4);
   }
-  /* A group's waves are dealt to four SIMDs, whose registers they share. */
+  /* A group's waves are spread over four SIMDs, and share each SIMD's registers. */
   unsigned waves = waves_per_group(kernel);
   unsigned room = machine->processor == GFX906 ? 256 : 512;
   if ((waves + 3) / 4 * kernel->register_count > room)

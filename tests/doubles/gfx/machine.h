@@ -1,4 +1,4 @@
-/* The state of one dispatch, which belongs to the thread that runs it. */
+/* Declares the interpreter's state for one dispatch, which belongs to the thread that runs it. */
 #pragma once
 #include <setjmp.h>
 #include <string.h>
@@ -10,7 +10,7 @@ enum { LANES = 64 };
 /* One vector register. A 64-bit value has its high half in the next row. */
 typedef uint32_t row[LANES];
 
-/* What fresh registers and memory hold: a NaN in every width, and never a valid address. */
+/* The initial value of registers and memory: a NaN in every width, and never a valid address. */
 #define POISON 0xfff5fdadu
 
 enum processor { GFX906 = 1, GFX908 = 2, GFX90A = 4, GFX942 = 8 };
@@ -65,7 +65,7 @@ struct source {
 struct vector_fields {
   const struct operation *operation;
   struct source sources[2][3]; /* the second three are for the high half of a packed operation */
-  struct operand mask;         /* carries in, or what selects */
+  struct operand mask;         /* the carry-in bits, or the bits that select */
   unsigned result, mask_result;
   uint8_t part, predicate, scale;
   enum { REST_ZERO, REST_SIGN, REST_KEPT } rest;
@@ -96,7 +96,7 @@ enum atomic {
   ATOMIC_HALVES_ADD,
 };
 
-/* What each lane does at its address. */
+/* The memory operation that each lane performs at its address. */
 struct transfer {
   enum { NO_TRANSFER, LOAD, STORE, ATOMIC } kind;
   uint8_t size;
@@ -164,7 +164,7 @@ struct group {
   struct wave waves[];
 };
 
-/* What the packet and the kernel descriptor say. */
+/* The properties of a dispatch, from its packet and its kernel descriptor. */
 struct kernel {
   uint32_t grid[3], group_size[3], group_count[3];
   uint32_t private_size, lds_size;
@@ -212,7 +212,8 @@ void *gfx_resize(struct machine *machine, void *block, size_t size);
 void gfx_read_kernel(struct machine *machine);
 void gfx_start_group(struct machine *machine, struct group *group, uint64_t number);
 
-/* Where a wave's scratch seems to be, to the code that sets up its descriptor and FLAT_SCRATCH. */
+/* The scratch address that is shown to the code that sets up a wave's descriptor and
+ * FLAT_SCRATCH. */
 #define SCRATCH_BASE 0x5c0000000000ull
 static inline uint32_t scratch_offset_of(const struct wave *wave) {
   return (wave->number + 1) << 24;
@@ -227,7 +228,7 @@ uint64_t gfx_nanoseconds(void);
 struct instruction *gfx_instruction_at(struct machine *machine, uint64_t address);
 void gfx_free_code(struct machine *machine);
 
-/* These work on the current instruction, and refuse what it may not name. */
+/* These decode the current instruction's operands, and stop the dispatch at an invalid one. */
 uint32_t gfx_second_word(struct machine *machine);
 struct operand gfx_operand(struct machine *machine, unsigned code, enum type type);
 unsigned gfx_scalar_register(struct machine *machine, unsigned code, unsigned count);
@@ -236,7 +237,7 @@ unsigned gfx_vector_register(struct machine *machine, unsigned number, unsigned 
 
 /* Each fills in the current instruction from its first word. */
 void gfx_decode_scalar(struct machine *machine, uint32_t word);
-bool gfx_decode_control(struct machine *machine, uint32_t word); /* false if it is not its own */
+bool gfx_decode_control(struct machine *machine, uint32_t word); /* false for another encoding */
 void gfx_decode_vector(struct machine *machine, uint32_t word);
 void gfx_decode_scalar_memory(struct machine *machine, uint32_t word);
 void gfx_decode_flat(struct machine *machine, uint32_t word);
@@ -253,7 +254,8 @@ void gfx_read(struct machine *machine, uint64_t address, enum gfx_access access,
 void gfx_transfer(struct wave *wave, const struct transfer *transfer, enum space space,
                   const uint64_t addresses[LANES], uint64_t lanes);
 
-/* A short cut for private memory when active lanes share an offset; false if it cannot serve. */
+/* A fast path for private memory when all active lanes share an offset. Returns false if it does
+ * not apply. */
 bool gfx_transfer_rows(struct wave *wave, const struct transfer *transfer, uint32_t offset);
 void gfx_check_flat_scratch(struct wave *wave);
 

@@ -195,7 +195,7 @@ SIZED void transfer_lanes(struct wave *wave, const struct transfer *transfer, en
                           const uint64_t addresses[LANES], uint64_t lanes, unsigned size) {
   struct machine *machine = wave->machine;
   const struct gfx_dispatch *dispatch = machine->dispatch;
-  struct gfx_span span = {0}; /* of global memory, where the last lane went */
+  struct gfx_span span = {0}; /* the span of global memory that the last lane used */
   bool has_checked = false;
   EACH_ACTIVE_LANE(lane, lanes) {
     uint64_t address = addresses[lane];

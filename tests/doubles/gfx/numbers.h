@@ -1,4 +1,5 @@
-/* Bit patterns as numbers, and the integer helpers that scalar and vector operations share. */
+/* Converts between bit patterns and numbers, and defines the integer functions that scalar and
+ * vector operations share. */
 #pragma once
 #include <math.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* Interleaves waves and groups on one thread, and tells waiting from deadlock. */
+/* Interleaves waves and groups on one thread, and distinguishes waiting from deadlock. */
 #include <stdlib.h>
 #include <time.h>
 
@@ -7,8 +7,8 @@
 
 enum {
   LOOPS_PER_TURN = 32,
-  USUAL_GROUPS = 4,  /* few, so that their registers stay in the host's cache */
-  MOST_WAVES = 4096, /* about what a large GPU holds */
+  USUAL_GROUPS = 4, /* few, so that their registers stay in the host's cache */
+  MAX_WAVES = 4096, /* about what a large GPU holds */
   ROUNDS_PER_SAMPLE = 8,
   ROUNDS_PER_ADMISSION = 256,
   DEFAULT_DEADLOCK_TIMEOUT_MS = 20000,
@@ -162,7 +162,7 @@ void gfx_run_groups(struct machine *machine) {
   const struct gfx_dispatch *dispatch = machine->dispatch;
   const uint32_t *count = machine->kernel.group_count;
   struct schedule schedule = {.allowed = USUAL_GROUPS,
-                              .most = MOST_WAVES / waves_per_group(&machine->kernel)};
+                              .most = MAX_WAVES / waves_per_group(&machine->kernel)};
   if (__builtin_mul_overflow((uint64_t)count[0] * count[1], count[2], &schedule.total))
     schedule.total = UINT64_MAX;
 

@@ -1,4 +1,4 @@
-/* What the vector unit's decoder, its runner and its tables of operations share. */
+/* Declares what the vector unit's decoder, its executor and its tables of operations share. */
 #pragma once
 #include "machine.h"
 #include "numbers.h"

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_IN_FLIGHT = 16, LARGEST_GROUP = 1024, VENDOR_PM4 = 1, VENDOR_BARRIER_VALUE = 2 };
+enum { MAX_IN_FLIGHT = 16, LARGEST_GROUP = 1024, VENDOR_PM4 = 1, VENDOR_BARRIER_VALUE = 2 };
 
 /* Values of a queue's inactive signal, each of which ROCr's handler understands. */
 enum {
@@ -61,7 +61,7 @@ static int64_t value_of(const amd_signal_t *signal) {
 }
 
 static void add_to_signal(const struct queue *queue, amd_signal_t *signal, int64_t change) {
-  /* Whoever sees the new value may destroy the signal. */
+  /* A thread that sees the new value may destroy the signal. */
   uint64_t address = signal->event_mailbox_ptr, id = signal->event_id;
   __atomic_fetch_add(&signal->value, change, __ATOMIC_SEQ_CST);
   uint64_t *mailbox = address ? memory_reach(queue->gpu, address, sizeof id, GFX_WRITE) : NULL;
@@ -223,7 +223,7 @@ static bool scratch_has_settled(struct queue *queue, const amd_queue_t *descript
 
 static bool launch(struct queue *queue, const amd_queue_t *descriptor,
                    const hsa_kernel_dispatch_packet_t *packet) {
-  if (queue->jobs == MOST_IN_FLIGHT || !is_well_formed(queue, packet) ||
+  if (queue->jobs == MAX_IN_FLIGHT || !is_well_formed(queue, packet) ||
       !has_scratch(queue, descriptor, packet))
     return false;
   struct kernel *kernel = checked(malloc(sizeof *kernel));

@@ -43,14 +43,14 @@ struct gpu {
   uint64_t memory;
   char processor[16];
   bool sramecc, no_xnack, apu, large_bar, no_peer, svm, pcie;
-  int render_error; /* Of opening its render node. */
+  int render_error; /* The errno for opening its render node. */
   bool faulted;
 };
 
 extern struct machine {
   struct gpu gpus[MAX_GPUS];
   int gpu_count;
-  int device_error;        /* Of opening /dev/kfd. */
+  int device_error;        /* The errno for opening /dev/kfd. */
   uint64_t delay, overlap; /* In nanoseconds. */
 } machine;
 
@@ -86,7 +86,7 @@ int memory_available(struct kfd_ioctl_get_available_memory_args *arguments);
 void memory_expose(uint64_t offset, void *address);
 void *memory_of_handle(uint64_t handle);
 bool memory_is_vram(uint64_t address);
-/* The run of the process's own pages around `address` that allow the access. */
+/* Finds the range of the process's own pages around `address` that allow the access. */
 bool memory_host_span(uint64_t address, enum gfx_access access, struct gfx_span *span);
 bool memory_translate(const struct gpu *gpu, uint64_t address, enum gfx_access access,
                       struct gfx_span *span);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* How libdrm's struct amdgpu_gpu_info begins. */
+/* The first fields of libdrm's struct amdgpu_gpu_info. */
 struct gpu_info {
   uint32_t asic_id, chip_revision, external_revision, family;
   uint64_t flags, engine_clock, memory_clock;

@@ -39,7 +39,7 @@ const struct entry *tree_entry_of(int file) {
   return entry->path ? entry : NULL;
 }
 
-/* What follows `folder` in `path`, or null if it is neither that folder nor in it. */
+/* Returns what follows `folder` in `path`, or null if the path is not that folder or inside it. */
 static const char *within(const char *path, const char *folder) {
   while (*folder && *path == *folder)
     path++, folder++;

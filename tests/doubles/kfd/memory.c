@@ -33,7 +33,7 @@ struct buffers {
 
 bool xnack_enabled;
 static struct buffers live;  /* Sorted by address. */
-static struct buffers freed; /* Hidden ones that a running job may still be using. */
+static struct buffers freed; /* Freed, but a running job may still be using them. */
 static uint64_t vram_used[MAX_GPUS];
 
 static void insert(struct buffers *list, size_t index, struct buffer buffer) {

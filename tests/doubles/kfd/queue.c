@@ -14,20 +14,20 @@
 enum {
   MAX_QUEUES = 1024,
   DOORBELL_BYTES = MAX_QUEUES * sizeof(uint64_t),
-  SHORTEST_NAP = 30 * MICROSECOND,
-  LONGEST_NAP = 10 * MILLISECOND,
-  MOST_DELAYS = 16,    /* For which a stream of new packets can put off the first. */
-  MOST_OVERTAKES = 64, /* Of one job. */
+  SHORTEST_SLEEP = 30 * MICROSECOND,
+  LONGEST_SLEEP = 10 * MILLISECOND,
+  MAX_DELAYS = 16,    /* How many delays a burst of new packets can postpone the first. */
+  MAX_OVERTAKES = 64, /* How often other jobs may start ahead of one job. */
   QUEUE_TYPE_SDMA_BY_ENGINE = 4,
 };
-#define SILENT UINT64_MAX
+#define NOT_RUNG UINT64_MAX
 
 static struct engines {
   struct queue *queues;
   struct job *waiting; /* Newest first. */
   unsigned running, spare_threads;
   bool has_poller;
-  uint64_t first_ring, last_ring; /* Of the present burst. */
+  uint64_t first_ring, last_ring; /* The times of the current burst of doorbell rings. */
   uint64_t last_start, last_activity;
   pthread_cond_t poll_now, poller_wanted, job_ended; /* Zero is a valid state for each. */
 } engines;
@@ -43,11 +43,11 @@ void queue_add_job(struct queue *queue, struct job *job) {
   queue->jobs++;
 }
 
-static void answer_doorbell(struct queue *queue, uint64_t time) {
+static void read_doorbell(struct queue *queue, uint64_t time) {
   _Atomic uint64_t *doorbell = &queue->doorbells[queue->id];
-  if (*doorbell == SILENT)
+  if (*doorbell == NOT_RUNG)
     return;
-  atomic_store(doorbell, SILENT);
+  atomic_store(doorbell, NOT_RUNG);
   /* Read the write pointer, not the doorbell: of two writers' stores, only the later is seen. */
   const _Atomic uint64_t *written =
       memory_reach(queue->gpu, queue->write_pointer, sizeof *written, GFX_READ);
@@ -72,7 +72,7 @@ static void take_packets(uint64_t time) {
 }
 
 static bool goes_before(const struct job *job, const struct job *other) {
-  if (job->overtaken >= MOST_OVERTAKES || other->overtaken >= MOST_OVERTAKES)
+  if (job->overtaken >= MAX_OVERTAKES || other->overtaken >= MAX_OVERTAKES)
     return job->overtaken > other->overtaken;
   return job->rung_at != other->rung_at ? job->rung_at > other->rung_at : job->kind < other->kind;
 }
@@ -93,9 +93,9 @@ static struct job *choose_job(void) {
 
 static struct job *find_job(uint64_t time) {
   for (struct queue *queue = engines.queues; queue; queue = queue->next)
-    answer_doorbell(queue, time);
+    read_doorbell(queue, time);
   if (control_is_holding() || (time - engines.last_ring < machine.delay &&
-                               time - engines.first_ring < MOST_DELAYS * machine.delay))
+                               time - engines.first_ring < MAX_DELAYS * machine.delay))
     return NULL;
   take_packets(time);
   return engines.running && time - engines.last_start < machine.overlap ? NULL : choose_job();
@@ -108,11 +108,11 @@ static void sleep_until_next_poll(uint64_t time) {
     engines.spare_threads--;
     return;
   }
-  uint64_t nap = SHORTEST_NAP + (time - engines.last_activity) / 8;
+  uint64_t interval = SHORTEST_SLEEP + (time - engines.last_activity) / 8;
   if (time - engines.last_ring < machine.delay)
-    nap = engines.last_ring + machine.delay - time;
+    interval = engines.last_ring + machine.delay - time;
   engines.has_poller = true;
-  wait_until(&engines.poll_now, time + (nap < LONGEST_NAP ? nap : LONGEST_NAP));
+  wait_until(&engines.poll_now, time + (interval < LONGEST_SLEEP ? interval : LONGEST_SLEEP));
   engines.has_poller = false;
 }
 
@@ -196,7 +196,7 @@ int queue_create(int file, struct kfd_ioctl_create_queue_args *arguments) {
                           .read_pointer = arguments->read_pointer_address,
                           .write_pointer = arguments->write_pointer_address,
                           .doorbells = doorbells};
-  queue->doorbells[id] = SILENT;
+  queue->doorbells[id] = NOT_RUNG;
   *link_to(id) = queue;
   arguments->queue_id = id;
   arguments->doorbell_offset = (uint64_t)page + id * sizeof(uint64_t);

@@ -1,4 +1,4 @@
-/* Queues, and the jobs that their packets become. The rules of driver.h apply. */
+/* Declares queues, and the jobs that their packets become. The locking rules of driver.h apply. */
 #pragma once
 #include <stdatomic.h>
 
@@ -48,7 +48,8 @@ void queue_add_job(struct queue *queue, struct job *job);
 void queue_wake(void);
 void queue_forget(void);
 
-/* aql.c and sdma.c. Each takes the packet at `read`; false if that has to wait. */
+/* aql.c and sdma.c. Each consumes the packet at `read`, or returns false if that packet must
+ * wait. */
 
 bool aql_step(struct queue *queue);
 bool sdma_step(struct queue *queue);

@@ -16,7 +16,8 @@ struct transfer {
 
 static uint64_t wide(const uint32_t *words) { return words[0] | (uint64_t)words[1] << 32; }
 
-/* Shortens `size` to what lies in one piece at `address`. Null after a fault. */
+/* Returns the host address for `address`, or null after a fault. Shortens `size` to the bytes that
+ * are contiguous there. */
 static unsigned char *piece(struct gpu *gpu, uint64_t address, enum gfx_access access,
                             uint64_t *size) {
   struct gfx_span span;
@@ -100,7 +101,7 @@ static unsigned perform(struct queue *queue, const uint32_t *words) {
     event_interrupt();
     return 2;
   case POLL:
-    if (!(header >> 31)) /* Of a register, to flush the host's data path. */
+    if (!(header >> 31)) /* A poll of a register, which flushes the host's data path. */
       return 6;
     if ((header >> 28 & 7) != POLL_FOR_EQUAL)
       refuse(header);

@@ -1,4 +1,4 @@
-/* Helpers for every part of the simulator: fatal errors, the log and time. */
+/* Implements the utilities that all of the simulator uses: fatal errors, the log and time. */
 #include "driver.h"
 
 #include <fcntl.h>

@@ -70,14 +70,13 @@ static void set(struct range *range, struct kfd_ioctl_svm_attribute attribute) {
   }
 }
 
-static uint32_t get(const struct range *range, struct kfd_ioctl_svm_attribute question) {
+static uint32_t get(const struct range *range, struct kfd_ioctl_svm_attribute query) {
   const uint32_t answers[] = {[KFD_IOCTL_SVM_ATTR_PREFERRED_LOC] = range->preferred,
                               [KFD_IOCTL_SVM_ATTR_PREFETCH_LOC] = range->prefetched,
                               [KFD_IOCTL_SVM_ATTR_SET_FLAGS] = range->flags,
                               [KFD_IOCTL_SVM_ATTR_CLR_FLAGS] = ~range->flags,
                               [KFD_IOCTL_SVM_ATTR_GRANULARITY] = range->granularity};
-  return is_access(question.type) ? access_of(range, gpu_with_id(question.value))
-                                  : answers[question.type];
+  return is_access(query.type) ? access_of(range, gpu_with_id(query.value)) : answers[query.type];
 }
 
 /* Returns what the ranges have in common. The answer about access replaces the type. */

@@ -1,4 +1,5 @@
-/* The simulated files: sysfs and the device nodes. Any thread may call, without the lock. */
+/* Declares the simulated files: sysfs and the device nodes. Any thread may call these functions,
+ * without the lock. */
 #pragma once
 #include <sys/stat.h>
 
@@ -8,9 +9,9 @@
 struct entry {
   char *path;
   mode_t mode;
-  int error;             /* Of opening it. */
-  char *text;            /* A regular file's. */
-  const struct gpu *gpu; /* A render node's. */
+  int error;             /* The errno for opening it. */
+  char *text;            /* The contents of a regular file. */
+  const struct gpu *gpu; /* The GPU of a render node. */
 };
 
 /* topology.c */
@@ -20,8 +21,8 @@ const struct entry *tree_entries(void);
 
 /* files.c */
 
-/* Whether the path is one for the simulator to answer. If so, `entry` is null when there is no such
- * file, and errno says so. */
+/* Returns whether the simulator handles this path. If it does and there is no such file, `entry` is
+ * null and errno says why. */
 bool tree_claims(int directory, const char *path, const struct entry **entry);
 /* Returns null for a descriptor that is not simulated. */
 const struct entry *tree_entry_of(int file);

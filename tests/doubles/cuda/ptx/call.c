@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* Bounds the rows that runaway recursion takes, as the stack's limit bounds its bytes. */
+/* Limits the register rows that runaway recursion can use, as the stack limit does for its
+ * bytes. */
 enum { MAX_ROWS = 1 << 18 };
 
 static void reserve_rows(ptx_warp *warp, uint32_t count) {
@@ -52,7 +53,8 @@ void ptx_enter_kernel(ptx_machine *machine, ptx_warp *warp, uint32_t lanes) {
 static void call_library(ptx_machine *machine, ptx_group group, const ptx_symbol *callee) {
   const ptx_call *call = group.next->call;
   /* On a GPU these calls are so slow that the other warps get ahead. LLVM's dynamic loop schedule
-   * relies on it: they read a table, with no barrier, while one thread allocates or frees it. */
+   * relies on that: the warps read a table, with no barrier, while one thread allocates or frees
+   * it. */
   if (!group.awaits) {
     group.awaits = 1;
     machine->warp->yielded |= group.lanes;

@@ -1,4 +1,4 @@
-/* Decoded PTX, which the parser writes and the machine runs.
+/* Defines decoded PTX, which the parser writes and the interpreter runs.
  *
  * Every operand is a row: one 64-bit value for each lane of a warp. The bits of a value above its
  * type's width are arbitrary; an operation that depends on them clears or extends them first. */
@@ -20,7 +20,7 @@ typedef struct {
 /* Each call's rows start with these, and go on with its registers. */
 enum {
   FRAME_CALL,  /* The instruction that made the call. */
-  FRAME_START, /* Of its local variables and parameters, on the thread's stack. */
+  FRAME_START, /* Where its locals and parameters start on the thread's stack. */
   FRAME_DEPTH, /* The bytes of stack that the machine code would have in use. */
   FRAME_CARRY,
   FRAME_SCRATCH,
@@ -147,7 +147,7 @@ struct ptx_instruction {
   ptx_type type, source_type;
 
   ptx_compute *compute;
-  int rounding; /* As fenv.h has it. */
+  int rounding; /* An FE_* mode from fenv.h. */
   bool rounds_to_integer, flushes, saturates;
 
   ptx_space space;
@@ -156,11 +156,11 @@ struct ptx_instruction {
   unsigned elements;
   unsigned used_bytes;     /* How many of a load's first bytes matter; 0 for all. */
   bool is_strong;          /* Atomic or volatile. */
-  bool acquires, releases; /* Beyond its block. */
-  bool is_aligned;         /* A barrier that all must reach at this very instruction. */
+  bool acquires, releases; /* Orders accesses with other blocks. */
+  bool is_aligned;         /* All threads must reach the barrier at this instruction. */
 
   unsigned variant; /* A ptx_atomic or ptx_collective. */
-  int32_t jump;     /* Relative. */
+  int32_t jump;     /* Relative to this instruction. */
   const ptx_call *call;
   const struct ptx_code *owner;
   const char *opcode;

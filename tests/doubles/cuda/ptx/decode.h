@@ -3,7 +3,7 @@
 #pragma once
 #include "parser.h"
 
-/* An opcode split at its dots. A decoder takes the modifiers that it understands. */
+/* An opcode split at its dots. A decoder consumes the modifiers that it understands. */
 typedef struct {
   ptx_parser *parser;
   const char *name, *modifiers[12];
@@ -12,7 +12,7 @@ typedef struct {
 } ptx_decoding;
 
 bool ptx_modifier(ptx_decoding *decoding, const char *word);
-/* Takes one of the space-separated words, and returns its position or -1. */
+/* Consumes a modifier that is among the space-separated words. Returns its position, or -1. */
 int ptx_modifier_among(ptx_decoding *decoding, const char *words);
 void ptx_ignore_modifiers(ptx_decoding *decoding, const char *words);
 

@@ -1,4 +1,4 @@
-/* The state of one launch while it runs.
+/* Declares the interpreter's state while it runs one launch.
  *
  * A warp's lanes move in groups. A group splits where its lanes disagree, and groups merge when
  * they stand at the same instruction of the same call depth. Each lane uses only its own column of
@@ -12,8 +12,8 @@ enum { BARRIERS = 16, MAX_STACK_BYTES = 512 << 10 };
 typedef enum { GROUP_READY, GROUP_AT_COLLECTIVE, GROUP_AT_BARRIER } ptx_group_state;
 
 typedef struct {
-  const ptx_instruction *next; /* The next to run, or the one at which it waits. */
-  uint32_t frame;              /* The first of its rows. */
+  const ptx_instruction *next; /* The next instruction, or the one at which it waits. */
+  uint32_t frame;              /* The first register row of its frame. */
   uint32_t lanes;
   ptx_group_state state;
   uint32_t awaits; /* Lanes, a barrier's number, or 1 when about to make a slow call. */
@@ -25,7 +25,7 @@ typedef struct {
 } ptx_stack;
 
 typedef struct {
-  ptx_group groups[LANES]; /* Without the one that is running. */
+  ptx_group groups[LANES]; /* All groups but the running one. */
   unsigned group_count;
   uint32_t live;
   uint32_t yielded; /* Lanes whose turn has ended. */
@@ -37,7 +37,7 @@ typedef struct {
   ptx_stack stacks[LANES];
 } ptx_warp;
 
-/* What ordering.c knows of a launch under stress. */
+/* The state with which ordering.c checks a launch's fences under stress. */
 typedef struct {
   struct ptx_write *writes; /* A hash table. */
   size_t write_count, write_capacity;
@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
   const ptx_launch *launch;
   ptx_outcome outcome;
-  ptx_span spans[8]; /* Global memory that was found before. */
+  ptx_span spans[8]; /* A cache of the spans of global memory found so far. */
   unsigned spans_found;
   uint64_t random;
   ptx_ordering ordering;
@@ -97,7 +97,7 @@ static inline uint32_t ptx_random(ptx_machine *machine, uint32_t bound) {
 /* ordering.c, under stress. An address is generic. */
 void ptx_order_block(ptx_ordering *ordering);
 void ptx_order_fence(ptx_ordering *ordering, const ptx_instruction *instruction);
-/* Returns false for a load that must give poison. */
+/* Returns false if the access is a load that must return poison. */
 bool ptx_order_access(ptx_machine *machine, const ptx_instruction *instruction, uint64_t address);
 
 /* warp.c */
@@ -105,7 +105,7 @@ void ptx_queue_group(ptx_warp *warp, ptx_group group);
 /* Gives each lane a turn. Returns false if none could move. */
 bool ptx_run_warp(ptx_machine *machine, ptx_warp *warp);
 
-/* access.c. Where a generic address lies on the host, or null after raising a fault. */
+/* access.c. Returns the host address for a generic address, or null after raising a fault. */
 unsigned char *ptx_locate(ptx_machine *machine, uint32_t lane, uint64_t address, uint32_t size);
 void ptx_load(ptx_machine *machine, const ptx_instruction *instruction, uint32_t lanes);
 void ptx_store(ptx_machine *machine, const ptx_instruction *instruction, uint32_t lanes);
@@ -121,7 +121,8 @@ uint64_t ptx_call_library(ptx_machine *machine, uint32_t lane, const char *name,
                           const uint64_t arguments[5]);
 
 /* synchronisation.c */
-/* Returns true if all members were in the group, which may go on. Otherwise it has been queued. */
+/* Returns true if the group held all of the collective's lanes, and so may continue. Otherwise the
+ * group has been queued. */
 bool ptx_join_collective(ptx_machine *machine, ptx_group group);
 void ptx_join_barrier(ptx_machine *machine, ptx_group group);
 void ptx_exit(ptx_machine *machine, uint32_t lanes);

@@ -32,7 +32,7 @@ static void parse_pragma(ptx_parser *parser) {
   ptx_skip_past(parser, ";");
 }
 
-/* Takes a directive or a variable, wherever it stands. */
+/* Parses a directive or a variable, at any scope. */
 static bool parse_common(ptx_parser *parser, ptx_linkage linkage) {
   if (ptx_token_is(parser->token, ".loc") || ptx_token_is(parser->token, ".file"))
     ptx_skip_line(parser);

@@ -1,4 +1,4 @@
-/* The state that the parts of the PTX parser share. */
+/* Declares the state and functions that the files of the PTX parser share. */
 #pragma once
 #include "code.h"
 
@@ -40,7 +40,7 @@ typedef struct ptx_pending_jump {
 typedef struct {
   ptx_program *program;
   const char *text;
-  ptx_token token; /* The next one to be taken. */
+  ptx_token token; /* The next token to consume. */
   ptx_scope *scope;
   jmp_buf failure;
 
@@ -53,7 +53,7 @@ typedef struct {
   /* Within an instruction. */
   uint32_t scratch_used;
   bool is_unmodelled;
-  unsigned used_bytes; /* Of the next instruction. */
+  unsigned used_bytes; /* For the next load. */
 } ptx_parser;
 
 /* lexer.c */
@@ -82,7 +82,8 @@ const ptx_name *ptx_name_find(const ptx_scope *scope, ptx_token token);
 
 typedef enum { LINKAGE_PRIVATE, LINKAGE_VISIBLE, LINKAGE_WEAK, LINKAGE_EXTERN } ptx_linkage;
 
-/* The symbol to fill in. A definition that loses to an earlier one gets a throwaway. */
+/* Returns the symbol to fill in. If an earlier definition takes precedence, the symbol is a
+ * dummy. */
 ptx_symbol *ptx_symbol_add(ptx_parser *parser, ptx_token token, ptx_symbol_kind kind,
                            ptx_linkage linkage, bool is_definition);
 

@@ -1,4 +1,4 @@
-/* A PTX interpreter: create a program, parse its files, place its variables, link, then run.
+/* Declares the PTX interpreter. Create a program, parse files, place variables, link, then run.
  * A linked program is read-only, and any number of threads may run its kernels. */
 #pragma once
 #include <stdbool.h>
@@ -15,7 +15,7 @@ typedef struct {
   ptx_slot *parameters;
   uint32_t parameter_count;
   uint32_t max_threads, required_block[3]; /* 0 where there is no limit. */
-  uint32_t shared_size;                    /* Static, with that of every function it may call. */
+  uint32_t shared_size;                    /* Static shared memory, including its callees'. */
   uint32_t registers, machine_frame;       /* 0 where there is no machine code. */
   bool is_unbounded;                       /* The linker could not tell its stack's size. */
   bool uses_heap;
@@ -61,7 +61,7 @@ bool ptx_is_complete(ptx_program *program);
 const char *ptx_error(const ptx_program *program);
 void ptx_link(ptx_program *program);
 
-/* A run of device addresses, and where its contents lie. */
+/* A range of device addresses, and the host memory that holds its contents. */
 typedef struct {
   uint64_t start, size;
   unsigned char *bytes;
@@ -79,8 +79,8 @@ typedef struct {
   uint64_t (*allocate)(void *device, uint64_t size);
   bool (*release)(void *device, uint64_t address);
   void (*print)(const char *text, size_t size);
-  uint64_t stress;    /* Unless 0, seeds the order of work, and has fences checked. */
-  bool poisons_races; /* A load that lacks a fence gives poison, and does not abort. */
+  uint64_t stress;    /* If not 0, seeds the scheduler and checks fences. */
+  bool poisons_races; /* An unfenced load returns poison instead of aborting. */
 } ptx_launch;
 
 typedef enum {

@@ -89,7 +89,8 @@ static void finish_collective(ptx_machine *machine, ptx_group group) {
   }
 }
 
-/* Takes the groups that hold any of these lanes off the warp, and returns how many there were. */
+/* Removes from the warp the groups that hold any of these lanes, and returns how many there
+ * were. */
 static unsigned take_groups(ptx_warp *warp, uint32_t lanes, ptx_group out[LANES]) {
   unsigned count = 0;
   for (unsigned i = warp->group_count; i-- > 0;) {

@@ -163,7 +163,8 @@ bool ptx_run_warp(ptx_machine *machine, ptx_warp *warp) {
     if (!last || machine->outcome.fault)
       return moved;
     ptx_group chosen = *last;
-    /* Groups at one instruction stay apart if only one of them has waited for its slow call. */
+    /* Two groups at one instruction do not merge if only one has already yielded before a slow
+     * call. */
     bool may_meet = !machine->launch->stress && second_last && second_last->frame == chosen.frame &&
                     second_last->next != chosen.next;
     uintptr_t rejoin = may_meet ? (uintptr_t)second_last->next : UINTPTR_MAX;

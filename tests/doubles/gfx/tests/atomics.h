@@ -1,4 +1,5 @@
-/* Atomic operations whose outcome does not depend on their order, for the GPU and the host. */
+/* Defines atomic operations whose outcome does not depend on their order, for the GPU and the
+ * host. */
 #pragma once
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-/* Functions of three 64-bit words, which give the same on the host as on the GPU. */
+/* Defines functions of three 64-bit words that must return the same on the host as on the GPU. */
 #pragma once
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-/* What the test kernels share. */
+/* Defines what the interpreter's test kernels share. */
 #pragma once
 #include <stdint.h>
 

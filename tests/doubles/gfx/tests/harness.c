@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { RELATIVE_64 = 13, MOST_BYTES = 8 << 20 };
+enum { RELATIVE_64 = 13, MAX_BYTES = 8 << 20 };
 
 struct memory memory;
 uint32_t target;
-static _Alignas(256) unsigned char file[MOST_BYTES], image[MOST_BYTES];
+static _Alignas(256) unsigned char file[MAX_BYTES], image[MAX_BYTES];
 static size_t image_size;
 static const Elf64_Sym *symbols, *symbols_end;
 static const char *names;

@@ -1,4 +1,4 @@
-/* Random operands, many of them awkward. */
+/* Generates random operands, many of them edge cases. */
 #pragma once
 #include "support/random.h"
 
@@ -16,7 +16,7 @@ static inline uint64_t ones(unsigned count) {
   return count < 64 ? (1ull << count) - 1 : UINT64_MAX;
 }
 
-/* Any bits, with a leaning to the ends of the range and to what lies near 0 or 1. */
+/* Returns random bits, biased towards the ends of the range and towards values near 0 or 1. */
 static inline uint64_t random_bits(uint64_t *seed, unsigned count) {
   uint64_t any = 0;
   for (int i = 0; i < 4; i++)

@@ -121,13 +121,13 @@ static void a_group_can_wait_for_later_ones(void **state) {
   }
 }
 
-enum { QUESTIONS = 20 };
+enum { REQUESTS = 20 };
 
 static void *answer(void *unused) {
-  for (uint64_t question = 1; question <= QUESTIONS; question++) {
-    while (__atomic_load_n(&memory.out[0], __ATOMIC_ACQUIRE) != question)
+  for (uint64_t request = 1; request <= REQUESTS; request++) {
+    while (__atomic_load_n(&memory.out[0], __ATOMIC_ACQUIRE) != request)
       usleep(100);
-    __atomic_store_n(&memory.out[1], question * question, __ATOMIC_RELEASE);
+    __atomic_store_n(&memory.out[1], request * request, __ATOMIC_RELEASE);
   }
   return unused;
 }
@@ -136,9 +136,9 @@ static void the_host_can_serve_a_running_kernel(void **state) {
   (void)state;
   pthread_t host;
   assert_int_equal(pthread_create(&host, NULL, answer, NULL), 0);
-  finish((struct launch){.kernel = "ask_the_host", .argument = QUESTIONS});
+  finish((struct launch){.kernel = "ask_the_host", .argument = REQUESTS});
   pthread_join(host, NULL);
-  assert_int_equal(memory.out[0], QUESTIONS);
+  assert_int_equal(memory.out[0], REQUESTS);
 }
 
 int main(int count, char **arguments) {

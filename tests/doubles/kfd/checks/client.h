@@ -1,4 +1,4 @@
-/* A small user of the HSA API, and the table of rules that are checked with it. */
+/* Declares a small client of the HSA API, and the table of rules (test cases) that use it. */
 #pragma once
 #include <hsa/hsa_ext_amd.h>
 
@@ -13,7 +13,7 @@ struct rule {
   void (*check)(void);
   const char *const *settings;
   int fatal_signal;
-  const char *message; /* On stderr. */
+  const char *message; /* Expected on stderr. */
 };
 #define RULE(function, ...) \
   {                         \
@@ -46,7 +46,7 @@ extern _Atomic hsa_status_t queue_error;
 extern _Atomic bool has_faulted;
 extern hsa_amd_gpu_memory_fault_info_t fault;
 
-enum { MEMORY_PROPERTIES = 0xA114 }; /* Of an agent. */
+enum { MEMORY_PROPERTIES = 0xA114 }; /* An attribute of an agent. */
 
 void start(void);
 /* Whether ROCr is Debian 12's, which cannot be asked for MEMORY_PROPERTIES and never pins through
@@ -57,17 +57,17 @@ void await_fault(int gpu, const void *address);
 void await_queue_error(hsa_status_t status);
 
 unsigned *allocate(struct device device, size_t size);
-unsigned *allocate_shared(size_t size); /* On the host, for every GPU. */
+unsigned *allocate_shared(size_t size); /* Host memory that every GPU can access. */
 hsa_signal_t pending(void);
 void finish(hsa_signal_t signal);
 /* Sleeps long enough for runnable work to finish, unless the machine is very busy. */
 void pause_briefly(void);
 
-/* Through GPU 0. */
+/* Starts a copy to or from GPU 0, and returns its completion signal. */
 hsa_signal_t copy(void *to, const void *from, size_t size, const hsa_signal_t *after_or_null);
 
 hsa_queue_t *new_queue(int gpu);
-/* For 64 work-items, with two arguments of 8 bytes and a fresh signal. */
+/* Returns a packet for 64 work-items, with two arguments of 8 bytes and a fresh signal. */
 hsa_kernel_dispatch_packet_t kernel(int gpu, const char *name, const void *first, uint64_t second);
 hsa_barrier_and_packet_t barrier(hsa_packet_type_t type, hsa_signal_t first, hsa_signal_t second);
 enum { IN_ORDER = 1 << HSA_PACKET_HEADER_BARRIER };

@@ -47,7 +47,7 @@ static void a_large_copy_and_a_fill_are_exact(void) {
 }
 
 static void the_copy_ring_wraps(void) {
-  enum { COPIES = 100000 }; /* Their packets take more than ROCr's largest ring, of 8 MiB. */
+  enum { COPIES = 100000 }; /* Enough to overflow ROCr's largest ring, of 8 MiB. */
   start();
   unsigned *device = allocate(gpus[0], BYTES), *host = allocate_shared(BYTES);
   hsa_signal_t done = pending();

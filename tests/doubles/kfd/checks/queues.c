@@ -130,13 +130,13 @@ static void a_kernel_can_wait_for_a_copy(void) {
   unsigned *flag = allocate(gpus[0], BYTES), *one = allocate_shared(BYTES);
   hsa_queue_t *queue = new_queue(0);
   hsa_signal_t done = start_waiting_kernel(queue, flag);
-  hsa_barrier_and_packet_t hasty = barrier(HSA_PACKET_TYPE_BARRIER_AND, none, none),
-                           patient = barrier(HSA_PACKET_TYPE_BARRIER_AND, none, none);
-  finish(submit(queue, &hasty, 0));
-  assert_pending(submit(queue, &patient, IN_ORDER));
+  hsa_barrier_and_packet_t unordered = barrier(HSA_PACKET_TYPE_BARRIER_AND, none, none),
+                           ordered = barrier(HSA_PACKET_TYPE_BARRIER_AND, none, none);
+  finish(submit(queue, &unordered, 0));
+  assert_pending(submit(queue, &ordered, IN_ORDER));
   *one = 1;
   copy(flag, one, sizeof *one, NULL);
-  finish(patient.completion_signal);
+  finish(ordered.completion_signal);
   assert_int_equal(hsa_signal_load_relaxed(done), 0);
 }
 

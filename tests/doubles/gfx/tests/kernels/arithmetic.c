@@ -1,4 +1,4 @@
-/* A kernel for each case. */
+/* Defines a kernel for each case that test_arithmetic.c checks. */
 #include "../cases.h"
 #include "../device.h"
 

@@ -112,11 +112,11 @@ KERNEL(all_groups_meet) {
   out[2 + GROUP] = 1;
 }
 
-/* Puts each question in out[0], and waits for its answer in out[1]. */
+/* Writes each request to out[0], and waits for the host's reply in out[1]. */
 KERNEL(ask_the_host) {
-  for (uint64_t question = 1; question <= argument; question++) {
-    STORE(&out[0], question);
-    while (LOAD(&out[1]) != question * question)
+  for (uint64_t request = 1; request <= argument; request++) {
+    STORE(&out[0], request);
+    while (LOAD(&out[1]) != request * request)
       continue;
   }
 }

@@ -1,4 +1,4 @@
-/* A kernel for each function of AMD's libm, in each precision. */
+/* Defines a kernel for each function of AMD's libm, in each precision. */
 #include "../device.h"
 
 #define PARAMETERS(T, ...) (T __VA_OPT__(, T))
