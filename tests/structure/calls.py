@@ -27,10 +27,13 @@ def objects(build, source):
             yield str(file.relative_to(source)), output
 
 
-def symbols(path, *options):
-    lines = subprocess.run(["nm", "-P", *options, path], stdout=subprocess.PIPE, text=True, check=True)
-    # A weak symbol is an inline function of C++'s, which each of its users defines.
-    return [name for name, kind, *_ in map(str.split, lines.stdout.splitlines()) if kind not in "WVu"]
+def symbols(files):
+    """Yields each global symbol of the objects: the source file, the name, and nm's letter for its kind."""
+    sources = {str(path): file for file, path in files}
+    listing = subprocess.run(["nm", "-A", "-P", "-g", *sources], stdout=subprocess.PIPE, text=True, check=True)
+    for line in listing.stdout.splitlines():
+        path, symbol = line.rsplit(": ", 1)
+        yield sources[path], *symbol.split()[:2]
 
 
 def program_of(file):
@@ -39,12 +42,14 @@ def program_of(file):
 
 def read_calls(build, source):
     """Returns {caller: {callee: a symbol that it uses}}."""
-    files = dict(objects(build, source))
-    definer = {(program_of(file), name): file
-               for file, path in files.items() for name in symbols(path, "-g", "--defined-only")}
-    return {file: {definer[program_of(file), name]: name for name in symbols(path, "-u")
-                   if (program_of(file), name) in definer}
-            for file, path in files.items()}
+    found = list(symbols(objects(build, source)))
+    # A weak symbol is an inline function of C++'s, which each of its users defines.
+    definer = {(program_of(file), name): file for file, name, kind in found if kind not in "UWwVvu"}
+    calls = {file: {} for file, _, _ in found}
+    for file, name, kind in found:
+        if kind == "U" and (program_of(file), name) in definer:
+            calls[file][definer[program_of(file), name]] = name
+    return calls
 
 
 def upward_calls(calls):

@@ -1,4 +1,4 @@
-/* With cpu/loops.c, the whole of each libomptarget.so.N.1: LLVM's names, each of which calls
+/* With loops.c, the whole of each libomptarget.so.N.1: LLVM's names, each of which calls
  * liblighter. */
 #include "omp/common/exports.h"
 #include "omp/cpu/loops.h"

@@ -15,7 +15,7 @@ struct omp_share __lighter_loop_begin(uint64_t trips, int among);
 void __lighter_loop_end(const void *where, int among);
 
 #ifdef OMP_INLINED_LOOPS
-#include "omp/cpu/schedules.h"
+#include "omp/llvm/schedules.h"
 #define ENTRY __attribute__((always_inline))
 #else
 #define OMP_RUN_WITH_CLAUSES(...)
