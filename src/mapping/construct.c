@@ -28,13 +28,6 @@ struct lt_section *lt_construct_add_section(struct lt_construct *construct) {
   return section;
 }
 
-void lt_construct_destroy(struct lt_construct *construct) {
-  if (construct->items != construct->inline_items)
-    free(construct->items);
-  for (struct lt_section *section; (section = construct->sections); free(section))
-    construct->sections = section->next;
-}
-
 static void return_addresses(const struct lt_construct *construct, void **addresses) {
   LT_EACH_ITEM (item, construct) {
     if (!(item->flags & LT_MAP_RETURN_ADDRESS) || item->argument < 0)
@@ -89,6 +82,8 @@ lt_status lt_construct_wait_for_kernel(struct lt_construct *construct) {
 }
 
 lt_status lt_construct_after_kernel(struct lt_construct *construct) {
+  if (!construct->retains_mappings)
+    return NULL;
   LT_TRY(lt_construct_exit(construct));
   return finish(construct);
 }

@@ -15,6 +15,8 @@
  * copies may be in flight. So the front end must either end the process or call
  * lt_map_table_abandon, lest other threads wait for ever. It still makes the last two calls. */
 #pragma once
+#include <stdlib.h>
+
 #include "mapping/stream_context.h"
 
 /* Numbered as OMPT numbers them. `target data` is an enter and an exit. */
@@ -147,7 +149,12 @@ static inline void lt_construct_stop(struct lt_construct *construct) {
 }
 
 /* Frees the items. */
-void lt_construct_destroy(struct lt_construct *construct);
+static inline void lt_construct_destroy(struct lt_construct *construct) {
+  if (construct->items != construct->inline_items)
+    free(construct->items);
+  for (struct lt_section *section; (section = construct->sections); free(section))
+    construct->sections = section->next;
+}
 
 /* Whether any data item that has one of `flags`, or any at all if that is 0, was on the device
  * before the construct began. The host's values may then be out of date. */

@@ -37,8 +37,6 @@ static void count_down(struct lt_construct *construct) {
 
 lt_status lt_construct_exit(struct lt_construct *construct) {
   bool has_looked = construct->kind == LT_CONSTRUCT_TARGET;
-  if (has_looked && !construct->retains_mappings)
-    return NULL;
   struct lt_map_table *table = &construct->device->table;
   lt_map_table_lock(table);
   lt_status error = has_looked ? NULL : lt_construct_retain_present(construct);

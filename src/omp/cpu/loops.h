@@ -1,5 +1,6 @@
-/* What flang's loops on the CPU device ask of the runtime. Users' programs have loops.c compiled
- * into them, so the meaning of __lighter_loop_begin and __lighter_loop_end must never change. */
+/* What flang's loops on the CPU device ask of the runtime. Users' programs have omp/llvm/loops.c
+ * compiled into them, so the meaning of __lighter_loop_begin and __lighter_loop_end must never
+ * change. */
 #pragma once
 #include <stdint.h>
 

@@ -6,9 +6,7 @@
 
 #include "base/log.h"
 #include "core/memory/memory.h"
-#include "omp/common/exports.h"
 #include "omp/common/report.h"
-#include "omp/common/source.h"
 #include "omp/devices/explain.h"
 #include "omp/devices/select.h"
 #include "omp/exec/launch.h"
@@ -16,21 +14,7 @@
 #include "omp/program/regions.h"
 #include "omp/tools/events.h"
 
-void lt_omp_construct_init(struct omp_construct *construct, enum lt_construct_kind kind,
-                           bool is_deferred, const struct tgt_ident *where,
-                           struct omp_device *device) {
-  construct->where = where;
-  construct->caller = lt_omp_caller;
-  construct->region = NULL;
-  construct->device = device;
-  construct->has_launched = false;
-  construct->ompt_id = construct->ompt_data = 0;
-  lt_construct_init(&construct->map, kind, is_deferred, lt_omp_source(where), &device->map);
-  if (is_deferred)
-    lt_omp_exit_count_deferred(1);
-}
-
-static lt_status start(struct omp_construct *construct, lt_status error) {
+static inline lt_status start(struct omp_construct *construct, lt_status error) {
   static LT_THREAD_LOCAL bool has_offloaded;
   if (lt_map_is_observed())
     lt_omp_report_construct_begin(construct);
@@ -42,7 +26,7 @@ static lt_status start(struct omp_construct *construct, lt_status error) {
   return lt_construct_start(&construct->map);
 }
 
-static void end(struct omp_construct *construct) {
+static inline void end(struct omp_construct *construct) {
   lt_construct_stop(&construct->map);
   if (lt_map_is_observed())
     lt_omp_report_construct_end(construct);

@@ -28,13 +28,18 @@ static enum lt_map_role role_of(uint64_t type) {
   return type & TGT_MAP_PRIVATE ? LT_ROLE_PRIVATE : LT_ROLE_ATTACH;
 }
 
-static lt_status add(struct lt_construct *construct, int32_t argument, char *base, char *begin,
-                     int64_t size, uint64_t type, const char *name) {
+LT_COLD static lt_status refuse_size(const struct lt_construct *construct, const char *name,
+                                     const char *begin, int64_t size) {
+  return lt_fail(LT_ERR_INVALID_SIZE, "cannot map %s: a size of %" PRId64 " bytes is impossible",
+                 lt_data_label(construct->source, name, (uintptr_t)begin, 0).text, size);
+}
+
+static inline lt_status add(struct lt_construct *construct, int32_t argument, char *base,
+                            char *begin, int64_t size, uint64_t type, const char *name) {
   enum lt_map_role role = role_of(type);
   if (LT_UNLIKELY(size < 0 || (uintptr_t)begin + (size_t)size < (uintptr_t)begin) &&
       role != LT_ROLE_LITERAL && begin)
-    return lt_fail(LT_ERR_INVALID_SIZE, "cannot map %s: a size of %" PRId64 " bytes is impossible",
-                   lt_data_label(construct->source, name, (uintptr_t)begin, 0).text, size);
+    return refuse_size(construct, name, begin, size);
   /* Nothing is at a null pointer, whatever length the clause gives. */
   if (!begin && role == LT_ROLE_DATA)
     size = 0;
