@@ -7,6 +7,7 @@ find_program(PACKAGER_22 NAMES llvm-offload-binary-22 clang-offload-packager-22)
 if(CLANG_22)
   get_filename_component(llvm_22_bin "${CLANG_22}" REALPATH)
   get_filename_component(llvm_22_bin "${llvm_22_bin}" DIRECTORY)
+  find_program(LLVM_NM_22 NAMES llvm-nm-22 llvm-nm NAMES_PER_DIR HINTS "${llvm_22_bin}")
   find_program(LLVM_AR_22 NAMES llvm-ar-22 llvm-ar NAMES_PER_DIR HINTS "${llvm_22_bin}")
 endif()
 

@@ -56,6 +56,12 @@ class Mistakes(Case):
         self.assertEqual(findings(result), [("error" if ON_GPU else "warning", "forgotten-map", "data",
                                              *marked_lines(result)["forgotten-map data"])])
 
+    if ON_GPU:  # on the CPU device, a trap is a signal
+        def test_a_trap_is_not_blamed_on_an_unmapped_pointer(self):
+            result = diagnose("--check", PROGRAM, "trap_in_a_memory_kernel", status=1)
+            self.assertIn("trap_in_a_memory_kernel", result.stderr)
+            self.assertEqual(findings(result), [], result.stderr)
+
     def test_a_program_that_was_stopped_is_not_called_clean(self):
         self.assertRegex(diagnose("--check", PROGRAM, "stopped", status=1).stderr,
                          "checked 3 kernel launches of .*: it was stopped by the error above\n$")

@@ -1,4 +1,4 @@
-"""Usage: calls.py BUILD SRC
+"""Usage: calls.py BUILD SRC LLVM_NM
 
 Checks the calls between compiled files, which includes do not show: a header can declare a function
 that a higher layer defines. A file calls another if its object uses a symbol, function or variable,
@@ -15,7 +15,11 @@ from pathlib import Path
 from layers import ALLOWED, layer_of
 
 # These are linked apart from the runtime, and may use the same names as it does.
-SEPARATE = ("compiler/passes/", "compiler/flang/", "compiler/clang/")
+SEPARATE = ("compiler/passes/", "compiler/flang/", "compiler/clang/", "device/")
+
+# The one circle that is meant. device/openmp/kernel.c says why.
+ALLOWED_CIRCLE = ["device/openmp/kernel.c", "device/openmp/locals.c", "device/openmp/parallel.c",
+                  "device/services/heap.c", "device/services/output.c"]
 
 
 def objects(build, source):
@@ -25,12 +29,16 @@ def objects(build, source):
         output = folder / re.search(r" -o (\S+)", command["command"])[1]
         if file.is_relative_to(source) and output.is_relative_to(build / "src"):
             yield str(file.relative_to(source)), output
+    # The device runtime is bitcode, which has a folder for each target.
+    for output in (build / "src/device/nvptx64-nvidia-cuda").glob("*.o"):
+        for file in source.glob(f"device/*/{output.stem}.c"):
+            yield str(file.relative_to(source)), output
 
 
-def symbols(files):
+def symbols(nm, files):
     """Yields each global symbol of the objects: the source file, the name, and nm's letter for its kind."""
     sources = {str(path): file for file, path in files}
-    listing = subprocess.run(["nm", "-A", "-P", "-g", *sources], stdout=subprocess.PIPE, text=True, check=True)
+    listing = subprocess.run([nm, "-A", "-P", "-g", *sources], stdout=subprocess.PIPE, text=True, check=True)
     for line in listing.stdout.splitlines():
         path, symbol = line.rsplit(": ", 1)
         yield sources[path], *symbol.split()[:2]
@@ -40,9 +48,9 @@ def program_of(file):
     return next((folder for folder in SEPARATE if file.startswith(folder)), "")
 
 
-def read_calls(build, source):
+def read_calls(build, source, nm):
     """Returns {caller: {callee: a symbol that it uses}}."""
-    found = list(symbols(objects(build, source)))
+    found = list(symbols(nm, objects(build, source)))
     # A weak symbol is an inline function of C++'s, which each of its users defines.
     definer = {(program_of(file), name): file for file, name, kind in found if kind not in "UWwVvu"}
     calls = {file: {} for file, _, _ in found}
@@ -83,11 +91,12 @@ def check_the_check():
     assert circles(calls) == [["core/b.c", "core/c.c"]]
 
 
-def main(build, source):
+def main(build, source, nm):
     check_the_check()
-    calls = read_calls(Path(build), Path(source))
+    calls = read_calls(Path(build), Path(source), nm)
     count = sum(map(len, calls.values()))
-    faults = [*upward_calls(calls), *(f"these call each other: {' '.join(files)}" for files in circles(calls))]
+    faults = [*upward_calls(calls), *(f"these call each other: {' '.join(files)}" for files in circles(calls)
+                                      if files != ALLOWED_CIRCLE)]
     print("\n".join([*faults, f"{count} calls between {len(calls)} files checked"]))
     return bool(faults) or not count
 

@@ -46,7 +46,7 @@ cu_result cuDeviceGetName(char *name, int size, cu_device device) {
   TRY(check_query(name, device));
   if (size <= 0)
     return LT_CUDA_ERROR_INVALID_VALUE;
-  snprintf(name, (size_t)size, "NVIDIA Double sm_%d", devices[device].is.sm);
+  snprintf(name, (size_t)size, "NVIDIA Simulated sm_%d", devices[device].is.sm);
   return LT_CUDA_SUCCESS;
 }
 

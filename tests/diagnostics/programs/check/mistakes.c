@@ -182,6 +182,13 @@ CASE(host_pointer_as_a_device_pointer) {
   data[0] = 2;
 }
 
+/* The kernel fails for another reason than its pointer, whatever its name suggests. */
+CASE(trap_in_a_memory_kernel) {
+#pragma omp target
+  if (data)
+    __builtin_trap();
+}
+
 CASE(bad_struct_without_its_data) {
   struct grid grid = {N, data, {0}, {0}};
   NEXT_LINE("error forgotten-map grid");
