@@ -71,8 +71,8 @@ LT_API LT_COLD __attribute__((returns_nonnull)) lt_status lt_error_with_remedy(l
 LT_COLD __attribute__((returns_nonnull)) lt_status lt_error_as_bad_access(lt_status error);
 
 /* Returns an equal error that is never overwritten, for a failure that the caller remembers. Each
- * call may use memory that is never freed, so call it a bounded number of times. Null stays null.
- */
+ * call may use memory that is never freed, so call it a bounded number of times. Null
+ * stays null. */
 LT_API lt_status lt_error_keep(lt_status error);
 
 /* The failure of malloc and its relatives. */

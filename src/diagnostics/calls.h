@@ -25,8 +25,8 @@ struct lt_span *lt_call_before_copy(struct lt_queue *queue, const struct lt_copy
                                     const struct lt_variable *variable);
 struct lt_span *lt_call_before_fill(struct lt_queue *queue, struct lt_device *device, size_t size);
 
-/* The same thread must call this after it has submitted the copy or fill, even if `span` is null.
- */
+/* The same thread must call this after it has submitted the copy or fill, even if `span`
+ * is null. */
 void lt_call_after_transfer(struct lt_span *span, lt_status outcome);
 
 void lt_call_allocated(const struct lt_allocation *allocation);

@@ -15,8 +15,8 @@ static unsigned sm_closeness(const struct lt_target *code) {
   return code->processor * 4 + features;
 }
 
-/* CUDA 13 renamed sm_101 to sm_110. Under either name, it is not compatible with sm_100 or sm_103.
- */
+/* CUDA 13 renamed sm_101 to sm_110. Under either name, it is not compatible with sm_100
+ * or sm_103. */
 static uint32_t sm_renamed(uint32_t sm) { return sm == 101 ? 110 : sm; }
 
 static bool sm_is_compatible(uint32_t code, uint32_t device) {

@@ -1,6 +1,6 @@
 /* Recognises the format of bare code by its first bytes, and calls that format's reader. A new
- * format is added to lt_image_parse, and to the list of accepted formats in the message above it.
- */
+ * format is added to lt_image_parse, and to the list of accepted formats in the message
+ * above it. */
 #include "image/internal.h"
 
 #include <stdio.h>

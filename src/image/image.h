@@ -10,8 +10,8 @@
  *   lt_image_parse (identify.c)         a format, from its first bytes; its reader goes in formats/
  *   lt_elf_family (formats/elf_file.h)  a family whose images are ELF, from the machine number
  *   lt_target_parse (names.c)           a target, from its name
- *   lt_target_from_triple (names.c)     a family, from the triple in bitcode or an offload wrapper
- */
+ *   lt_target_from_triple (names.c)     a family, from the triple in bitcode or an
+ * offload wrapper */
 #pragma once
 #include "base/error.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
-/* Pointer attachment: makes the device's copy of a pointer lead to the device's copy of its data.
- */
+/* Pointer attachment: makes the device's copy of a pointer lead to the device's copy of
+ * its data. */
 #include "mapping/steps.h"
 
 #include <string.h>
@@ -91,8 +91,8 @@ static const struct lt_map_item *passed_pointer(const struct lt_construct *const
 
 /* For a lambda that captures a pointer by reference. On a GPU, the kernel itself redirects the
  * field to its own, translated copy of that pointer. On the CPU device it does not, and would work
- * on the host's data, so this makes such a copy. The copy has to last as long as the closure does.
- */
+ * on the host's data, so this makes such a copy. The copy has to last as long as the
+ * closure does. */
 static lt_status attach_captured_pointer(struct lt_construct *construct,
                                          struct lt_map_item *field) {
   const struct lt_map_item *parameter = passed_pointer(construct, field);

@@ -74,7 +74,8 @@ static size_t lay_out(const struct lt_copy_batch *batch, struct place *places) {
   return total;
 }
 
-static lt_status copy_runs(const struct lt_copy_batch *batch, struct lt_queue *queue, char *buffer) {
+static lt_status copy_runs(const struct lt_copy_batch *batch, struct lt_queue *queue,
+                           char *buffer) {
   struct lt_device *gpu = lt_queue_device(queue);
   lt_status error = NULL;
   EACH_RUN (run, batch) {

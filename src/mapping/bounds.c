@@ -4,7 +4,7 @@
 #include "core/memory/memory.h"
 
 lt_status lt_map_check_bounds(struct lt_map_device *device, const void *base, const char *first,
-                             size_t size, const char *role) {
+                              size_t size, const char *role) {
   uintptr_t end = (uintptr_t)first + size;
   if (!base)
     return lt_fail(LT_ERR_INVALID_NULL_POINTER, "the %s is null", role);

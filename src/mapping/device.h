@@ -9,9 +9,9 @@ enum { LT_CONTEXT_CACHE_SLOTS = 32 };
  * lt_map_table_init and the first group of fields make it ready. */
 struct lt_map_device {
   struct lt_device *core;
-  atomic_bool shares_host_memory; /* unified shared memory: data that is not mapped is used in place */
-  atomic_bool maps_in_place;      /* zero-copy: new mappings are counted as usual, but get no copy */
-  bool always_attaches;           /* pointers are attached even if neither end is newly mapped */
+  atomic_bool shares_host_memory; /* unified shared memory: unmapped data is used in place */
+  atomic_bool maps_in_place; /* zero-copy: new mappings are counted as usual, but get no copy */
+  bool always_attaches;      /* pointers are attached even if neither end is newly mapped */
 
   atomic_bool has_warned_of_pointer;
   struct lt_map_table table;

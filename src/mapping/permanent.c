@@ -45,8 +45,9 @@ void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_l
     if (lt_range_covers(&library->memory, record, record + 1))
       mapping->source.record = mapping->name = NULL;
     mapping->has_duplicate = false; /* until the other libraries declare their globals again */
-    bool is_its_own = mapping->global ? mapping->library == library
-                                      : lt_range_covers(&library->memory, mapping->host.begin, mapping->host.end);
+    bool is_its_own =
+        mapping->global ? mapping->library == library
+                        : lt_range_covers(&library->memory, mapping->host.begin, mapping->host.end);
     if (!is_its_own)
       continue;
     lt_map_table_remove(table, mapping);

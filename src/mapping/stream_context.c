@@ -109,8 +109,8 @@ static void widen(struct lt_range *range, size_t offset, size_t size) {
   range->end = lt_max(range->end, offset + size);
 }
 
-lt_status lt_stream_context_upload(struct lt_stream_context *context, char *to, const void *from, size_t size,
-                             bool transient) {
+lt_status lt_stream_context_upload(struct lt_stream_context *context, char *to, const void *from,
+                                   size_t size, bool transient) {
   size_t offset = offset_of(context, to);
   if (offset < context->used) {
     lt_copy_bytes(context->mirror.address + offset, from, size);
@@ -122,7 +122,8 @@ lt_status lt_stream_context_upload(struct lt_stream_context *context, char *to, 
   return lt_queue_copy(context->queue, &(struct lt_copy){to, context->device, from, NULL, size});
 }
 
-lt_status lt_stream_context_download(struct lt_stream_context *context, void *to, const char *from, size_t size) {
+lt_status lt_stream_context_download(struct lt_stream_context *context, void *to, const char *from,
+                                     size_t size) {
   size_t offset = offset_of(context, from);
   if (offset >= context->used)
     return lt_queue_copy(context->queue, &(struct lt_copy){to, NULL, from, context->device, size});
@@ -134,11 +135,13 @@ lt_status lt_stream_context_send_scratch(struct lt_stream_context *context) {
   size_t at = context->unsent.begin, size = context->unsent.end - at;
   if (!size)
     return NULL;
-  return lt_queue_copy(context->queue, &(struct lt_copy){context->scratch.address + at, context->device,
-                                                      context->mirror.address + at, NULL, size});
+  return lt_queue_copy(context->queue,
+                       &(struct lt_copy){context->scratch.address + at, context->device,
+                                         context->mirror.address + at, NULL, size});
 }
 
-void lt_stream_context_request(struct lt_stream_context *context, const char *address, size_t size) {
+void lt_stream_context_request(struct lt_stream_context *context, const char *address,
+                               size_t size) {
   if (offset_of(context, address) < context->used)
     widen(&context->requested, offset_of(context, address), size);
 }

@@ -44,8 +44,8 @@ static inline size_t lt_stream_context_scratch_room(const struct lt_stream_conte
 /* The most room that an allocation of this size takes. */
 static inline size_t lt_stream_context_scratch_cost(size_t size) { return size + LT_ALIGNMENT; }
 
-/* Returns scratch memory, aligned as a pool's block of that size is, or null if there is no room.
- */
+/* Returns scratch memory, aligned as a pool's block of that size is, or null if there is
+ * no room. */
 char *lt_stream_context_alloc_scratch(struct lt_stream_context *context, size_t size);
 
 /* Returns uninitialised device memory for the next kernel alone. Each call, even one that fails,

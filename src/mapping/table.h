@@ -1,10 +1,9 @@
 /* A device's mapping table: which host memory has a copy on the device. Any thread may call.
  *
  * The lock is held only to look and to count, never while a construct allocates device memory,
- * copies or runs a kernel. A
- * construct that is filling a new mapping, or copying back one that ends, is its owner meanwhile.
- * Other constructs wait for that before they retain anything, so none keeps one mapping while it
- * waits for another. */
+ * copies or runs a kernel. A construct that is filling a new mapping, or copying back one that
+ * ends, is its owner meanwhile. Other constructs wait for that before they retain anything, so none
+ * keeps one mapping while it waits for another. */
 #pragma once
 #include "base/range_map.h"
 #include "core/memory/pool.h"
@@ -50,10 +49,9 @@ struct lt_mapping {
   bool is_in_table;         /* false for a private copy, and once it has been unmapped */
   uint8_t counts_moved;     /* which counts the construct with `stamp` has changed */
   atomic_bool has_attachments;
-  atomic_bool
-      has_duplicate;      /* another library has the same global, and there has been no warning */
-  atomic_bool is_exposed; /* the program has asked for its device address */
-  uint32_t users;         /* pointers to this object that are kept outside the lock */
+  atomic_bool has_duplicate; /* another library has the same global, not yet warned of */
+  atomic_bool is_exposed;    /* the program has asked for its device address */
+  uint32_t users;            /* pointers to this object that are kept outside the lock */
   uint64_t stamp;
   const struct lt_construct *owner;
 

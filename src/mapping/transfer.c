@@ -1,8 +1,8 @@
-/* Copies between a mapping and the host: one at a time, or in a batch if there are many small ones. */
+/* Copies between a mapping and the host: one at a time, or in a batch if there are many
+ * small ones. */
 #include "mapping/steps.h"
 
 #include <string.h>
-
 
 /* Flushing a batch waits for the device, so a construct's first few copies go alone. */
 enum { UNBATCHED_COPIES = 16, LONGEST_BATCH = 16384 };
@@ -13,19 +13,20 @@ static lt_status move(struct lt_construct *construct, const struct lt_map_item *
   event.reported_to = NULL; /* the rest is set only if someone listens */
   if (lt_map_is_observed()) {
     event = (struct lt_data_event){LT_DATA_TO_DEVICE, on_host, on_device,
-                                    .to_device = construct->device};
+                                   .to_device = construct->device};
     if (direction == LT_MAP_FROM)
       event = (struct lt_data_event){LT_DATA_FROM_DEVICE, on_device, on_host,
-                                      .from_device = construct->device};
+                                     .from_device = construct->device};
     event.size = size;
     event.construct = construct;
     event.item = item;
     event.is_pointer = transient;
     lt_data_event_begin(&event);
   }
-  lt_status error = direction == LT_MAP_TO
-                        ? lt_stream_context_upload(construct->context, on_device, on_host, size, transient)
-                        : lt_stream_context_download(construct->context, on_host, on_device, size);
+  lt_status error =
+      direction == LT_MAP_TO
+          ? lt_stream_context_upload(construct->context, on_device, on_host, size, transient)
+          : lt_stream_context_download(construct->context, on_host, on_device, size);
   event.failure = error;
   lt_data_event_end(&event);
   if (LT_LIKELY(!error))
@@ -36,7 +37,8 @@ static lt_status move(struct lt_construct *construct, const struct lt_map_item *
 }
 
 /* Nothing is batched while events are reported, since a listener times and checks each copy. */
-static bool joins_batch(struct lt_stream_context *context, const struct lt_mapping *mapping, size_t size) {
+static bool joins_batch(struct lt_stream_context *context, const struct lt_mapping *mapping,
+                        size_t size) {
   bool is_scratch = !mapping->block.address && !mapping->is_permanent;
   return !is_scratch && !lt_device_is_cpu(context->device) && size <= LT_LARGEST_BATCHED_COPY &&
          ++context->small_copies > UNBATCHED_COPIES && !lt_map_is_observed();
@@ -72,7 +74,8 @@ static void warn_of_duplicate(const struct lt_construct *construct, struct lt_ma
   if (LT_LIKELY(!mapping->has_duplicate) || !atomic_exchange(&mapping->has_duplicate, false))
     return;
   struct lt_substring name = mapping->library->name(mapping->global);
-  lt_source_warn(construct->source,
+  lt_source_warn(
+      construct->source,
       "several libraries have their own copy of the declare-target '%.*s' on the device, and "
       "maps and updates reach only the first one's\n  If regions in more than one of them use "
       "it, they will disagree: declare it in one library only.",
@@ -80,8 +83,8 @@ static void warn_of_duplicate(const struct lt_construct *construct, struct lt_ma
 }
 
 lt_status lt_transfer_pointer(struct lt_construct *construct, const struct lt_map_item *item,
-                            const struct lt_mapping *holder, char *to, const void *from,
-                            size_t size) {
+                              const struct lt_mapping *holder, char *to, const void *from,
+                              size_t size) {
   warn_of_duplicate(construct, (struct lt_mapping *)holder);
   if (joins_batch(construct->context, holder, size)) {
     struct lt_batched_copy piece = {to, (char *)from, .size = (uint32_t)size};
@@ -118,8 +121,8 @@ static struct lt_range next_pointer(struct lt_map_table *table, struct lt_mappin
 }
 
 lt_status lt_transfer_range(struct lt_construct *construct, const struct lt_map_item *item,
-                          struct lt_mapping *mapping, const char *begin, size_t size,
-                          unsigned direction) {
+                            struct lt_mapping *mapping, const char *begin, size_t size,
+                            unsigned direction) {
   if (LT_UNLIKELY(lt_mapping_is_in_place(mapping)))
     return NULL;
   warn_of_duplicate(construct, mapping);

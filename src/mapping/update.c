@@ -31,6 +31,7 @@ lt_status lt_construct_update(struct lt_construct *construct) {
 
   LT_EACH_ITEM (item, construct)
     if (item->mapping && item->size)
-      LT_TRY(item->section ? copy_runs(construct, item, 0, item->begin) : copy(construct, item, item->begin, item->size));
+      LT_TRY(item->section ? copy_runs(construct, item, 0, item->begin)
+                           : copy(construct, item, item->begin, item->size));
   return lt_transfer_finish(construct);
 }

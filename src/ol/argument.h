@@ -74,8 +74,8 @@ LT_OL_CHECK lt_ol_check_enumerator(struct lt_ol_argument argument) {
 }
 
 /* Sets *object to the object that a handle stands for, and invalidates the handle if the rule is
- * LT_OL_DESTROYED. Leaves *object alone for a null handle, and for an argument that is no handle.
- */
+ * LT_OL_DESTROYED. Leaves *object alone for a null handle, and for an argument that is
+ * no handle. */
 LT_OL_CHECK lt_ol_resolve(struct lt_ol_argument argument, void **object) {
   const void *handle = (const void *)argument.value;
   if (!argument.kind || !handle)

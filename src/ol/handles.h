@@ -21,8 +21,8 @@ enum lt_ol_kind {
 ol_platform_handle_t lt_ol_platform_handle(const struct lt_platform *platform);
 ol_device_handle_t lt_ol_device_handle(const struct lt_device *device);
 
-/* Makes a handle of one of the other kinds. The caller still owns the object, also after a failure.
- */
+/* Makes a handle of one of the other kinds. The caller still owns the object, also after
+ * a failure. */
 lt_status lt_ol_handle_make(enum lt_ol_kind kind, void *object, void **handle);
 
 /* Sets *object and returns true if the handle is a valid one of that kind. Takes no lock. */

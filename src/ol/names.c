@@ -1,5 +1,5 @@
-/* Lists the names of the API's enumerators, and checks at compile time that each list is complete.
- */
+/* Lists the names of the API's enumerators, and checks at compile time that each list
+ * is complete. */
 #include "ol/names.h"
 
 #include "base/error.h"

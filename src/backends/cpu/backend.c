@@ -44,8 +44,8 @@ static size_t next_offset(void) {
   return LT_ALIGNMENT + (size_t)STEP * (atomic_fetch_add(&blocks, 1) % STEPS);
 }
 
-/* Small blocks have this alignment and large ones never do, which is how cpu_free tells them apart.
- */
+/* Small blocks have this alignment and large ones never do, which is how cpu_free tells
+ * them apart. */
 enum { SMALL_ALIGNMENT = 2 * LT_ALIGNMENT };
 
 static lt_status cpu_alloc(void *context, enum lt_memory_kind kind, size_t size, void **address) {

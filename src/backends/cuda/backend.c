@@ -1,5 +1,5 @@
-/* The CUDA backend's table of operations, and the code that lists, describes and opens NVIDIA GPUs.
- */
+/* The CUDA backend's table of operations, and the code that lists, describes and opens
+ * NVIDIA GPUs. */
 #include "backends/cuda/internal.h"
 
 #include <stdio.h>

@@ -28,8 +28,8 @@ void lt_cuda_free(void *context, enum lt_memory_kind kind, void *address) {
     LT_CUDA_RESULT(context, cuMemFree, (cu_address)address);
 }
 
-/* The driver refuses read-only pages unless it is given the flag for them, so that is tried next.
- */
+/* The driver refuses read-only pages unless it is given the flag for them, so that is
+ * tried next. */
 lt_status lt_cuda_pin(void *context, void *pages, size_t size, void **alias) {
   (void)alias;
   unsigned flags = LT_CU_MEMHOSTREGISTER_PORTABLE | LT_CU_MEMHOSTREGISTER_DEVICEMAP;

@@ -30,8 +30,8 @@ static lt_status issue_copy(struct lt_hsa_stream *stream, const struct transfer 
   return stream->is_exported ? lt_hsa_barrier(stream, NULL, false) : NULL;
 }
 
-/* If `taken` is given, the source is pageable, and is copied into the ring buffer if that has room.
- */
+/* If `taken` is given, the source is pageable, and is copied into the ring buffer if that
+ * has room. */
 static lt_status copy_locked(struct lt_hsa_stream *stream, struct transfer *transfer, bool *taken) {
   LT_TRY(lt_hsa_stream_cover_external_work(stream));
   LT_TRY(lt_hsa_step_begin(stream));

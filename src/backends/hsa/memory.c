@@ -179,8 +179,8 @@ bool lt_hsa_reaches_peer(void *context, void *peer) {
   return access != LT_HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
 }
 
-/* hsa_amd_agents_allow_access replaces the whole list, so the agents that have access are repeated.
- */
+/* hsa_amd_agents_allow_access replaces the whole list, so the agents that have access
+ * are repeated. */
 lt_status lt_hsa_allow_access(struct lt_hsa_gpu *gpu, const void *address) {
   static struct lt_lock lock;
   struct pointer pointer;

@@ -31,8 +31,8 @@ static lt_status find_queue(struct lt_hsa_stream *stream) {
   return NULL;
 }
 
-/* A stream stays on its queue while it relies on that queue's order to hold its next packet back.
- */
+/* A stream stays on its queue while it relies on that queue's order to hold its next
+ * packet back. */
 lt_status lt_hsa_choose_queue(struct lt_hsa_stream *stream) {
   bool is_tied = stream->is_exported || (stream->last_signal && !stream->last_was_copy);
   return is_tied || (stream->queue && suits(stream->queue, stream)) ? NULL : find_queue(stream);

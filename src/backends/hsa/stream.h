@@ -46,8 +46,8 @@ struct lt_hsa_stream {
   struct lt_hsa_stream *next, *next_spare;
   _Atomic uint64_t last_signal; /* of the newest step, or 0; it can be read without the lock */
 
-  /* The GPUs whose events it has waited for, as bits. A fault on one of them fails this stream too.
-   */
+  /* The GPUs whose events it has waited for, as bits. A fault on one of them fails this
+   * stream too. */
   _Atomic uint64_t peers;
 
   struct lt_lock lock;           /* for the rest */

@@ -10,6 +10,6 @@ void build_system_save_targets(void);
 /* Returns the saved value if the command belongs to such a CMake build, and otherwise null. */
 const char *build_system_load_targets(const struct request *request);
 
-/* Prints a note if the command runs in a configured build, and has no GPU target only by default.
- */
+/* Prints a note if the command runs in a configured build, and has no GPU target only
+ * by default. */
 void build_system_warn_if_no_gpu(const struct targets *targets);

@@ -10,13 +10,12 @@ struct link_inputs {
   /* The object that the others are compared with: the first in the list that is outside an archive,
    * or else the first. Null if the list is empty. */
   const struct linked_object *reference;
-  struct targets
-      targets; /* the reference's, or else those of the first object outside an archive */
+  struct targets targets;     /* the reference's, or else the first object's outside an archive */
   struct targets all_targets; /* every target that any object has code for */
 };
 
-/* The result is empty unless the command links. Files that cannot be read are left to the linker.
- */
+/* The result is empty unless the command links. Files that cannot be read are left to
+ * the linker. */
 struct link_inputs inputs_read(const struct request *request);
 
 /* Exits if an object lacks the kernels for a target. Returns true if only an archive's member does,

@@ -1,6 +1,6 @@
 /* The steps from which each toolchain builds its part of a --kernels image. Under --show a step
- * prints its command. Otherwise it runs the command and waits, unless an earlier step has failed.
- */
+ * prints its command. Otherwise it runs the command and waits, unless an earlier step
+ * has failed. */
 #pragma once
 #include "base/error.h"
 #include "cli/compile/request.h"

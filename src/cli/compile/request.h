@@ -36,6 +36,6 @@ struct request {
   bool hides_symbols;                        /* -fvisibility=hidden or internal */
 };
 
-/* `argv` is null-terminated, and argv[0] is the command's name. The result points into its strings.
- */
+/* `argv` is null-terminated, and argv[0] is the command's name. The result points into
+ * its strings. */
 struct request request_parse(char **argv);

@@ -12,8 +12,8 @@
 
 #include "base/files.h"
 
-/* Returns a file's text as UTF-8. Like clang, this accepts a byte-order mark, and UTF-16 after one.
- */
+/* Returns a file's text as UTF-8. Like clang, this accepts a byte-order mark, and UTF-16
+ * after one. */
 static char *decode(const char *path, char *bytes, size_t size) {
   if (string_starts_with(bytes, "\xef\xbb\xbf"))
     return bytes + 3;

@@ -10,8 +10,8 @@
 #include "cli/compile/build_systems.h"
 #include "core/device/device.h"
 
-/* Leaves xnack and sramecc unspecified, so that the code runs however the machine is set up later.
- */
+/* Leaves xnack and sramecc unspecified, so that the code runs however the machine is set
+ * up later. */
 static bool add_device(struct lt_device *device, void *targets) {
   const struct lt_target *found = &device->info.target;
   targets_add(targets, &(struct lt_target){.family = found->family, .processor = found->processor});

@@ -3,8 +3,8 @@
 #include "core/device/device.h"
 #include "image/contents/contents.h"
 
-/* The images that a device would load. If `count` is 0, `reason` says why it cannot run the file.
- */
+/* The images that a device would load. If `count` is 0, `reason` says why it cannot run
+ * the file. */
 struct inspect_choice {
   size_t *images; /* indexes into contents->images, one for each part of the file */
   size_t count;

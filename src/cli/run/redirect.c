@@ -50,8 +50,8 @@ LT_API unsigned la_version(unsigned version) {
   return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
-/* One buffer is enough: the loader holds its lock, and is done with a result before the next call.
- */
+/* One buffer is enough: the loader holds its lock, and is done with a result before the
+ * next call. */
 LT_API char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) {
   (void)cookie;
   const char *file = name;

@@ -23,8 +23,8 @@ void selftest_children_begin(double seconds);
 /* Returns the seconds since selftest_children_begin. */
 double selftest_clock(void);
 
-/* Returns null until time runs out or a signal asks the tool to stop, and then always the reason.
- */
+/* Returns null until time runs out or a signal asks the tool to stop, and then always
+ * the reason. */
 const char *selftest_reason_to_stop(void);
 
 /* Forks, and runs `body` in the child, which must exit or exec. If the fork fails, `child` is

@@ -54,8 +54,8 @@ static void read_measurement(struct selftest_job *job, const char *line) {
   job->measurements[job->measurement_count++] = measurement;
 }
 
-/* cmocka's summary names failed and skipped cases again, so those lines count only inside a case.
- */
+/* cmocka's summary names failed and skipped cases again, so those lines count only inside
+ * a case. */
 static void read_line(struct selftest_job *job, const char *line, struct parser *parser) {
   const char *started = skip_prefix(line, "[ RUN      ] "), *cause = skip_prefix(line, "skipped: ");
   const char *running = parser->running;

@@ -71,8 +71,8 @@ static const struct selftest_device *find_peer(const struct selftest_machine *ma
   return NULL;
 }
 
-/* Uses the driver's own variable, so that the GPUs are also hidden from tests that bypass Lighter.
- */
+/* Uses the driver's own variable, so that the GPUs are also hidden from tests that
+ * bypass Lighter. */
 static void hide_other_gpus(const struct start *start) {
   const struct selftest_device *device = start->job->device;
   const char *variable = device->vendor->visible_devices;

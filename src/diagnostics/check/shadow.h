@@ -81,8 +81,8 @@ struct lt_found_bytes lt_shadow_find_unwritten(const struct lt_shadow *shadow,
                                                struct lt_range range, bool is_array,
                                                bool *may_be_padding);
 
-/* Finds the bytes that the host has changed since their last copy, and that differ on the device.
- */
+/* Finds the bytes that the host has changed since their last copy, and that differ on
+ * the device. */
 struct lt_found_bytes lt_shadow_find_stale(const struct lt_shadow *shadow, struct lt_range range);
 
 /* Finds the bytes that were never copied. It finds none if a kernel has written any of them, or if

@@ -13,8 +13,8 @@ static bool is_gpu_bitcode(struct lt_bytes bytes) {
          image.target.family != LT_FAMILY_CPU;
 }
 
-/* With -flto, the host's object is bitcode, and holds the device code in a constant of this name.
- */
+/* With -flto, the host's object is bitcode, and holds the device code in a constant of
+ * this name. */
 static bool is_lto_object(struct lt_bytes bytes) {
   static const char name[] = "llvm.embedded.object";
   return is_bitcode(bytes) && memmem(bytes.data, bytes.size, name, strlen(name));

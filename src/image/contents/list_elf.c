@@ -5,8 +5,8 @@
 
 enum { STO_CUDA_ENTRY = 0x10 };
 
-/* In a cubin, shared memory and parameters have symbols too, so a global is known by its section.
- */
+/* In a cubin, shared memory and parameters have symbols too, so a global is known by
+ * its section. */
 static bool is_cubin_global(const struct lt_elf *elf, size_t index) {
   Elf64_Shdr section = lt_elf_section(elf, lt_elf_symbol_section(elf, index));
   const char *name = (const char *)elf->section_names.data + section.sh_name;

@@ -26,8 +26,8 @@ lt_status lt_file_reader_add_defect(struct lt_file_reader *reader, lt_status def
   return add_image(reader, &(struct lt_image){0}, defect);
 }
 
-/* The device code in an object file is itself not yet linked, so the loader's checks are left out.
- */
+/* The device code in an object file is itself not yet linked, so the loader's checks are
+ * left out. */
 static lt_status identify(const struct lt_file_reader *reader, struct lt_bytes bytes,
                           const struct lt_target *label, struct lt_image *out) {
   if (!reader->needs_linking || !lt_bytes_start_with(bytes, LT_MAGIC_ELF))

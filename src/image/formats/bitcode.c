@@ -1,5 +1,5 @@
-/* Checks that the blocks of LLVM bitcode are complete, and reads just enough to learn its target.
- */
+/* Checks that the blocks of LLVM bitcode are complete, and reads just enough to learn
+ * its target. */
 #include "image/formats/bits.h"
 #include "image/internal.h"
 

@@ -1,6 +1,6 @@
 /* Reads MessagePack from untrusted bytes. Each call removes what it reads from the front of `rest`,
- * which is of no further use after a failure. Nothing recurses or allocates. Private to src/image.
- */
+ * which is of no further use after a failure. Nothing recurses or allocates. Private
+ * to src/image. */
 #pragma once
 #include "image/bytes.h"
 

@@ -93,8 +93,8 @@ void lt_omp_target_unlock_mem(void *address, int number) {
                           lt_memory_unpin(device->core, address, &owner));
 }
 
-/* For memory that no routine has allocated: a mapping's copy on a GPU, or else the host's memory.
- */
+/* For memory that no routine has allocated: a mapping's copy on a GPU, or else the
+ * host's memory. */
 static bool can_reach(const struct omp_device *device, const void *address, size_t size) {
   for (unsigned i = 0; i < lt_omp_device_count(); i++) {
     struct omp_device *holder = lt_omp_device_at(i);

@@ -20,8 +20,8 @@ struct side {
   size_t strides[MOST_DIMENSIONS];
 };
 
-/* `run` adjacent bytes at each point of a grid. A plain copy has rank 0, and a set has no source.
- */
+/* `run` adjacent bytes at each point of a grid. A plain copy has rank 0, and a set has
+ * no source. */
 struct job {
   const char *routine;
   const void *caller;

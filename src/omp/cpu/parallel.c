@@ -110,8 +110,8 @@ struct omp_share lt_omp_loop_begin(uint64_t trips, int among) {
 }
 
 /* The barrier after a `do` is here, since flang emits none and does not say whether the loop had
- * `nowait`. A loop that is also shared among teams is the last thing in its region, so needs none.
- */
+ * `nowait`. A loop that is also shared among teams is the last thing in its region, so
+ * needs none. */
 void lt_omp_loop_end(const struct tgt_ident *where, int among) {
   if (among != OMP_AMONG_THREADS)
     return;

@@ -5,8 +5,8 @@
 
 #include "omp/devices/registry.h"
 
-/* Appends an item unless the list has it, since a program's libraries mostly have the same targets.
- */
+/* Appends an item unless the list has it, since a program's libraries mostly have the
+ * same targets. */
 static void add_once(struct lt_text *list, const char *separator, const char *item) {
   if (*item && !strstr(lt_text_get(list), item))
     lt_text_add(list, "%s%s", list->length ? separator : "", item);

@@ -105,8 +105,8 @@ static bool check_unregistered(bool read_survivors) {
   return any;
 }
 
-/* If two libraries had the same region or global, it may have been removed with the one that went.
- */
+/* If two libraries had the same region or global, it may have been removed with the one
+ * that went. */
 static void list_again(struct omp_library *library) {
   require(lt_omp_regions_add(library));
   for (unsigned i = 0; i < library->devices_considered; i++)
@@ -156,8 +156,7 @@ static void find_reported_image(struct omp_library *library, void *found) {
 /* When the last library unregisters, libomp is about to finalise an OMPT tool, so the tool is told
  * that all images and devices are gone. If the program offloads again, they are reported anew. */
 static void report_last_library(void) {
-  lt_diagnostics_start(); /* so that a program that never used a device gets a report that says so
-                           */
+  lt_diagnostics_start(); /* so that even a program that used no device gets a report */
   if (!lt_omp_has_ompt_tool())
     return;
   for (;;) { /* one at a time, since the tool is called without the lock */

@@ -1,5 +1,5 @@
-/* Maps in place on APUs, and on any GPU that can reach the host's memory if OMPX_APU_MAPS is set.
- */
+/* Maps in place on APUs, and on any GPU that can reach the host's memory if OMPX_APU_MAPS
+ * is set. */
 #include "omp/devices/zero_copy.h"
 
 #include "base/settings.h"

@@ -25,8 +25,8 @@ static int copy_path_of_libomp(struct dl_phdr_info *loaded, size_t size, void *p
   return is_libomp(loaded) ? snprintf(path, PATH_MAX, "%s", loaded->dlpi_name) : 0;
 }
 
-/* If the executable links Lighter and libomp came with a plug-in, RTLD_DEFAULT does not reach it.
- */
+/* If the executable links Lighter and libomp came with a plug-in, RTLD_DEFAULT does not
+ * reach it. */
 static void *find_in_plugin(const char *name) {
   char path[PATH_MAX];
   void *libomp =
@@ -176,8 +176,8 @@ static int run_task(int thread, struct task *task) {
   return 0;
 }
 
-/* An omp_depend_t points to an array of dependences, and the element before it holds their number.
- */
+/* An omp_depend_t points to an array of dependences, and the element before it holds
+ * their number. */
 static size_t length_of(const void *object) {
   return (size_t)((const struct dependence *)object)[-1].address;
 }

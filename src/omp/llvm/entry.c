@@ -65,6 +65,6 @@ DEFINE_DATA_ENTRIES(target_data_begin, LT_CONSTRUCT_ENTER_DATA)
 DEFINE_DATA_ENTRIES(target_data_end, LT_CONSTRUCT_EXIT_DATA)
 DEFINE_DATA_ENTRIES(target_data_update, LT_CONSTRUCT_UPDATE)
 
-/* libomp polls until the handle is null. A deferred construct has finished when its call returns.
- */
+/* libomp polls until the handle is null. A deferred construct has finished when its
+ * call returns. */
 void lt_omp_target_nowait_query(void **handle) { *handle = NULL; }

@@ -104,8 +104,8 @@ int64_t lt_omp_mapper_num_components(void *handle) {
   return 0;
 }
 
-/* A clause's modifiers apply to its mapper's components, but compilers pass on only the direction.
- */
+/* A clause's modifiers apply to its mapper's components, but compilers pass on only
+ * the direction. */
 static void pass_on_modifiers(const struct mapper_call *call, struct lt_map_item *component,
                               unsigned flags) {
   for (; component != call->construct->end; component++) {

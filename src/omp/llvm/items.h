@@ -1,5 +1,5 @@
-/* Translates a construct's map clauses from the compiler's arrays into the mapping engine's items.
- */
+/* Translates a construct's map clauses from the compiler's arrays into the mapping
+ * engine's items. */
 #pragma once
 #include "mapping/construct.h"
 #include "omp/llvm/map_types.h"

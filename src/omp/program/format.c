@@ -78,8 +78,8 @@ static char *copy_options(const char *at, const struct lt_gpu_conversion *conver
 }
 
 /* Whether a width or precision is so large that printf would run out of memory, as it allocates
- * several bytes for each digit. A string's precision is only an upper limit, and may be anything.
- */
+ * several bytes for each digit. A string's precision is only an upper limit, and may
+ * be anything. */
 static bool asks_too_much(const char *format, char letter) {
   enum { LONGEST_FIELD = 1 << 20 };
   for (char *end; (format = strpbrk(format, "123456789.")); format = end) {

@@ -1,5 +1,5 @@
-/* The mapping engine knows a global as an omp_entry, and calls back here for its name and address.
- */
+/* The mapping engine knows a global as an omp_entry, and calls back here for its name
+ * and address. */
 #include "omp/program/globals.h"
 
 #include <string.h>

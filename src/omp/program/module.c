@@ -142,8 +142,8 @@ static lt_status write_device_environment(struct omp_module *module) {
   return write_variable(module, name, &environment, sizeof environment);
 }
 
-/* The heap for LLVM 19's device runtime, whose allocator only advances a pointer and never frees.
- */
+/* The heap for LLVM 19's device runtime, whose allocator only advances a pointer and
+ * never frees. */
 static lt_status write_memory_pool(struct omp_module *module) {
   static const char name[] = "__omp_rtl_device_memory_pool";
   struct lt_device *core = module->device->core;

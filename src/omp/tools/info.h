@@ -19,8 +19,8 @@ void lt_omp_info_copy(const struct lt_data_event *event);
 void lt_omp_info_launch(const struct lt_construct *construct, const struct lt_symbol *kernel,
                         const struct lt_launch *launch);
 
-/* Prints the mappings that were found, changed or absent, as `bits` ask. The table's lock is held.
- */
+/* Prints the mappings that were found, changed or absent, as `bits` ask. The table's lock
+ * is held. */
 void lt_omp_info_counts(uint32_t bits, const struct lt_construct *construct);
 
 /* Prints every mapping. It takes the table's lock. */

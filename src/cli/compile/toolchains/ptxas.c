@@ -1,5 +1,5 @@
-/* The toolchain for NVIDIA's GPUs: clang writes PTX, and ptxas from the CUDA toolkit assembles it.
- */
+/* The toolchain for NVIDIA's GPUs: clang writes PTX, and ptxas from the CUDA toolkit
+ * assembles it. */
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -9,8 +9,8 @@
 struct toolchain {
   /* ---- OpenMP ---- */
 
-  /* Is called for each of the vendor's targets, and exits if the options do not suit that target.
-   */
+  /* Is called for each of the vendor's targets, and exits if the options do not suit
+   * that target. */
   void (*check_openmp_target)(const struct request *request, const struct target *target);
   bool openmp_links_with_lld;
   /* The environment variable from which src/compiler/flang/tools reads the architectures. */
