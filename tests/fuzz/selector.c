@@ -4,7 +4,8 @@
 
 /* This table replaces core/vendors.c, which would bring in every backend. */
 static const struct lt_backend cuda = {.name = "cuda"}, cpu = {.name = "cpu"};
-static const struct lt_vendor vendors[] = {{.backend = &cuda}, {.backend = &cpu}};
+static const struct lt_vendor vendors[] = {{.backend = &cuda, .toolchain = LT_TOOLCHAIN_PTXAS},
+                                           {.backend = &cpu, .toolchain = LT_TOOLCHAIN_HOST}};
 
 const struct lt_vendor *lt_vendor_at(size_t index) {
   return index < LT_COUNT(vendors) ? &vendors[index] : NULL;
