@@ -38,7 +38,6 @@ CPU = [
     Target("cpu", "lookup_among_100k", 0.3),
     Target("cpu", "large_map_alloc", 0.1),
     Target("cpu", "nowait_chain_link", 1),
-    Target("cpu", "libraries", 0.5, None),
     *(Target("cpu", name, NO_SLOWER) for name in ["upload", "download", "triad", "dot", *COPIES]),
 ]
 

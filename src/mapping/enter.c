@@ -199,14 +199,19 @@ static lt_status allocate(struct lt_construct *construct, const struct lt_map_it
   size_t size = mapping->host.end - mapping->host.begin, padding = padding_for(mapping);
   bool leaves_reserve = lt_stream_context_scratch_cost(padding + size) + SCRATCH_RESERVE <=
                         lt_stream_context_scratch_room(construct->context);
-  struct lt_data_event event = {LT_DATA_ALLOC,
-                                (void *)mapping->host.begin,
-                                .to_device = construct->device,
-                                .size = size,
-                                .item = item,
-                                .construct = construct,
-                                .mapping = mapping};
-  lt_data_event_begin(&event);
+  struct lt_data_event event; /* the rest of it is set only if someone listens */
+  event.reported_to = NULL;
+  event.guard = 0;
+  if (lt_map_is_observed()) {
+    event = (struct lt_data_event){.kind = LT_DATA_ALLOC,
+                                   .from = (void *)mapping->host.begin,
+                                   .to_device = construct->device,
+                                   .size = size,
+                                   .item = item,
+                                   .construct = construct,
+                                   .mapping = mapping};
+    lt_data_event_begin(&event);
+  }
   char *memory = try_scratch && leaves_reserve && !event.guard
                      ? lt_stream_context_alloc_scratch(construct->context, padding + size)
                      : NULL;

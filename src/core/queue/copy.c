@@ -226,6 +226,11 @@ lt_status lt_queue_copy(struct lt_queue *queue, const struct lt_copy *copy) {
   struct lt_copy normal = normalise(copy);
   if (!normal.size)
     return NULL;
+  /* A borrowed queue with no stream never has earlier work to wait for. */
+  if (queue->is_borrowed && !queue->ops && !normal.to_device && !normal.from_device) {
+    copy_within_host(&normal);
+    return NULL;
+  }
   LT_TRY(open_devices(&normal));
   return lt_queue_submit(queue, copy_operation, &normal, sizeof normal,
                          (struct lt_task_payload){0});
