@@ -3,5 +3,8 @@
 foreach(subject general info inspect run selftest)
   lighter_script_test(cli.${subject} test_${subject}.py)
 endforeach()
+if(NOT LIGHTER_SANITIZE) # sanitizers need /proc themselves
+  lighter_script_test(cli.without-proc test_without_proc.py)
+endif()
 
 add_subdirectory(compile)

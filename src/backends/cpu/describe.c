@@ -3,7 +3,6 @@
 #include "backends/cpu/internal.h"
 
 #include <elf.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,15 +80,20 @@ static uint64_t read_number(FILE *file, const char *key) {
   return value;
 }
 
+/* Only /proc counts the file cache that the kernel could give up. */
+static uint64_t free_memory(void) {
+  uint64_t bytes = read_number(fopen("/proc/meminfo", "re"), "MemAvailable") * LT_KIB;
+  struct sysinfo system;
+  if (!bytes && sysinfo(&system) == 0)
+    bytes = ((uint64_t)system.freeram + system.bufferram) * system.mem_unit;
+  return bytes;
+}
+
 lt_status lt_cpu_query(unsigned index, void *context, enum lt_query what, uint64_t *value) {
   (void)index, (void)context;
   *value = 0; /* the memory's clock is unknown, and there is no native context */
-  if (what == LT_QUERY_FREE_MEMORY) {
-    FILE *file = fopen("/proc/meminfo", "re");
-    if (!file)
-      return lt_fail(LT_ERR_HOST_IO, "cannot read /proc/meminfo: %s", strerror(errno));
-    *value = read_number(file, "MemAvailable") * LT_KIB;
-  }
+  if (what == LT_QUERY_FREE_MEMORY)
+    *value = free_memory();
   if (what == LT_QUERY_CLOCK_MHZ) {
     *value = read_number(fopen("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "re"), "") /
              1000;

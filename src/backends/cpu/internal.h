@@ -23,6 +23,10 @@ lt_status lt_cpu_find_kernel(void *context, void *module, const struct lt_symbol
 lt_status lt_cpu_find_variable(void *context, void *module, const struct lt_symbols *symbols,
                                const char *name, void **address, size_t *size);
 
+/* Loads a new copy of the image with dlopen, and leaves nothing on disk. *memory_file is the open
+ * file that it was loaded from, which the caller closes, or -1. A failure leaves nothing open. */
+lt_status lt_cpu_open_image(const struct lt_image *image, void **handle, int *memory_file);
+
 /* Rewrites an image that is about to be loaded, so that looking up its thread-local storage
  * preserves the AVX-512 registers. Each thread caches the result of its last lookup, and
  * lt_cpu_forget_thread_locals invalidates all those caches. */

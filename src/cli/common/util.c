@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 int cli_fail(int status, const char *format, ...) {
   char *text;
@@ -30,6 +31,8 @@ const char *cli_prefix(void) {
   if (prefix)
     return prefix;
   prefix = realpath("/proc/self/exe", NULL);
+  if (!prefix) /* there is no /proc, so this takes the path that was given to execve */
+    prefix = realpath((const char *)getauxval(AT_EXECFN), NULL);
   if (!prefix)
     exit(cli_fail(CLI_FAILED, "cannot find where it is installed: %s", strerror(errno)));
   for (int level = 0; level < 2 && strrchr(prefix, '/'); level++)

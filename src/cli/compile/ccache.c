@@ -4,16 +4,23 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/compile/compiler_options.h"
 #include "cli/compile/tools.h"
 
+/* Without /proc, the only sign is the variable that ccache sets for the programs that it runs. */
+static bool parent_is_ccache(void) {
+  struct lt_path parent = lt_path_above(lt_path("/proc/%d/exe", getppid()).text, 0);
+  return parent.text[0] ? string_ends_with(parent.text, "/ccache")
+                        : getenv("CCACHE_DISABLE") != NULL;
+}
+
 bool ccache_is_preprocessing(const struct request *request) {
   return request->preprocesses && !request->show && request->language != LANGUAGE_FORTRAN &&
-         string_ends_with(lt_path_above(lt_path("/proc/%d/exe", getppid()).text, 0).text,
-                          "/ccache");
+         parent_is_ccache();
 }
 
 int ccache_preprocess(const struct openmp_build *build) {

@@ -23,24 +23,34 @@ static size_t command_size(const struct strings *command) {
 }
 
 /* Returns only if the program cannot be started. */
-static int exec_command(const struct strings *command) {
-  struct strings args =
-      command_size(command) > MAX_COMMAND_SIZE ? response_file_wrap(command) : *command;
-  execv(args.items[0], (char *const *)args.items);
-  return cli_fail(CLI_CANNOT_RUN, "cannot run %s: %s", args.items[0], strerror(errno));
+static int exec_as_given(const struct strings *command) {
+  execv(command->items[0], (char *const *)command->items);
+  return cli_fail(CLI_CANNOT_RUN, "cannot run %s: %s", command->items[0], strerror(errno));
 }
 
-int command_run(const struct strings *command) {
+static int run_as_given(const struct strings *command) {
   int status = 0;
   fflush(NULL);
   pid_t child = fork();
   if (!child)
-    _exit(exec_command(command));
+    _exit(exec_as_given(command));
   if (child < 0 || waitpid(child, &status, 0) < 0)
     return cli_fail(CLI_CANNOT_RUN, "cannot run %s: %s", command->items[0], strerror(errno));
   if (WIFEXITED(status))
     return WEXITSTATUS(status);
   return cli_fail(CLI_FAILED, "%s failed: %s", command->items[0], strsignal(WTERMSIG(status)));
+}
+
+/* A command that is too long for the system goes through a response file. */
+int command_run(const struct strings *command) {
+  if (command_size(command) <= MAX_COMMAND_SIZE)
+    return run_as_given(command);
+  struct lt_path folder;
+  exit_on_error(lt_scratch_make(&folder));
+  struct strings shorter = response_file_wrap(command, string_format("%s/arguments", folder.text));
+  int status = run_as_given(&shorter);
+  lt_scratch_remove(folder.text);
+  return status;
 }
 
 /* clang's linker wrapper cannot start the linker with more than the system allows. So this copies
@@ -112,5 +122,7 @@ int invocation_run(const struct invocation *invocation, const struct request *re
   if (!request->stops_before_link &&
       command_size(&invocation->command) > (size_t)sysconf(_SC_ARG_MAX) / 2)
     return link_many_objects(invocation);
-  return must_return ? command_run(&invocation->command) : exec_command(&invocation->command);
+  if (must_return || command_size(&invocation->command) > MAX_COMMAND_SIZE)
+    return command_run(&invocation->command);
+  return exec_as_given(&invocation->command);
 }

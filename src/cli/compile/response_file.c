@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/files.h"
 
@@ -52,9 +50,8 @@ bool response_file_read(const char *path, struct strings *out) {
   return true;
 }
 
-struct strings response_file_wrap(const struct strings *command) {
-  int number = memfd_create("arguments", 0), copy = number < 0 ? number : dup(number);
-  FILE *file = copy < 0 ? NULL : fdopen(copy, "w");
+struct strings response_file_wrap(const struct strings *command, const char *path) {
+  FILE *file = fopen(path, "we");
   for (size_t i = 1; file && i < command->count; i++) {
     fputc('"', file);
     for (const char *at = command->items[i]; *at; at++)
@@ -64,6 +61,6 @@ struct strings response_file_wrap(const struct strings *command) {
   if (!file || ferror(file) || fclose(file))
     exit(cli_fail(CLI_FAILED, "cannot write a response file: %s", strerror(errno)));
   struct strings shorter = {0};
-  STRINGS_ADD(&shorter, command->items[0], string_format("@/proc/self/fd/%d", number));
+  STRINGS_ADD(&shorter, command->items[0], string_format("@%s", path));
   return shorter;
 }

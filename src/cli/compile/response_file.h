@@ -6,6 +6,5 @@
  * with *out unchanged, if the file cannot be read. */
 bool response_file_read(const char *path, struct strings *out);
 
-/* Writes the arguments of `command` to a file in memory, and returns the command `PROGRAM @FILE`.
- * The file's descriptor stays open, for the program to inherit. */
-struct strings response_file_wrap(const struct strings *command);
+/* Writes the arguments of `command` to the file `path`, and returns the command `PROGRAM @path`. */
+struct strings response_file_wrap(const struct strings *command, const char *path);

@@ -32,9 +32,23 @@ void tools_require_version(const char *compiler) {
         compiler, version.items[0]));
 }
 
+/* Without /proc, LLVM's programs cannot tell where they are. They then look for each other in PATH,
+ * and flang for its libraries in LD_LIBRARY_PATH. */
+static void name_llvm_folders(const char *compiler) {
+  struct lt_path root = lt_tool_llvm_root(compiler);
+  if (!root.text[0] || !access("/proc/self/exe", F_OK))
+    return;
+  const char *programs = getenv("PATH"), *libraries = getenv("LD_LIBRARY_PATH");
+  cli_setenv("PATH", string_format("%s/bin:%s", root.text, programs ? programs : "/usr/bin:/bin"));
+  cli_setenv("LD_LIBRARY_PATH", libraries && *libraries
+                                    ? string_format("%s:%s/lib", libraries, root.text)
+                                    : string_format("%s/lib", root.text));
+}
+
 const char *tools_find(enum lt_tool tool) {
   struct lt_path path;
   exit_on_error(lt_tool_find(tool, &path));
+  name_llvm_folders(path.text);
   return string_format("%s", path.text);
 }
 

@@ -122,15 +122,20 @@ static _Noreturn void run_compiler(struct command *command, bool reads_input, bo
   exit(WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : status || has_error);
 }
 
-/* Names the library through a file descriptor, because LD_PRELOAD cannot hold a path with a
- * space. */
-static void preload(const char *path) {
-  const char *others = getenv_or_empty("LD_PRELOAD");
-  int file = open(path, O_RDONLY);
-  char *list;
-  if (file < 0 || asprintf(&list, "%s%s/proc/self/fd/%d", others, *others ? " " : "", file) < 0 ||
-      setenv("LD_PRELOAD", list, true))
+static void add_to_list(const char *variable, const char *entry) {
+  const char *others = getenv_or_empty(variable);
+  if (setenv(variable, concatenate(others, concatenate(*others ? ":" : "", entry)), true))
+    fail("cannot set", variable);
+}
+
+/* Names the folder apart from the library, because LD_PRELOAD cannot hold a path with a space. */
+static void preload(const char *folder, const char *name) {
+  const char *path = concatenate(folder, name);
+  if (access(path, R_OK))
     fail("cannot load", path);
+  if (strchr(folder, ' '))
+    add_to_list("LD_LIBRARY_PATH", folder);
+  add_to_list("LD_PRELOAD", strchr(folder, ' ') ? name : path);
 }
 
 /* Returns the option that selects the kind of output, or null unless the plugin has an action for
@@ -180,7 +185,7 @@ static _Noreturn void compile(const char *folder, int count, char **arguments) {
   command_add(&command, "-fopenmp-version=52", NULL); /* a default: the user's comes later */
   for (char **word = arguments + 2; *word; word++) {
     if (word == action) {
-      preload(concatenate(folder, "lighter-hlfir.so"));
+      preload(folder, "lighter-hlfir.so");
       command_add(
           &command, "-plugin",
           concatenate("lighter", is_nvidia && !strcmp(*word, "-S") ? "-emit-llvm-bc" : *word));

@@ -1,32 +1,24 @@
 /* Opens the host's module, and runs the repairs of host_module.h with it. clang compiles a file for
- * the host first, and names the result on the command line of each device's compiler. A plugin can
- * read that command line only through /proc. */
+ * the host first, and names the result on the command line of each device's compiler. */
 #include "compiler/passes/repairs/host_module.h"
 
 #include <llvm-c/BitReader.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
-/* Returns null unless this process is clang compiling for a device. The caller frees the path. */
-static char *host_module_path(void) {
-  FILE *command_line = fopen("/proc/self/cmdline", "re");
-  char *word = NULL, *path = NULL;
-  size_t capacity = 0;
-  bool is_clang = false, is_next = false;
-  while (command_line && !path && getdelim(&word, &capacity, '\0', command_line) > 0) {
-    if (is_next)
-      path = strdup(word);
-    is_clang |= !strcmp(word, "-cc1");
-    is_next = is_clang && !strcmp(word, "-fopenmp-host-ir-file-path");
+/* Null unless this process is clang compiling for a device. */
+static const char *host_module_path;
+
+/* LLVM does not show a plugin the command line, but glibc passes it to constructors. */
+__attribute__((constructor)) static void find_host_module(int count, char **arguments) {
+  bool is_clang = false;
+  for (int i = 0; i + 1 < count && !host_module_path; i++) {
+    is_clang |= !strcmp(arguments[i], "-cc1");
+    if (is_clang && !strcmp(arguments[i], "-fopenmp-host-ir-file-path"))
+      host_module_path = arguments[i + 1];
   }
-  free(word);
-  if (command_line)
-    fclose(command_line);
-  return path;
 }
 
 /* Returns null if the file cannot be read. */
@@ -41,7 +33,7 @@ static LLVMModuleRef open_module(const char *path, LLVMContextRef context) {
 }
 
 void lt_repair_from_host_module(LLVMModuleRef module) {
-  char *path = host_module_path();
+  const char *path = host_module_path;
   if (!path)
     return;
   LLVMContextRef context = LLVMContextCreate();
@@ -59,5 +51,4 @@ void lt_repair_from_host_module(LLVMModuleRef module) {
     LLVMDisposeModule(source);
   }
   LLVMContextDispose(context);
-  free(path);
 }
