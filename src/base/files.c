@@ -35,27 +35,31 @@ struct lt_path lt_path_above(const char *path, unsigned levels) {
 
 /* A group whose id equals the owner's is taken to be that user's private group, as a umask of 002
  * assumes. */
-static bool others_can_write(const struct stat *status) {
-  bool is_shared = status->st_gid != 0 && status->st_gid != status->st_uid;
+static bool others_can_write(const struct stat *status, bool trusts_group) {
+  bool is_shared = !trusts_group && status->st_gid != 0 && status->st_gid != status->st_uid;
   return status->st_mode & (is_shared ? S_IWOTH | S_IWGRP : S_IWOTH);
 }
 
 /* Checks a directory entry and its folder. If the entry is a symbolic link, its own mode means
  * nothing. */
-static bool is_exposed_entry(const char *path) {
+static bool is_exposed_entry(const char *path, bool trusts_group) {
   struct stat entry, folder;
   const char *slash = strrchr(path, '/');
   if (lstat(path, &entry) ||
       stat(lt_path("%.*s.", slash ? (int)(slash + 1 - path) : 0, path).text, &folder))
     return true;
   bool is_protected = folder.st_mode & S_ISVTX && (entry.st_uid == 0 || entry.st_uid == geteuid());
-  return (!S_ISLNK(entry.st_mode) && others_can_write(&entry)) ||
-         (others_can_write(&folder) && !is_protected);
+  return (!S_ISLNK(entry.st_mode) && others_can_write(&entry, trusts_group)) ||
+         (others_can_write(&folder, trusts_group) && !is_protected);
 }
 
-bool lt_file_is_untrusted(const char *path) {
-  return is_exposed_entry(path) || is_exposed_entry(lt_path_above(path, 0).text);
+static bool is_exposed(const char *path, bool trusts_group) {
+  return is_exposed_entry(path, trusts_group) ||
+         is_exposed_entry(lt_path_above(path, 0).text, trusts_group);
 }
+
+bool lt_file_is_untrusted(const char *path) { return is_exposed(path, false); }
+bool lt_file_is_open_to_all(const char *path) { return is_exposed(path, true); }
 
 bool lt_file_is_runnable(const char *path) {
   struct stat status;

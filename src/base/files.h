@@ -21,6 +21,9 @@ LT_API struct lt_path lt_path_above(const char *path, unsigned levels);
  * files are safe. A file that does not exist counts as exposed. */
 bool lt_file_is_untrusted(const char *path);
 
+/* The same, but it trusts the groups of the file and its folder. */
+bool lt_file_is_open_to_all(const char *path);
+
 /* Whether `path` is a regular file that this user may execute. */
 LT_API bool lt_file_is_runnable(const char *path);
 

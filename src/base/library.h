@@ -4,7 +4,6 @@
 #pragma once
 #include "base/error.h"
 
-/* Works like dlopen, but skips a file that the loader would find in the working directory, or for
- * which lt_file_is_untrusted is true. Fails with LT_ERR_NOT_FOUND if no other can be opened. The
- * library is never unloaded. */
+/* Works like dlopen, but skips with a warning each file that lt_trust_check refuses. Fails with
+ * LT_ERR_NOT_FOUND if no other can be opened. The library is never unloaded. */
 LT_API lt_status lt_library_open(const char *soname, void **out);

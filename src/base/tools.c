@@ -11,14 +11,17 @@
 #include <unistd.h>
 
 #include "base/settings.h"
+#include "base/trust.h"
 
 enum { MAX_QUOTED = 1000 };
 
 static bool is_trusted(const char *path) {
-  bool is_exposed = lt_file_is_untrusted(path);
-  if (is_exposed)
-    lt_log(LT_LOG_WARN, "%s is passed over because other users can change it", path);
-  return !is_exposed;
+  if (lt_trust_check(path))
+    return false;
+  if (*path != '/')
+    lt_trust_refuse(path, "its path is relative",
+                    "if you trust it, name its folder by its full path");
+  return *path == '/';
 }
 
 struct lt_path lt_tool_llvm_root(const char *compiler) {
@@ -30,15 +33,16 @@ struct lt_path lt_tool_llvm_root(const char *compiler) {
 }
 
 static bool search(const char *folders, const char *name, bool is_llvm, struct lt_path *out) {
-  for (const char *at = folders ? folders : "/usr/bin:/bin"; *at; at += *at == ':') {
+  for (const char *at = folders ? folders : "/usr/bin:/bin";; at++) {
     size_t length = strcspn(at, ":");
-    *out = lt_path("%.*s/%s", (int)length, at, name);
-    if (*at == '/' && lt_file_is_runnable(out->text) && is_trusted(out->text) &&
+    *out = lt_path("%.*s/%s", length ? (int)length : 1, length ? at : ".", name);
+    if (lt_file_is_runnable(out->text) && is_trusted(out->text) &&
         (!is_llvm || lt_tool_llvm_root(out->text).text[0]))
       return true;
     at += length;
+    if (!*at)
+      return false;
   }
-  return false;
 }
 
 static lt_status find_chosen(const char *variable, const char *chosen, const char *folders,

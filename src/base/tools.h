@@ -7,7 +7,7 @@
 enum lt_tool { LT_TOOL_CLANG, LT_TOOL_FLANG, LT_TOOL_PTXAS };
 
 /* Finds the program that the tool's setting names. With no setting, searches the absolute folders
- * of PATH (and for ptxas, the CUDA toolkit), skipping files for which lt_file_is_untrusted is true.
+ * of PATH (and for ptxas, the CUDA toolkit), warning of each file that it skips (trust.h).
  * Fails with LT_ERR_HOST_TOOL_NOT_FOUND, and then *out means nothing. */
 LT_API lt_status lt_tool_find(enum lt_tool tool, struct lt_path *out);
 

@@ -69,6 +69,9 @@ LT_API unsigned lt_bundle_families(const struct lt_bundle *bundle);
  * frees out->bytes. */
 lt_status lt_image_unpack(const struct lt_image *image, struct lt_image *out);
 
+/* Opens the libraries that unpacking may need, so that any which is refused gets its warning. */
+void lt_image_open_decompressors(void);
+
 /* Returns how well an image suits a device. Larger is better, and any value above LT_FIT_NONE runs.
  * Exact machine code beats compatible or generic code, which beats PTX, which beats bitcode; within
  * each, the closer target wins. Reads no image bytes. On LT_FIT_NONE, appends to `why` (which may

@@ -27,6 +27,12 @@ static lt_status find_function(const struct library *library, const char *name, 
   return NULL;
 }
 
+void lt_image_open_decompressors(void) {
+  void *handle;
+  lt_library_open(zstd.soname, &handle);
+  lt_library_open(lz4.soname, &handle);
+}
+
 static lt_status decompress_zstd(const struct lt_image *image, void *buffer, size_t *size_out) {
   size_t (*decompress)(void *, size_t, const void *, size_t) = NULL;
   const char *(*error_name)(size_t) = NULL;

@@ -1,5 +1,5 @@
-/* Tests that no library or compiler is taken from the working directory, or from a place that other
- * users can write to. */
+/* Tests that no library or compiler is taken from the working directory, or from a place that every
+ * user can write to, and that one in a project's shared folder is taken. */
 #include <sys/stat.h>
 
 #include "base/library.h"
@@ -55,8 +55,8 @@ TEST(a_library_is_found_in_a_folder_with_a_space_and_an_accent) {
 TEST(a_library_in_the_working_directory_is_skipped) {
   install_copy(".", 0700, SONAME, 0755);
   install_copy(GOOD, 0755, SONAME, 0755);
-  for (const char *const *path = STRINGS("/nowhere:", ":/nowhere", "/a::/b", ".", "./"); *path;
-       path++)
+  for (const char *const *path = STRINGS("/nowhere:", ":/nowhere", "/a::/b", ".", "./", "./.");
+       *path; path++)
     assert_contains(open_with(*path, ""), "because it is in the working directory");
   assert_string_equal(open_with(":" GOOD, ""), GOOD "/" SONAME "\n");
   assert_string_equal(open_with(":" GOOD, "./" SONAME), "./" SONAME "\n"); /* not a second copy */
@@ -68,16 +68,17 @@ TEST(a_library_that_anyone_can_change_is_skipped) {
   install_copy(GOOD, 0755, SONAME, 0755);
   assert_int_equal(mkdir("linked", 0755) || symlink("../open/" SONAME, "linked/" SONAME), 0);
   for (const char *const *path = STRINGS("open", "writable", "linked"); *path; path++)
-    assert_contains(open_with(*path, ""), "because other users can change it");
+    assert_contains(open_with(*path, ""), "because any user can replace it");
   assert_string_equal(open_with("open:writable:linked:" GOOD, ""), GOOD "/" SONAME "\n");
 }
 
-TEST(a_library_that_a_shared_group_can_change_is_skipped) {
+TEST(a_library_that_a_shared_group_can_change_needs_a_full_path) {
   install_copy("shared", 0775, SONAME, 0755);
   SKIP_UNLESS(chown("shared", 1234, 1234) == 0, "only root can give a file away");
   assert_string_equal(open_with("shared", ""), "shared/" SONAME "\n");
   assert_int_equal(chown("shared", 1234, 100), 0);
-  assert_contains(open_with("shared", ""), "because other users can change it");
+  assert_contains(open_with("shared", ""), "its path is relative and other users can change it");
+  assert_string_equal(open_with(IN_FOLDER("shared"), ""), IN_FOLDER("shared/" SONAME "\n"));
   assert_int_equal(chmod("shared", 0755), 0);
   assert_string_equal(open_with("shared", ""), "shared/" SONAME "\n");
 }
@@ -87,7 +88,7 @@ TEST(in_a_sticky_folder_only_ones_own_library_is_taken) {
   assert_string_equal(open_with("sticky", ""), "sticky/" SONAME "\n");
   SKIP_UNLESS(chown("sticky/" SONAME, geteuid() + 1, (gid_t)-1) == 0,
               "only root can give a file away");
-  assert_contains(open_with("sticky", ""), "because other users can change it");
+  assert_contains(open_with("sticky", ""), "because any user can replace it");
 }
 
 static struct lt_path find_ptxas(const char *variable, const char *value) {
@@ -142,7 +143,7 @@ int main(int argc, char **argv) {
       IN_NEW_FOLDER(a_library_is_found_in_a_folder_with_a_space_and_an_accent),
       IN_NEW_FOLDER(a_library_in_the_working_directory_is_skipped),
       IN_NEW_FOLDER(a_library_that_anyone_can_change_is_skipped),
-      IN_NEW_FOLDER(a_library_that_a_shared_group_can_change_is_skipped),
+      IN_NEW_FOLDER(a_library_that_a_shared_group_can_change_needs_a_full_path),
       IN_NEW_FOLDER(in_a_sticky_folder_only_ones_own_library_is_taken),
       IN_NEW_FOLDER(a_compiler_is_found_only_in_full_paths_that_are_not_open_to_all),
       IN_NEW_FOLDER(code_is_not_built_where_anyone_could_swap_it),

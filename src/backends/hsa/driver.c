@@ -10,8 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "base/library.h"
+#include "base/trust.h"
 
 #define KERNEL_DRIVER "/dev/kfd"
 #define LIBRARY "libhsa-runtime64.so.1"
@@ -46,7 +46,7 @@ static lt_status check_kernel_driver(void) {
 
 static lt_status load_from_rocm(void **library) {
   const char *root = lt_settings()->rocm_path ? lt_settings()->rocm_path : DEFAULT_ROCM_PATH;
-  if (*root != '/')
+  if (!lt_trust_folder("ROCM_PATH", root))
     return lt_fail(LT_ERR_NOT_FOUND, "ROCM_PATH=\"%s\" is passed over because it is not absolute",
                    root);
   for (int is_64 = 0; is_64 < 2; is_64++) {
@@ -54,8 +54,7 @@ static lt_status load_from_rocm(void **library) {
     int length = snprintf(path, sizeof path, "%s/lib%s/" LIBRARY, root, is_64 ? "64" : "");
     if (length >= PATH_MAX || !realpath(path, real))
       continue;
-    if (lt_file_is_untrusted(real))
-      return lt_fail(LT_ERR_NOT_FOUND, "%s is passed over because any user can replace it", real);
+    LT_TRY(lt_trust_check(path));
     *library = dlopen(real, LOAD_FLAGS);
     return *library ? NULL : lt_fail(LT_ERR_NOT_FOUND, "%s", dlerror());
   }

@@ -1,6 +1,8 @@
 /* Implements `lighter info`, which lists the devices and explains why a platform has none. */
 #include <stdio.h>
 
+#include "base/tools.h"
+#include "base/trust.h"
 #include "cli/commands.h"
 #include "cli/common/devices.h"
 #include "cli/common/options.h"
@@ -37,6 +39,18 @@ static void print_problems(struct lt_platform *platform) {
   }
   if (problem.reason && !explained)
     cli_problem_print(platform->backend->name, "no devices", problem);
+}
+
+/* Searches for all that a program may load or run, and returns the files that were refused. */
+static const struct lt_refusal *find_refusals(void) {
+  struct lt_path path;
+  for (size_t i = 0; lt_platform_at(i); i++)
+    lt_platform_why_empty(lt_platform_at(i));
+  lt_image_open_decompressors();
+  lt_tool_find(LT_TOOL_CLANG, &path);
+  lt_tool_find(LT_TOOL_FLANG, &path);
+  lt_tool_find(LT_TOOL_PTXAS, &path);
+  return lt_trust_refusals();
 }
 
 static void add_device(struct lt_json *json, const struct lt_device *device) {
@@ -88,6 +102,14 @@ static void print_json(const struct cli_devices *devices) {
   for (size_t i = 0; lt_platform_at(i); i++)
     add_platform(&json, lt_platform_at(i));
   lt_json_close(&json, ']');
+  lt_json_open(&json, "passed_over", '[');
+  for (const struct lt_refusal *refusal = find_refusals(); refusal; refusal = refusal->next) {
+    lt_json_open(&json, NULL, '{');
+    lt_json_string(&json, "file", refusal->path);
+    cli_problem_add_json(&json, (struct cli_problem){refusal->reason, refusal->remedy});
+    lt_json_close(&json, '}');
+  }
+  lt_json_close(&json, ']');
   cli_json_finish(&json);
 }
 
@@ -117,5 +139,8 @@ int cli_info(int argc, char **argv) {
   print_devices(&devices);
   for (size_t i = 0; lt_platform_at(i); i++)
     print_problems(lt_platform_at(i));
+  for (const struct lt_refusal *refusal = find_refusals(); refusal; refusal = refusal->next)
+    cli_problem_print(refusal->path, "passed over",
+                      (struct cli_problem){refusal->reason, refusal->remedy});
   return 0;
 }

@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/tools.h"
+#include "base/trust.h"
 #include "core/program/cache.h"
 #include "core/vendors.h"
 
@@ -83,7 +84,7 @@ static bool assemble_and_link(struct job *job) {
   free(text);
   if (!has_calls || assemble(job, "-c", "image.cubin"))
     return false;
-  return !lt_file_is_untrusted(job->nvlink.text) &&
+  return lt_file_is_runnable(job->nvlink.text) && !lt_trust_check(job->nvlink.text) &&
          !run_step(job, LIST(job->nvlink.text), LIST("-arch", job->processor.text), "image",
                    LT_ERR_LINK_FAILURE);
 }
@@ -199,16 +200,17 @@ static void find_plugin(struct job *job) {
 }
 
 static lt_status find_tools(struct job *job) {
-  const char *rocm = lt_settings()->rocm_path;
   LT_TRY(lt_tool_find(LT_TOOL_CLANG, &job->clang));
   find_plugin(job);
   switch (job->vendor->toolchain) {
   case LT_TOOLCHAIN_HOST:
     break;
-  case LT_TOOLCHAIN_LLD:
-    if (rocm && rocm[0] == '/')
+  case LT_TOOLCHAIN_LLD: {
+    const char *rocm = lt_trust_folder("ROCM_PATH", lt_settings()->rocm_path);
+    if (rocm)
       job->vendor_folder = lt_path("%s", rocm);
     break;
+  }
   case LT_TOOLCHAIN_PTXAS:
     LT_TRY(lt_tool_find(LT_TOOL_PTXAS, &job->ptxas));
     job->nvlink = lt_path("%s/nvlink", lt_path_above(job->ptxas.text, 1).text);

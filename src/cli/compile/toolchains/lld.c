@@ -4,14 +4,14 @@
 #include <unistd.h>
 
 #include "base/settings.h"
+#include "base/trust.h"
 #include "cli/compile/toolchains/toolchain.h"
 #include "cli/compile/tools.h"
 
 /* Returns the folder of bitcode libraries in the ROCm that the user chose, or null. */
 static const char *find_rocm_libraries(const struct request *request) {
-  const char *root = request->rocm_path, *setting = lt_settings()->rocm_path;
-  if (!root && setting && setting[0] == '/') /* a relative path would vary by folder */
-    root = setting;
+  const char *root = request->rocm_path ? request->rocm_path
+                                        : lt_trust_folder("ROCM_PATH", lt_settings()->rocm_path);
   const char *folder = request->rocm_libraries;
   if (!folder && root)
     folder = string_format("%s/amdgcn/bitcode", root);
