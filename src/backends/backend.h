@@ -66,8 +66,16 @@ enum lt_query {
 /* The size of each work item's stack, and of the heap for malloc in kernels. */
 enum lt_limit { LT_LIMIT_STACK, LT_LIMIT_HEAP };
 
-/* The host and the device can both address pinned and managed memory, with the same pointer. */
-enum lt_memory_kind { LT_MEMORY_PINNED, LT_MEMORY_DEVICE, LT_MEMORY_MANAGED, LT_MEMORY_KINDS };
+/* The host and the device can both address pinned and managed memory, with the same pointer.
+ * Unified memory is managed memory that the device will use most, so it should lie on the device.
+ */
+enum lt_memory_kind {
+  LT_MEMORY_PINNED,
+  LT_MEMORY_DEVICE,
+  LT_MEMORY_MANAGED,
+  LT_MEMORY_UNIFIED,
+  LT_MEMORY_KINDS
+};
 
 /* Every allocation from a backend is aligned to this many bytes. */
 enum { LT_ALIGNMENT = 256 };
@@ -149,7 +157,16 @@ struct lt_stream_ops {
   /* Makes later work on the stream wait for the event, which is of any device of this backend. */
   lt_status (*wait_event)(void *context, void *stream, void *event);
 
+  /* Returns a new event that is complete once all the work that is now on the device has finished,
+   * including other libraries'. If the driver cannot make one, this waits for that work instead and
+   * returns null. The work of the backend's own streams may be left out. */
+  void *(*record_all_work)(void *context);
+
   /* Optional. */
+
+  /* Waits for one of the driver's streams that the application names. Null is the default stream.
+   * Without this, the core waits for all work on the device. */
+  lt_status (*sync_native)(void *context, void *native);
 
   /* Repeats a pattern of 1, 2 or 4 bytes, whose `width` divides both the address and the size.
    * Without this, the core fills by copying. */
@@ -198,7 +215,7 @@ struct lt_backend {
    * alone, because `copy` tells its two ends apart by their contexts. */
   lt_status (*open)(unsigned index, void **context);
 
-  /* All three kinds are required. `free` is called when no work uses the memory any more. Both may
+  /* All kinds are required. `free` is called when no work uses the memory any more. Both may
    * block. */
   lt_status (*alloc)(void *context, enum lt_memory_kind kind, size_t size, void **address);
   void (*free)(void *context, enum lt_memory_kind kind, void *address);

@@ -32,6 +32,8 @@ static void return_addresses(const struct lt_construct *construct, void **addres
   LT_EACH_ITEM (item, construct) {
     if (!(item->flags & LT_MAP_RETURN_ADDRESS) || item->argument < 0)
       continue;
+    if (item->mapping)
+      lt_mapping_expose(construct->device, item->mapping);
     bool is_absent = !item->mapping && !construct->device->shares_host_memory;
     addresses[item->argument] =
         is_absent && item->flags & LT_MAP_NULL_IF_ABSENT ? NULL : lt_map_item_device_base(item);

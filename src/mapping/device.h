@@ -14,6 +14,9 @@ struct lt_map_device {
   bool always_attaches;      /* pointers are attached even if neither end is newly mapped */
 
   atomic_bool has_warned_of_pointer;
+  /* An exposed mapping has had an attached pointer, which another library may follow to any other
+   * mapping. */
+  atomic_bool has_exposed_pointers;
   struct lt_map_table table;
 
   /* Idle stream contexts. A thread leaves its context in a cache slot, which it reaches without a
@@ -25,3 +28,10 @@ struct lt_map_device {
     _Atomic(struct lt_stream_context *) context;
   } cache_slots[LT_CONTEXT_CACHE_SLOTS];
 };
+
+/* Notes that the program has the mapping's device address, and may pass it to another library. */
+static inline void lt_mapping_expose(struct lt_map_device *device, struct lt_mapping *mapping) {
+  mapping->is_exposed = true;
+  if (mapping->has_attachments)
+    device->has_exposed_pointers = true;
+}

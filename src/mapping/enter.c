@@ -222,6 +222,7 @@ static lt_status allocate(struct lt_construct *construct, const struct lt_map_it
       return lt_error_wrap(
           error, "cannot map %s",
           lt_data_label(mapping->source, mapping->name, mapping->host.begin, size).text);
+    lt_block_poison_padding(construct->device->core, &mapping->block, padding);
     memory = mapping->block.address + event.guard;
   }
   event.to = mapping->device = memory + padding;

@@ -75,7 +75,7 @@ lt_status lt_map_find_address(struct lt_map_device *device, const void *host, ch
   lt_map_table_lock(&device->table);
   lt_status error = find_ready(device, host, 1, &mapping);
   if (mapping)
-    mapping->is_exposed = true;
+    lt_mapping_expose(device, mapping);
   *out = mapping ? lt_mapping_translate(mapping, host) : NULL;
   lt_map_table_unlock(&device->table);
   return error;

@@ -174,7 +174,9 @@ void lt_mappings_destroy(struct lt_map_device *device, struct lt_mapping *mappin
   for (struct lt_mapping *mapping = mappings; mapping; mapping = mapping->next) {
     if (LT_UNLIKELY(mapping->shadow))
       LT_MAP_REPORT(destroying, mapping);
-    if (mapping->block.address)
+    if (mapping->block.address && LT_UNLIKELY(mapping->is_exposed || device->has_exposed_pointers))
+      lt_block_free_exposed(device->core, &mapping->block);
+    else if (mapping->block.address)
       lt_block_free(device->core, LT_MEMORY_DEVICE, &mapping->block);
     while (mapping->attachments.count) {
       struct lt_range *last = lt_range_map_floor(&mapping->attachments, UINTPTR_MAX);

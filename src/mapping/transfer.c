@@ -86,6 +86,8 @@ lt_status lt_transfer_pointer(struct lt_construct *construct, const struct lt_ma
                               const struct lt_mapping *holder, char *to, const void *from,
                               size_t size) {
   warn_of_duplicate(construct, (struct lt_mapping *)holder);
+  if (LT_UNLIKELY(holder->is_exposed))
+    construct->device->has_exposed_pointers = true;
   if (joins_batch(construct->context, holder, size)) {
     struct lt_batched_copy piece = {to, (char *)from, .size = (uint32_t)size};
     if (size <= sizeof piece.value) {

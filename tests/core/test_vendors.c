@@ -29,7 +29,7 @@ TEST(each_backend_has_the_required_operations) {
       continue;
     assert_true(ops->create && ops->destroy && ops->poll && ops->copy && ops->pinned_extent);
     assert_true(ops->event_create && ops->event_destroy && ops->event_record && ops->event_poll);
-    assert_true(ops->event_sync && ops->event_elapsed && ops->wait_event);
+    assert_true(ops->event_sync && ops->event_elapsed && ops->wait_event && ops->record_all_work);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/memory_checker.h"
 #include "base/settings.h"
 
 #define HUGE_PAGE (2 * LT_MIB)
@@ -50,7 +51,8 @@ enum { SMALL_ALIGNMENT = 2 * LT_ALIGNMENT };
 
 static lt_status cpu_alloc(void *context, enum lt_memory_kind kind, size_t size, void **address) {
   (void)context, (void)kind;
-  bool is_large = size >= 2 * HUGE_PAGE;
+  /* The offset would hide an access before the block from a memory checker. */
+  bool is_large = size >= 2 * HUGE_PAGE && !lt_memory_checker_is_on();
   size_t offset = is_large ? next_offset() : 0;
   void *base;
   if (posix_memalign(&base, is_large ? HUGE_PAGE : SMALL_ALIGNMENT, offset + size) != 0)

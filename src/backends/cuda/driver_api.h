@@ -117,6 +117,7 @@ typedef size_t (*cu_shared_size_fn)(int block_size);
   X(cuDevicePrimaryCtxRetain, , (cu_context *, cu_device))                                         \
   X(cuCtxGetCurrent, , (cu_context *))                                                             \
   X(cuCtxSetCurrent, , (cu_context))                                                               \
+  X(cuCtxSynchronize, , (void))                                                                    \
   X(cuCtxGetLimit, , (size_t *, cu_enum))                                                          \
   X(cuCtxSetLimit, , (cu_enum, size_t))                                                            \
   X(cuCtxEnablePeerAccess, , (cu_context, unsigned))                                               \
@@ -159,8 +160,9 @@ typedef size_t (*cu_shared_size_fn)(int block_size);
   X(cuEventSynchronize, , (cu_event))                                                              \
   X(cuEventElapsedTime, , (float *, cu_event, cu_event))
 
-/* Absent from drivers older than CUDA 12.4. */
-#define LT_CUDA_OPTIONAL_FUNCTIONS(X) \
-  X(cuFuncGetParamInfo, , (cu_function, size_t, size_t *, size_t *))
+/* Absent from drivers older than CUDA 12.4 and 12.5, in that order. */
+#define LT_CUDA_OPTIONAL_FUNCTIONS(X)                                \
+  X(cuFuncGetParamInfo, , (cu_function, size_t, size_t *, size_t *)) \
+  X(cuCtxRecordEvent, , (cu_context, cu_event))
 
 #define LT_CUDA_FUNCTIONS(X) LT_CUDA_REQUIRED_FUNCTIONS(X) LT_CUDA_OPTIONAL_FUNCTIONS(X)

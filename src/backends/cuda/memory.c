@@ -11,7 +11,7 @@ lt_status lt_cuda_alloc(void *context, enum lt_memory_kind kind, size_t size, vo
     return NULL;
   }
   cu_address allocated = 0;
-  if (kind == LT_MEMORY_MANAGED)
+  if (kind != LT_MEMORY_DEVICE) /* it migrates to whoever uses it */
     LT_TRY(LT_CUDA_IN(context, cuMemAllocManaged, &allocated, size, LT_CU_MEM_ATTACH_GLOBAL));
   else
     LT_TRY(LT_CUDA_IN(context, cuMemAlloc, &allocated, size));

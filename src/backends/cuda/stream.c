@@ -110,6 +110,23 @@ static lt_status stream_wait_event(void *context, void *stream, void *event) {
   return LT_CUDA_IN(context, cuStreamWaitEvent, stream, event, 0);
 }
 
+/* If waiting fails too, the context has faulted or shut down, and its work will never run. */
+static void *record_all_work(void *context) {
+  const struct lt_cuda_context *cuda = context;
+  void *event = NULL;
+  if (lt_cuda.cuCtxRecordEvent && !event_create(context, false, &event)) {
+    if (!LT_CUDA_RESULT(cuda, cuCtxRecordEvent, cuda->primary, event))
+      return event;
+    event_destroy(context, event);
+  }
+  LT_CUDA_RESULT(cuda, cuCtxSynchronize, );
+  return NULL;
+}
+
+static lt_status sync_native(void *context, void *native) {
+  return LT_CUDA_IN(context, cuStreamSynchronize, native);
+}
+
 const struct lt_stream_ops lt_cuda_streams = {
     .wake_ns = 150000, /* what a blocking wait adds to a kernel on an H200 in a virtual machine */
     .create = stream_create,
@@ -125,5 +142,7 @@ const struct lt_stream_ops lt_cuda_streams = {
     .event_sync = event_sync,
     .event_elapsed = event_elapsed,
     .wait_event = stream_wait_event,
+    .record_all_work = record_all_work,
+    .sync_native = sync_native,
     .hides_faulting_kernel = true,
 };

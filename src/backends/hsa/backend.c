@@ -185,6 +185,7 @@ static const struct lt_stream_ops streams = {
     .event_sync = lt_hsa_event_sync,
     .event_elapsed = lt_hsa_event_elapsed,
     .wait_event = lt_hsa_stream_wait_event,
+    .record_all_work = lt_hsa_wait_for_hip,
     .upload = lt_hsa_upload,
     .reaches_peer = lt_hsa_reaches_peer,
     .native = lt_hsa_stream_export_queue,

@@ -34,9 +34,11 @@
   X(HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, 0xa002)              \
   X(HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, 0xa003)             \
   X(HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, 0xa004)                  \
+  X(HSA_AMD_AGENT_INFO_BDFID, 0xa006)                           \
   X(HSA_AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY, 0xa008)            \
   X(HSA_AMD_AGENT_INFO_PRODUCT_NAME, 0xa009)                    \
   X(HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, 0xa00a)                \
+  X(HSA_AMD_AGENT_INFO_DOMAIN, 0xa00f)                          \
   X(HSA_AMD_AGENT_INFO_UUID, 0xa011)                            \
   X(HSA_AMD_AGENT_INFO_MEMORY_AVAIL, 0xa015)                    \
   X(HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY, 0xa016)             \

@@ -138,6 +138,9 @@ void lt_hsa_unpin(void *context, void *begin);
 size_t lt_hsa_pinned_extent(void *context, const void *address);
 bool lt_hsa_reaches_peer(void *context, void *peer);
 
+/* The backend's `record_all_work`. It always returns null. */
+void *lt_hsa_wait_for_hip(void *context);
+
 /* Allocates a stream's ring buffer: host memory from which this GPU alone reads kernel arguments
  * and small uploads. It is never freed. */
 lt_status lt_hsa_alloc_ring(struct lt_hsa_gpu *gpu, size_t size, void **address);

@@ -1,6 +1,6 @@
 /* Finds HSA's memory pools, allocates and pins memory, and grants GPUs access to it. Pinned and
  * managed memory are both the host's fine-grained memory, which has the same address everywhere and
- * is coherent while kernels run. */
+ * is coherent while kernels run. Unified memory is the GPU's own, with access for everyone. */
 #include "backends/hsa/internal.h"
 
 #include <string.h>
@@ -82,11 +82,33 @@ static lt_status allocate(hsa_pool pool, size_t size, const hsa_agent *users, un
   return error;
 }
 
+static bool can_access(hsa_agent agent, hsa_pool pool) {
+  hsa_enum access = LT_HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+  lt_hsa.amd_agent_memory_pool_get_info(agent, pool, LT_HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS,
+                                        &access);
+  return access != LT_HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+}
+
+/* The host can address a GPU's memory only through a large PCI window (BAR), and another GPU only
+ * if it is a peer. Otherwise the one memory that all can address is the host's. */
+static lt_status allocate_unified(struct lt_hsa_gpu *gpu, size_t size, void **address) {
+  hsa_agent users[LT_MAX_PLATFORM_DEVICES + 1];
+  unsigned gpus = lt_hsa_system.visible_count;
+  memcpy(users, lt_hsa_system.visible, gpus * sizeof *users);
+  users[gpus] = gpu->host;
+  for (unsigned i = 0; i <= gpus; i++)
+    if (!can_access(users[i], gpu->device_pool))
+      return allocate(gpu->host_pool, size, users, gpus, address);
+  return allocate(gpu->device_pool, size, users, gpus + 1, address);
+}
+
 lt_status lt_hsa_alloc(void *context, enum lt_memory_kind kind, size_t size, void **address) {
   struct lt_hsa_gpu *gpu = context;
   LT_TRY(lt_hsa_failure(gpu));
   if (size > SIZE_MAX / 2) /* rounding it up would wrap */
     return lt_hsa_error("hsa_amd_memory_pool_allocate", LT_HSA_STATUS_ERROR_INVALID_ALLOCATION);
+  if (kind == LT_MEMORY_UNIFIED)
+    return allocate_unified(gpu, size, address);
   hsa_pool pool = kind == LT_MEMORY_DEVICE ? gpu->device_pool : gpu->host_pool;
   bool is_host_memory = pool.handle == gpu->host_pool.handle;
   return allocate(pool, size, lt_hsa_system.visible,
@@ -172,11 +194,8 @@ size_t lt_hsa_pinned_extent(void *context, const void *address) {
 
 bool lt_hsa_reaches_peer(void *context, void *peer) {
   struct lt_hsa_gpu *gpu = context, *other = peer;
-  hsa_enum access = LT_HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
-  if (!lt_hsa_failure(gpu) && !lt_hsa_failure(other))
-    lt_hsa.amd_agent_memory_pool_get_info(gpu->agent, other->device_pool,
-                                          LT_HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access);
-  return access != LT_HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+  return !lt_hsa_failure(gpu) && !lt_hsa_failure(other) &&
+         can_access(gpu->agent, other->device_pool);
 }
 
 /* hsa_amd_agents_allow_access replaces the whole list, so the agents that have access

@@ -1,6 +1,6 @@
 /* Allocates blocks from the devices' pools, and keeps a map of applications' allocations by
  * address. Freeing one records a fence over all busy queues. The allocation is then a pending free,
- * and returns to its pool when the fence completes. */
+ * and goes to its pool's quarantine when the fence completes. */
 #include "core/memory/memory.h"
 
 #include <inttypes.h>
@@ -8,14 +8,19 @@
 
 #include "base/range_map.h"
 #include "core/diagnostics.h"
+#include "core/memory/quarantine.h"
 #include "core/queue/fence.h"
 
 /* Freeing waits for the queues if more frees than this are pending. */
 enum { MAX_PENDING_FREES = 16384 };
 
+/* Under a memory checker, the poisoned bytes at each end of an allocation that is not malloc's. */
+enum { RED_ZONE = LT_ALIGNMENT };
+
 struct record {
   struct lt_range range;
   struct lt_allocation allocation;
+  struct lt_pool *pool;
   struct lt_block block;
 
   /* For a pending free: its place in the list, and the work that may still use the memory. */
@@ -44,7 +49,7 @@ static void reset_after_fork(struct lt_fork_lock *lock) {
 
 static void release(struct record *record) {
   lt_fence_release(&record->fence);
-  lt_block_free(record->allocation.device, record->allocation.kind, &record->block);
+  lt_quarantine_add(record->pool, &record->block);
   free(record);
 }
 
@@ -113,13 +118,20 @@ bool lt_memory_reclaim(struct lt_device *device) {
   if (!lt_device_is_open(device))
     return false;
   bool any = release_all_pending();
-  for (int kind = 0; kind < LT_MEMORY_KINDS; kind++)
+  for (int kind = 0; kind < LT_MEMORY_KINDS; kind++) {
+    any |= lt_quarantine_flush(&device->pools[kind]);
     any |= lt_pool_trim(&device->pools[kind]);
+  }
   return any;
 }
 
 static const char *kind_name(enum lt_memory_kind kind) {
   return kind == LT_MEMORY_DEVICE ? "device" : kind == LT_MEMORY_PINNED ? "pinned host" : "managed";
+}
+
+/* Returns a number that changes whenever freed memory may have returned to the pool. */
+static unsigned count_releases(struct lt_pool *pool) {
+  return lt_signal_read(&records.progress) + lt_signal_read(&pool->quarantine.progress);
 }
 
 lt_status lt_block_alloc(struct lt_device *device, enum lt_memory_kind kind, size_t size,
@@ -129,11 +141,16 @@ lt_status lt_block_alloc(struct lt_device *device, enum lt_memory_kind kind, siz
   if (size > device->info.memory && (kind == LT_MEMORY_DEVICE || lt_device_is_cpu(device)))
     return lt_fail(LT_ERR_OUT_OF_RESOURCES, "%s: cannot allocate %zu bytes: it has only %" PRIu64,
                    device->label, size, device->info.memory);
-  unsigned seen = lt_signal_read(&records.progress); /* another thread may reclaim first */
-  lt_status error = lt_pool_alloc(&device->pools[kind], size, out);
+  struct lt_pool *pool = &device->pools[kind];
+  if (LT_UNLIKELY(records.pending_count))
+    release_pending(false);
+  if (LT_UNLIKELY(pool->quarantine.closed_count))
+    lt_quarantine_poll(pool);
+  unsigned seen = count_releases(pool); /* another thread may reclaim first */
+  lt_status error = lt_pool_alloc(pool, size, out);
   if (error && error->code == LT_ERR_OUT_OF_RESOURCES &&
-      (lt_memory_reclaim(device) || lt_signal_read(&records.progress) != seen))
-    error = lt_pool_alloc(&device->pools[kind], size, out);
+      (lt_memory_reclaim(device) || count_releases(pool) != seen))
+    error = lt_pool_alloc(pool, size, out);
   if (error)
     return lt_error_wrap(lt_recent_launches_annotate(device, error),
                          "%s: cannot allocate %zu bytes of %s memory", device->label, size,
@@ -146,15 +163,24 @@ static atomic_bool has_exposed_host;
 bool lt_memory_has_exposed_host(void) { return has_exposed_host; }
 void lt_memory_note_exposed_host(void) { has_exposed_host = true; }
 
+static void poison_all_but(const struct lt_block *block, uintptr_t begin, uintptr_t end) {
+  uintptr_t first = (uintptr_t)block->address;
+  lt_memory_checker_poison(block->address, begin - first);
+  lt_memory_checker_poison((void *)end, first + block->size - end);
+}
+
 lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, size_t size,
                           size_t alignment, const void *owner, void **out) {
+  LT_TRY(lt_device_open(device));
+  struct lt_pool *pool = &device->pools[kind];
   alignment = lt_max(alignment, LT_ALIGNMENT);
   bool has_diagnostics = lt_diagnostics_are_on();
-  size_t guard = has_diagnostics ? lt_diagnostics->guard_for(size) : 0, padded;
-  if (__builtin_add_overflow(lt_max(size, LT_ALIGNMENT), alignment - LT_ALIGNMENT + 2 * guard,
-                             &padded))
+  size_t guard = has_diagnostics ? lt_diagnostics->guard_for(size) : 0;
+  size_t margin = guard + (pool->is_checked && !lt_device_is_cpu(device) ? RED_ZONE : 0);
+  size_t least = pool->limit ? LT_ALIGNMENT : 1; /* a pool aligns a smaller block less */
+  size_t padded;
+  if (__builtin_add_overflow(lt_max(size, least), alignment - LT_ALIGNMENT + 2 * margin, &padded))
     padded = SIZE_MAX;
-  release_pending(false);
   struct record *record = malloc(sizeof *record);
   if (!record)
     return &lt_no_host_memory;
@@ -165,9 +191,13 @@ lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, si
   }
   if (kind != LT_MEMORY_DEVICE)
     lt_memory_note_exposed_host();
-  uintptr_t base = lt_align_up((uintptr_t)record->block.address + guard, alignment);
+  uintptr_t base = lt_align_up((uintptr_t)record->block.address + margin, alignment);
+  if (pool->is_checked)
+    poison_all_but(&record->block, base - guard, base + size + guard);
+  record->pool = pool;
   record->range = (struct lt_range){base, base + size};
-  record->allocation = (struct lt_allocation){(void *)base, size, device, kind, owner};
+  record->allocation = (struct lt_allocation){
+      (void *)base, size, device, kind == LT_MEMORY_UNIFIED ? LT_MEMORY_MANAGED : kind, owner};
   record->fence = (struct lt_fence){0};
 
   lt_fork_lock_acquire(&records.lock);
@@ -184,15 +214,31 @@ lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, si
 }
 
 static void free_after_queued_work(struct record *record) {
-  size_t max_bytes = record->allocation.device->info.memory / 4;
-  if (lt_diagnostics_are_on())
-    lt_diagnostics->freeing(&record->allocation);
+  size_t max_bytes = record->pool->device->info.memory / 4;
   lt_fence_record(NULL, &record->fence);
   if (record->fence.count)
     add_pending(record, false);
   else
     release(record);
   release_pending(records.pending_count > MAX_PENDING_FREES || records.pending_bytes > max_bytes);
+}
+
+void lt_block_free_exposed(struct lt_device *device, const struct lt_block *block) {
+  struct lt_pool *pool = &device->pools[LT_MEMORY_DEVICE];
+  struct record *record = malloc(sizeof *record);
+  if (record) {
+    *record = (struct record){.pool = pool, .block = *block};
+    free_after_queued_work(record);
+  } else {
+    lt_queues_drain(NULL);
+    lt_quarantine_add(pool, block);
+  }
+}
+
+static void free_allocation(struct record *record) {
+  if (lt_diagnostics_are_on())
+    lt_diagnostics->freeing(&record->allocation);
+  free_after_queued_work(record);
 }
 
 lt_status lt_memory_free(void *base) {
@@ -210,7 +256,7 @@ lt_status lt_memory_free(void *base) {
     return lt_fail(LT_ERR_INVALID_ARGUMENT,
                    "cannot free %p: it is %zu bytes into the allocation at %p", base,
                    (size_t)((uintptr_t)base - begin), (void *)begin);
-  free_after_queued_work(LT_CONTAINER(range, struct record, range));
+  free_allocation(LT_CONTAINER(range, struct record, range));
   return NULL;
 }
 
@@ -227,7 +273,7 @@ void lt_memory_free_all(const void *owner) {
     if (!range)
       return;
     if (owned)
-      free_after_queued_work(LT_CONTAINER(range, struct record, range));
+      free_allocation(LT_CONTAINER(range, struct record, range));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory_checker.h"
 #include "base/settings.h"
 #include "core/device/device.h"
 
@@ -18,7 +19,7 @@
 struct lt_slab {
   struct lt_list link;
   struct lt_block whole;
-  unsigned size_class;
+  unsigned size_class, slot_size;
   unsigned capacity, in_use;
   unsigned touched; /* slots from here on have never been handed out */
   uint16_t freed[]; /* a stack of touched - in_use slot numbers */
@@ -39,8 +40,14 @@ void lt_pool_init(struct lt_pool *pool, struct lt_device *device, enum lt_memory
   pool->limit = default_limit(device, kind);
   if (wanted != LT_UNSET)
     pool->limit = kind == LT_MEMORY_DEVICE ? wanted : lt_min(wanted, pool->limit);
-  if (kind == LT_MEMORY_MANAGED) /* blocks that shared a page would migrate together */
+  if (kind == LT_MEMORY_MANAGED || kind == LT_MEMORY_UNIFIED)
+    pool->limit = 0; /* blocks that shared a page would migrate together */
+  pool->is_checked =
+      (lt_device_is_cpu(device) || kind != LT_MEMORY_DEVICE) && lt_memory_checker_is_on();
+  /* The CPU device allocates with malloc, whose bounds and frees the checker sees by itself. */
+  if (pool->is_checked && lt_device_is_cpu(device))
     pool->limit = 0;
+  lt_list_init(&pool->quarantine.closed);
   for (size_t i = 0; i < LT_POOL_CLASSES; i++)
     lt_list_init(&pool->slabs[i]);
 }
@@ -60,6 +67,8 @@ static unsigned size_class_of(size_t size, size_t *rounded) {
 
 static void driver_free(struct lt_pool *pool, const struct lt_block *block) {
   struct lt_device *device = pool->device;
+  if (block->padding)
+    lt_memory_checker_verify_padding(block->address, block->padding);
   if (lt_device_is_open(device))
     device->backend->free(device->context, pool->kind, block->address);
 }
@@ -71,7 +80,7 @@ static lt_status driver_alloc(struct lt_pool *pool, size_t size, struct lt_block
   if (error && error->code == LT_ERR_OUT_OF_RESOURCES && lt_pool_trim(pool))
     error = device->backend->alloc(device->context, pool->kind, size, &address);
   if (!error)
-    *out = (struct lt_block){address, size, NULL};
+    *out = (struct lt_block){.address = address, .size = size};
   return error;
 }
 
@@ -131,7 +140,8 @@ static lt_status new_slab(struct lt_pool *pool, unsigned size_class, size_t slot
   struct lt_slab *slab = malloc(sizeof *slab + capacity * sizeof *slab->freed);
   if (!slab)
     return &lt_no_host_memory;
-  *slab = (struct lt_slab){.size_class = size_class, .capacity = (unsigned)capacity};
+  *slab = (struct lt_slab){
+      .size_class = size_class, .slot_size = (unsigned)slot_size, .capacity = (unsigned)capacity};
   lt_status error = alloc_whole(pool, size, &slab->whole);
   if (error)
     free(slab);
@@ -159,7 +169,7 @@ static lt_status alloc_small(struct lt_pool *pool, size_t size, struct lt_block 
   if (++slab->in_use == slab->capacity)
     lt_list_remove(&slab->link);
   lt_fork_lock_release(&pool->lock);
-  *out = (struct lt_block){slab->whole.address + slot * size, size, slab};
+  *out = (struct lt_block){slab->whole.address + slot * size, size, slab, 0};
   return NULL;
 }
 
@@ -227,4 +237,26 @@ bool lt_pool_trim(struct lt_pool *pool) {
       return any;
     driver_free(pool, &block);
   }
+}
+
+static bool is_in_free_slot(const struct lt_slab *slab, const void *address) {
+  if (!lt_block_holds(&slab->whole, address))
+    return false;
+  size_t slot = (size_t)((const char *)address - slab->whole.address) / slab->slot_size;
+  for (size_t i = 0; i < slab->touched - slab->in_use; i++)
+    if (slab->freed[i] == slot)
+      return true;
+  return slot >= slab->touched;
+}
+
+bool lt_pool_holds(struct lt_pool *pool, const void *address) {
+  bool holds = false;
+  lt_fork_lock_acquire(&pool->lock);
+  for (size_t i = 0; i < pool->idle_count; i++)
+    holds |= lt_block_holds(&pool->idle[i], address);
+  for (size_t i = 0; i < LT_POOL_CLASSES; i++)
+    LT_LIST_EACH (link, &pool->slabs[i])
+      holds |= is_in_free_slot(LT_CONTAINER(link, struct lt_slab, link), address);
+  lt_fork_lock_release(&pool->lock);
+  return holds;
 }

@@ -14,6 +14,23 @@ struct lt_block {
   char *address;
   size_t size;          /* at least what was asked for */
   struct lt_slab *slab; /* null if the block is a whole allocation of the driver's */
+  size_t padding;       /* see lt_block_poison_padding */
+};
+
+static inline bool lt_block_holds(const struct lt_block *block, const void *address) {
+  return (uintptr_t)address - (uintptr_t)block->address < block->size;
+}
+
+/* The state of quarantine.c. The pool's lock protects the batches. */
+struct lt_quarantine {
+  struct lt_quarantine_batch *open;
+  struct lt_list closed; /* oldest first */
+  atomic_size_t closed_count, bytes;
+
+  /* The batches that threads have taken out, and have neither put back nor released. `progress` is
+   * notified each time the number falls. */
+  atomic_uint in_progress;
+  struct lt_signal progress;
 };
 
 enum { LT_POOL_CLASSES = 36, LT_POOL_IDLE_BLOCKS = 256 };
@@ -22,11 +39,14 @@ struct lt_pool {
   struct lt_fork_lock lock;
   struct lt_device *device;
   enum lt_memory_kind kind;
-  size_t limit; /* on idle_bytes; 0 switches the pool off */
+  size_t limit;    /* on idle_bytes; 0 switches the pool off */
+  bool is_checked; /* the host can address the memory, and a memory checker is on */
 
   struct lt_list slabs[LT_POOL_CLASSES]; /* for each small size, those that have a free slot */
   struct lt_block *idle;                 /* whole allocations, oldest first */
   size_t idle_count, idle_bytes;
+
+  struct lt_quarantine quarantine;
 };
 
 /* The device must have a context. */
@@ -41,3 +61,6 @@ void lt_pool_free(struct lt_pool *pool, const struct lt_block *block);
 
 /* Returns all idle memory to the driver. Returns false if there was none. */
 bool lt_pool_trim(struct lt_pool *pool);
+
+/* Whether the address is in memory that the pool holds and has not handed out. */
+bool lt_pool_holds(struct lt_pool *pool, const void *address);

@@ -72,8 +72,6 @@ void lt_check_items(const struct lt_construct *construct, unsigned device_number
   LT_EACH_ITEM (item, construct) {
     if (item->role != LT_ROLE_DATA)
       continue;
-    if (item->mapping && item->flags & LT_MAP_RETURN_ADDRESS)
-      item->mapping->is_exposed = true;
     if (construct->kind == LT_CONSTRUCT_UPDATE || construct->kind == LT_CONSTRUCT_EXIT_DATA)
       check_is_mapped(construct, item, device_number);
     /* A mapping that has an owner is starting or ending, so its copy is not skipped. */

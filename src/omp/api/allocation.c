@@ -26,7 +26,7 @@ static void *allocate(const char *routine, enum lt_memory_kind kind, size_t size
     return size ? malloc(size) : NULL;
   /* Under unified_shared_memory, a device's addresses are valid on the host too. */
   if (kind == LT_MEMORY_DEVICE && device->map.shares_host_memory)
-    kind = LT_MEMORY_MANAGED;
+    kind = LT_MEMORY_UNIFIED;
   struct lt_data_event event = {.kind = LT_DATA_ALLOC,
                                 .to_device = lt_omp_map_device(device),
                                 .size = size,

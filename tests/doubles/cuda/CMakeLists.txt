@@ -1,4 +1,4 @@
-# Builds the CUDA simulator, and two variants of it that each lack a function. See README.md.
+# Builds the CUDA simulator, and two variants of it that lack some functions. See README.md.
 
 include(Images.cmake)
 
@@ -16,10 +16,11 @@ set_source_files_properties(ptx/floating.c PROPERTIES COMPILE_OPTIONS -frounding
 set_property(SOURCE ptx/floating.c ptx/integer.c ptx/synchronisation.c ptx/warp.c
   APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
 
-# cuda_double_library(TARGET FOLDER [HIDDEN_FUNCTION]) links one libcuda.so.1.
+# cuda_double_library(TARGET FOLDER [HIDDEN_FUNCTION...]) links one libcuda.so.1.
 function(cuda_double_library target folder)
   set(script "${CMAKE_CURRENT_BINARY_DIR}/${target}.map")
   list(TRANSFORM ARGN APPEND ";" OUTPUT_VARIABLE hidden)
+  string(REPLACE ";;" "; " hidden "${hidden}")
   file(GENERATE OUTPUT "${script}"
     CONTENT "{ global: cu[A-Z]*; cuda_double_*; local: ${hidden} *; };\n")
   add_library(${target} SHARED $<TARGET_OBJECTS:cuda_double_objects>)
@@ -30,5 +31,5 @@ function(cuda_double_library target folder)
 endfunction()
 
 cuda_double_library(cuda_double "${CUDA_DOUBLE_DIR}")
-cuda_double_library(cuda_double_old "${CUDA_DOUBLE_OLD_DIR}" cuFuncGetParamInfo)
+cuda_double_library(cuda_double_old "${CUDA_DOUBLE_OLD_DIR}" cuFuncGetParamInfo cuCtxRecordEvent)
 cuda_double_library(cuda_double_incomplete "${CUDA_DOUBLE_INCOMPLETE_DIR}" cuLaunchKernel)

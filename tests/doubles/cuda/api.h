@@ -24,7 +24,6 @@ typedef void (*cu_host_fn)(void *data);
   X(cuDevicePrimaryCtxSetFlags, _v2, (cu_device, unsigned))       \
   X(cuDevicePrimaryCtxRelease, _v2, (cu_device))                  \
   X(cuCtxGetDevice, , (cu_device *))                              \
-  X(cuCtxSynchronize, , (void))                                   \
   X(cuMemAllocHost, _v2, (void **, size_t))                       \
   X(cuMemcpyHtoD, _v2, (cu_address, const void *, size_t))        \
   X(cuMemcpyDtoH, _v2, (void *, cu_address, size_t))              \

@@ -40,6 +40,7 @@ struct CUctx_st {
   size_t limits[3];
   bool heap_is_fixed;
   cu_stream default_stream;
+  cu_stream joining_stream; /* Waits for all the others, for cuCtxRecordEvent. */
 };
 
 extern struct CUctx_st devices[MAX_DEVICES];

@@ -50,6 +50,19 @@ cu_result cuEventRecord(cu_event event, cu_stream stream) {
   return LT_CUDA_SUCCESS;
 }
 
+cu_result cuCtxRecordEvent(cu_context context, cu_event event) {
+  ENTER(cuCtxRecordEvent, NEEDS_INIT);
+  if (!context_is_active(context))
+    return LT_CUDA_ERROR_INVALID_CONTEXT;
+  TRY(context->fault);
+  TRY(handle_check(event, "event"));
+  if (event->handle.context != context)
+    return LT_CUDA_ERROR_INVALID_HANDLE;
+  event->recordings++;
+  event->point = context_end(context);
+  return LT_CUDA_SUCCESS;
+}
+
 cu_result cuEventQuery(cu_event event) {
   ENTER(cuEventQuery, NEEDS_INIT);
   TRY(handle_check(event, "event"));

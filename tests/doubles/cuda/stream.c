@@ -151,6 +151,16 @@ cu_result point_poll(stream_point point) {
   return stream_context(point.stream)->fault;
 }
 
+stream_point context_end(cu_context context) {
+  if (!context->joining_stream)
+    context->joining_stream = stream_create(context, false);
+  cu_stream joining = context->joining_stream;
+  for (cu_stream other = busy_streams; other; other = other->next_busy)
+    if (stream_context(other) == context && other != joining)
+      stream_submit_wait(joining, stream_end(other));
+  return stream_end(joining);
+}
+
 void context_drain(cu_context context) {
   /* Each stream's end is recorded first, so that other threads' later work cannot prolong the
    * wait. */

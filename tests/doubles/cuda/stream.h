@@ -32,5 +32,8 @@ bool point_is_reached(stream_point point);
 cu_result point_wait(stream_point point);
 cu_result point_poll(stream_point point);
 
+/* The moment at which all streams of the context have finished their work so far. */
+stream_point context_end(cu_context context);
+
 /* Finishes the work that has been submitted so far to any stream of the context. */
 void context_drain(cu_context context);

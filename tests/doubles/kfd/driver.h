@@ -42,7 +42,7 @@ struct gpu {
   uint32_t id, target, compute_units;
   uint64_t memory;
   char processor[16];
-  bool sramecc, no_xnack, apu, large_bar, no_peer, svm, pcie;
+  bool sramecc, no_xnack, apu, large_bar, small_bar, no_peer, svm, pcie;
   int render_error; /* The errno for opening its render node. */
   bool faulted;
 };

@@ -44,7 +44,7 @@ static void set_word(struct gpu *gpu, const char *word) {
     bool *flag;
   } flags[] = {{"sramecc", &gpu->sramecc}, {"noxnack", &gpu->no_xnack},   {"svm", &gpu->svm},
                {"apu", &gpu->apu},         {"largebar", &gpu->large_bar}, {"nopeer", &gpu->no_peer},
-               {"pcie", &gpu->pcie}};
+               {"pcie", &gpu->pcie},       {"smallbar", &gpu->small_bar}};
   for (size_t i = 0; i < COUNT_OF(flags); i++)
     if (strcmp(word, flags[i].word) == 0) {
       *flags[i].flag = true;
@@ -70,6 +70,9 @@ static void add_gpu(char *words) {
   set_processor(gpu, strsep(&words, ":"));
   while (words)
     set_word(gpu, strsep(&words, ":"));
+  /* A machine that runs with xnack on has Instinct GPUs, which have a large BAR. */
+  const char *xnack = getenv("HSA_XNACK");
+  gpu->large_bar |= gpu->svm && xnack && *xnack == '1' && !gpu->small_bar;
 }
 
 static void add_failure(char *words) {

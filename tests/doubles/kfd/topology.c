@@ -66,14 +66,21 @@ static void add_link(const char *kind, int index, int from, int to) {
                    from, to, from && to ? 40 : 20));
 }
 
+static bool host_reaches(const struct gpu *gpu) { return gpu->apu || gpu->large_bar; }
+
+/* The driver links the CPU only to the GPUs whose memory the host can address. */
 static void add_cpu(void) {
+  int links = 0;
+  for (int i = 0; i < machine.gpu_count; i++)
+    if (host_reaches(&machine.gpus[i]))
+      add_link("io_links", links++, 0, i + 1);
   add_node(0, 0, "", HEAP_SYSTEM, (uint64_t)get_phys_pages() * (uint64_t)getpagesize());
   add_file(text_of(NODE "/properties", 0),
            text_of("cpu_cores_count %d\nsimd_count 0\nmem_banks_count 1\ncaches_count 0\n"
                    "io_links_count %d\np2p_links_count 0\ncpu_core_id_base 0\nsimd_id_base 0\n"
                    "gfx_target_version 0\nvendor_id 0\ndevice_id 0\ndrm_render_minor 0\n"
                    "max_engine_clk_ccompute 2000\n",
-                   get_nprocs(), machine.gpu_count));
+                   get_nprocs(), links));
 }
 
 static void add_gpu_properties(const struct gpu *gpu, int peers) {
@@ -102,13 +109,12 @@ static void add_gpu_properties(const struct gpu *gpu, int peers) {
 
 static void add_gpu(const struct gpu *gpu) {
   int node = gpu->index + 1, peers = 0;
-  add_node(node, gpu->id, gpu->processor,
-           gpu->apu || gpu->large_bar ? HEAP_PUBLIC_VRAM : HEAP_PRIVATE_VRAM, gpu->memory);
+  add_node(node, gpu->id, gpu->processor, host_reaches(gpu) ? HEAP_PUBLIC_VRAM : HEAP_PRIVATE_VRAM,
+           gpu->memory);
   add_file(text_of(NODE "/caches/0/properties", node),
            text_of("processor_id_low %u\nlevel 1\nsize 16\ncache_line_size 64\n"
                    "cache_lines_per_tag 1\nassociation 4\nlatency 0\ntype 9\nsibling_map 1\n",
                    0x80000000U + 0x1000 * gpu->index));
-  add_link("io_links", gpu->index, 0, node);
   add_link("io_links", 0, node, 0);
   for (int i = 0; i < machine.gpu_count; i++)
     if (are_peers(gpu, &machine.gpus[i]))
