@@ -4,18 +4,31 @@
 #include "ol/handles.h"
 
 #define HOST_VERSION "Lighter " LIGHTER_VERSION
+#define HOST_NAME "Host"
 
-/* The HOST device runs nothing and allocates nothing. Its limits are 1 rather than 0 because
- * callers divide by them. */
-static const struct lt_device_info host = {
-    .name = "Host",
-    .uid = "HOST",
-    .vendor = "Lighter",
-    .compute_units = 1,
-    .max_group_size = 1,
-    .max_items = {1, 1, 1},
-    .max_groups = {1, 1, 1},
-};
+/* The HOST device has the same processors and memory as a CPU device, even where the settings admit
+ * none. The CPU backend can describe them without having started. */
+static const struct lt_backend *host_backend(void) {
+  size_t row = 0;
+  while (!lt_vendor_at(row)->is_host)
+    row++;
+  return lt_vendor_at(row)->backend;
+}
+
+/* It runs no kernels, so it has no group memory. The size of a group is 1 rather than 0 because
+ * callers divide by it. */
+static lt_status describe_host(struct lt_device_info *info) {
+  *info = (struct lt_device_info){0};
+  LT_TRY(host_backend()->describe(0, info));
+  strcpy(info->uid, "HOST");
+  info->group_memory = 0;
+  info->max_group_size = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    info->max_items[axis] = 1;
+    info->max_groups[axis] = UINT32_MAX;
+  }
+  return NULL;
+}
 
 lt_status lt_ol_check_platform(struct lt_platform *platform) {
   lt_status why = platform ? lt_platform_why_empty(platform) : NULL;
@@ -38,9 +51,9 @@ lt_status lt_ol_platform_info(struct lt_platform *platform, ol_platform_info_t w
                               struct lt_ol_reply reply) {
   switch (what) {
   case OL_PLATFORM_INFO_NAME:
-    return lt_ol_reply_text(reply, platform ? platform->backend->title : host.name);
+    return lt_ol_reply_text(reply, platform ? platform->backend->title : HOST_NAME);
   case OL_PLATFORM_INFO_VENDOR_NAME:
-    return lt_ol_reply_text(reply, platform ? platform->backend->vendor : host.vendor);
+    return lt_ol_reply_text(reply, platform ? platform->backend->vendor : "Lighter");
   case OL_PLATFORM_INFO_VERSION:
     return reply_version(platform, reply);
   default:
@@ -70,7 +83,7 @@ static uint32_t max_items(const struct lt_device_info *info) {
 }
 
 static ol_device_fp_capability_flags_t fp_config(const struct lt_device_info *info, bool is_half) {
-  if (info == &host || (is_half && !info->has_half_precision))
+  if (is_half && !info->has_half_precision)
     return 0;
   ol_device_fp_capability_flags_t flags = OL_DEVICE_FP_CAPABILITY_FLAG_ROUND_TO_NEAREST |
                                           OL_DEVICE_FP_CAPABILITY_FLAG_INF_NAN |
@@ -122,21 +135,29 @@ static uint32_t integer_property(const struct lt_device_info *info, ol_device_in
 static lt_status reply_clock(struct lt_device *device, enum lt_query clock,
                              struct lt_ol_reply reply) {
   uint64_t megahertz = 0;
-  if (device && reply.value)
-    LT_TRY(lt_device_query(device, clock, &megahertz));
+  if (reply.value)
+    LT_TRY(device ? lt_device_query(device, clock, &megahertz)
+                  : host_backend()->query(0, NULL, clock, &megahertz));
   return LT_OL_REPLY(reply, uint32_t, (uint32_t)megahertz);
 }
 
 lt_status lt_ol_device_info(struct lt_device *device, ol_device_info_t what,
                             struct lt_ol_reply reply) {
-  const struct lt_device_info *info = device ? &device->info : &host;
   struct lt_platform *platform = device ? device->platform : NULL;
-  switch (what) {
-  case OL_DEVICE_INFO_TYPE:
+  /* Programs ask these two in order to find HOST, and describing it is slow in a virtual machine.
+   */
+  if (what == OL_DEVICE_INFO_TYPE)
     return LT_OL_REPLY(reply, ol_device_type_t, type_of(device));
-  case OL_DEVICE_INFO_PLATFORM:
+  if (what == OL_DEVICE_INFO_PLATFORM)
     return LT_OL_REPLY(reply, void *, lt_ol_platform_handle(platform));
+
+  struct lt_device_info host;
+  if (!device)
+    LT_TRY(describe_host(&host));
+  const struct lt_device_info *info = device ? &device->info : &host;
+  switch (what) {
   case OL_DEVICE_INFO_NAME:
+    return lt_ol_reply_text(reply, device ? info->name : HOST_NAME);
   case OL_DEVICE_INFO_PRODUCT_NAME:
     return lt_ol_reply_text(reply, info->name);
   case OL_DEVICE_INFO_UID:

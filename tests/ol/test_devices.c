@@ -116,6 +116,37 @@ TEST(each_property_fills_exactly_its_size) {
   }
 }
 
+static bool keep_device(ol_device_handle_t listed, void *out) {
+  *(ol_device_handle_t *)out = listed;
+  return false;
+}
+
+COLD_TEST(the_host_device_has_the_processors_of_the_cpu_device) {
+  static const ol_device_info_t shared[] = {
+      OL_DEVICE_INFO_PRODUCT_NAME,     OL_DEVICE_INFO_VENDOR,
+      OL_DEVICE_INFO_VENDOR_ID,        OL_DEVICE_INFO_NUM_COMPUTE_UNITS,
+      OL_DEVICE_INFO_GLOBAL_MEM_SIZE,  OL_DEVICE_INFO_MAX_MEM_ALLOC_SIZE,
+      OL_DEVICE_INFO_SINGLE_FP_CONFIG, OL_DEVICE_INFO_DOUBLE_FP_CONFIG,
+      OL_DEVICE_INFO_MAX_WORK_SIZE,    OL_DEVICE_INFO_NATIVE_VECTOR_WIDTH_FLOAT};
+  ol_device_handle_t cpu = NULL, the_host = NULL;
+  OK(olInit());
+  OK(olxIteratePlatformDevices(find_platform("CPU"), keep_device, (void *)&cpu));
+  OK(olxIteratePlatformDevices(find_platform("Host"), keep_device, (void *)&the_host));
+  for (size_t i = 0; i < LENGTH(shared); i++) {
+    char ours[256] = "", theirs[256] = "";
+    GET(olGetDeviceInfo, the_host, shared[i], ours);
+    GET(olGetDeviceInfo, cpu, shared[i], theirs);
+    assert_memory_equal(ours, theirs, sizeof ours);
+  }
+#if defined(__x86_64__) /* elsewhere the system may report no clock */
+  uint32_t megahertz;
+  GET(olGetDeviceInfo, the_host, OL_DEVICE_INFO_MAX_CLOCK_FREQUENCY, megahertz);
+  assert_in_range(megahertz, 100, 10000);
+  GET(olGetDeviceInfo, the_host, OL_DEVICE_INFO_MEMORY_CLOCK_RATE, megahertz);
+  assert_in_range(megahertz, 100, 10000);
+#endif
+}
+
 TEST(the_other_queries_tell_their_sizes) {
   size_t size;
   OK(olGetPlatformInfoSize(find_platform("CPU"), OL_PLATFORM_INFO_NAME, &size));

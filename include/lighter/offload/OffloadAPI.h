@@ -170,7 +170,8 @@ typedef enum ol_device_info_t {
   OL_DEVICE_INFO_MAX_WORK_SIZE = 9,                     /* uint32_t */
   OL_DEVICE_INFO_MAX_WORK_SIZE_PER_DIMENSION = 10,      /* ol_dimensions_t */
 
-  /* uint32_t. Clocks are in MHz, and 0 if the system does not report them. */
+  /* uint32_t. Clocks are in MHz, and 0 if the system does not report them. For the host's memory,
+   * the processor's clock then stands in. */
   OL_DEVICE_INFO_VENDOR_ID = 11,
   OL_DEVICE_INFO_NUM_COMPUTE_UNITS = 12,
   OL_DEVICE_INFO_MAX_CLOCK_FREQUENCY = 13,

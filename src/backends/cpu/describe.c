@@ -1,5 +1,6 @@
 /* Describes the host's processors. lt_cpu_describe reads no file, because every program that uses
- * the CPU device waits for it. */
+ * the CPU device waits for it. The Offload API's HOST device has the same answers, so neither
+ * function may depend on the backend having started. */
 #include "backends/cpu/internal.h"
 
 #include <elf.h>
@@ -9,8 +10,10 @@
 #include <sys/sysinfo.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
+#include <x86intrin.h>
 #endif
 
+#include "base/sync.h"
 #include "base/thread.h"
 
 #if defined(__x86_64__)
@@ -33,7 +36,24 @@ static void identify(struct lt_device_info *info) {
                        : __builtin_cpu_supports("avx2")  ? 32
                                                          : 16;
 }
+
+/* The time-stamp counter runs at the processor's nominal clock. Of a few measurements this takes
+ * the highest, since being preempted can only lower one. */
+static uint64_t measure_clock_mhz(void) {
+  enum { TRIALS = 3, TRIAL_NS = 200 * 1000 };
+  uint64_t highest = 0;
+  for (int trial = 0; trial < TRIALS; trial++) {
+    uint64_t start = lt_clock_now(), first_tick = __rdtsc();
+    while (lt_clock_now() - start < TRIAL_NS) {
+    }
+    uint64_t ticks = __rdtsc() - first_tick;
+    highest = lt_max(highest, ticks * 1000 / (lt_clock_now() - start));
+  }
+  return highest;
+}
 #elif defined(__aarch64__)
+static uint64_t measure_clock_mhz(void) { return 0; }
+
 static void identify(struct lt_device_info *info) {
   snprintf(info->name, sizeof info->name, "AArch64");
   snprintf(info->vendor, sizeof info->vendor, "Arm");
@@ -66,39 +86,55 @@ lt_status lt_cpu_describe(unsigned index, struct lt_device_info *info) {
   return NULL;
 }
 
-/* Returns the number on the first line that starts with `key`, or 0. Closes the file, which may be
- * null. */
-static uint64_t read_number(FILE *file, const char *key) {
+/* Returns the first number after `key` in the file that is not 0, or else 0. */
+static uint64_t read_number(const char *path, const char *key) {
+  FILE *file = fopen(path, "re");
   if (!file)
     return 0;
   uint64_t value = 0;
   char line[256];
-  while (!value && fgets(line, sizeof line, file))
-    if (!strncmp(line, key, strlen(key)))
-      value = strtoull(line + strcspn(line, "0123456789"), NULL, 10);
+  while (!value && fgets(line, sizeof line, file)) {
+    const char *found = strstr(line, key);
+    if (found)
+      value = strtoull(found + strcspn(found, "0123456789"), NULL, 10);
+  }
   fclose(file);
   return value;
 }
 
 /* Only /proc counts the file cache that the kernel could give up. */
 static uint64_t free_memory(void) {
-  uint64_t bytes = read_number(fopen("/proc/meminfo", "re"), "MemAvailable") * LT_KIB;
+  uint64_t bytes = read_number("/proc/meminfo", "MemAvailable") * LT_KIB;
   struct sysinfo system;
   if (!bytes && sysinfo(&system) == 0)
     bytes = ((uint64_t)system.freeram + system.bufferram) * system.mem_unit;
   return bytes;
 }
 
+static uint64_t clock_mhz(void) {
+  uint64_t megahertz =
+      read_number("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "") / 1000;
+  if (!megahertz)
+    megahertz = read_number("/proc/cpuinfo", "cpu MHz");
+  return megahertz ? megahertz : measure_clock_mhz();
+}
+
+/* Only root may read the firmware's table of memory modules, but udev keeps a copy. It counts
+ * transfers, of which each cycle has two. A virtual machine has no such table, and there the
+ * processor's clock stands in, because callers divide by this. */
+static uint64_t memory_clock_mhz(void) {
+  uint64_t megahertz = read_number("/run/udev/data/+dmi:id", "_CONFIGURED_SPEED_MTS=") / 2;
+  return megahertz ? megahertz : clock_mhz();
+}
+
 lt_status lt_cpu_query(unsigned index, void *context, enum lt_query what, uint64_t *value) {
   (void)index, (void)context;
-  *value = 0; /* the memory's clock is unknown, and there is no native context */
+  *value = 0; /* there is no native context */
   if (what == LT_QUERY_FREE_MEMORY)
     *value = free_memory();
-  if (what == LT_QUERY_CLOCK_MHZ) {
-    *value = read_number(fopen("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "re"), "") /
-             1000;
-    if (!*value)
-      *value = read_number(fopen("/proc/cpuinfo", "re"), "cpu MHz");
-  }
+  if (what == LT_QUERY_CLOCK_MHZ)
+    *value = clock_mhz();
+  if (what == LT_QUERY_MEMORY_CLOCK_MHZ)
+    *value = memory_clock_mhz();
   return NULL;
 }
