@@ -90,11 +90,13 @@ static lt_status perform(const struct job *job) {
 
 static void perform_later(void *data) {
   const struct job *job = data;
+  const void *outer_caller = lt_omp_caller; /* the thread may be waiting in another call */
   lt_omp_caller = job->caller;
   lt_omp_exit_count_deferred(1);
   if (job->run)
     lt_omp_routine_result(job->routine, perform(job));
   lt_omp_exit_count_deferred(-1);
+  lt_omp_caller = outer_caller;
 }
 
 /* Performs the job, unless `planned` is an error from describing it. Even an empty job gets its

@@ -144,7 +144,8 @@ struct omp_dim3 {
 #define OMP_DECLARE_VOID(prefix, name, parameters, arguments) LT_API void lt_omp_##name parameters;
 OMP_EXPORTS(OMP_DECLARE, OMP_DECLARE_VOID)
 
-/* The return address of this thread's latest call of an export, for OMPT and the diagnostics. */
+/* The return address of the innermost call of an export that this thread is in, or null. It is for
+ * OMPT and the diagnostics. */
 LT_API extern LT_THREAD_LOCAL const void *lt_omp_caller;
 
 /* Set when clang 23's libomptarget is loaded. It decides how to read calls that carry

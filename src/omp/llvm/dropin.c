@@ -3,18 +3,25 @@
 #include "omp/common/exports.h"
 #include "omp/cpu/loops.h"
 
+/* Calls can nest: libomp, a tool's callback or a task that runs during a wait may call in while the
+ * thread is inside another call. So each puts the outer call's return address back. */
 #define PASS_ON(result, prefix, name, parameters, arguments) \
   LT_API result prefix##name parameters;                     \
   result prefix##name parameters {                           \
+    const void *outer_caller = lt_omp_caller;                \
     lt_omp_caller = __builtin_return_address(0);             \
-    return lt_omp_##name arguments;                          \
+    result returned = lt_omp_##name arguments;               \
+    lt_omp_caller = outer_caller;                            \
+    return returned;                                         \
   }
 
 #define PASS_ON_VOID(prefix, name, parameters, arguments) \
   LT_API void prefix##name parameters;                    \
   void prefix##name parameters {                          \
+    const void *outer_caller = lt_omp_caller;             \
     lt_omp_caller = __builtin_return_address(0);          \
     lt_omp_##name arguments;                              \
+    lt_omp_caller = outer_caller;                         \
   }
 
 OMP_EXPORTS(PASS_ON, PASS_ON_VOID)

@@ -58,6 +58,12 @@ static void routines_are_data_operations_too(void **state) {
   assert_prints(RUN("ompt_routines", "SUBJECT_TOOL=emi"), events);
 }
 
+static void a_call_from_a_callback_leaves_the_return_address(void **state) {
+  (void)state;
+  assert_prints(RUN("ompt_deferred_copy", "SUBJECT_TOOL=nested"),
+                "initialize 0\nalloc\nto\ndelete\nfinalize 0\nstop\n");
+}
+
 static void only_devices_that_are_used_are_initialized(void **state) {
   (void)state;
   const char *cpus = "LIGHTER_CPU_DEVICES=3", *gpus = "CUDA_DOUBLE_DEVICES=sm_90,sm_90,sm_90";
@@ -90,6 +96,7 @@ const struct test ompt_tests[] = {
     TEST(a_region_in_emi_callbacks, CPU | GPU),
     TEST(data_constructs_have_their_own_kinds, CPU | GPU),
     TEST(routines_are_data_operations_too, CPU | GPU),
+    TEST(a_call_from_a_callback_leaves_the_return_address, CPU | GPU),
     TEST(only_devices_that_are_used_are_initialized, CPU | GPU),
     TEST(no_thread_uses_a_device_or_image_before_its_callback_returns, CPU | GPU),
     TEST(each_load_of_a_library_has_its_unload, CPU | GPU),

@@ -1,6 +1,7 @@
 /* An OMPT tool that prints its events, and scenarios that cause them. SUBJECT_TOOL chooses the
- * callbacks: plain, emi, or slow. The slow tool pauses while it initialises itself, a device or an
- * image. */
+ * callbacks: plain, emi, slow or nested. The slow tool pauses while it initialises itself, a device
+ * or an image. The nested tool calls the runtime from each callback. */
+#include <dlfcn.h>
 #include <omp-tools.h>
 #include <omp.h>
 #include <sched.h>
@@ -56,13 +57,19 @@ static void on_unload(int device, uint64_t module) {
   printf("unload %d\n", device);
 }
 
+/* Whether the address is in this program, which has all the constructs and calls. */
+static bool is_ours(const void *caller) {
+  Dl_info theirs, ours;
+  return dladdr(caller, &theirs) && dladdr(endpoints, &ours) && theirs.dli_fbase == ours.dli_fbase;
+}
+
 static const char *name_of(const void *address) {
   return !address ? "null" : address == host_data ? "host" : address == device_data ? "copy" : "?";
 }
 
 static void print_operation(ompt_target_data_op_t kind, const void *from, int from_device,
                             const void *to, int to_device, size_t size, const void *caller) {
-  CHECK(kind <= ompt_target_data_disassociate && caller);
+  CHECK(kind <= ompt_target_data_disassociate && is_ours(caller));
   if (kind == ompt_target_data_alloc)
     device_data = to;
   printf("%s %s@%d %s@%d %zu\n", operations[kind], name_of(from), from_device, name_of(to),
@@ -71,7 +78,8 @@ static void print_operation(ompt_target_data_op_t kind, const void *from, int fr
 
 static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device,
                       ompt_data_t *task, ompt_id_t region, const void *caller) {
-  CHECK(task && caller && region && (endpoint == ompt_scope_end) == (region == current_region));
+  CHECK(task && is_ours(caller) && region &&
+        (endpoint == ompt_scope_end) == (region == current_region));
   current_region = endpoint == ompt_scope_begin ? region : 0;
   printf("%s construct %d on %d\n", endpoints[endpoint], kind, device);
 }
@@ -91,7 +99,7 @@ static void on_target_emi(ompt_target_t kind, ompt_scope_endpoint_t endpoint, in
                           ompt_data_t *task, ompt_data_t *target_task, ompt_data_t *region,
                           const void *caller) {
   (void)target_task;
-  CHECK(task && caller && (endpoint == ompt_scope_begin || region->value == REGION_MARK));
+  CHECK(task && is_ours(caller) && (endpoint == ompt_scope_begin || region->value == REGION_MARK));
   region->value = REGION_MARK;
   current_region = endpoint == ompt_scope_begin;
   printf("%s construct %d on %d\n", endpoints[endpoint], kind, device);
@@ -134,6 +142,20 @@ static void on_submit_slow(ompt_id_t region, ompt_id_t operation, unsigned teams
   CHECK(is_loaded[this_device]);
 }
 
+/* The call from inside the callback must not change the return address of the operation. */
+static void on_data_nested(ompt_scope_endpoint_t endpoint, ompt_data_t *target_task,
+                           ompt_data_t *region, ompt_id_t *operation, ompt_target_data_op_t kind,
+                           void *from, int from_device, void *to, int to_device, size_t size,
+                           const void *caller) {
+  (void)target_task, (void)region, (void)from, (void)from_device, (void)to, (void)to_device,
+      (void)size;
+  CHECK(is_ours(caller) && (endpoint != ompt_scope_end || *operation == (uintptr_t)caller));
+  *operation = (uintptr_t)caller;
+  CHECK(omp_target_is_present(endpoints, omp_get_initial_device()));
+  if (endpoint == ompt_scope_end)
+    puts(operations[kind]);
+}
+
 static int start(ompt_function_lookup_t lookup, int host, ompt_data_t *data) {
   (void)host, (void)data;
   pause_if_slow();
@@ -147,6 +169,8 @@ static int start(ompt_function_lookup_t lookup, int host, ompt_data_t *data) {
     SET(target_emi, on_target_emi);
     SET(target_data_op_emi, on_data_emi);
     SET(target_submit_emi, on_submit_emi);
+  } else if (is_word(getenv("SUBJECT_TOOL"), "nested")) {
+    SET(target_data_op_emi, on_data_nested);
   } else if (is_slow()) {
     SET(target, on_target_slow);
     SET(target_submit, on_submit_slow);
@@ -184,6 +208,14 @@ SCENARIO(ompt_data) {
 #pragma omp target update to(values[0 : 2]) nowait
 #pragma omp taskwait
 #pragma omp target exit data map(release : values)
+}
+
+SCENARIO(ompt_deferred_copy) {
+  int *buffer = omp_target_alloc(sizeof values, 0);
+  CHECK(!omp_target_memcpy_async(buffer, values, 8, 0, 0, 0, omp_get_initial_device(), 0, NULL));
+#pragma omp taskwait
+  omp_target_free(buffer, 0);
+  CHECK(buffer); /* keeps the last call from being a jump */
 }
 
 SCENARIO(ompt_routines) {
