@@ -77,3 +77,60 @@ struct lt_team_pool {
 };
 void *__lighter_claim_slot(const struct lt_team_pool *pool);
 void __lighter_release_slot(const struct lt_team_pool *pool, void *slot);
+
+/* openmp/deferred_tasks.c, for kernels that use `detach`. */
+struct lt_task;
+struct lt_dependence;
+struct lt_implicit_task;
+
+/* The thread that runs the team code calls this before any of the others. */
+void __lighter_begin_team_tasks(void);
+
+/* A thread calls these around its team code, and around its part of each parallel region. `task` is
+ * LT_IMPLICIT_TASK_WORDS 64-bit words of its own. No task may be incomplete at the end. */
+enum { LT_IMPLICIT_TASK_WORDS = 24 };
+void __lighter_begin_implicit_task(struct lt_implicit_task *task);
+void __lighter_end_implicit_task(struct lt_implicit_task *task);
+
+/* A thread calls these around a parallel region that it starts. */
+void __lighter_suspend_tasks(void);
+void __lighter_resume_tasks(void);
+
+/* The compiler's two lists of a task's dependences. They are only read during a call. */
+#define LT_DEPENDENCES                                                  \
+  int32_t count, const struct lt_dependence *list, int32_t other_count, \
+      const struct lt_dependence *other_list
+
+enum lt_task_wait {
+  LT_WAIT_NOTHING,
+  LT_WAIT_CHILDREN,
+  LT_WAIT_GROUP, /* also ends the innermost `taskgroup` */
+  LT_WAIT_ALL,
+  LT_WAIT_DEPENDENCES,
+  LT_WAIT_DEPENDENCES_IF_FINAL, /* a final task's children cannot be deferred */
+  LT_WAIT_THREADS,              /* until all of the region's threads wait for this */
+};
+
+/* Runs the caller's tasks that are ready, and returns whether its wait is over. Until then, the
+ * caller must repeat the same call. `blocks_warp` says that other lanes of its warp may be unable
+ * to run meanwhile. Aborts the kernel if the wait can never end. */
+int32_t __lighter_poll_tasks(enum lt_task_wait wait, int32_t blocks_warp, LT_DEPENDENCES);
+
+/* The first two return whether the caller must now run a part of the task's body, and then call the
+ * second. Only an untied task has more than one part. The third runs a part. */
+int32_t __lighter_submit_task(struct lt_task *task, LT_DEPENDENCES);
+int32_t __lighter_end_task_part(struct lt_task *task);
+void __lighter_run_task_part(struct lt_task *task);
+
+/* As __lighter_submit_task, for a task whose dependences are met and whose body must run now. */
+void __lighter_begin_undeferred_task(struct lt_task *task, LT_DEPENDENCES);
+void __lighter_submit_empty_task(LT_DEPENDENCES);
+void __lighter_begin_taskgroup(void);
+
+/* `lower` and `upper` point into `pattern`, the task that is copied for each chunk and never runs
+ * itself. */
+typedef void lt_task_copier(struct lt_task *to, struct lt_task *from, int32_t has_last);
+#define LT_TASKLOOP                                                                        \
+  struct lt_task *pattern, int64_t *lower, int64_t *upper, int64_t step, int32_t division, \
+      uint64_t amount, int32_t is_strict, lt_task_copier *copy
+void __lighter_taskloop(LT_TASKLOOP);

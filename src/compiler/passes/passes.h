@@ -97,6 +97,7 @@ void lt_repair_scans(LLVMModuleRef module);
 void lt_mark_convergent(LLVMModuleRef module);
 void lt_put_locals_on_stack(LLVMModuleRef module);
 void lt_make_regions_direct(LLVMModuleRef module);
+void lt_add_task_waits(LLVMModuleRef module);
 void lt_inline_team_code(LLVMModuleRef module);
 void lt_drop_inferred_attributes(LLVMModuleRef module);
 void lt_choose_kernel_modes(LLVMModuleRef module);

@@ -77,6 +77,7 @@ static const struct lt_pass link[] = {
     {"lighter-inferred-attributes", lt_drop_inferred_attributes, IR_AMD, 0},
     {"lighter-stack-locals", lt_put_locals_on_stack, IR_GPU, 0}, /* for other compilers' objects */
     {"lighter-direct-regions", lt_make_regions_direct, IR_GPU, 0},
+    {"lighter-task-waits", lt_add_task_waits, IR_GPU, 0},
     {"lighter-inline-team-code", lt_inline_team_code, IR_GPU, 0},
     {"globaldce", NULL, 0, 0},
     {"lighter-kernel-modes", lt_choose_kernel_modes, IR_GPU, 0},

@@ -97,6 +97,11 @@ LT_NOINLINE void lt_heap_free(void *address, size_t size) {
               ~(low_bits(lt_divide_up(LT_MAX(size, 1), LT_GPU_GRANULE)) << granule % 64));
 }
 
+bool lt_heap_contains(const void *address) {
+  return (uintptr_t)address - (uintptr_t)granules() <
+         __lighter_services.heap_words * LT_GPU_BYTES_PER_WORD;
+}
+
 LT_NOINLINE void *lt_heap_alloc_or_abort(size_t size) {
   void *address = lt_heap_alloc(size);
   if (!address)

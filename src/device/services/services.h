@@ -18,6 +18,8 @@ extern struct lt_gpu_services __lighter_services;
 void *lt_heap_alloc(size_t size);
 void lt_heap_free(void *address, size_t size);
 
+bool lt_heap_contains(const void *address);
+
 /* As lt_heap_alloc, but aborts the kernel with a message instead of returning null. */
 void *lt_heap_alloc_or_abort(size_t size);
 

@@ -7,6 +7,7 @@
 
 static bool is_poll(LLVMValueRef instruction) {
   return ir_is_call_of(instruction, "__kmpc_flush") ||
+         ir_is_call_of(instruction, "__lighter_poll_tasks") ||
          (LLVMIsALoadInst(instruction) && LLVMGetOrdering(instruction));
 }
 

@@ -33,11 +33,11 @@ LLVMValueRef call_target(LLVMValueRef call) {
   return LLVMIsAFunction(target);
 }
 
-static bool is_address_taken(LLVMValueRef value) {
+bool call_graph_is_address_taken(LLVMValueRef value) {
   IR_EACH_USE (use, value) {
     LLVMValueRef user = LLVMGetUser(use);
     if (LLVMIsAGlobalAlias(user)) {
-      if (is_address_taken(user))
+      if (call_graph_is_address_taken(user))
         return true;
     } else if (!LLVMIsACallInst(user) ||
                (use != LLVMGetOperandUse(user, LLVMGetNumArgOperands(user)) &&
@@ -94,7 +94,7 @@ static void scan_function(struct call_graph *graph, struct call_node *node) {
   node->traits = own_traits(node->function);
   if (runtime_is_entry_point(node->function))
     return;
-  if (is_address_taken(node->function) && !ir_is_kernel(node->function))
+  if (call_graph_is_address_taken(node->function) && !ir_is_kernel(node->function))
     ir_list_add(&graph->nodes[0].callees, node->function);
   IR_EACH_INSTRUCTION (instruction, node->function) {
     if (LLVMIsAAllocaInst(instruction) && local_is_static(instruction) &&

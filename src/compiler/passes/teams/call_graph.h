@@ -29,6 +29,9 @@ void call_graph_free(struct call_graph *graph);
  * unknown. */
 LLVMValueRef call_target(LLVMValueRef call);
 
+/* Whether the function may be called through a pointer by anything but the runtime. */
+bool call_graph_is_address_taken(LLVMValueRef value);
+
 /* Both return enum call_trait bits. */
 unsigned call_graph_traits(const struct call_graph *graph, LLVMValueRef function);
 unsigned call_graph_traits_of_call(const struct call_graph *graph, LLVMValueRef call);
