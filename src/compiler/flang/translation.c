@@ -1,8 +1,8 @@
 /* Repairs the local variables that flang creates as it translates OpenMP to LLVM IR. The repairs
  * apply to all GPU code, and to mappers on the host.
  *
- * - For `sections` on AMD, flang passes the runtime addresses in the private address space, which
- *   is invalid IR. Each address gets a cast.
+ * - For `sections` and `depend` on AMD, flang passes the runtime addresses in the private address
+ *   space, which is invalid IR. Each address gets a cast.
  * - The scratch value of an `atomic` may be allocated in the function that encloses an outlined
  *   loop, so that all threads seem to share it. The loop's body gets its own.
  * - Some locals of a fixed size are not allocated in their function's entry block, so they stay in
@@ -22,11 +22,11 @@ static bool name_starts(LLVMValueRef value, const char *start) {
 
 static void cast_arguments(LLVMBuilderRef builder, LLVMValueRef call) {
   LLVMValueRef callee = LLVMGetCalledValue(call);
-  if (!name_starts(callee, "__kmpc_for_static_init"))
+  if (!name_starts(callee, "__kmpc_for_static_init") && !name_starts(callee, "__kmpc_omp_"))
     return;
   LLVMPositionBuilderBefore(builder, call);
   for (unsigned i = 0; i < LLVMCountParams(callee); i++)
-    if (LLVMIsAAllocaInst(LLVMGetOperand(call, i)))
+    if (LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, i))) == LLVMPointerTypeKind)
       LLVMSetOperand(call, i,
                      LLVMBuildPointerCast(builder, LLVMGetOperand(call, i),
                                           LLVMTypeOf(LLVMGetParam(callee, i)), ""));

@@ -20,7 +20,7 @@ static const struct lt_pass compile[] = {
     {"lighter-loop-clauses", lt_forward_loop_clauses, IR_DEVICE, 0},
     {"lighter-lone-thread-stride", lt_repair_single_thread_stride, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-exact-teams", lt_make_teams_exact, IR_CPU_DEVICE, 0},
-    {"lighter-detached-tasks", lt_repair_detached_tasks, IR_HOST | IR_CPU_DEVICE, 0},
+    {"lighter-detached-tasks", lt_repair_detached_tasks, IR_HOST | IR_DEVICE, 0},
     {"lighter-narrow-teams", lt_make_teams_single_threaded, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-team-barriers", lt_repair_team_barriers, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-teams-loop", lt_repair_teams_loop, IR_GPU, 0},

@@ -24,7 +24,8 @@ enum {
   TASK_IF = 4,
   TASK_IN_REDUCTIONS,
   TASK_PRIVATES = 7,
-  TASKLOOP_PRIVATES
+  TASK_EVENT,
+  TASKLOOP_PRIVATES = 8
 };
 
 #define HLFIR_MOTIONS "omp.target_update omp.target_enter_data omp.target_exit_data"

@@ -24,13 +24,14 @@ static LLVMTypeRef indexed_list(LLVMValueRef instruction) {
 
 static void repair(LLVMValueRef call) {
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-    LLVMValueRef address = LLVMGetOperand(call, i);
+    LLVMValueRef address = ir_strip_casts(LLVMGetOperand(call, i));
     if (!LLVMIsALoadInst(address))
       continue;
     IR_EACH_USE (use, address) {
       LLVMTypeRef list = indexed_list(LLVMGetUser(use));
       if (list) {
-        LLVMReplaceAllUsesWith(address, ir_add_local(ir_function_of(call), list, sizeof(uint64_t)));
+        LLVMValueRef own = ir_add_local(ir_function_of(call), list, sizeof(uint64_t));
+        LLVMReplaceAllUsesWith(address, ir_is_private_pointer(address) ? ir_strip_casts(own) : own);
         break;
       }
     }
