@@ -55,6 +55,7 @@ struct lt_map_item {
 
   /* The rest are the engine's, and start as zeros. */
   bool makes_mapping, copies_back;
+  bool is_too_wide;            /* an exit finds only a part of it mapped, and treats it as absent */
   bool is_new, pointer_is_new; /* this construct made the mapping, through this item or another */
 
   /* The construct is one of the `users` of these three, until it releases them. */

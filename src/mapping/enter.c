@@ -30,16 +30,9 @@ static bool has_data(const struct lt_map_item *item) {
   return item->role == LT_ROLE_DATA && item->size;
 }
 
-/* Under unified shared memory, data gets a copy only for `close`. That is a hint, and is taken only
- * if kernels will be given the copy's address. They would reach a member, or what one points to,
- * through the host's struct, and copying back would then overwrite their results. */
 static bool stays_in_place(const struct lt_construct *construct, const struct lt_map_item *item) {
-  if (LT_LIKELY(!construct->device->shares_host_memory))
-    return false;
-  if (!(item->flags & LT_MAP_CLOSE))
-    return true;
-  return construct->kind == LT_CONSTRUCT_TARGET ? !(item->flags & LT_MAP_KERNEL_ARGUMENT)
-                                                : item->parent >= 0;
+  return LT_UNLIKELY(construct->device->shares_host_memory) &&
+         !lt_unified_makes_copy(construct, item);
 }
 
 static struct lt_mapping *first_overlap(const struct lt_map_table *table, uintptr_t begin,
@@ -82,7 +75,9 @@ static void join_wholes(struct lt_construct *construct) {
 
 static lt_status claim_data(struct lt_construct *construct, struct lt_map_item *item,
                             bool *has_absorbed) {
-  bool may_map = !(item->flags & LT_MAP_PRESENT) && !stays_in_place(construct, item);
+  if (item->flags & LT_MAP_PRESENT) /* what this construct maps does not count */
+    return lt_map_item_retain(construct, item);
+  bool may_map = !stays_in_place(construct, item);
   if (!item->mapping && construct->owns_mappings) {
     lt_map_item_look_up(construct, item);
     if (item->mapping && may_map && absorb_parts(construct, item)) {
@@ -99,7 +94,7 @@ static lt_status claim_data(struct lt_construct *construct, struct lt_map_item *
 
 /* For any item but data with a size. Such data is claimed first, as the others may point to it. */
 static lt_status claim_other(struct lt_construct *construct, struct lt_map_item *item) {
-  if (construct->owns_mappings)
+  if (construct->owns_mappings && !(item->role == LT_ROLE_DATA && item->flags & LT_MAP_PRESENT))
     lt_map_item_look_up(construct, item);
   /* This mapping was not waited for, since it was looked up only once the pointer was mapped. */
   if (item->mapping && item->mapping->owner != construct && !lt_mapping_is_ready(item->mapping))
@@ -178,7 +173,8 @@ static lt_status claim(struct lt_construct *construct) {
     if (lt_map_item_is_counted(item) && lt_mapping_mark_counted(item->mapping, stamp, item->flags))
       ++*lt_mapping_count(item->mapping, item->flags);
   }
-  return NULL;
+  bool is_lasting = construct->kind == LT_CONSTRUCT_ENTER_DATA;
+  return is_lasting && construct->device->shares_host_memory ? lt_unified_enter(construct) : NULL;
 }
 
 /* Returns the bytes to leave before the copy so that its base is aligned as on the host. Device

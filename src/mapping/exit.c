@@ -4,27 +4,21 @@
 /* Returns false also if another thread has deleted the mapping while the kernel ran. */
 static bool is_counted(const struct lt_construct *construct, const struct lt_map_item *item) {
   const struct lt_mapping *mapping = item->mapping;
-  return lt_map_item_is_counted(item) && mapping->is_in_table &&
+  return lt_map_item_is_counted(item) && !item->is_too_wide && mapping->is_in_table &&
          (!mapping->owner || mapping->owner == construct);
 }
 
 static void count_down(struct lt_construct *construct) {
   uint64_t stamp = ++construct->device->table.stamp;
-  LT_EACH_ITEM (item, construct) {
-    if (!is_counted(construct, item))
-      continue;
-    uint32_t *count = lt_mapping_count(item->mapping, item->flags);
-    if (lt_mapping_mark_counted(item->mapping, stamp, item->flags) && *count)
-      --*count;
-    if (item->flags & LT_MAP_DELETE)
-      *count = 0;
-  }
+  LT_EACH_ITEM (item, construct)
+    if (is_counted(construct, item))
+      lt_mapping_count_down(item->mapping, stamp, item->flags);
   /* Only now is it known which mappings end, whatever the order of the clauses. */
   LT_EACH_ITEM (item, construct) {
     if (!is_counted(construct, item))
       continue;
     struct lt_mapping *mapping = item->mapping;
-    bool ends = !mapping->is_permanent && !mapping->reference_count && !mapping->hold_count;
+    bool ends = !lt_mapping_is_referenced(mapping);
     if (ends) {
       mapping->owner = construct;
       construct->owns_mappings = true;
@@ -35,6 +29,26 @@ static void count_down(struct lt_construct *construct) {
   }
 }
 
+/* A compiler adds an item that spans the members that a clause names, and those may have been
+ * mapped one by one. */
+static bool stands_for_members(const struct lt_construct *construct,
+                               const struct lt_map_item *item) {
+  return !(item->flags & LT_MAP_FROM) &&
+         (item->argument < 0 || (item + 1 != construct->end && item[1].parent == item->argument));
+}
+
+LT_COLD static void warn_of_width(const struct lt_construct *construct,
+                                  const struct lt_map_item *item) {
+  static atomic_bool has_warned;
+  const struct lt_range *part = &item->mapping->host;
+  if (!stands_for_members(construct, item) && !atomic_exchange(&has_warned, true))
+    lt_source_warn(construct->source,
+                   "%s is not on the device as a whole, so the %zu bytes at %p that are mapped are "
+                   "neither copied back nor released\n  Unmap the same section that was mapped.",
+                   lt_map_item_label(construct, item).text, (size_t)(part->end - part->begin),
+                   (void *)part->begin);
+}
+
 lt_status lt_construct_exit(struct lt_construct *construct) {
   bool has_looked = construct->kind == LT_CONSTRUCT_TARGET;
   struct lt_map_table *table = &construct->device->table;
@@ -42,14 +56,19 @@ lt_status lt_construct_exit(struct lt_construct *construct) {
   lt_status error = has_looked ? NULL : lt_construct_retain_present(construct);
   if (!error)
     count_down(construct);
+  if (!error && !has_looked && LT_UNLIKELY(construct->device->shares_host_memory))
+    lt_unified_exit(construct);
   if (!error)
     LT_MAP_REPORT(counted, construct);
   lt_map_table_unlock(table);
   LT_TRY(error);
 
-  LT_EACH_ITEM (item, construct)
+  LT_EACH_ITEM (item, construct) {
     if (item->copies_back)
       LT_TRY(
           lt_transfer_range(construct, item, item->mapping, item->begin, item->size, LT_MAP_FROM));
+    else if (LT_UNLIKELY(item->is_too_wide))
+      warn_of_width(construct, item);
+  }
   return lt_transfer_finish(construct);
 }

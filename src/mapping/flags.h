@@ -25,7 +25,10 @@ enum lt_map_flag {
 
   LT_MAP_HOLD = 1 << 8,     /* ompx_hold: use the count that `delete` leaves alone (table.h) */
   LT_MAP_IMPLICIT = 1 << 9, /* no clause names it, so a part that is mapped will do (lookup.c) */
-  LT_MAP_CLOSE = 1 << 10,   /* make a copy even under unified shared memory (enter.c) */
+
+  /* Make a copy even under unified shared memory (unified.c). On a pointer to attach, it says that
+   * the pointer is a local variable, which no kernel reads in place. */
+  LT_MAP_CLOSE = 1 << 10,
 
   /* `size` is that of the pointer itself, or of a Fortran descriptor that starts with it, rather
    * than of what it points to (attach.c). */

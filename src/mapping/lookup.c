@@ -14,18 +14,45 @@ static bool is_entering(const struct lt_construct *construct) {
   return construct->kind == LT_CONSTRUCT_TARGET || construct->kind == LT_CONSTRUCT_ENTER_DATA;
 }
 
-/* Finds the mapping that a pointer leads to. As a last resort, a pointer matches the mapping that
- * ends where it points, as an end iterator does. That is not tried if the pointer may stand for
- * unmapped memory that begins there: memory that the device can use as it is, a variable that a
- * lambda refers to, or an address that the host's code asks for. */
-static struct lt_mapping *find_pointee(const struct lt_map_device *device,
+/* Whether an item of the construct lies in the mapping, as `begin` does beside `end`, and none is
+ * data that starts at the mapping's end. */
+static bool is_named_too(const struct lt_construct *construct, const struct lt_mapping *mapping) {
+  bool is_named = false;
+  LT_EACH_ITEM (item, construct) {
+    uintptr_t begin = (uintptr_t)item->begin;
+    if (item->role != LT_ROLE_DATA)
+      continue;
+    if (item->size && begin == mapping->host.end)
+      return false;
+    is_named |= lt_range_covers(&mapping->host, begin, begin + 1);
+  }
+  return is_named;
+}
+
+/* Whether a pointer to the end of a mapping is meant for that mapping, as OpenMP says, rather than
+ * for unmapped memory that begins there. A program has a right to use that memory if Lighter
+ * allocated it, under unified shared memory, and on the host after `use_device_addr`, which looks
+ * the same as `use_device_ptr`. The construct then has to show that it uses the mapping. */
+static bool is_end_pointer(const struct lt_construct *construct, const struct lt_map_item *item,
+                           const struct lt_mapping *mapping) {
+  struct lt_allocation allocation;
+  if (lt_memory_find(item->begin, &allocation))
+    return allocation.base != item->begin && is_named_too(construct, mapping);
+  if (construct->device->shares_host_memory || item->flags & LT_MAP_RETURN_ADDRESS)
+    return is_named_too(construct, mapping);
+  return true;
+}
+
+/* Finds the mapping that a pointer leads to, or as a last resort the one that ends where it points.
+ * A variable that a lambda refers to is never such an end. */
+static struct lt_mapping *find_pointee(const struct lt_construct *construct,
                                        const struct lt_map_item *item) {
-  struct lt_mapping *mapping = lt_map_table_find(&device->table, item->begin, 0);
-  if (mapping || !item->begin || device->core->info.reaches_host_memory ||
-      (item->role == LT_ROLE_CAPTURE && item->size) || item->flags & LT_MAP_RETURN_ADDRESS)
+  const struct lt_map_table *table = &construct->device->table;
+  struct lt_mapping *mapping = lt_map_table_find(table, item->begin, 0);
+  if (mapping || !item->begin || (item->role == LT_ROLE_CAPTURE && item->size))
     return mapping;
-  mapping = lt_map_table_find(&device->table, item->begin - 1, 1);
-  return mapping && !lt_memory_find(item->begin, &(struct lt_allocation){0}) ? mapping : NULL;
+  mapping = lt_map_table_find(table, item->begin - 1, 1);
+  return mapping && is_end_pointer(construct, item, mapping) ? mapping : NULL;
 }
 
 void lt_map_item_look_up(struct lt_construct *construct, struct lt_map_item *item) {
@@ -36,16 +63,16 @@ void lt_map_item_look_up(struct lt_construct *construct, struct lt_map_item *ite
   switch ((enum lt_map_role)item->role) {
   case LT_ROLE_DATA:
     item->mapping = item->size ? lt_map_table_find(&device->table, item->begin, item->size)
-                               : find_pointee(device, item);
+                               : find_pointee(construct, item);
     break;
   case LT_ROLE_ATTACH:
     if (item->pointer_mapping)
-      item->mapping = find_pointee(device, item);
+      item->mapping = find_pointee(construct, item);
     break;
   case LT_ROLE_CAPTURE:
   case LT_ROLE_PRIVATE:
     if (item->pointer)
-      item->mapping = find_pointee(device, item);
+      item->mapping = find_pointee(construct, item);
     break;
   case LT_ROLE_LITERAL:
     break;
@@ -97,25 +124,32 @@ lt_status lt_construct_look_up(struct lt_construct *construct, bool pointers,
   return NULL;
 }
 
+/* Deals with an item that is absent, or only partly mapped. */
+static lt_status check_missing(const struct lt_construct *construct, struct lt_map_item *item) {
+  /* An update of an empty section copies nothing, so nothing has to be present. */
+  if (!item->mapping && item->flags & LT_MAP_PRESENT && !construct->device->shares_host_memory &&
+      (item->size || construct->kind != LT_CONSTRUCT_UPDATE))
+    return lt_fail(LT_ERR_NOT_FOUND, "%s is not on the device, as its 'present' modifier requires",
+                   lt_map_item_label(construct, item).text);
+  if (!item->mapping || item->flags & LT_MAP_IMPLICIT)
+    return NULL; /* an implicit map settles for the part that is mapped */
+  if (is_entering(construct) || item->flags & LT_MAP_PRESENT)
+    return lt_fail(LT_ERR_INVALID_ARGUMENT,
+                   "cannot map %s: only a part of it is on the device already, as %s",
+                   lt_map_item_label(construct, item).text, lt_mapping_label(item->mapping).text);
+  /* The part is not the mapping that this exit's entry made, so its count and its contents are not
+   * the exit's. `delete` and an update do ask for whatever is there. */
+  item->is_too_wide = construct->kind == LT_CONSTRUCT_EXIT_DATA &&
+                      (item->flags & (LT_MAP_DELETE | LT_MAP_FROM)) != LT_MAP_DELETE;
+  return NULL;
+}
+
 lt_status lt_map_item_retain(struct lt_construct *construct, struct lt_map_item *item) {
   struct lt_mapping *mapping = item->mapping;
   uintptr_t begin = (uintptr_t)item->begin;
-  bool is_whole =
-      mapping && (!item->size || lt_range_covers(&mapping->host, begin, begin + item->size));
-  if (LT_UNLIKELY(!is_whole)) {
-    /* An implicit map settles for the part that is mapped, and so do an update and an exit. */
-    if (mapping && !(item->flags & LT_MAP_IMPLICIT) &&
-        (is_entering(construct) || item->flags & LT_MAP_PRESENT))
-      return lt_fail(LT_ERR_INVALID_ARGUMENT,
-                     "cannot map %s: only a part of it is on the device already, as %s",
-                     lt_map_item_label(construct, item).text, lt_mapping_label(mapping).text);
-    /* An update of an empty section copies nothing, so nothing has to be present. */
-    if (!mapping && item->flags & LT_MAP_PRESENT && !construct->device->shares_host_memory &&
-        (item->size || construct->kind != LT_CONSTRUCT_UPDATE))
-      return lt_fail(LT_ERR_NOT_FOUND,
-                     "%s is not on the device, as its 'present' modifier requires",
-                     lt_map_item_label(construct, item).text);
-  }
+  if (LT_UNLIKELY(!mapping ||
+                  (item->size && !lt_range_covers(&mapping->host, begin, begin + item->size))))
+    LT_TRY(check_missing(construct, item));
   if (mapping) {
     mapping->users++;
     construct->retains_mappings = true;

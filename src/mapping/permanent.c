@@ -34,12 +34,35 @@ lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_ma
   return error;
 }
 
+lt_status lt_map_declare_in_place(struct lt_map_device *device, const void *host) {
+  struct lt_map_table *table = &device->table;
+  lt_map_table_lock(table);
+  struct lt_mapping *entry = lt_mapping_of(lt_range_map_find(&table->in_place, (uintptr_t)host));
+  lt_status error = entry ? NULL : lt_map_table_create(table, host, host, 1, false, &entry);
+  if (!error && !lt_range_map_find(&table->in_place, (uintptr_t)host) &&
+      (error = lt_range_map_insert(&table->in_place, &entry->host)))
+    lt_map_table_recycle(table, entry);
+  if (!error)
+    entry->is_permanent = true;
+  lt_map_table_unlock(table);
+  return error;
+}
+
+static void withdraw_in_place(struct lt_map_table *table, const struct lt_range *memory) {
+  for (struct lt_range *range;
+       (range = lt_range_map_overlap(&table->in_place, memory->begin, memory->end));) {
+    lt_range_map_remove(&table->in_place, range);
+    lt_map_table_recycle(table, lt_mapping_of(range));
+  }
+}
+
 void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_library *library) {
   struct lt_map_table *table = &device->table;
   struct lt_mapping *withdrawn = NULL, *mapping;
   lt_map_table_lock(table);
   if (lt_range_map_find(&table->constants, library->constants.begin) == &library->constants)
     lt_range_map_remove(&table->constants, &library->constants);
+  withdraw_in_place(table, &library->memory);
   for (uintptr_t next = 0; (mapping = lt_map_table_next(table, next)); next = mapping->host.end) {
     uintptr_t record = (uintptr_t)mapping->source.record;
     if (lt_range_covers(&library->memory, record, record + 1))
@@ -70,13 +93,25 @@ static lt_status find_ready(struct lt_map_device *device, const void *host, size
   return NULL;
 }
 
+bool lt_map_is_present(struct lt_map_device *device, const void *host) {
+  struct lt_map_table *table = &device->table;
+  lt_map_table_lock(table);
+  bool is_present =
+      lt_map_table_find(table, host, 1) || lt_range_map_find(&table->in_place, (uintptr_t)host);
+  lt_map_table_unlock(table);
+  return is_present;
+}
+
 lt_status lt_map_find_address(struct lt_map_device *device, const void *host, char **out) {
   struct lt_mapping *mapping = NULL;
   lt_map_table_lock(&device->table);
   lt_status error = find_ready(device, host, 1, &mapping);
-  if (mapping)
+  if (mapping) {
     lt_mapping_expose(device, mapping);
-  *out = mapping ? lt_mapping_translate(mapping, host) : NULL;
+    *out = lt_mapping_translate(mapping, host);
+  } else {
+    *out = lt_range_map_find(&device->table.in_place, (uintptr_t)host) ? (char *)host : NULL;
+  }
   lt_map_table_unlock(&device->table);
   return error;
 }
@@ -109,15 +144,21 @@ lt_status lt_map_associate(struct lt_map_device *device, const void *host, char 
   return error;
 }
 
-char *lt_map_disassociate(struct lt_map_device *device, const void *host) {
+lt_status lt_map_disassociate(struct lt_map_device *device, const void *host, void **address) {
   lt_map_table_lock(&device->table);
   struct lt_mapping *mapping = lt_map_table_find(&device->table, host, 1);
-  char *address = mapping && is_association(mapping, host) ? mapping->device : NULL;
-  if (address)
+  lt_status error = NULL;
+  if (!mapping || !is_association(mapping, host))
+    error = lt_fail(LT_ERR_NOT_FOUND, "%p was not associated", host);
+  else if (mapping->hold_count)
+    error = lt_fail(LT_ERR_INVALID_ARGUMENT, "%p is held by a region with map(ompx_hold)", host);
+  if (!error) {
+    *address = mapping->device;
     lt_map_table_remove(&device->table, mapping);
-  bool is_unused = address && !mapping->users;
+  }
+  bool is_unused = !error && !mapping->users;
   lt_map_table_unlock(&device->table);
   if (is_unused)
     lt_mappings_destroy(device, mapping);
-  return address;
+  return error;
 }

@@ -12,6 +12,10 @@ lt_status lt_map_declare_library(struct lt_map_device *device, struct lt_map_lib
 lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_map_library *library,
                                 const void *global, const void *host, size_t size);
 
+/* Under unified shared memory, marks a global that is used in place as present. Compilers give only
+ * its first byte. */
+lt_status lt_map_declare_in_place(struct lt_map_device *device, const void *host);
+
 /* For a library that has been closed: unmaps its globals and whatever else of its memory is mapped,
  * and forgets its source records. Other libraries must then declare their globals again. */
 void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_library *library);
@@ -22,8 +26,12 @@ void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_l
 lt_status lt_map_associate(struct lt_map_device *device, const void *host, char *address,
                            size_t size);
 
-/* Undoes that. Returns the buffer, or null if no association begins at `host`. */
-char *lt_map_disassociate(struct lt_map_device *device, const void *host);
+/* Undoes that, and sets *address to the buffer. Fails if no association begins at `host`, or while
+ * `ompx_hold` holds it. */
+lt_status lt_map_disassociate(struct lt_map_device *device, const void *host, void **address);
+
+/* Whether a host byte is mapped in any way. It never waits. */
+bool lt_map_is_present(struct lt_map_device *device, const void *host);
 
 /* Sets *out to the device address of a host byte that is mapped in any way, and otherwise to null.
  * It may wait for the mapping to be filled, or for an image to be loaded. */

@@ -53,6 +53,15 @@ lt_status lt_construct_exit(struct lt_construct *construct);
 /* update.c: queues the copies of `target update`. */
 lt_status lt_construct_update(struct lt_construct *construct);
 
+/* unified.c, for a device that shares the host's memory. The caller holds the table's lock. */
+
+/* Whether a data item that is not mapped is to get a copy. */
+bool lt_unified_makes_copy(const struct lt_construct *construct, const struct lt_map_item *item);
+
+/* These count the references of a data construct's items that have no copy. */
+lt_status lt_unified_enter(struct lt_construct *construct);
+void lt_unified_exit(struct lt_construct *construct);
+
 /* transfer.c. The caller has retained the mapping, and does not hold the lock. */
 
 /* Queues an upload of a pointer's value, or of the rest of a descriptor, into `holder`. A pointer's

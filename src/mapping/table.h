@@ -45,7 +45,7 @@ struct lt_mapping {
 
   uint32_t reference_count; /* OpenMP's */
   uint32_t hold_count;      /* that of ompx_hold, which `delete` does not clear */
-  bool is_permanent;        /* a global or an association, whose counts mean nothing */
+  bool is_permanent;        /* a global or an association, which has no reference count */
   bool is_in_table;         /* false for a private copy, and once it has been unmapped */
   uint8_t counts_moved;     /* which counts the construct with `stamp` has changed */
   atomic_bool has_attachments;
@@ -72,6 +72,7 @@ struct lt_map_table {
   struct lt_fork_lock lock;
   struct lt_range_map mappings;
   struct lt_range_map constants; /* of each library */
+  struct lt_range_map in_place;  /* the counts of data that has no copy; see unified.c */
   uintptr_t max_base_past_end;   /* the furthest that a base has ever lain above its mapping */
   uint64_t stamp;                /* the last that was given to a construct */
   struct lt_signal released;     /* notified when an owner has finished */
@@ -139,7 +140,21 @@ static inline bool lt_mapping_mark_counted(struct lt_mapping *mapping, uint64_t 
   uint8_t moved = mapping->stamp == stamp ? mapping->counts_moved : 0;
   mapping->stamp = stamp;
   mapping->counts_moved = moved | count;
-  return !(moved & count) && !mapping->is_permanent;
+  return !(moved & count) && (!mapping->is_permanent || flags & LT_MAP_HOLD);
+}
+
+/* Lowers or clears the count for an item of the exit that has this stamp. */
+static inline void lt_mapping_count_down(struct lt_mapping *mapping, uint64_t stamp,
+                                         unsigned flags) {
+  uint32_t *count = lt_mapping_count(mapping, flags);
+  if (lt_mapping_mark_counted(mapping, stamp, flags) && *count)
+    --*count;
+  if (flags & LT_MAP_DELETE)
+    *count = 0;
+}
+
+static inline bool lt_mapping_is_referenced(const struct lt_mapping *mapping) {
+  return mapping->is_permanent || mapping->reference_count || mapping->hold_count;
 }
 
 /* Makes a mapping that has no memory and no users. With `in_table`, the range must overlap no

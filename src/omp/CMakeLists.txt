@@ -7,7 +7,6 @@ set_property(SOURCE cpu/imports.c APPEND PROPERTY COMPILE_OPTIONS -fno-asynchron
 add_custom_target(omptarget)
 foreach(version 19 20 21 22 23)
   add_library(omptarget_${version} SHARED llvm/dropin.c llvm/loops.c)
-  target_compile_definitions(omptarget_${version} PRIVATE LLVM_VERSION=${version})
   lighter_front_end(omptarget_${version} omptarget ${version}.1 "${CMAKE_CURRENT_SOURCE_DIR}/llvm/exports.map")
   add_dependencies(omptarget omptarget_${version})
 endforeach()

@@ -110,6 +110,39 @@ TEST(a_reference_outlasts_ompx_hold) {
   assert_int_equal(value, 1);
 }
 
+TEST(ompx_hold_keeps_an_association) {
+  int value = 0, device = omp_get_default_device();
+  void *buffer = omp_target_alloc(sizeof value, device);
+  assert_int_equal(omp_target_associate_ptr(&value, buffer, sizeof value, 0, device), 0);
+#pragma omp target data map(ompx_hold, alloc : value)
+  {
+#pragma omp target map(ompx_hold, alloc : value)
+    value = 5;
+    assert_int_not_equal(omp_target_disassociate_ptr(&value, device), 0);
+    assert_int_equal(device_int(&value), 5);
+  }
+  assert_int_equal(omp_target_disassociate_ptr(&value, device), 0);
+  omp_target_free(buffer, device);
+}
+
+TEST(an_exit_leaves_a_narrower_mapping_alone) {
+  int values[16];
+  count_from(0, values, 16);
+#pragma omp target data map(tofrom : values)
+  {
+#pragma omp target exit data map(delete : values)
+#pragma omp target enter data map(alloc : values[4 : 4])
+#pragma omp target map(alloc : values[4 : 4])
+    values[5] = -1;
+  }
+#pragma omp target exit data map(always, from : values[0 : 6])
+#pragma omp target exit data map(release : values[6 : 6])
+  assert_counts_from(0, values, 16);
+  assert_int_equal(device_int(&values[5]), -1);
+#pragma omp target exit data map(delete : values)
+  assert_false(is_present(&values[5]));
+}
+
 TEST(present_and_close_use_the_mapping_that_is_there) {
   int values[4] = {1, 2, 3, 4};
 #pragma omp target data map(close, tofrom : values)
@@ -240,6 +273,8 @@ int run_constructs(void) {
       cmocka_unit_test(firstprivate_data_is_copied_from_the_host),
       cmocka_unit_test(deferred_constructs_follow_their_dependences),
       cmocka_unit_test(independent_deferred_regions_all_finish),
+      cmocka_unit_test(ompx_hold_keeps_an_association),
+      cmocka_unit_test(an_exit_leaves_a_narrower_mapping_alone),
   };
   return cmocka_run_group_tests_name("constructs", tests, set_up, NULL);
 }

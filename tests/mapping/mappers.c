@@ -45,6 +45,22 @@ TEST(a_mapper_may_leave_out_the_first_member) {
   assert_false(is_present(&one.in) || is_present(&many[1].in));
 }
 
+TEST(a_strided_update_applies_the_mapper) {
+  SKIP_UNLESS(__clang_major__ >= 22, "this compiler passes such an update as a contiguous one");
+  int values[4] = {0};
+  struct vector vectors[4];
+  for (int i = 0; i < 4; i++)
+    vectors[i] = (struct vector){1, &values[i]};
+#pragma omp target data map(to : vectors)
+  {
+    count_from(1, values, 4);
+#pragma omp target update to(vectors[1 : 2 : 2])
+    count_from(10, values, 4);
+#pragma omp target update from(vectors)
+  }
+  assert_memory_equal(values, ((int[]){0, 2, 0, 4}), sizeof values);
+}
+
 TEST(mappers_nest) {
   int cells[2][2] = {{1, 2}, {3, 4}};
   struct vector rows[2] = {{2, cells[1]}, {2, cells[0]}};
@@ -207,6 +223,7 @@ int run_mappers(void) {
       cmocka_unit_test(a_hundred_thousand_structs_are_mapped),
       cmocka_unit_test(an_implicit_map_skips_absent_elements),
       cmocka_unit_test(an_implicit_map_skips_absent_members),
+      cmocka_unit_test(a_strided_update_applies_the_mapper),
   };
   return cmocka_run_group_tests_name("mappers", tests, set_up, NULL);
 }

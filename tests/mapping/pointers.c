@@ -58,12 +58,6 @@ TEST(an_extended_range_reaches_up_to_a_base_past_other_mappings) {
   }
 }
 
-/* Some builds link against LLVM 19's library, which lacks omp_target_is_accessible. */
-static bool kernels_can_use(const void *host) {
-  void *routine = dlsym(RTLD_DEFAULT, "omp_target_is_accessible");
-  return ((int (*)(const void *, size_t, int))routine)(host, 1, omp_get_default_device());
-}
-
 void *llvm_omp_target_alloc_host(size_t size, int device);
 void llvm_omp_target_free_host(void *address, int device);
 
@@ -74,13 +68,8 @@ TEST(memory_that_kernels_can_use_is_not_taken_for_the_end_of_a_mapping) {
   llvm_omp_target_free_host(pinned, omp_get_default_device());
 }
 
-TEST(an_end_pointer_matches_its_mapping_if_kernels_cannot_use_host_memory) {
+TEST(an_end_pointer_matches_its_mapping) {
   int values[8] = {0}, *first = values, *last = values + 4;
-  if (kernels_can_use(last)) {
-#pragma omp target data map(first[0 : 4])
-    assert_int_equal(seen_by_kernel(last), (uintptr_t)last);
-    return;
-  }
 #pragma omp target map(first[0 : 4])
   for (int *at = first; at != last && at < first + 5; at++)
     *at = (int)(last - first);
@@ -88,14 +77,44 @@ TEST(an_end_pointer_matches_its_mapping_if_kernels_cannot_use_host_memory) {
 
 #pragma omp target data map(first[0 : 4])
   {
-#pragma omp target data use_device_ptr(last)
-    assert_ptr_equal(last, values + 4);
+    int *end = (int *)on_device(first) + 4;
+    assert_int_equal(seen_by_kernel(last), (uintptr_t)end);
+#pragma omp target data use_device_ptr(last, first)
+    assert_ptr_equal(last, end);
 #pragma omp target exit data map(delete : last[0 : 0])
     assert_true(is_present(first));
 #pragma omp target data map(last[0 : 4])
     assert_int_equal(seen_by_kernel(last), (uintptr_t)on_device(last));
   }
   assert_false(is_present(first));
+}
+
+TEST(use_device_addr_keeps_an_unmapped_variable_that_follows_a_mapping) {
+  int values[8] = {0}, *first = values, *next = values + 4;
+#pragma omp target data map(first[0 : 4])
+#pragma omp target data use_device_addr(next[0 : 4])
+  assert_ptr_equal(&next[0], values + 4);
+}
+
+TEST(an_end_pointer_into_pinned_memory_goes_with_its_begin_pointer) {
+  int *first = llvm_omp_target_alloc_host(8 * sizeof(int), omp_get_default_device());
+  int *last = first + 4;
+  long length = 0;
+#pragma omp target map(alloc : first[0 : 4]) map(from : length)
+  length = last - first;
+  llvm_omp_target_free_host(first, omp_get_default_device());
+  assert_int_equal(length, 4);
+}
+
+TEST(an_end_pointer_in_a_struct_is_attached) {
+  int values[8] = {0};
+  struct {
+    int *first, *last;
+  } range = {values, values + 4};
+  long length = 0;
+#pragma omp target map(to : range) map(range.first[0 : 4], range.last[0 : 0]) map(from : length)
+  length = range.last - range.first;
+  assert_int_equal(length, 4);
 }
 
 TEST(a_pointer_matches_what_its_own_construct_maps) {
@@ -203,7 +222,10 @@ int run_pointers(void) {
       cmocka_unit_test(an_extended_range_reaches_past_other_mappings),
       cmocka_unit_test(an_extended_range_reaches_up_to_a_base_past_other_mappings),
       cmocka_unit_test(memory_that_kernels_can_use_is_not_taken_for_the_end_of_a_mapping),
-      cmocka_unit_test(an_end_pointer_matches_its_mapping_if_kernels_cannot_use_host_memory),
+      cmocka_unit_test(an_end_pointer_matches_its_mapping),
+      cmocka_unit_test(use_device_addr_keeps_an_unmapped_variable_that_follows_a_mapping),
+      cmocka_unit_test(an_end_pointer_into_pinned_memory_goes_with_its_begin_pointer),
+      cmocka_unit_test(an_end_pointer_in_a_struct_is_attached),
   };
   return cmocka_run_group_tests_name("pointers", tests, set_up, NULL);
 }

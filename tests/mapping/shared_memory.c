@@ -81,6 +81,78 @@ TEST(close_data_behind_a_shared_pointer_keeps_its_results) {
   assert_ptr_equal(record.values, values);
 }
 
+TEST(close_data_behind_a_member_keeps_the_results_of_later_kernels) {
+  int values[2] = {1, 2};
+  struct record record = {.values = values};
+  struct {
+    int *values;
+  } first_member = {values};
+#pragma omp target data map(close, tofrom : record.values[0 : 2])
+#pragma omp target
+  record.values[1]++;
+#pragma omp target data map(close, tofrom : first_member.values[0 : 2])
+#pragma omp target
+  first_member.values[1]++;
+  assert_int_equal(values[1], 4);
+}
+
+TEST(a_declared_variable_is_still_shared_after_close) {
+  resident = 1;
+#pragma omp target data map(close, tofrom : resident)
+#pragma omp target
+  resident++;
+#pragma omp target
+  resident *= 10;
+  assert_int_equal(resident, 20);
+}
+
+TEST(close_makes_no_copy_of_data_that_is_present) {
+  int value = 1;
+#pragma omp target data map(tofrom : value)
+#pragma omp target map(close, to : value)
+  value = 2;
+  assert_int_equal(value, 2);
+}
+
+TEST(data_is_present_while_it_is_mapped) {
+  int values[8] = {0};
+  assert_true(is_present(&resident));
+  assert_false(is_present(&linked) || is_present(values));
+#pragma omp target data map(values[2 : 4], linked)
+  {
+#pragma omp target enter data map(to : values[3 : 1])
+    assert_true(is_present(&linked));
+    assert_false(is_present(values + 1) || is_present(values + 6));
+  }
+  assert_ptr_equal(on_device(values + 5), values + 5);
+#pragma omp target exit data map(release : values[2 : 4])
+  assert_false(is_present(&linked) || is_present(values + 3));
+  assert_null(on_device(values + 3));
+}
+
+TEST(a_pointer_to_the_end_of_close_data_also_reaches_what_follows) {
+  int values[8] = {0}, *first = values, *last = values + 4;
+#pragma omp target map(close, tofrom : first[0 : 4])
+  *first = *last = (int)(last - first);
+  assert_memory_equal(values, ((int[]){4, 0, 0, 0, 4}), 5 * sizeof(int));
+}
+
+TEST(sections_may_overlap) {
+  int values[8] = {0}, *low = values, *high = values + 4;
+#pragma omp target data map(low[0 : 2], high[0 : 2], values)
+  {
+#pragma omp target exit data map(release : values)
+    assert_false(is_present(low) || is_present(high));
+  }
+#pragma omp target data map(values[0 : 4])
+  {
+#pragma omp target data map(values[2 : 6])
+    assert_true(is_present(values + 7));
+    assert_true(is_present(values));
+  }
+  assert_false(is_present(values) || is_present(values + 7));
+}
+
 TEST(a_close_struct_points_to_shared_data) {
   int values[2] = {1, 2};
   struct record record = {.values = values};
@@ -113,6 +185,12 @@ int main(void) {
       cmocka_unit_test(close_members_keep_their_results),
       cmocka_unit_test(close_data_behind_a_shared_pointer_keeps_its_results),
       cmocka_unit_test(a_close_struct_points_to_shared_data),
+      cmocka_unit_test(close_data_behind_a_member_keeps_the_results_of_later_kernels),
+      cmocka_unit_test(a_declared_variable_is_still_shared_after_close),
+      cmocka_unit_test(close_makes_no_copy_of_data_that_is_present),
+      cmocka_unit_test(data_is_present_while_it_is_mapped),
+      cmocka_unit_test(sections_may_overlap),
+      cmocka_unit_test(a_pointer_to_the_end_of_close_data_also_reaches_what_follows),
   };
   return cmocka_run_group_tests_name("shared memory", tests, prove_device, NULL);
 }

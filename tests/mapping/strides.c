@@ -62,6 +62,21 @@ TEST(lengths_need_not_be_constants) {
   }
 }
 
+/* For chars, the call does not show which version of clang made it. */
+TEST(another_compilers_library_does_not_change_how_a_section_is_read) {
+  assert_non_null(dlopen("libomptarget.so.23.1", RTLD_NOW));
+  char cells[ROWS][COLUMNS] = {{0}};
+#pragma omp target data map(tofrom : cells)
+  {
+    memset(cells, 1, sizeof cells);
+#pragma omp target update to(cells[2 : 2][1 : 3 : 2])
+  }
+  for (int i = 0; i < CELLS; i++)
+    assert_int_equal(cells[i / COLUMNS][i % COLUMNS],
+                     selects((struct steps){2, 2, 1}, i / COLUMNS) &&
+                         selects((struct steps){1, 3, 2}, i % COLUMNS));
+}
+
 /* The length in bytes of such a run can equal the number of dimensions. */
 TEST(a_short_run_of_chars_is_not_taken_for_an_element) {
   SKIP_UNLESS(__clang_major__ >= 22, "this compiler passes such an update as a contiguous one");
@@ -131,6 +146,7 @@ int run_strides(void) {
       cmocka_unit_test(rows_may_have_a_start_and_a_step),
       cmocka_unit_test(a_vector_may_have_a_start_and_a_step),
       cmocka_unit_test(three_dimensions_go_to_the_device),
+      cmocka_unit_test(another_compilers_library_does_not_change_how_a_section_is_read),
   };
   return cmocka_run_group_tests_name("strides", tests, set_up, NULL);
 }

@@ -35,15 +35,16 @@ static void check_is_mapped(const struct lt_construct *construct, const struct l
   const struct lt_shadow *shadow = item->mapping->shadow;
   size_t before = mapped->begin - lt_min(begin, mapped->begin);
   size_t after = end - lt_min(end, mapped->end);
-  lt_finding_report(
-      LT_FINDING_UPDATE_TOO_LONG, LT_CERTAIN, lt_variable_of_item(construct, item),
-      "reaches %zu bytes %s the %zu that were mapped%s, and those are not copied", before + after,
-      before && after ? "beyond"
-      : before        ? "before"
-                      : "past",
-      (size_t)(mapped->end - mapped->begin),
-      shadow && !item->mapping->is_permanent ? lt_place_suffix(shadow->buffer.origin.place).text
-                                             : "");
+  lt_finding_report(LT_FINDING_UPDATE_TOO_LONG, LT_CERTAIN, lt_variable_of_item(construct, item),
+                    "reaches %zu bytes %s the %zu that were mapped%s, %s", before + after,
+                    before && after ? "beyond"
+                    : before        ? "before"
+                                    : "past",
+                    (size_t)(mapped->end - mapped->begin),
+                    shadow && !item->mapping->is_permanent
+                        ? lt_place_suffix(shadow->buffer.origin.place).text
+                        : "",
+                    item->is_too_wide ? "so nothing is copied" : "and those are not copied");
 }
 
 /* Notes a `to` clause that copies nothing although the host has changed the data. An update may

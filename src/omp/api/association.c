@@ -13,11 +13,9 @@ int lt_omp_target_is_present(const void *host, int number) {
   struct omp_device *device = lt_omp_device_find(NULL, number);
   if (!device)
     return true;
-  lt_map_table_lock(&device->map.table);
-  bool is_present = lt_map_table_find(&device->map.table, host, 1);
-  lt_map_table_unlock(&device->map.table);
   /* A device that could not be opened has left its work to the host. */
-  return is_present || (lt_once_is_done(&device->opened) && device->opened.outcome);
+  return lt_map_is_present(&device->map, host) ||
+         (lt_once_is_done(&device->opened) && device->opened.outcome);
 }
 
 void *lt_omp_get_mapped_ptr(const void *host, int number) {
@@ -31,7 +29,7 @@ void *lt_omp_get_mapped_ptr(const void *host, int number) {
   if (lt_omp_routine_result("omp_get_mapped_ptr",
                             lt_map_find_address(&device->map, host, &address)))
     return NULL;
-  return !address && device->map.shares_host_memory ? (void *)host : address;
+  return address;
 }
 
 int lt_omp_target_associate_ptr(const void *host, const void *address, size_t size, size_t offset,
@@ -69,10 +67,10 @@ int lt_omp_target_disassociate_ptr(const void *host, int number) {
                                  lt_fail(LT_ERR_INVALID_DEVICE, "device %d is the host", number));
   struct lt_data_event event = {
       .kind = LT_DATA_DISASSOCIATE, .from = host, .to_device = lt_omp_map_device(device)};
-  event.to = lt_map_disassociate(&device->map, host);
-  if (!event.to)
-    return lt_omp_routine_result(
-        routine, lt_fail(LT_ERR_NOT_FOUND, "%p was not associated on device %d", host, number));
+  lt_status error = lt_map_disassociate(&device->map, host, &event.to);
+  if (error)
+    return lt_omp_routine_result(routine,
+                                 lt_fail(error->code, "%s on device %d", error->text, number));
   lt_data_event_begin(&event);
   lt_data_event_end(&event);
   return 0;

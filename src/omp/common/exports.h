@@ -147,7 +147,3 @@ OMP_EXPORTS(OMP_DECLARE, OMP_DECLARE_VOID)
 /* The return address of the innermost call of an export that this thread is in, or null. It is for
  * OMPT and the diagnostics. */
 LT_API extern LT_THREAD_LOCAL const void *lt_omp_caller;
-
-/* Set when clang 23's libomptarget is loaded. It decides how to read calls that carry
- * no version. */
-LT_API extern atomic_bool lt_omp_has_clang_23;

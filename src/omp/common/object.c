@@ -3,6 +3,8 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -54,6 +56,49 @@ struct omp_object lt_omp_object_at(const void *address) {
   struct search search = {.address = (uintptr_t)address};
   dl_iterate_phdr(match, &search);
   return search.found;
+}
+
+/* Returns N if the object needs libomptarget.so.N.1, or else 0. */
+static unsigned llvm_version_of(const struct dl_phdr_info *loaded) {
+  static const char prefix[] = "libomptarget.so.";
+  const ElfW(Dyn) *dynamic = NULL;
+  for (size_t i = 0; i < loaded->dlpi_phnum; i++)
+    if (loaded->dlpi_phdr[i].p_type == PT_DYNAMIC)
+      dynamic = (const ElfW(Dyn) *)range_of(loaded, &loaded->dlpi_phdr[i]).begin;
+  uintptr_t strings = 0;
+  for (const ElfW(Dyn) *tag = dynamic; tag && tag->d_tag != DT_NULL; tag++)
+    if (tag->d_tag == DT_STRTAB)
+      strings = tag->d_un.d_ptr;
+  if (strings < loaded->dlpi_addr) /* the loader does not relocate a read-only dynamic section */
+    strings += loaded->dlpi_addr;
+  for (const ElfW(Dyn) *tag = dynamic; tag && tag->d_tag != DT_NULL; tag++) {
+    const char *name = (const char *)(strings + tag->d_un.d_val);
+    if (tag->d_tag == DT_NEEDED && !strncmp(name, prefix, sizeof prefix - 1))
+      return (unsigned)strtoul(name + sizeof prefix - 1, NULL, 10);
+  }
+  return 0;
+}
+
+struct version_search {
+  uintptr_t address;
+  unsigned version;
+};
+
+static int match_version(struct dl_phdr_info *loaded, size_t size, void *data) {
+  (void)size;
+  struct version_search *search = data;
+  struct lt_range memory = describe(loaded).memory;
+  unsigned version = llvm_version_of(loaded);
+  bool is_match = version && lt_range_covers(&memory, search->address, search->address + 1);
+  if (is_match || !search->version)
+    search->version = version;
+  return is_match;
+}
+
+unsigned lt_omp_object_llvm_version(const void *address) {
+  struct version_search search = {.address = (uintptr_t)address};
+  dl_iterate_phdr(match_version, &search);
+  return search.version;
 }
 
 bool lt_omp_object_remains(const void *address, uint64_t identity) {

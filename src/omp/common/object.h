@@ -12,6 +12,10 @@ struct omp_object {
 
 struct omp_object lt_omp_object_at(const void *address);
 
+/* Returns the major version of the libomptarget that the object was linked with, which is that of
+ * its compiler. If it names none, the first object that does answers for it. */
+unsigned lt_omp_object_llvm_version(const void *address);
+
 /* Whether the object with that identity is still at the address. It first waits for any dlclose
  * that another thread is in. */
 bool lt_omp_object_remains(const void *address, uint64_t identity);

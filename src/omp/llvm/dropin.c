@@ -27,11 +27,7 @@
 OMP_EXPORTS(PASS_ON, PASS_ON_VOID)
 
 /* Sets up logging here, since a program that only calls routines never registers a library. */
-__attribute__((constructor)) static void on_load(void) {
-  lt_omp_rtl_init();
-  if (LLVM_VERSION >= 23)
-    lt_omp_has_clang_23 = true;
-}
+__attribute__((constructor)) static void on_load(void) { lt_omp_rtl_init(); }
 
 /* libomp looks for this name before omp_get_num_devices, and finds it in whichever order the
  * libraries were loaded. */

@@ -138,6 +138,33 @@ static lt_status add_through_mapper(struct lt_construct *construct, const struct
   return add(construct, i, maps->bases[i], (char *)lt_max(begin, call.part.begin), 0, type, name);
 }
 
+/* Calls the mapper for each run of adjacent elements in a strided section. */
+static void map_runs(struct mapper_call *call, const struct tgt_maps *maps,
+                     const struct lt_map_item *item, size_t depth, char *at) {
+  const struct lt_section *section = item->section;
+  if (depth < section->rank) {
+    for (size_t i = 0; i < section->dimensions[depth].count && !call->failure; i++)
+      map_runs(call, maps, item, depth + 1, at + i * section->dimensions[depth].stride);
+    return;
+  }
+  uint64_t type = (uint64_t)maps->types[item->argument] & (TGT_MAP_TO | TGT_MAP_FROM);
+  maps->mappers[item->argument](call, at, at, (int64_t)section->run, (int64_t)type, item->name);
+}
+
+/* Completes the last item, which is strided, or replaces it with its mapper's components. */
+static lt_status add_section(struct lt_construct *construct, const struct tgt_maps *maps) {
+  LT_TRY(lt_omp_read_section(construct, construct->end - 1, maps));
+  const struct lt_map_item item = construct->end[-1];
+  if (!maps->mappers || !maps->mappers[item.argument] || !item.size || !item.begin)
+    return NULL;
+  ptrdiff_t first = --construct->end - construct->items;
+  struct mapper_call call = {.construct = construct,
+                             .whole = {(uintptr_t)item.begin, (uintptr_t)item.begin + item.size}};
+  map_runs(&call, maps, &item, 0, item.begin);
+  pass_on_modifiers(&call, construct->items + first, item.flags);
+  return call.failure;
+}
+
 lt_status lt_omp_read_items(struct lt_construct *construct, const struct tgt_maps *maps) {
   for (int32_t i = 0; i < maps->count; i++) {
     const char *name = maps->names ? maps->names[i] : NULL;
@@ -151,7 +178,7 @@ lt_status lt_omp_read_items(struct lt_construct *construct, const struct tgt_map
     }
     LT_TRY(add(construct, i, maps->bases[i], maps->begins[i], maps->sizes[i], type, name));
     if (LT_UNLIKELY(is_strided))
-      LT_TRY(lt_omp_read_section(construct, construct->end - 1, maps));
+      LT_TRY(add_section(construct, maps));
   }
   return NULL;
 }

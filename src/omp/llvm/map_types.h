@@ -53,6 +53,4 @@ static inline bool tgt_map_is_members_pointee(uint64_t type) {
          TGT_MAP_PARENT(type) >= 0;
 }
 
-static inline uint64_t tgt_map_without_close(uint64_t type) {
-  return type & ~(uint64_t)TGT_MAP_CLOSE;
-}
+static inline uint64_t tgt_map_close_bit(uint64_t type) { return type & TGT_MAP_CLOSE; }

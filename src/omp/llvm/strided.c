@@ -2,18 +2,18 @@
  * way, into the mapping engine's struct lt_section. */
 #include "omp/llvm/items.h"
 
-#include "omp/common/exports.h"
-
-atomic_bool lt_omp_has_clang_23;
+#include "omp/common/object.h"
 
 /* clang 23 gives offsets in bytes and ends with {0, element size, 1}. Earlier ones give them as
  * indexes and end with {0, 1, element size}, and their strides include the step. The distance
  * between neighbours is then known only for the innermost dimension; the others are taken to have a
- * step of 1 wherever they have an offset. */
+ * step of 1 wherever they have an offset. Arrays of chars end alike in both forms, so for those it
+ * depends on the library that holds the construct's constant `types`. */
 static size_t offset_in_bytes(const struct tgt_dimension *dimension,
-                              const struct tgt_dimension *element) {
-  bool has_chars = element->count == 1 && element->stride == 1; /* which end alike in both */
-  if (element->count > 1 || (has_chars && lt_omp_has_clang_23))
+                              const struct tgt_dimension *element, const struct tgt_maps *maps) {
+  bool is_in_doubt =
+      element->count == 1 && element->stride == 1 && dimension->offset && dimension + 1 != element;
+  if (element->count > 1 || (is_in_doubt && lt_omp_object_llvm_version(maps->types) >= 23))
     return dimension->offset;
   return dimension->offset * (dimension + 1 == element ? element->stride : dimension->stride);
 }
@@ -74,7 +74,7 @@ lt_status lt_omp_read_section(struct lt_construct *construct, struct lt_map_item
   for (size_t i = 0; i < section->rank; i++) {
     section->dimensions[i].count = given[i].count;
     section->dimensions[i].stride = given[i].stride;
-    item->begin += starts_at_base ? 0 : offset_in_bytes(&given[i], element);
+    item->begin += starts_at_base ? 0 : offset_in_bytes(&given[i], element, maps);
     item->size =
         item->size && given[i].count ? item->size + (given[i].count - 1) * given[i].stride : 0;
   }

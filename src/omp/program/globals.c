@@ -33,6 +33,8 @@ lt_status lt_omp_globals_declare(struct omp_library *library, struct omp_device 
     size_t size = entry->kind == OMP_VARIABLE ? entry->size : entry->kind == OMP_INDIRECT_FUNCTION;
     if (size)
       LT_TRY(lt_map_declare_global(&device->map, &library->map, entry, entry->host, size));
+    if (lt_omp_entry_points_to_host(entry) && !entry->is_link)
+      LT_TRY(lt_map_declare_in_place(&device->map, *(void **)entry->host));
   }
   return NULL;
 }

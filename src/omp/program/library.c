@@ -54,8 +54,9 @@ static lt_status read_entries(struct omp_library *library) {
     if (entry.flags & TGT_ENTRY_REQUIRES) {
       library->requirements |= (uint32_t)entry.data;
     } else if (entry.host) {
-      library->entries[library->entry_count++] =
-          (struct omp_entry){entry.host, entry.name, entry.size, kind_of(&entry), library};
+      library->entries[library->entry_count++] = (struct omp_entry){
+          entry.host, entry.name, entry.size, kind_of(&entry), entry.flags & TGT_ENTRY_LINK,
+          library};
       library->has_variables |= kind_of(&entry) == OMP_VARIABLE;
     }
   }
@@ -92,6 +93,11 @@ static lt_status read_images(struct omp_library *library) {
 lt_status lt_omp_library_read(struct omp_library *library) {
   LT_TRY(read_images(library));
   return read_entries(library);
+}
+
+bool lt_omp_entry_points_to_host(const struct omp_entry *entry) {
+  return entry->library->requirements & TGT_REQUIRES_SHARED_MEMORY && entry->kind == OMP_VARIABLE &&
+         strstr(entry->name, TGT_LINK_POINTER_SUFFIX);
 }
 
 void lt_omp_library_warm_up(const struct tgt_descriptor *descriptor) {

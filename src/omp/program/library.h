@@ -13,6 +13,7 @@ struct omp_entry {
   const char *name;
   size_t size;
   enum omp_entry_kind kind;
+  bool is_link; /* the pointer to a `link` variable, which is present only while it is mapped */
   struct omp_library *library;
 };
 
@@ -45,6 +46,10 @@ struct omp_library {
  * but malloc. */
 lt_status lt_omp_library_read(struct omp_library *library);
 void lt_omp_library_free(struct omp_library *library);
+
+/* With unified shared memory, device code reaches each variable through a pointer to the host's.
+ * Returns whether the entry is such a pointer. */
+bool lt_omp_entry_points_to_host(const struct omp_entry *entry);
 
 /* For LIGHTER_WARMUP: starts opening the default device in the background. It needs no lock. */
 void lt_omp_library_warm_up(const struct tgt_descriptor *descriptor);

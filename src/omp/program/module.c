@@ -65,12 +65,11 @@ static lt_status write_variable(struct omp_module *module, const char *name, con
                                        lt_min(size, symbol->size)});
 }
 
-/* With unified shared memory, device code reaches each variable through a pointer to the host's. */
 static lt_status point_to_host_variables(struct omp_module *module) {
   const struct omp_library *library = module->library;
   for (const struct omp_entry *entry = library->entries;
        entry < library->entries + library->entry_count; entry++)
-    if (entry->kind == OMP_VARIABLE && strstr(entry->name, TGT_LINK_POINTER_SUFFIX))
+    if (lt_omp_entry_points_to_host(entry))
       LT_TRY(write_variable(module, entry->name, entry->host, entry->size));
   return NULL;
 }

@@ -112,6 +112,22 @@ TEST(clang_23_passes_strided_offsets_in_bytes) {
     assert_int_equal(copy[i / 6][i % 6], i / 6 % 2 && i % 2 ? -1 : 0);
 }
 
+/* For chars, the records alone do not say which compiler wrote them. */
+TEST(a_program_that_links_version_23_has_offsets_in_bytes_for_chars_too) {
+  char cells[4][6] = {{0}}, copy[4][6];
+  struct clauses whole = {0}, section = {0};
+  add_clause(&whole, cells, cells, sizeof cells, TO);
+  enter_data(&whole);
+  memset(cells, 1, sizeof cells);
+  struct tgt_dimension dimensions[] = {{12, 2, 6}, {1, 3, 2}, {0, 1, 1}};
+  add_clause(&section, cells, dimensions, 3, TO | TGT_MAP_STRIDED);
+  update(&section);
+  read_device(copy, cells, sizeof cells);
+  exit_data(&whole);
+  for (int i = 0; i < 24; i++)
+    assert_int_equal(copy[i / 6][i % 6], i / 6 >= 2 && i % 2);
+}
+
 TEST(clang_23_can_ask_for_null_in_place_of_an_absent_address) {
   int absent = 0;
   struct clauses clauses = {0};
@@ -130,6 +146,7 @@ int run_conventions(void) {
       cmocka_unit_test(an_exact_grid_has_three_dimensions),
       cmocka_unit_test(the_kernel_language_launches_with_the_latest_configuration),
       cmocka_unit_test(clang_23_passes_strided_offsets_in_bytes),
+      cmocka_unit_test(a_program_that_links_version_23_has_offsets_in_bytes_for_chars_too),
       cmocka_unit_test(clang_23_can_ask_for_null_in_place_of_an_absent_address),
   };
   return cmocka_run_group_tests_name("conventions", tests, set_up, NULL);

@@ -31,8 +31,9 @@ static void an_error_without_debug_information_suggests_g(void **state) {
 
 static void present_names_what_is_absent(void **state) {
   (void)state;
-  static const char *const scenarios[] = {"absent target", "absent update", "absent exit"};
-  for (int i = 0; i < 3; i++) {
+  static const char *const scenarios[] = {"absent target", "absent update", "absent exit",
+                                          "absent alias"};
+  for (int i = 0; i < 4; i++) {
     const char *error = detailed_error_of(RUN(scenarios[i]), 2);
     assert_contains(error, "'missing' (16 bytes");
     assert_contains(error, "'present'");

@@ -28,6 +28,10 @@ SCENARIO(absent) {
     EXPECT_NEXT_LINE();
 #pragma omp target map(present, to : missing)
     missing[0] = 1;
+  } else if (is_word(*arguments, "alias")) {
+    int *alias = missing;
+    EXPECT_NEXT_LINE();
+#pragma omp target enter data map(to : alias[0 : 4]) map(present, alloc : missing)
   } else if (is_word(*arguments, "update")) {
     EXPECT_NEXT_LINE();
 #pragma omp target update from(present : missing)

@@ -1,5 +1,7 @@
 // Under unified_shared_memory, kernels reach any global variable, and `close` loses nothing.
 // on: cpu
+#include <omp.h>
+
 #include "../parts/expect.h"
 
 #pragma omp requires unified_shared_memory
@@ -29,5 +31,9 @@ int main() {
   EXPECT(Tally::calls, 3);
   EXPECT(squares[0] + squares[3], 12);
   EXPECT(data[3], 3);
+
+  int *local = data;
+#pragma omp target data map(close, tofrom : local[ : 4])
+  EXPECT(omp_get_mapped_ptr(data, omp_get_default_device()) != data, true);
   return failures;
 }

@@ -1,13 +1,10 @@
-/* Repairs two kinds of map of a struct's member.
+/* Repairs the map of a struct's member that is a reference. It is mapped as a pointer and what it
+ * points to, whose base must be the pointer's address. clang 22 passes the struct's instead, which
+ * is right only for the first member. The pass takes the address from the load of the reference.
  *
- * A reference is mapped as a pointer and what it points to, whose base must be the pointer's
- * address. clang 22 passes the struct's instead, which is right only for the first member. The pass
- * takes the address from the load of the reference.
- *
- * Under unified_shared_memory, map(close: s.p[0:n]) copies the array to the device while kernels
- * still follow the host's s.p, so the copy back overwrites their results. `close` is only a hint,
- * and the pass drops it unless the pointer is a local variable, whose value is translated for the
- * kernel. */
+ * It also tells the runtime which pointers are not members. Under unified_shared_memory,
+ * map(close: s.p[0:n]) looks the same as map(close: p[0:n]), but only the second may get a copy,
+ * since kernels follow the host's s.p. The item that attaches a local variable gets `close` too. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/repairs/maps/map_arrays.h"
@@ -51,9 +48,10 @@ static void visit(struct ir_construct *construct, void *state) {
       continue;
     if (tgt_map_is_members_pointee(item->type))
       repair_reference(item);
-    if (tgt_map_attaches(item->type) && !LLVMIsAAllocaInst(LLVMGetOperand(item->base_store, 0)))
-      for (unsigned k = i; k && !tgt_map_attaches(construct->items[k - 1].type); k--)
-        construct->items[k - 1].type = tgt_map_without_close(construct->items[k - 1].type);
+    LLVMValueRef base = LLVMGetOperand(item->base_store, 0);
+    if (i && tgt_map_attaches(item->type) && LLVMIsAAllocaInst(base) &&
+        LLVMGetTypeKind(LLVMGetAllocatedType(base)) == LLVMPointerTypeKind)
+      item->type |= tgt_map_close_bit(construct->items[i - 1].type);
   }
 }
 
