@@ -255,6 +255,10 @@ struct lt_backend {
   void (*unpin)(void *context, void *begin);
   bool pins_under_alias;
 
+  /* For a driver in which each thread has a current device: makes it this one, unless the
+   * application has chosen the thread's device itself. */
+  void (*make_current)(void *context);
+
   /* Without this, setting a limit succeeds and does nothing. */
   lt_status (*set_limit)(void *context, enum lt_limit limit, size_t size);
 

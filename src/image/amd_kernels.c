@@ -108,6 +108,12 @@ static lt_status read_kernel_field(struct lt_bytes key, struct lt_bytes *rest, v
       return LT_MALFORMED("the symbol \"%s\" is no descriptor's", lt_name_quote(value.text).text);
     kernel->name = (const char *)value.text.data;
     kernel->name_length = value.text.size - strlen(LT_AMD_DESCRIPTOR_SUFFIX);
+  } else if (lt_bytes_equal(key, ".reqd_workgroup_size")) {
+    LT_TRY(lt_msgpack_read(rest, LT_MSGPACK_ARRAY, &value));
+    if (value.number != LT_COUNT(kernel->required_items))
+      return LT_MALFORMED("a required group size has %" PRIu64 " dimensions", value.number);
+    for (size_t axis = 0; axis < LT_COUNT(kernel->required_items); axis++)
+      LT_TRY(read_number(rest, &kernel->required_items[axis]));
   } else if (lt_bytes_equal(key, ".args")) {
     LT_TRY(lt_msgpack_read(rest, LT_MSGPACK_ARRAY, &value));
     for (uint64_t i = 0; i < value.number; i++) {

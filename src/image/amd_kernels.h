@@ -34,6 +34,7 @@ struct lt_amd_kernel {
   size_t name_length;
   uint32_t arguments_size, arguments_alignment;
   uint32_t max_group_size;
+  uint32_t required_items[3]; /* the one shape of group that it was compiled for, or zeros */
   bool has_dynamic_stack;
   uint32_t hidden[LT_AMD_HIDDEN_COUNT]; /* offsets, or LT_AMD_ABSENT */
   uint32_t parameter_count;

@@ -2,6 +2,15 @@
 #include "mapping/bounds.h"
 
 #include "core/memory/memory.h"
+#include "core/memory/pinning.h"
+
+/* The memory may be a mapping's or another library's, so only what is known to be wrong fails. */
+static lt_status check_unallocated(struct lt_map_device *device, const char *first, size_t size) {
+  LT_TRY(lt_memory_check_not_freed(device->core, first, "its address"));
+  return device->shares_host_memory
+             ? NULL
+             : lt_pinned_check_bounds(device->core, first, size, "its address");
+}
 
 lt_status lt_map_check_bounds(struct lt_map_device *device, const void *base, const char *first,
                               size_t size, const char *role) {
@@ -12,8 +21,10 @@ lt_status lt_map_check_bounds(struct lt_map_device *device, const void *base, co
     return lt_fail(LT_ERR_INVALID_SIZE, "the %s's offset and size wrap around the address space",
                    role);
   struct lt_allocation allocation;
-  if (!lt_memory_find(base, &allocation))
-    return NULL;
+  if (!lt_memory_find(base, &allocation)) {
+    lt_status error = device ? check_unallocated(device, first, size) : NULL;
+    return error ? lt_error_wrap(error, "the %s", role) : NULL;
+  }
   if (end > (uintptr_t)allocation.base + allocation.size) {
     /* The base of a mapped array section lies before the copy, perhaps in another allocation. */
     if (device && first != base && lt_map_table_device_extent(&device->table, first) >= size)

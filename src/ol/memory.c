@@ -58,6 +58,16 @@ static lt_status locate(const char *name, const void *address, size_t size,
   return NULL;
 }
 
+/* For bytes that are named as the device's, and are in no allocation or variable. They may be
+ * another library's, so only what is known to be wrong fails. */
+static lt_status check_unlocated(const char *name, const void *address, size_t size,
+                                 struct lt_device *device) {
+  if (!device || !size)
+    return NULL;
+  LT_TRY(lt_memory_check_not_freed(device, address, name));
+  return lt_pinned_check_bounds(device, address, size, name);
+}
+
 static lt_status wrong_device(const char *name, const struct lt_allocation *found,
                               const struct lt_device *given) {
   return lt_fail(LT_ERR_INVALID_DEVICE, "%s points to memory of %s, not of %s", name,
@@ -71,6 +81,7 @@ static lt_status check_copy_end(const char *name, const void *address, size_t si
   struct lt_allocation found;
   LT_TRY(locate(name, address, size, &found));
   if (!found.device) {
+    LT_TRY(check_unlocated(name, address, size, *device));
     if (*device && lt_is_pinned(*device, address))
       *device = NULL;
     return NULL;
@@ -125,6 +136,8 @@ lt_status lt_ol_fill(struct lt_ol_queue *queue, void *to, size_t width, const vo
   LT_TRY(locate("Ptr", to, size, &found));
   if (!queue && !size)
     return NULL;
+  if (queue && !found.device)
+    LT_TRY(check_unlocated("Ptr", to, size, queue->device));
   if (queue && found.device && !can_write(queue->device, &found))
     return wrong_device("Ptr", &found, queue->device);
   struct lt_queue *core = queue ? queue->core : NULL;

@@ -24,4 +24,8 @@ endforeach()
 lighter_test(core.pool-off COMMAND test_core_pool
   ENV "LD_LIBRARY_PATH=${CUDA_DOUBLE_DIR}" LIGHTER_POOL_LIMIT=off)
 
+if(NOT LIGHTER_SANITIZE) # such a build keeps its pools, and valgrind cannot run it
+  lighter_script_test(core.checkers memory/test_checkers.py)
+endif()
+
 add_subdirectory(program)

@@ -36,6 +36,10 @@ code_object(generic gfx9-generic)
 code_object(generic-9-4 gfx9-4-generic)
 code_object(constructors gfx90a -DWITH_CONSTRUCTORS)
 code_object(undefined gfx90a -DWITH_UNDEFINED -Wl,-z,undefs)
+add_custom_command(OUTPUT fixed-shape.hsaco DEPENDS images/fixed_shape.cl VERBATIM
+  COMMAND "${CLANG_22}" -O2 -nogpulib -nostdlib --target=amdgcn-amd-amdhsa -mcpu=gfx90a
+    "${CMAKE_CURRENT_SOURCE_DIR}/images/fixed_shape.cl" -o fixed-shape.hsaco)
+list(APPEND images fixed-shape.hsaco)
 
 # The members that fit worse come first.
 add_custom_command(OUTPUT amd.wrapper DEPENDS ${images} VERBATIM
@@ -85,11 +89,13 @@ add_library(hsa_one_handler SHARED one_handler.c)
 target_link_libraries(hsa_one_handler PRIVATE -Wl,--no-as-needed hsa_link_name)
 set_target_properties(hsa_one_handler PROPERTIES OUTPUT_NAME hsa-runtime64 SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${here}/one-handler" SKIP_BUILD_RPATH ON)
+add_library(hsa_hip SHARED hip.c)
+set_target_properties(hsa_hip PROPERTIES OUTPUT_NAME amdhip64 LIBRARY_OUTPUT_DIRECTORY "${here}/hip")
 hsa_program(hsa_simulated LIBS ol_harness SOURCES
   simulated_images.c simulated_memory.c simulated_mixed.c simulated_queues.c simulated_start.c)
 target_compile_definitions(hsa_simulated PRIVATE INCOMPLETE_RUNTIME="$<TARGET_FILE:hsa_incomplete>"
-  ONE_HANDLER_RUNTIME="$<TARGET_FILE:hsa_one_handler>")
-add_dependencies(hsa_simulated hsa_incomplete hsa_one_handler cuda_double)
+  ONE_HANDLER_RUNTIME="$<TARGET_FILE:hsa_one_handler>" HIP_RUNTIME="$<TARGET_FILE:hsa_hip>")
+add_dependencies(hsa_simulated hsa_hip hsa_incomplete hsa_one_handler cuda_double)
 hsa_program(hsa_no_library SOURCES no_library.c LIBS ol_harness)
 target_compile_definitions(hsa_no_library PRIVATE REAL_RUNTIME="${ROCR_LIB}/libhsa-runtime64.so.1")
 foreach(program hsa_declarations hsa_one_handler hsa_simulated)

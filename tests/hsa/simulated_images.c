@@ -87,3 +87,13 @@ COLD_TEST(constructors_and_destructors_run_once_and_by_priority) {
   OK(olDestroyProgram(program));
   assert_int_equal(*final_history, 1234);
 }
+
+TEST(a_kernel_runs_only_in_the_shape_that_it_requires) {
+  use("hsa:0", image_named("fixed-shape"));
+  uint32_t *cell = allocate(OL_ALLOC_TYPE_HOST, sizeof *cell);
+  FAILS(INVALID_SIZE, "groups of 64 x 2 x 1 items, not 64 x 1 x 1",
+        launch(NULL, "fixed_shape", cell, in_line(1, 64)));
+  OK(launch(NULL, "fixed_shape", cell,
+            (ol_kernel_launch_size_args_t){2, {1, 1, 1}, {64, 2, 1}, 0}));
+  assert_int_equal(*cell, 7);
+}

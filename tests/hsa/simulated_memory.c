@@ -146,3 +146,18 @@ TEST(host_memory_that_the_gpu_cannot_map_is_an_error) {
   FAILS(OUT_OF_RESOURCES, "hsa:0: ", olMemAlloc(device, OL_ALLOC_TYPE_HOST, 8 * MIB, &(void *){0}));
   check_device_works();
 }
+
+TEST(freed_memory_is_reused_only_after_a_wait_for_hip) {
+  void *hip = dlopen(HIP_RUNTIME, RTLD_NOW);
+  assert_non_null(hip);
+  const int *waits = dlsym(hip, "hip_waits"), *current = dlsym(hip, "hip_current");
+  void *first = allocate(OL_ALLOC_TYPE_DEVICE, MIB), *next = first;
+  for (int round = 0; round < 100 && (!round || next != first); round++) {
+    OK(olMemFree(next));
+    OK(olMemAlloc(device, OL_ALLOC_TYPE_DEVICE, MIB, &next));
+  }
+  assert_ptr_equal(next, first);
+  assert_int_not_equal(waits[1], 0);
+  assert_int_equal(waits[0], 0);
+  assert_int_equal(*current, 0);
+}

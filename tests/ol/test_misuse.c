@@ -188,3 +188,25 @@ TEST(impossible_shapes_are_refused) {
           olLaunchKernel(queue, device, kernel("idle"), NULL, 0, &cases[i].shape));
   check_device_works();
 }
+
+TEST(freed_memory_is_neither_copied_nor_filled) {
+  char bytes[8] = {0};
+  for (size_t size = sizeof bytes; size < 4 * MIB; size *= 512) {
+    void *memory = allocate(OL_ALLOC_TYPE_DEVICE, size);
+    OK(olMemFree(memory));
+    FAILS(INVALID_ARGUMENT, "has been freed", olMemcpy(NULL, memory, device, bytes, host, 8));
+    FAILS(INVALID_ARGUMENT, "has been freed", olMemcpy(queue, bytes, host, memory, device, 8));
+    FAILS(INVALID_ARGUMENT, "has been freed", olMemFill(queue, memory, 1, bytes, 8));
+  }
+  check_device_works();
+}
+
+TEST(the_device_cannot_run_past_a_registered_range) {
+  static char bytes[256], other[256];
+  char *pinned = NULL;
+  OK(olMemRegister(device, bytes, 100, 0, (void **)&pinned));
+  OK(olMemcpy(NULL, other, host, pinned + 1, device, 99));
+  FAILS(INVALID_SIZE, "which has 99 left", olMemcpy(NULL, other, host, pinned + 1, device, 100));
+  FAILS(INVALID_SIZE, "registered memory", olMemFill(queue, pinned, 1, other, 101));
+  OK(olMemUnregister(device, bytes));
+}

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static lt_status cuda_start(unsigned *count, struct lt_name *version) {
   int devices, number;
@@ -16,11 +17,12 @@ static lt_status cuda_start(unsigned *count, struct lt_name *version) {
   return NULL;
 }
 
-/* Writes the UUID as nvidia-smi and CUDA_VISIBLE_DEVICES spell it. */
-static lt_status read_uid(cu_device device, char *uid) {
+/* Writes the UUID as nvidia-smi and CUDA_VISIBLE_DEVICES spell it. The driver tells of a MIG
+ * instance only in its name, as in "NVIDIA A100-SXM4-40GB MIG 1g.5gb". */
+static lt_status read_uid(cu_device device, const char *name, char *uid) {
   unsigned char bytes[16];
   LT_TRY(LT_CUDA(cuDeviceGetUuid, (cu_uuid *)bytes, device));
-  uid += sprintf(uid, "GPU");
+  uid += sprintf(uid, "%s", strstr(name, " MIG ") ? "MIG" : "GPU");
   for (int i = 0; i < 16; i++)
     uid += sprintf(uid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "", bytes[i]);
   return NULL;
@@ -68,7 +70,7 @@ static lt_status cuda_describe(unsigned index, struct lt_device_info *info) {
   LT_TRY(LT_CUDA(cuDeviceGet, &device, (int)index));
   LT_TRY(LT_CUDA(cuDeviceGetName, info->name, (int)sizeof info->name - 1, device));
   LT_TRY(LT_CUDA(cuDeviceTotalMem, &memory, device));
-  LT_TRY(read_uid(device, info->uid));
+  LT_TRY(read_uid(device, info->name, info->uid));
   info->memory = memory;
   info->timer_hz = 1000000000;
   info->vendor_id = 0x10de;
@@ -119,6 +121,13 @@ static lt_status cuda_open(unsigned index, void **out) {
   return error;
 }
 
+static void cuda_make_current(void *context) {
+  cu_context current = NULL, wanted = ((struct lt_cuda_context *)context)->primary;
+  if (!lt_cuda.cuCtxGetCurrent(&current) && current && current == lt_cuda_left_current &&
+      !lt_cuda.cuCtxSetCurrent(wanted))
+    lt_cuda_left_current = wanted;
+}
+
 static lt_status cuda_set_limit(void *context, enum lt_limit limit, size_t size) {
   cu_enum which = limit == LT_LIMIT_STACK ? LT_CU_LIMIT_STACK_SIZE : LT_CU_LIMIT_MALLOC_HEAP_SIZE;
   LT_TRY(LT_CUDA_IN(context, cuCtxSetLimit, which, size));
@@ -145,6 +154,7 @@ const struct lt_backend lt_cuda_backend = {
     .streams = &lt_cuda_streams,
     .pin = lt_cuda_pin,
     .unpin = lt_cuda_unpin,
+    .make_current = cuda_make_current,
     .set_limit = cuda_set_limit,
     .best_group_size = lt_cuda_best_group_size,
 };

@@ -10,6 +10,7 @@
 #define DRIVER "libcuda.so.1"
 
 struct lt_cuda_driver lt_cuda;
+LT_THREAD_LOCAL cu_context lt_cuda_left_current;
 
 #define SYMBOL(name, suffix, parameters) {#name #suffix, offsetof(struct lt_cuda_driver, name)},
 static const struct symbol {

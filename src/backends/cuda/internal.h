@@ -33,6 +33,10 @@ struct lt_cuda_context {
   atomic_bool has_chosen_stack; /* the application has set the stack's size */
 };
 
+/* The context that Lighter has made current on this thread, because the application had chosen
+ * none. */
+extern LT_THREAD_LOCAL cu_context lt_cuda_left_current;
+
 /* Makes the context current on this thread. If another context was current, it is stored in
  * *displaced and lt_cuda_leave restores it, because the application chose it for its own CUDA
  * calls. */
@@ -44,6 +48,8 @@ static inline cu_result lt_cuda_enter(const struct lt_cuda_context *context,
   if (result != LT_CUDA_SUCCESS || current == context->primary)
     return result;
   *displaced = current;
+  if (current != lt_cuda_left_current || !current)
+    lt_cuda_left_current = current ? NULL : context->primary;
   return lt_cuda.cuCtxSetCurrent(context->primary);
 }
 

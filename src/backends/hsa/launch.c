@@ -69,6 +69,12 @@ lt_status lt_hsa_launch(void *context, void *handle, struct lt_kernel_info *info
                    "its arguments take %u bytes aligned to %u, and the limits are %d and %d",
                    kernel->arguments_size, kernel->metadata->arguments_alignment,
                    LT_HSA_MAX_RESERVATION, PAGE);
+  const uint32_t *required = kernel->metadata->required_items;
+  if (LT_UNLIKELY(required[0]) && memcmp(required, launch->items, sizeof launch->items) != 0)
+    return lt_fail(LT_ERR_INVALID_SIZE,
+                   "it was compiled for groups of %u x %u x %u items, not %u x %u x %u",
+                   required[0], required[1], required[2], launch->items[0], launch->items[1],
+                   launch->items[2]);
   union lt_hsa_packet packet = {
       .dispatch = {
           .dimensions = dimensions_of(launch),
@@ -97,6 +103,10 @@ lt_status lt_hsa_best_group_size(void *context, const struct lt_kernel_info *ker
   enum { BEST = 256 };
   const struct lt_device_info *info = &((struct lt_hsa_gpu *)context)->info;
   size_t space = info->group_memory - lt_min(kernel->static_group_memory, info->group_memory);
+  if (((const struct lt_hsa_kernel *)kernel->native)->metadata->required_items[0]) {
+    *size = kernel->max_group_size; /* the only size that it has */
+    return group_memory_per_item > space / *size ? lt_no_group_fits(group_memory_per_item) : NULL;
+  }
   size_t items = lt_min(BEST, kernel->max_group_size);
   if (group_memory_per_item)
     items = lt_min(items, space / group_memory_per_item);

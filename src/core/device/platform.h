@@ -14,7 +14,7 @@ struct lt_pinned_memory {
   struct lt_range_map ranges; /* as the application gave them */
   struct lt_range_map spans;  /* as the driver pinned them */
 
-  /* Changing `spans` takes both locks, and reading it takes either. Copies take this one, so they
+  /* Changing a map takes both locks, and reading it takes either. Copies take this one, so they
    * do not wait while the driver pins. */
   struct lt_fork_lock spans_lock;
 };

@@ -277,6 +277,17 @@ void lt_memory_free_all(const void *owner) {
   }
 }
 
+lt_status lt_memory_check_not_freed(struct lt_device *device, const void *address,
+                                    const char *name) {
+  for (int kind = 0; kind < LT_MEMORY_KINDS && lt_device_is_open(device); kind++) {
+    struct lt_pool *pool = &device->pools[kind];
+    if (pool->limit && (lt_pool_holds(pool, address) || lt_quarantine_holds(pool, address)))
+      return lt_fail(LT_ERR_INVALID_ARGUMENT, "%s, %p, is in memory of %s that has been freed",
+                     name, address, device->label);
+  }
+  return NULL;
+}
+
 bool lt_memory_find(const void *address, struct lt_allocation *out) {
   lt_fork_lock_acquire(&records.lock);
   struct lt_range *range = lt_range_map_find(&records.live, (uintptr_t)address);

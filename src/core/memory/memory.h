@@ -67,6 +67,11 @@ LT_API void lt_memory_free_all(const void *owner);
 LT_API bool lt_memory_has_exposed_host(void);
 void lt_memory_note_exposed_host(void);
 
+/* For an address that is in no live allocation: fails with LT_ERR_INVALID_ARGUMENT if it is in
+ * memory that has been freed and that the device's pools still have. `name` is for the message. */
+LT_API lt_status lt_memory_check_not_freed(struct lt_device *device, const void *address,
+                                           const char *name);
+
 /* Copies the description of the live allocation that contains `address`. Returns false if there is
  * none. */
 LT_API bool lt_memory_find(const void *address, struct lt_allocation *out);

@@ -26,6 +26,19 @@ static struct lt_pinned_memory *pinned_memory_of(const struct lt_device *device)
   return &device->platform->pinned;
 }
 
+static lt_status add_range(struct lt_pinned_memory *memory, struct lt_range *bytes) {
+  lt_fork_lock_acquire(&memory->spans_lock);
+  lt_status error = lt_range_map_insert(&memory->ranges, bytes);
+  lt_fork_lock_release(&memory->spans_lock);
+  return error;
+}
+
+static void remove_range(struct lt_pinned_memory *memory, const struct lt_range *bytes) {
+  lt_fork_lock_acquire(&memory->spans_lock);
+  lt_range_map_remove(&memory->ranges, bytes);
+  lt_fork_lock_release(&memory->spans_lock);
+}
+
 static void unpin_pages(struct lt_device *device, uintptr_t begin) {
   if (lt_device_is_open(device))
     device->backend->unpin(device->context, (void *)begin);
@@ -131,7 +144,7 @@ static lt_status pin_locked(struct lt_pinned_memory *memory, struct lt_device *d
   if (!error)
     error = retain_spans(memory, device, pinned);
   if (!error)
-    error = lt_range_map_insert(&memory->ranges, &pinned->bytes);
+    error = add_range(memory, &pinned->bytes);
   if (error)
     destroy_range(memory, pinned);
   return error;
@@ -164,7 +177,7 @@ static size_t drop_user(struct lt_pinned_memory *memory, void *address, const vo
     if (!remove_user(pinned, owner)) /* one front end may unpin what another pinned */
       pinned->users--;
   } else if (users && even_last) {
-    lt_range_map_remove(&memory->ranges, found);
+    remove_range(memory, found);
     destroy_range(memory, pinned);
   }
   lt_fork_lock_release(&memory->lock);
@@ -185,6 +198,30 @@ lt_status lt_memory_unpin(struct lt_device *device, void *address, const void *o
   return NULL;
 }
 
+lt_status lt_pinned_check_bounds(struct lt_device *device, const void *address, size_t size,
+                                 const char *name) {
+  if (!lt_memory_has_exposed_host())
+    return NULL;
+  struct lt_pinned_memory *memory = pinned_memory_of(device);
+  uintptr_t begin = (uintptr_t)address;
+  if (device->backend->pins_under_alias)
+    begin = (uintptr_t)lt_pinned_host_address(memory, (void *)address);
+  uintptr_t end = begin;
+  lt_fork_lock_acquire(&memory->spans_lock);
+  for (const struct lt_range *range;
+       end - begin < size && (range = lt_range_map_find(&memory->ranges, end));) {
+    end = range->end;
+    if (begin != (uintptr_t)address) /* the next range's alias lies elsewhere */
+      break;
+  }
+  lt_fork_lock_release(&memory->spans_lock);
+  if (end == begin || end - begin >= size)
+    return NULL;
+  return lt_fail(LT_ERR_INVALID_SIZE,
+                 "%zu bytes from %s run past the end of the registered memory, which has %zu left",
+                 size, name, (size_t)(end - begin));
+}
+
 void lt_memory_unpin_all(const void *owner) {
   lt_queues_drain(NULL);
   for (size_t i = 0; lt_vendor_at(i); i++) {
@@ -197,7 +234,7 @@ void lt_memory_unpin_all(const void *owner) {
       while (remove_user(pinned, owner)) {
       }
       if (!pinned->users) {
-        lt_range_map_remove(&memory->ranges, range);
+        remove_range(memory, range);
         destroy_range(memory, pinned);
       }
     }

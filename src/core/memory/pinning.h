@@ -14,5 +14,11 @@ LT_API lt_status lt_memory_pin(struct lt_device *device, void *address, size_t s
  * user, drains every queue and then unpins. Fails, changing nothing, if no range contains it. */
 LT_API lt_status lt_memory_unpin(struct lt_device *device, void *address, const void *owner);
 
+/* For bytes that the application names as the device's: fails with LT_ERR_INVALID_SIZE if they
+ * start in a pinned range, or in its alias, and run out of what is pinned. `name` is for the
+ * message. Does not wait for a pin that is under way. */
+LT_API lt_status lt_pinned_check_bounds(struct lt_device *device, const void *address, size_t size,
+                                        const char *name);
+
 /* Drains every queue, and removes all the owner's uses. Ranges with other users stay pinned. */
 LT_API void lt_memory_unpin_all(const void *owner);

@@ -157,12 +157,13 @@ static lt_status bounce(struct lt_queue *queue, const struct lt_copy *copy) {
 
 /* Returns &lt_would_block if every method would have to wait. */
 static lt_status copy_pageable_async(struct lt_queue *queue, const struct lt_copy *copy) {
-  /* If kernels can reach pageable memory, a copy must touch it in stream order, which only the
-   * driver can arrange. */
-  if (queue->device->info.reaches_host_memory && !lt_queue_stream_is_idle(queue))
+  /* If a kernel on the queue can reach pageable memory, a copy must touch it in stream order, which
+   * only the driver can arrange. A borrowed queue has no kernel that could tell the difference. */
+  bool keeps_order = queue->device->info.reaches_host_memory && !queue->is_borrowed;
+  if (keeps_order && !lt_queue_stream_is_idle(queue))
     return &lt_would_block;
   if (copy->from_device)
-    return copy->size <= LT_READBACK_BYTES && !queue->device->info.reaches_host_memory
+    return copy->size <= LT_READBACK_BYTES && !keeps_order
                ? lt_readback_add(queue, copy->to, copy->from, copy->size)
                : &lt_would_block;
   if (lt_readback_overlaps(queue, copy->from, copy->size))
@@ -257,13 +258,23 @@ lt_status lt_copy_now(const struct lt_copy *copy) {
   return lt_queue_finish(queue, lt_queue_copy(queue, &normal));
 }
 
+/* Whether the device may read the host's bytes after the call that uploads them has returned. */
+static bool is_read_later(const struct lt_queue *queue, const void *bytes, size_t size) {
+  const struct lt_device *device = queue->device;
+  return queue->ops &&
+         ((device->info.reaches_host_memory && !queue->ops->upload) ||
+          lt_pinned_extent(device, bytes) || lt_pinned_distance(device, bytes, size) < size);
+}
+
 lt_status lt_queue_write(struct lt_queue *queue, void *to, const void *bytes, size_t size) {
-  LT_TRY(lt_queue_copy(queue, &(struct lt_copy){to, queue->device, bytes, NULL, size}));
-  /* The device may read the bytes after this call if it can reach pageable memory, or if some of
-   * them lie on a pinned page. */
-  if (!lt_device_is_cpu(queue->device) &&
-      (queue->device->info.reaches_host_memory || lt_pinned_extent(queue->device, bytes) ||
-       lt_pinned_distance(queue->device, bytes, size) < size))
-    return lt_queue_sync_stream(queue);
-  return NULL;
+  struct lt_copy copy = {to, queue->device, bytes, NULL, size};
+  if (!size || !is_read_later(queue, bytes, size))
+    return lt_queue_copy(queue, &copy);
+  lt_status outcome = lt_readback_overlaps(queue, bytes, size)
+                          ? &lt_would_block
+                          : lt_readback_buffer_upload(queue, to, bytes, size);
+  if (outcome != &lt_would_block)
+    return outcome;
+  LT_TRY(lt_queue_copy(queue, &copy));
+  return lt_queue_sync_stream(queue);
 }

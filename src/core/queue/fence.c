@@ -54,3 +54,19 @@ void lt_fence_release(struct lt_fence *fence) {
   free((void *)fence->events);
   *fence = (struct lt_fence){0};
 }
+
+lt_status lt_native_stream_sync(struct lt_device *device, void *native) {
+  const struct lt_stream_ops *ops = device->backend->streams;
+  if (!ops)
+    return NULL;
+  if (ops->sync_native)
+    return lt_device_wrap_error(device, ops->sync_native(device->context, native));
+  if (native)
+    lt_queues_drain(device);
+  void *event = ops->record_all_work(device->context);
+  if (!event)
+    return NULL;
+  lt_status error = lt_wait_for_event(device, event);
+  ops->event_destroy(device->context, event);
+  return lt_device_wrap_error(device, error);
+}

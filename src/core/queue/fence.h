@@ -24,3 +24,7 @@ void lt_fence_release(struct lt_fence *fence);
 /* Waits for the work that is now on the device's created queues, including destroyed ones. A null
  * device means all. On a queue's own thread, it skips that queue. Returns no errors. */
 LT_API void lt_queues_drain(const struct lt_device *device);
+
+/* Waits for the work on one of the driver's streams, which the application has made or has got from
+ * lt_queue_native. Null is the driver's default stream. The device must be open. */
+lt_status lt_native_stream_sync(struct lt_device *device, void *native);

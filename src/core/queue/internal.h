@@ -151,6 +151,11 @@ lt_status lt_queue_poll_stream(struct lt_queue *queue, bool *done);
  * After that or any other failure, nothing has been added. */
 lt_status lt_readback_add(struct lt_queue *queue, void *to, const void *from, size_t size);
 
+/* Copies the bytes into the readbacks' buffer, and puts an upload from there on the stream. It
+ * fails in the same ways. */
+lt_status lt_readback_buffer_upload(struct lt_queue *queue, void *to, const void *bytes,
+                                    size_t size);
+
 /* Whether a pending readback has yet to write any of these bytes of host memory. */
 bool lt_readback_overlaps(struct lt_queue *queue, const void *address, size_t size);
 

@@ -2,7 +2,8 @@
  *
  * Submitting to a created queue never waits for earlier work, and several threads may share the
  * queue. A borrowed queue serves one thread that is about to wait anyway, so its calls may block
- * and it never needs a thread of its own.
+ * and it never needs a thread of its own. Its copies of pageable memory are not ordered with a
+ * kernel that uses that same memory, so synchronise between the two.
  *
  * With either kind, memory that an operation uses must stay valid until the queue has been
  * synchronised, and a failure may be reported only then. If a copy or fill fails, part of it may

@@ -7,7 +7,9 @@
 #include "base/copy.h"
 #include "core/memory/pinned_pages.h"
 
-static lt_status add_locked(struct lt_queue *queue, void *to, const void *from, size_t size) {
+/* An upload keeps its part of the buffer through a pending readback of no bytes. */
+static lt_status add_locked(struct lt_queue *queue, void *to, const void *from, size_t size,
+                            bool is_upload) {
   struct lt_readbacks *readbacks = &queue->readbacks;
   struct lt_device *device = queue->device;
   if (readbacks->count == LT_MAX_READBACKS || size > LT_READBACK_BYTES - readbacks->used)
@@ -18,23 +20,36 @@ static lt_status add_locked(struct lt_queue *queue, void *to, const void *from, 
     return &lt_would_block;
 
   char *slot = readbacks->buffer.address + readbacks->used;
-  LT_TRY(lt_device_wrap_error(device, queue->ops->copy(device->context, queue->stream, slot, NULL,
-                                                       lt_pinned_alias(device, from),
-                                                       device->context, size)));
+  void *context = device->context;
+  LT_TRY(lt_device_wrap_error(
+      device, is_upload ? queue->ops->copy(context, queue->stream, lt_pinned_alias(device, to),
+                                           context, memcpy(slot, from, size), NULL, size)
+                        : queue->ops->copy(context, queue->stream, slot, NULL,
+                                           lt_pinned_alias(device, from), context, size)));
   /* The count rises before the sequence number exists, so a thread that waits for that number is
    * sure to see a readback to complete. */
   size_t index = atomic_fetch_add(&readbacks->count, 1);
-  readbacks->pending[index] =
-      (struct lt_readback){to, slot, size, atomic_fetch_add(&queue->issued, 1) + 1};
+  readbacks->pending[index] = (struct lt_readback){
+      is_upload ? slot : to, slot, is_upload ? 0 : size, atomic_fetch_add(&queue->issued, 1) + 1};
   readbacks->used = lt_align_up(readbacks->used + size, 64);
   return NULL;
 }
 
-lt_status lt_readback_add(struct lt_queue *queue, void *to, const void *from, size_t size) {
+static lt_status add(struct lt_queue *queue, void *to, const void *from, size_t size,
+                     bool is_upload) {
   lt_lock_acquire(&queue->readbacks.lock);
-  lt_status outcome = add_locked(queue, to, from, size);
+  lt_status outcome = add_locked(queue, to, from, size, is_upload);
   lt_lock_release(&queue->readbacks.lock);
   return outcome;
+}
+
+lt_status lt_readback_add(struct lt_queue *queue, void *to, const void *from, size_t size) {
+  return add(queue, to, from, size, false);
+}
+
+lt_status lt_readback_buffer_upload(struct lt_queue *queue, void *to, const void *bytes,
+                                    size_t size) {
+  return add(queue, to, bytes, size, true);
 }
 
 bool lt_readback_overlaps(struct lt_queue *queue, const void *address, size_t size) {

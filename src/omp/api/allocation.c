@@ -13,17 +13,50 @@
 
 static const char owner; /* its address marks the core's allocations as this front end's */
 
-/* The device numbers that meant the host when memory was allocated with them. A library that is
- * opened later may give such a number to a device, and that memory must still go to free(). */
-static atomic_bool has_meant_host[LT_MAX_DEVICES];
+/* What has been allocated on the host, and has to go to free(). The device's number cannot tell,
+ * since a library that is opened later may give the host's number to a device. */
+static struct {
+  struct lt_fork_lock lock;
+  struct lt_range_map keys;
+} on_host;
+
+/* The key is not the address itself, so that a leak checker still finds the program's leaks. */
+static uintptr_t key_of(const void *address) { return ~(uintptr_t)address; }
+
+/* Returns false if the address is not on the list. */
+static bool unlist(const void *address) {
+  lt_fork_lock_acquire(&on_host.lock);
+  struct lt_range *key = lt_range_map_find(&on_host.keys, key_of(address));
+  if (key)
+    lt_range_map_remove(&on_host.keys, key);
+  lt_fork_lock_release(&on_host.lock);
+  bool was_listed = key != NULL;
+  free(key);
+  return was_listed;
+}
+
+static void *allocate_on_host(size_t size) {
+  void *address = malloc(size);
+  struct lt_range *key = address ? malloc(sizeof *key) : NULL;
+  if (key) {
+    unlist(address); /* the program may have passed an earlier one to free() */
+    *key = (struct lt_range){key_of(address), key_of(address) + 1};
+    lt_fork_lock_acquire(&on_host.lock);
+    lt_status error = lt_range_map_insert(&on_host.keys, key);
+    lt_fork_lock_release(&on_host.lock);
+    if (!error)
+      return address;
+  }
+  free(key);
+  free(address);
+  return NULL;
+}
 
 static void *allocate(const char *routine, enum lt_memory_kind kind, size_t size, int number) {
   lt_omp_device_check(NULL, number);
   struct omp_device *device = size ? lt_omp_device_use(NULL, number) : NULL;
-  if (!device && size && (unsigned)number < LT_MAX_DEVICES)
-    has_meant_host[number] = true;
   if (!device)
-    return size ? malloc(size) : NULL;
+    return size ? allocate_on_host(size) : NULL;
   /* Under unified_shared_memory, a device's addresses are valid on the host too. */
   if (kind == LT_MEMORY_DEVICE && device->map.shares_host_memory)
     kind = LT_MEMORY_UNIFIED;
@@ -46,7 +79,7 @@ static void release(const char *routine, void *address, int number) {
   struct lt_allocation allocation;
   bool is_ours = lt_memory_find(address, &allocation);
   struct omp_device *device = lt_omp_device_find(NULL, number);
-  if (!is_ours && (!device || (has_meant_host[number] && !lt_device_is_open(device->core)))) {
+  if (!is_ours && unlist(address)) {
     free(address);
     return;
   }

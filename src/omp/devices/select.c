@@ -124,10 +124,24 @@ struct omp_device *lt_omp_device_use(const struct tgt_ident *where, int64_t numb
   return open_first_time(where, device);
 }
 
+/* Programs that were written for LLVM's runtime call omp_set_default_device, offload, and then
+ * expect cuBLAS to be on the same GPU. */
+static void follow_default_device(const struct omp_device *device) {
+  static LT_THREAD_LOCAL const struct omp_device *followed;
+  if (LT_LIKELY(device == followed))
+    return;
+  followed = device;
+  if (device->core->backend->make_current)
+    device->core->backend->make_current(device->core->context);
+}
+
 struct omp_device *lt_omp_device_for_construct(const struct tgt_ident *where, int64_t number) {
-  if (number == TGT_DEFAULT_DEVICE)
+  bool is_default = number == TGT_DEFAULT_DEVICE;
+  if (is_default)
     number = lt_libomp_default_device();
   struct omp_device *device = lt_omp_device_use(where, number);
+  if (device && is_default)
+    follow_default_device(device);
   if (LT_UNLIKELY(!device) && !number && !lt_omp_device_count() &&
       lt_libomp_policy() == OMP_OFFLOAD_MANDATORY)
     report_no_device(where);

@@ -1,8 +1,10 @@
 /* Launches written as kernel<<<groups, items>>>(...) and built with clang -foffload-via-llvm. They
- * run on the default device and have finished when the call returns, whatever stream they name. */
+ * run on the default device, after the earlier work of the stream that they name, and have finished
+ * when the call returns. */
 #include <stdlib.h>
 
 #include "core/diagnostics.h"
+#include "core/queue/fence.h"
 #include "omp/common/exports.h"
 #include "omp/common/report.h"
 #include "omp/devices/explain.h"
@@ -52,12 +54,13 @@ struct packed_arguments {
 };
 
 static lt_status launch(struct omp_module *module, const struct omp_entry *entry,
-                        const struct lt_launch *shape) {
+                        const struct lt_launch *shape, void *stream) {
   const struct omp_kernel *kernel;
   struct lt_queue *queue;
   LT_TRY(lt_omp_module_kernel(module, entry, &kernel));
   if (lt_diagnostics_are_on())
     lt_diagnostics->entering(&(struct lt_call){.routine = "llvmLaunchKernel"});
+  LT_TRY(lt_native_stream_sync(module->device->core, stream));
   LT_TRY(lt_queue_borrow(module->device->core, &queue));
   return lt_queue_finish(queue, lt_launch_with_diagnostics(queue, kernel->symbol, shape));
 }
@@ -66,7 +69,6 @@ static lt_status launch(struct omp_module *module, const struct omp_entry *entry
  * ignores the result. */
 unsigned lt_omp_llvmLaunchKernel(const void *region, struct omp_dim3 groups, struct omp_dim3 items,
                                  void *arguments, size_t group_memory, void *stream) {
-  (void)stream;
   struct omp_device *device = lt_omp_device_for_construct(NULL, TGT_DEFAULT_DEVICE);
   const struct omp_entry *entry = device ? lt_omp_region_find(region) : NULL;
   if (!entry)
@@ -86,7 +88,7 @@ unsigned lt_omp_llvmLaunchKernel(const void *region, struct omp_dim3 groups, str
       .arguments = packed ? packed->bytes : NULL,
       .arguments_size = packed ? packed->size : 0,
   };
-  lt_status error = launch(module, entry, &shape);
+  lt_status error = launch(module, entry, &shape, stream);
   if (error)
     lt_omp_stop(NULL, "device %u: the kernel \"%s\" failed: %s", device->number, entry->name,
                 error->text);

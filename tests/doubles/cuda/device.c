@@ -46,7 +46,8 @@ cu_result cuDeviceGetName(char *name, int size, cu_device device) {
   TRY(check_query(name, device));
   if (size <= 0)
     return LT_CUDA_ERROR_INVALID_VALUE;
-  snprintf(name, (size_t)size, "NVIDIA Simulated sm_%d", devices[device].is.sm);
+  snprintf(name, (size_t)size, "NVIDIA Simulated sm_%d%s", devices[device].is.sm,
+           devices[device].is.mig ? " MIG 1g.10gb" : "");
   return LT_CUDA_SUCCESS;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
   int serial; /* its place in CUDA_DOUBLE_DEVICES, whichever others are visible */
   int multiprocessors;
   size_t memory;
-  bool broken, no_context, prohibited, no_peer, pageable;
+  bool broken, no_context, prohibited, no_peer, pageable, mig;
 } device_settings;
 
 /* A device and its primary context, which is the only kind of context modelled. */

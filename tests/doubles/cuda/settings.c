@@ -33,6 +33,8 @@ static void parse_device_word(const char *word, device_settings *is) {
     is->prohibited = true;
   else if (strcmp(word, "nopeer") == 0)
     is->no_peer = true;
+  else if (strcmp(word, "mig") == 0)
+    is->mig = true;
   else if (strcmp(word, "pageable") == 0)
     is->pageable = true;
   else

@@ -389,6 +389,25 @@ static void locked_memory_is_pinned_until_its_last_unlock(void **state) {
   omp_target_free(buffer, 0);
 }
 
+/* The second free would abort the program if it reached the C library. */
+static void host_memory_is_freed_only_once(void **state) {
+  (void)state;
+  void *memory = omp_target_alloc(BYTES, HOST);
+  assert_non_null(memory);
+  omp_target_free(memory, HOST);
+  omp_target_free(memory, HOST);
+}
+
+static void a_copy_to_freed_or_unmapped_memory_fails(void **state) {
+  (void)state;
+  int values[LENGTH] = {0}, *buffer = counted_buffer(0, 0);
+  omp_target_free(buffer, 0);
+  assert_int_not_equal(omp_target_memcpy(buffer, values, BYTES, 0, 0, 0, HOST), 0);
+#pragma omp target data map(to : values)
+  buffer = omp_get_mapped_ptr(values, 0);
+  assert_int_not_equal(omp_target_memcpy(values, buffer, BYTES, 0, 0, HOST, 0), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(copies_honour_both_offsets),
@@ -410,6 +429,8 @@ int main(void) {
       cmocka_unit_test(llvms_allocators_return_each_kind_of_memory),
       cmocka_unit_test(omp_alloc_supports_llvms_allocators),
       cmocka_unit_test(locked_memory_is_pinned_until_its_last_unlock),
+      cmocka_unit_test(host_memory_is_freed_only_once),
+      cmocka_unit_test(a_copy_to_freed_or_unmapped_memory_fails),
   };
   return cmocka_run_group_tests(tests, prove_device, NULL) != 0;
 }

@@ -1,6 +1,8 @@
 /* Tests the conventions for launches and updates that clang 19 and 22 do not use for OpenMP. */
 #include "program.h"
 
+#include "omp/api/cuda.h"
+
 #define NEEDS_GPU() SKIP_UNLESS(is_gpu, "the CPU device has no grid or launch environment")
 
 static struct launch_report seen;
@@ -97,6 +99,29 @@ TEST(the_kernel_language_launches_with_the_latest_configuration) {
   omp_target_free((void *)values[0], DEVICE);
 }
 
+/* The simulator runs a stream's work only when something waits for it. */
+TEST(the_kernel_language_launches_after_the_work_on_its_stream) {
+  NEEDS_GPU();
+  struct cuda cuda = cuda_open();
+  int64_t values[] = {(intptr_t)omp_target_alloc(sizeof seen, DEVICE), 9};
+  struct {
+    size_t size;
+    void *bytes, *pointers;
+  } packed = {sizeof values, values, NULL};
+  cu_stream streams[2] = {NULL};
+  assert_int_equal(cuda.cuStreamCreate(&streams[1], LT_CU_STREAM_NON_BLOCKING), 0);
+  for (int i = 0; i < 2; i++) {
+    assert_int_equal(cuda.cuMemsetD8Async((cu_address)values[0], 0, sizeof seen, streams[i]), 0);
+    struct omp_dim3 two = {2, 1, 1};
+    assert_int_equal(llvmLaunchKernel(&regions.bare, two, two, &packed, 0, streams[i]), 0);
+    assert_int_equal(cuda.cuStreamSynchronize(streams[i]), 0);
+    omp_target_memcpy(&seen, (void *)values[0], sizeof seen, 0, 0, HOST, DEVICE);
+    assert_reported(9, 2, 2);
+  }
+  assert_int_equal(cuda.cuStreamDestroy(streams[1]), 0);
+  omp_target_free((void *)values[0], DEVICE);
+}
+
 TEST(clang_23_passes_strided_offsets_in_bytes) {
   int cells[4][6] = {{0}}, copy[4][6];
   struct clauses whole = {0}, section = {0};
@@ -145,6 +170,7 @@ int run_conventions(void) {
       cmocka_unit_test(version_5_falls_back_only_if_group_memory_does_not_fit),
       cmocka_unit_test(an_exact_grid_has_three_dimensions),
       cmocka_unit_test(the_kernel_language_launches_with_the_latest_configuration),
+      cmocka_unit_test(the_kernel_language_launches_after_the_work_on_its_stream),
       cmocka_unit_test(clang_23_passes_strided_offsets_in_bytes),
       cmocka_unit_test(a_program_that_links_version_23_has_offsets_in_bytes_for_chars_too),
       cmocka_unit_test(clang_23_can_ask_for_null_in_place_of_an_absent_address),
