@@ -162,9 +162,14 @@ static uint64_t read_rank(const char *open_mpi, const char *mpich, const char *s
   return rank;
 }
 
+static uint64_t read_local_rank(struct lt_text *warnings) {
+  return read_rank("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID", warnings);
+}
+
 static struct lt_settings settings;
 
 static lt_status read_all(void *warnings) {
+  struct lt_text ignored = {0}; /* Slurm may give a list in place of a number */
   settings.log_level = read_log_level("LIGHTER_LOG", warnings);
   settings.devices = copy_text("LIGHTER_DEVICES");
   settings.rocm_path = copy_text("ROCM_PATH");
@@ -174,8 +179,10 @@ static lt_status read_all(void *warnings) {
   if (read_size("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", warnings) == 0)
     settings.pool_limit = lt_setting_or(settings.pool_limit, 0);
   settings.rank = read_rank("OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", warnings);
-  settings.local_rank =
-      read_rank("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID", warnings);
+  settings.local_rank = read_local_rank(warnings);
+  settings.local_ranks =
+      read_rank("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_NTASKS_PER_NODE", &ignored);
+  lt_text_free(&ignored);
   read_switch("LIGHTER_WARMUP", false, warnings); /* only to warn of a bad value, once */
   settings.profile = read_file_name("LIGHTER_PROFILE", "");
   settings.trace = read_file_name("LIGHTER_TRACE", "lighter-trace.json");
@@ -221,6 +228,15 @@ bool lt_settings_want_warmup(void) {
   const char *text = read_text("LIGHTER_WARMUP");
   bool on;
   return text && lt_parse_switch(text, &on) && on;
+}
+
+const char *lt_settings_devices_now(void) { return read_text("LIGHTER_DEVICES"); }
+
+uint64_t lt_settings_local_rank_now(void) {
+  struct lt_text ignored = {0};
+  uint64_t rank = read_local_rank(&ignored);
+  lt_text_free(&ignored);
+  return rank;
 }
 
 uint64_t lt_settings_default_device(void) {

@@ -12,8 +12,8 @@ struct lt_settings {
   const char *devices; /* null if not set */
   uint64_t cpu_devices;
   uint64_t pool_limit;
-  const char *rocm_path;     /* null if not set */
-  uint64_t rank, local_rank; /* from the job launcher */
+  const char *rocm_path;                  /* null if not set */
+  uint64_t rank, local_rank, local_ranks; /* from the job launcher; the last is a count */
 
   /* File names as typed, or null. An empty `profile` asks for the report on standard error. */
   const char *profile, *trace;
@@ -32,6 +32,11 @@ LT_API const struct lt_settings *lt_settings(void);
 /* Whether LIGHTER_WARMUP is on. This reads no other variable, so the program can still set
  * those. */
 LT_API bool lt_settings_want_warmup(void);
+
+/* These read `devices` and `local_rank` from the environment as it is now, without a warning. They
+ * are for the time of loading, when the program may yet change it. */
+const char *lt_settings_devices_now(void);
+uint64_t lt_settings_local_rank_now(void);
 
 /* Returns OMP_DEFAULT_DEVICE, or LT_UNSET if OMP_TARGET_OFFLOAD disables offloading. It is for
  * callers that must not call libomp yet. It does not warn of bad values, since libomp will. */

@@ -177,7 +177,8 @@ static lt_status copy_pageable(struct lt_queue *queue, const struct lt_copy *cop
     return outcome;
   LT_TRY(lt_queue_sync_stream(queue));
   bool staged = false;
-  if (copy->size >= (queue->ops->upload ? 2 * BOUNCE_BUFFER : LT_STAGING_THRESHOLD))
+  if (queue->ops->upload ? copy->size >= 2 * BOUNCE_BUFFER
+                         : lt_staging_pays(queue->device, copy->size))
     LT_TRY(lt_staging_copy(queue->device, copy, &staged));
   if (staged)
     return NULL;

@@ -7,13 +7,16 @@
 
 #include "base/copy.h"
 #include "base/parallel.h"
+#include "base/thread.h"
 #include "core/memory/pinned_pages.h"
 #include "core/queue/queue.h"
+#include "core/queue/spare_cores.h"
 #include "core/queue/wait.h"
 
 /* A short copy uses smaller chunks, so that it still has several to overlap. */
 #define MAX_CHUNK (2 * LT_MIB)
 #define MIN_CHUNK (256 * LT_KIB)
+#define MIN_SHARE LT_MIB /* of a copy, for which it pays to wake a thread */
 enum { MAX_COPIERS = 8, SLOTS = 2 };
 
 /* One thread's stream and pinned buffer. While the GPU transfers one slot of the buffer, the thread
@@ -159,10 +162,24 @@ static void worker(void *argument) {
   return_copier(&job->device->staging, copier);
 }
 
+bool lt_staging_pays(struct lt_device *device, size_t size) {
+  if (size >= LT_STAGING_THRESHOLD)
+    return true;
+  /* One thread is no faster than the driver, and starting others for the copy would not pay. */
+  return size >= 2 * MIN_SHARE && lt_thread_cores() > 1 &&
+         atomic_fetch_add(&device->staging.medium_bytes, size) >= LT_STAGING_PAYBACK;
+}
+
 lt_status lt_staging_copy(struct lt_device *device, const struct lt_copy *copy, bool *staged) {
-  size_t chunk_size = lt_min(lt_align_up(copy->size / 4, MIN_CHUNK), MAX_CHUNK);
-  struct job job = {.device = device, .copy = copy, .chunk_size = lt_max(chunk_size, MIN_CHUNK)};
-  lt_parallel_run((unsigned)lt_min(copy->size / (SLOTS * MAX_CHUNK), MAX_COPIERS), worker, &job);
+  /* More threads pin more buffers, which only a long copy or many copies repay. */
+  size_t share = device->staging.medium_bytes >= LT_STAGING_PAYBACK ? MIN_SHARE : SLOTS * MAX_CHUNK;
+  size_t width = lt_min(copy->size / share, MAX_COPIERS);
+  size_t chunk_size = lt_align_up(copy->size / lt_max(4, SLOTS * width), MIN_CHUNK);
+  struct job job = {.device = device,
+                    .copy = copy,
+                    .chunk_size = lt_max(lt_min(chunk_size, MAX_CHUNK), MIN_CHUNK)};
+  if (copy->size < LT_STAGING_THRESHOLD || !lt_spare_cores_run((unsigned)width, worker, &job))
+    lt_parallel_run((unsigned)width, worker, &job);
   *staged = job.next_offset != 0;
   return lt_device_wrap_error(device, job.failure);
 }

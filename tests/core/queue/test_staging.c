@@ -4,10 +4,15 @@
 #include "support/random.h"
 #include "support/threads.h"
 
+#include <sched.h>
+#include <sys/wait.h>
+
 #include "backends/cuda/driver_api.h"
 #include "base/thread.h"
 
 #define LARGE (40 * LT_MIB + 12345)
+
+static const char *this_program;
 
 static int set_up(void **state) {
   (void)state;
@@ -108,9 +113,58 @@ static void concurrent_copies_pin_a_bounded_amount(void **state) {
   assert_in_range(counted(CUDA_DOUBLE_LIVE_PINNED_BYTES), 1, 32 * LT_MIB);
 }
 
+static void medium_copies_are_staged_once_there_have_been_many(void **state) {
+  (void)state;
+  SKIP_UNLESS(lt_thread_cores() > 1, "the process has one core");
+  static char bytes[4 * LT_MIB];
+  void *on_gpu = NULL;
+  assert_ok(lt_memory_alloc(gpu, LT_MEMORY_DEVICE, sizeof bytes, 0, NULL, &on_gpu));
+  for (size_t total = 0; total < LT_STAGING_PAYBACK; total += sizeof bytes)
+    assert_ok(lt_copy_now(&(struct lt_copy){on_gpu, gpu, bytes, NULL, sizeof bytes}));
+  assert_ok(lt_memory_free(on_gpu));
+  driver.reset_counts();
+  assert_true(round_trip(&(size_t){3 * LT_MIB}));
+  assert_int_equal(counted(CUDA_DOUBLE_BYTES_FROM_PINNED), 3 * LT_MIB);
+}
+
+/* This process stands for the launcher, and runs this program again as a rank on one core. */
+static int copy_as_rank(const char *ranks) {
+  pid_t child = fork();
+  if (!child) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    setenv("OMPI_COMM_WORLD_LOCAL_SIZE", ranks, 1);
+    execl(this_program, this_program, "rank", NULL);
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  return WEXITSTATUS(status);
+}
+
+/* Returns how many threads have copied. */
+static int run_rank(void) {
+  if (set_up(NULL))
+    return 0;
+  driver.hold(500); /* so that the other threads find chunks left */
+  return round_trip(&(size_t){LT_STAGING_THRESHOLD}) ? (int)counted(CUDA_DOUBLE_COPY_THREADS) : 0;
+}
+
+static void a_rank_on_one_core_copies_on_its_share_of_the_others(void **state) {
+  (void)state;
+  SKIP_UNLESS(lt_thread_cores() > 1, "the process has one core");
+  assert_true(copy_as_rank("1") > 1);
+  assert_int_equal(copy_as_rank("100000"), 1);
+}
+
 #define TEST(name) cmocka_unit_test_setup(name, reset)
 
-int main(void) {
+int main(int argc, char **argv) {
+  this_program = argv[0];
+  if (argc > 1)
+    return run_rank();
   const struct CMUnitTest tests[] = {
       TEST(copies_below_the_threshold_pin_nothing),
       TEST(without_pinned_memory_the_copy_is_still_made),
@@ -119,6 +173,8 @@ int main(void) {
       TEST(pinned_memory_goes_in_one_piece),
       TEST(a_failure_midway_is_reported_and_later_copies_work),
       TEST(concurrent_copies_pin_a_bounded_amount),
+      TEST(medium_copies_are_staged_once_there_have_been_many),
+      TEST(a_rank_on_one_core_copies_on_its_share_of_the_others),
   };
   return cmocka_run_group_tests(tests, set_up, NULL);
 }
