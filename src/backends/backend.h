@@ -3,7 +3,8 @@
  * CONTRIBUTING.md lists everything else that a new backend needs.
  *
  * Order of calls
- *   1. `start`, at most once. If it fails, nothing else is ever called.
+ *   1. `start`, at most once. If it fails, nothing else is ever called. A child process may
+ *      call it first, only to count the devices.
  *   2. `describe`, at once and on the same thread, for each device that LIGHTER_DEVICES admits, in
  *      the order of their indices. A device for which it fails is never used.
  *   3. `query` for a clock, at any later time. `lighter info` goes no further than this.
@@ -245,6 +246,10 @@ struct lt_backend {
   const struct lt_stream_ops *streams;
 
   /* Optional. */
+
+  /* Whether anything in the process has started the driver. It may be called at any time, and loads
+   * nothing. Required if the vendor has `visible_devices`. */
+  bool (*has_started)(void);
 
   /* Pins host memory for all devices of the backend. Provide both or neither, and only with
    * `streams`. Without them, registered memory stays pageable. `pin` is given whole pages that are

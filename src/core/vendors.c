@@ -40,6 +40,7 @@ static const struct lt_vendor vendors[] = {
         .offload_backend = OL_PLATFORM_BACKEND_AMDGPU,
         .device_file = "/dev/kfd",
         .visible_devices = "ROCR_VISIBLE_DEVICES",
+        .runtime_visible_devices = "HIP_VISIBLE_DEVICES",
         .checklist = "check that `rocminfo` lists a GPU: it takes the amdgpu kernel driver, access "
                      "to /dev/kfd and /dev/dri (the render group), and a ROCR_VISIBLE_DEVICES that "
                      "does not hide it",

@@ -44,9 +44,10 @@ struct lt_vendor {
    * finished when it returns, and they survive a fork. Any other vendor's backend has streams. */
   bool is_host;
 
-  /* These three may be null. */
+  /* These four may be null. */
   const char *device_file;     /* exists if the vendor's kernel driver is loaded */
   const char *visible_devices; /* the environment variable by which the driver hides devices */
+  const char *runtime_visible_devices; /* one by which a runtime above the driver hides more */
   const char *checklist; /* advice for a failure to start whose cause the backend cannot tell */
 
   enum lt_toolchain toolchain;

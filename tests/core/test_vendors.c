@@ -10,6 +10,7 @@ TEST(each_row_has_the_required_traits) {
     assert_ptr_equal(lt_vendor_of(vendor->family), vendor);
     assert_true(vendor->toolchain && vendor->triple);
     assert_true(vendor->example_architecture && vendor->image_suffix);
+    assert_true(!vendor->visible_devices || vendor->backend->has_started);
     assert_int_equal(vendor->is_host, !vendor->backend->streams);
     if (vendor->is_host)
       continue;

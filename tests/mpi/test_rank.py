@@ -68,4 +68,55 @@ class Rank(Case):
         self.assertIn('ignoring SLURM_LOCALID="x"', result.stderr)
 
 
+@functools.cache
+def device_numbers(target):
+    need("clang-22", *([NVCC] if target == "sm_90" else []))
+    product = new_folder() / "device_numbers"
+    lighter("cc", f"--offload-arch={target}", "-O2", "-Xcuda-ptxas", "-lineinfo",
+            f"-I{SOURCE}/src", f"-I{SOURCE}/tests", SOURCE / "tests/mpi/device_numbers.c", "-o", product)
+    return product
+
+
+class DeviceNumbers(Case):
+    """OpenMP's number for the rank's GPU must also be the driver's."""
+
+    def setUp(self):
+        super().setUp()
+        self.four = double("sm_90,sm_90,sm_90,sm_90", LIGHTER_DEVICES="cuda:rank")
+
+    def gives(self, gpus, *command, **variables):
+        result = run(*command, **variables)
+        self.assertEqual(result.stdout, "".join(f"OpenMP {n}, driver {n} {n}\n" for n in gpus))
+        self.assertEqual(result.stderr, "")
+
+    def test_nvidia(self):
+        for launch, gpu in LAUNCHES[:-1]:
+            with self.subTest(launch):
+                self.gives([gpu], device_numbers("sm_90"), "cuda", **self.four, **launch)
+
+    def test_amd(self):
+        machine = amd_double("gfx90a,gfx90a,gfx90a", LIGHTER_DEVICES="hsa:rank", **{SLURM: 5})
+        self.gives([2], device_numbers("gfx90a"), "hsa", 'test "$HIP_VISIBLE_DEVICES" = 0',
+                   HIP_VISIBLE_DEVICES="2", **machine)
+
+    def test_the_rank_counts_among_the_visible_gpus(self):
+        self.gives([1], device_numbers("sm_90"), "cuda", CUDA_VISIBLE_DEVICES="3,1,9",
+                   **self.four, **{SLURM: 3})
+
+    def test_a_program_that_the_rank_starts_chooses_from_all_gpus(self):
+        program = device_numbers("sm_90")
+        self.gives([1, 1, 3], program, "cuda", f"{program} cuda; {SLURM}=3 {program} cuda",
+                   **self.four, **{SLURM: 1})
+
+    def test_a_driver_that_started_too_early_gets_a_warning(self):
+        result = run(device_numbers("sm_90"), "cuda", TEST_LATE_RANK=2, **self.four)
+        self.assertIn("OpenMP 2,", result.stdout)
+        self.assertIn("this rank's GPU is CUDA's device 2", result.stderr)
+
+    def test_lighter_run_hides_gpus_before_the_program_is_loaded(self):
+        result = lighter("run", "--devices=cuda:rank", "sh", "-c", "echo $CUDA_VISIBLE_DEVICES",
+                         **double("sm_90,sm_90,sm_90", **{SLURM: 5}))
+        self.assertEqual(result.stdout, "2\n")
+
+
 main()

@@ -2,6 +2,7 @@
  * NVIDIA GPUs. */
 #include "backends/cuda/internal.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,16 @@ static lt_status cuda_start(unsigned *count, struct lt_name *version) {
   *count = (unsigned)devices;
   snprintf(version->text, sizeof version->text, "CUDA %d.%d", number / 1000, number % 1000 / 10);
   return NULL;
+}
+
+static bool cuda_has_started(void) {
+  void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (!library)
+    return false;
+  cu_result (*count)(int *) = (cu_result (*)(int *))dlsym(library, "cuDeviceGetCount");
+  bool has_started = count && count(&(int){0}) != LT_CUDA_ERROR_NOT_INITIALIZED;
+  dlclose(library);
+  return has_started;
 }
 
 /* Writes the UUID as nvidia-smi and CUDA_VISIBLE_DEVICES spell it. The driver tells of a MIG
@@ -152,6 +163,7 @@ const struct lt_backend lt_cuda_backend = {
     .find_variable = lt_cuda_find_variable,
     .launch = lt_cuda_launch,
     .streams = &lt_cuda_streams,
+    .has_started = cuda_has_started,
     .pin = lt_cuda_pin,
     .unpin = lt_cuda_unpin,
     .make_current = cuda_make_current,

@@ -1,6 +1,7 @@
 /* The HSA backend's tables of operations, and the code that lists, describes and opens AMD GPUs. */
 #include "backends/hsa/stream.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,16 @@ static lt_status hsa_start(unsigned *count, struct lt_name *version) {
   *count = agents.count;
   snprintf(version->text, sizeof version->text, "HSA %u.%u", major, minor);
   return NULL;
+}
+
+static bool hsa_has_started(void) {
+  void *library = dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (!library)
+    return false;
+  __typeof__(lt_hsa.system_get_info) get = (__typeof__(get))dlsym(library, "hsa_system_get_info");
+  bool has_started = get && !get(LT_HSA_SYSTEM_INFO_VERSION_MAJOR, &(uint16_t){0});
+  dlclose(library);
+  return has_started;
 }
 
 static lt_status read_target(struct lt_hsa_gpu *gpu) {
@@ -207,6 +218,7 @@ const struct lt_backend lt_hsa_backend = {
     .find_variable = lt_hsa_find_variable,
     .launch = lt_hsa_launch,
     .streams = &streams,
+    .has_started = hsa_has_started,
     .pin = lt_hsa_pin,
     .unpin = lt_hsa_unpin,
     .pins_under_alias = true,

@@ -13,7 +13,7 @@
 #include "cli/common/options.h"
 #include "cli/run/output_file.h"
 #include "cli/run/redirect.h"
-#include "core/device/selector.h"
+#include "core/device/visibility.h"
 #include "image/contents/contents.h"
 
 enum { DEVICES, PROFILE, TRACE, CHECK, OPTION_COUNT };
@@ -199,6 +199,7 @@ int cli_run(int argc, char **argv) {
                                              options[CHECK].value);
   if (status)
     return status;
+  lt_visibility_apply();
   execvp(argv[1], argv + 1);
   return report_exec_failure(argv + 1, errno, &options[PROFILE]);
 }

@@ -12,7 +12,8 @@ void lt_device_init(struct lt_device *device, struct lt_platform *platform, unsi
   device->vendor = platform->vendor;
   device->backend = platform->backend;
   device->index = index;
-  snprintf(device->label, sizeof device->label, "%s:%u", device->backend->name, index);
+  snprintf(device->label, sizeof device->label, "%s:%u", device->backend->name,
+           platform->numbering.first + index);
   if (!wanted)
     return;
   lt_status error = device->backend->describe(index, &device->info);

@@ -64,7 +64,9 @@ static unsigned index_of(const struct lt_platform *platform) {
 /* Returns the term of LIGHTER_DEVICES that includes the device, or null if it is left out. */
 static const struct lt_selector_term *term_for(const struct lt_platform *platform,
                                                unsigned device) {
-  return lt_selector_find_term(&selector, index_of(platform), device, platform->device_count);
+  const struct lt_numbering *numbering = &platform->numbering;
+  return lt_selector_find_term(&selector, index_of(platform), numbering->first + device,
+                               numbering->total ? numbering->total : platform->device_count);
 }
 
 static void warn_of_absent_devices(const struct lt_platform *platform) {
@@ -78,6 +80,17 @@ static void warn_of_absent_devices(const struct lt_platform *platform) {
   }
 }
 
+static void warn_of_early_driver(const struct lt_platform *platform) {
+  for (unsigned i = 1; i < platform->device_count; i++) {
+    const struct lt_selector_term *term = term_for(platform, i);
+    if (term && term->device == LT_DEVICE_BY_RANK)
+      lt_log(LT_LOG_WARN,
+             "this rank's GPU is %s's device %u, but OpenMP's device 0, since the driver started "
+             "before Lighter was loaded\n  Start the program with `lighter run` to make both 0.",
+             platform->backend->title, i);
+  }
+}
+
 static lt_status left_out(const char *what) {
   return lt_error_with_remedy(
       lt_fail(LT_ERR_NOT_FOUND, "LIGHTER_DEVICES=\"%s\" leaves %s", lt_settings()->devices, what),
@@ -87,6 +100,7 @@ static lt_status left_out(const char *what) {
 static lt_status enumerate(struct lt_platform *platform) {
   if (!lt_selector_admits_platform(&selector, index_of(platform)))
     return left_out("it out");
+  platform->numbering = lt_visibility_prepare(&selector, index_of(platform));
   lt_fork_lock_acquire(&drivers_lock);
   platform->driver_touched = true;
   lt_fork_lock_release(&drivers_lock);
@@ -103,6 +117,8 @@ static lt_status enumerate(struct lt_platform *platform) {
   for (unsigned i = 0; i < count; i++)
     lt_device_init(&platform->devices[i], platform, i, term_for(platform, i) != NULL);
   warn_of_absent_devices(platform);
+  if (platform->numbering.is_too_late)
+    warn_of_early_driver(platform);
   return NULL;
 }
 

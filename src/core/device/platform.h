@@ -4,7 +4,7 @@
 #include "base/fork.h"
 #include "base/once.h"
 #include "base/range_map.h"
-#include "core/vendors.h"
+#include "core/device/visibility.h"
 
 struct lt_device;
 
@@ -32,6 +32,7 @@ struct lt_platform {
   struct lt_name version;
   struct lt_device *devices;
   unsigned device_count;
+  struct lt_numbering numbering;
 };
 
 /* Returns the platform at `index`, or null past the last. Starts no driver. */

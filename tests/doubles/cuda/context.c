@@ -27,7 +27,7 @@ static cu_result create(cu_context context) {
   context->limits[LT_CU_LIMIT_MALLOC_HEAP_SIZE] = 8 << 20;
   context->default_stream = stream_create(context, true);
   control_add(CUDA_DOUBLE_CONTEXTS_CREATED, context, 1);
-  log_event("context created device=%d", context->ordinal);
+  log_event("context created device=%d", context->is.serial);
   return LT_CUDA_SUCCESS;
 }
 
@@ -38,11 +38,11 @@ static void destroy(cu_context context) {
   const cuda_double_counter levels[] = {CUDA_DOUBLE_LIVE_STREAMS, CUDA_DOUBLE_LIVE_EVENTS,
                                         CUDA_DOUBLE_LIVE_MODULES};
   for (size_t i = 0; i < COUNT_OF(levels); i++)
-    control_add(levels[i], context, -(int64_t)control_count(levels[i], context->ordinal));
+    control_add(levels[i], context, -(int64_t)control_count(levels[i], context->is.serial));
   for (int i = 0; i < device_count; i++)
     devices[i].peers &= ~(1u << context->ordinal);
   *context = (struct CUctx_st){.ordinal = context->ordinal, .is = context->is};
-  log_event("context destroyed device=%d", context->ordinal);
+  log_event("context destroyed device=%d", context->is.serial);
 }
 
 cu_result cuDevicePrimaryCtxRetain(cu_context *context, cu_device device) {
@@ -140,7 +140,7 @@ cu_result cuCtxSetLimit(cu_enum limit, size_t value) {
   if (value > current_context->is.memory)
     return LT_CUDA_ERROR_OUT_OF_MEMORY;
   *find_limit(limit) = value;
-  log_event("limit set device=%d limit=%u value=%zu", current_context->ordinal, limit, value);
+  log_event("limit set device=%d limit=%u value=%zu", current_context->is.serial, limit, value);
   return LT_CUDA_SUCCESS;
 }
 
@@ -155,6 +155,6 @@ cu_result cuCtxEnablePeerAccess(cu_context peer, unsigned flags) {
   if (current_context->peers >> peer->ordinal & 1)
     return LT_CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
   current_context->peers |= 1u << peer->ordinal;
-  log_event("peer enabled device=%d peer=%d", current_context->ordinal, peer->ordinal);
+  log_event("peer enabled device=%d peer=%d", current_context->is.serial, peer->is.serial);
   return LT_CUDA_SUCCESS;
 }

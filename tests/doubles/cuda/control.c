@@ -54,7 +54,7 @@ cu_result control_note_call(call_id call) {
 
 void control_note_copy(cu_context context) {
   static _Thread_local unsigned counted_in[TOTAL + 1];
-  const int slots[] = {context->ordinal, TOTAL};
+  const int slots[] = {context->is.serial, TOTAL};
   for (size_t i = 0; i < COUNT_OF(slots); i++) {
     counters[CUDA_DOUBLE_COPY_THREADS][slots[i]] += counted_in[slots[i]] != epoch;
     counted_in[slots[i]] = epoch;
@@ -66,7 +66,7 @@ void control_arm(const char *function, uint64_t nth, bool and_later, cu_result r
 }
 
 void control_add(cuda_double_counter counter, cu_context context, int64_t change) {
-  counters[counter][context->ordinal] += (uint64_t)change;
+  counters[counter][context->is.serial] += (uint64_t)change;
   counters[counter][TOTAL] += (uint64_t)change;
 }
 

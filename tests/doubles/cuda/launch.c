@@ -166,8 +166,8 @@ static void run_kernel(work *item) {
   driver_lock();
   if (outcome.fault && !context->fault) {
     context->fault = results[outcome.fault];
-    log_event("fault device=%d kernel=%s result=%u address=%#llx instruction=%s", context->ordinal,
-              launch->kernel->name, context->fault, (cu_address)outcome.address,
+    log_event("fault device=%d kernel=%s result=%u address=%#llx instruction=%s",
+              context->is.serial, launch->kernel->name, context->fault, (cu_address)outcome.address,
               outcome.instruction);
   }
 }
@@ -261,7 +261,7 @@ cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
   TRY(submit(launch, stream, values, extra));
   context->heap_is_fixed |= function->kernel->signature.uses_heap;
   control_add(CUDA_DOUBLE_LAUNCHES, context, 1);
-  log_event("launch device=%d kernel=%s grid=%u,%u,%u block=%u,%u,%u shared=%u", context->ordinal,
+  log_event("launch device=%d kernel=%s grid=%u,%u,%u block=%u,%u,%u shared=%u", context->is.serial,
             function->kernel->name, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared);
   return LT_CUDA_SUCCESS;
 }

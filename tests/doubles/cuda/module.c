@@ -110,7 +110,7 @@ static cu_result load_module(cu_module *out, const void *image, char *errors, si
     return LT_CUDA_ERROR_INVALID_VALUE;
   /* Count the load first, since a truncated image may crash the reader. */
   control_add(CUDA_DOUBLE_LOADS, context, 1);
-  log_event("image received device=%d", context->ordinal);
+  log_event("image received device=%d", context->is.serial);
   context_drain(context);
   TRY(show_output(context->fault));
   loading load = {.program = ptx_create()};
@@ -118,14 +118,14 @@ static cu_result load_module(cu_module *out, const void *image, char *errors, si
   if (errors && errors_size)
     snprintf(errors, errors_size, "%s", ptx_error(load.program));
   if (result) {
-    log_event("image refused device=%d result=%u", context->ordinal, result);
+    log_event("image refused device=%d result=%u", context->is.serial, result);
     discard(load.program);
     return result;
   }
   *out = handle_create(sizeof **out, "module", context);
   (*out)->program = load.program;
   control_add(CUDA_DOUBLE_LIVE_MODULES, context, 1);
-  log_event("module loaded device=%d arch=sm_%d%.1s format=%s", context->ordinal, load.target.sm,
+  log_event("module loaded device=%d arch=sm_%d%.1s format=%s", context->is.serial, load.target.sm,
             &load.target.suffix, load.format);
   return LT_CUDA_SUCCESS;
 }
@@ -174,7 +174,7 @@ cu_result cuModuleUnload(cu_module module) {
   discard(module->program);
   module->program = NULL;
   control_add(CUDA_DOUBLE_LIVE_MODULES, current_context, -1);
-  log_event("module unloaded device=%d", current_context->ordinal);
+  log_event("module unloaded device=%d", current_context->is.serial);
   return show_output(current_context->fault);
 }
 
