@@ -29,7 +29,8 @@ target_compile_options(lighter_flang_plugin PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:-O0 -fno-access-control -DFLANG_LITTLE_ENDIAN>
   $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes>)
 # Unoptimised, the parse tree's destructors take 30 MB, which every compilation would load.
-set_source_files_properties(parse_tree.cpp PROPERTIES COMPILE_OPTIONS "-Os;-fvisibility=hidden")
+set_source_files_properties(parse_tree.cpp ieee_support.cpp
+  PROPERTIES COMPILE_OPTIONS "-Os;-fvisibility=hidden")
 
 add_executable(lighter_flang_tools tools/tools.c)
 set_target_properties(lighter_flang_tools PROPERTIES OUTPUT_NAME flang

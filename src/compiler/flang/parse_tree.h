@@ -1,4 +1,4 @@
-// Declares the one repair that works on flang's parse tree. Only C++ files can include this header.
+// Declares a repair that works on flang's parse tree. Only C++ files can include this header.
 #pragma once
 #include <flang/Frontend/FrontendAction.h>
 

@@ -15,6 +15,7 @@
 #include <llvm/TargetParser/Host.h>
 #include <mlir/IR/Builders.h>
 
+#include "compiler/flang/ieee_support.h"
 #include "compiler/flang/parse_tree.h"
 
 extern "C" {
@@ -185,8 +186,11 @@ namespace llvm {
 // flang has no hook between parsing a file and its semantic checks either, but it calls this
 // function between the two.
 __attribute__((visibility("default"))) std::string sys::getDefaultTargetTriple() {
-  if (running_action && !is_parsed && running_action->instance)
+  if (running_action && !is_parsed && running_action->instance) {
     is_parsed = lt_repair_parse_tree(*running_action->instance);
+    if (is_parsed)
+      lt_deny_ieee_features(*running_action->instance);
+  }
   void *real = dlsym(RTLD_NEXT, "_ZN4llvm3sys22getDefaultTargetTripleB5cxx11Ev");
   return reinterpret_cast<decltype(&getDefaultTargetTriple)>(real)();
 }
