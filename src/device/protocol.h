@@ -67,6 +67,10 @@ enum { LT_GPU_REAL_4 = 'r', LT_GPU_REAL_8 = 'R' };
 #define LT_GPU_REAL_LETTERS "aAeEfFgGrR"
 #define LT_GPU_INTEGER_LETTERS "diouxXcpn"
 
+/* A record that starts with these 8 bytes is for standard error. They are an empty format, whose
+ * padding is not zeros. */
+#define LT_GPU_TO_STANDARD_ERROR "\0stderr"
+
 /* The header of the output buffer, which is in host memory. Records follow it, each a uint64_t and
  * then pieces. The uint64_t is the record's whole size, and is written last. */
 struct lt_gpu_output {

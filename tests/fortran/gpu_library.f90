@@ -15,6 +15,7 @@ program gpu_library
   print *, 'a', 'b', -1, 2_8**40, word == 'abc', (1.0, 2.5), 0.1, 1d20
   print *, word, x(4:1:-1)
   print *, sum(x), maxval(x), minval(x, mask=x > 1), product(y), dot_product(x, y)
+  write (0, *) 'a complaint', 1
   !$omp end target
   !$omp target parallel map(order, filled)
   !$omp do ordered

@@ -3,8 +3,11 @@
 expected=' ab -1 1099511627776 T (1.,2.5) .1 1.E+20
  abc   3. 2. 1. 1.
  7. 3. 2. 6.25E-02 3.5
-Fortran STOP: code 7
-status 7'
-got=$("$1" 2>&1; echo "status $?")
+status 7
+ a complaint 1
+Fortran STOP: code 7'
+errors=$(mktemp)
+trap 'rm -f "$errors"' EXIT
+got=$("$1" 2>"$errors"; echo "status $?"; cat "$errors")
 echo "$got"
 [ "$got" = "$expected" ]

@@ -8,26 +8,25 @@
  * not split the line. */
 struct statement {
   size_t size;
+  size_t start; /* the size of the mark for standard error, which stays at the front; or 0 */
   bool follows_text;
   _Alignas(8) char pieces[1000];
 };
 
 static void flush(struct statement *statement) {
-  if (statement->size)
+  if (statement->size > statement->start)
     lt_print_pieces(statement->pieces, statement->size);
-  statement->size = 0;
+  statement->size = statement->start;
 }
 
+/* The piece must fit in an empty buffer. */
 static bool append(struct statement *statement, const char *format, ...) {
   va_list values;
   va_start(values, format);
   size_t size = lt_encode_piece(NULL, 0, format, values);
   if (size > sizeof statement->pieces - statement->size)
     flush(statement);
-  if (size > sizeof statement->pieces)
-    lt_vprint(format, values);
-  else
-    statement->size += lt_encode_piece(statement->pieces + statement->size, size, format, values);
+  statement->size += lt_encode_piece(statement->pieces + statement->size, size, format, values);
   va_end(values);
   statement->follows_text = false;
   return true;
@@ -38,7 +37,8 @@ struct statement *_FortranAioBeginExternalListOutput(int unit, LT_FILE_LINE) {
   if (unit != STANDARD_OUTPUT && unit != STANDARD_ERROR)
     lt_fail("%s:%d: a GPU cannot write to unit %d", file, line, unit);
   struct statement *statement = lt_heap_alloc_or_abort(sizeof *statement);
-  statement->size = 0;
+  __builtin_memcpy(statement->pieces, LT_GPU_TO_STANDARD_ERROR, sizeof LT_GPU_TO_STANDARD_ERROR);
+  statement->size = statement->start = unit == STANDARD_ERROR ? sizeof LT_GPU_TO_STANDARD_ERROR : 0;
   statement->follows_text = false;
   return statement;
 }
@@ -69,7 +69,13 @@ bool _FortranAioOutputComplex64(struct statement *to, double x, double y) {
 }
 
 bool _FortranAioOutputAscii(struct statement *to, const char *text, size_t length) {
-  append(to, to->follows_text ? "%.*s" : " %.*s", (int)length, text);
+  enum { LONGEST_PART = 960 };
+  size_t done = 0;
+  do {
+    append(to, done || to->follows_text ? "%.*s" : " %.*s",
+           (int)LT_MIN(length - done, LONGEST_PART), text + done);
+    done += LONGEST_PART;
+  } while (done < length);
   return to->follows_text = true;
 }
 

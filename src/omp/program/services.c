@@ -143,6 +143,11 @@ static uint64_t load(const void *word) {
   return atomic_load_explicit((const _Atomic uint64_t *)word, memory_order_acquire);
 }
 
+static FILE *stream_of(const char *pieces, size_t size) {
+  static const char mark[] = LT_GPU_TO_STANDARD_ERROR;
+  return size >= sizeof mark && !memcmp(pieces, mark, sizeof mark) ? stderr : stdout;
+}
+
 /* Prints records up to the first that is unfinished. The lock is held. */
 static void print_records(struct omp_services *services) {
   const char *records = (const char *)(services->layout.output + 1);
@@ -152,7 +157,8 @@ static void print_records(struct omp_services *services) {
     const char *record = records + services->printed;
     uint64_t size = load(record);
     if (!size || size % sizeof size || size > capacity - services->printed ||
-        !lt_omp_format_pieces(stdout, record + sizeof size, size - sizeof size))
+        !lt_omp_format_pieces(stream_of(record + sizeof size, size - sizeof size),
+                              record + sizeof size, size - sizeof size))
       break;
     services->printed += size;
   }
