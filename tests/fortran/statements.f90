@@ -1,5 +1,5 @@
 ! Tests statements that need Fortran's run-time library, on the CPU device. It exits with status 7.
-! The device has its own copy of that library, so only flushing orders its output and the host's.
+! Plain flang gives the device its own copy of that library, so only flushing orders the output.
 program statements
   use omp_lib
   implicit none

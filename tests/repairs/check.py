@@ -5,6 +5,7 @@ Comment lines of these forms, at the start of a line, change that:
     on: cpu sm_90 gfx90a    the devices; the default is these three
     levels: -O0 -O2         the default is these two
     flags: ...              more options for the compiler
+    env: NAME=VALUE...      variables for the run
     with: NAME...           more sources, from programs/parts, which are compiled first
     refused: TEXT           the build must fail with TEXT, naming just the lines that end in "refused"
     stops: TEXT             the program must fail with TEXT
@@ -28,6 +29,7 @@ def field(name, default=""):
 
 
 DEVICES = field("on", "cpu sm_90 gfx90a").split()
+VARIABLES = dict(word.split("=", 1) for word in field("env").split())
 
 
 def build(level, status):
@@ -62,7 +64,7 @@ class Program(harness.Case):
             with self.subTest(device=device):
                 result = harness.run("./program", OMP_TARGET_OFFLOAD="mandatory",
                                      LIGHTER_LOG="info", status=None if field("stops") else 0,
-                                     **machine(device))
+                                     **machine(device), **VARIABLES)
                 if field("stops"):
                     self.assertNotEqual(result.returncode, 0)
                     self.assertIn(field("stops"), result.stderr)

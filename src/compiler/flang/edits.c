@@ -57,11 +57,11 @@ static edit *const late[] = {
     lt_edit_associate_names,
 
     /* Constructs and their clauses */
+    lt_edit_cancellation,
     lt_edit_schedules,
     lt_edit_thread_limits,
     lt_edit_trip_counts,
     lt_edit_tasks,
-    lt_edit_cancellation,
     lt_edit_critical,
     lt_edit_copyprivate,
     NULL,

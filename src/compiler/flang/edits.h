@@ -35,6 +35,9 @@ bool lt_is_lowering_reduced_array(MlirOperation module);
  * that follows the declaration. */
 void lt_edit_private_bounds(MlirOperation declaration);
 
+/* The attribute that lt_edit_cancellation leaves on each construct that can be cancelled. */
+#define LT_CANCELLABLE_ATTRIBUTE "lighter.cancellable"
+
 /* edits/constructs: constructs, and their clauses that are not about data */
 void lt_edit_cancellation(MlirOperation module);
 void lt_edit_critical(MlirOperation module);

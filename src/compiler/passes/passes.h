@@ -61,12 +61,15 @@ void lt_complete_virtual_tables(LLVMModuleRef module);
 void lt_export_static_variables(LLVMModuleRef module);
 void lt_register_static_variables(LLVMModuleRef module);
 void lt_register_host_variables(LLVMModuleRef module);
+void lt_call_hosts_fortran_library(LLVMModuleRef module);
+void lt_register_fortran_library(LLVMModuleRef module);
 
 /* repairs/loops: schedules and SIMD loops */
 void lt_repair_single_thread_stride(LLVMModuleRef module);
 void lt_repair_last_iteration(LLVMModuleRef module);
 void lt_repair_teams_loop(LLVMModuleRef module);
 void lt_forward_loop_clauses(LLVMModuleRef module);
+void lt_make_cancellation_jumps(LLVMModuleRef module);
 void lt_ungroup_private_accesses(LLVMModuleRef module);
 
 /* repairs/maps: maps, mappers and updates */

@@ -18,6 +18,7 @@ static const struct lt_pass compile[] = {
 
     /* Repairs of what the front ends wrote */
     {"lighter-loop-clauses", lt_forward_loop_clauses, IR_DEVICE, 0},
+    {"lighter-cancellation-jumps", lt_make_cancellation_jumps, IR_CPU_DEVICE, 0},
     {"lighter-lone-thread-stride", lt_repair_single_thread_stride, IR_HOST | IR_CPU_DEVICE, 0},
     {"lighter-exact-teams", lt_make_teams_exact, IR_CPU_DEVICE, 0},
     {"lighter-detached-tasks", lt_repair_detached_tasks, IR_HOST | IR_DEVICE, 0},
@@ -48,6 +49,8 @@ static const struct lt_pass compile[] = {
     {"lighter-export-statics", lt_export_static_variables, IR_DEVICE, 0},
     {"lighter-mark-indirect-calls", lt_mark_indirect_calls, IR_DEVICE, 0},
     {"lighter-type-tests", lt_repair_select_type, IR_DEVICE, 0},
+    {"lighter-fortran-library", lt_call_hosts_fortran_library, IR_CPU_DEVICE, 0},
+    {"lighter-register-fortran-library", lt_register_fortran_library, IR_HOST, 0},
     {"lighter-register-statics", lt_register_static_variables, IR_HOST, 0},
     {"lighter-host-variables", lt_register_host_variables, IR_HOST, 0},
     {"lighter-virtual-tables", lt_register_virtual_tables, IR_HOST, 0},

@@ -50,6 +50,9 @@ enum {
   TGT_ENTRY_REQUIRES = 0x10,
   TGT_ENTRY_VTABLE = 0x20
 };
+/* Lighter's own: the entry names a pointer in an image for the CPU device, through which kernels
+ * call a function of the host's. */
+enum { LT_ENTRY_HOST_FUNCTION = 0x10000 };
 enum {
   TGT_REQUIRES_REVERSE_OFFLOAD = 0x2,
   TGT_REQUIRES_SHARED_MEMORY = 0x8,

@@ -131,6 +131,7 @@ struct omp_dim3 {
   V(__kmpc_, parallel_60, (const struct tgt_ident *where, int thread, int is_parallel, int threads, int binding, void (*code)(const int *, const int *, void *), void *wrapper, void **values, int64_t count, int is_strict), (where, thread, is_parallel, threads, binding, code, wrapper, values, count, is_strict)) \
   R(struct omp_share, __lighter_, loop_begin, (uint64_t trips, int among), (trips, among)) \
   V(__lighter_, loop_end, (const struct tgt_ident *where, int among), (where, among)) \
+  R(int, __lighter_, cancellation, (int request, int construct), (request, construct)) \
   V(__lighter_, map_elements, (void *handle, void *base, void *begin, int64_t size, int64_t type, const char *name, tgt_mapper mapper, int64_t type_size), (handle, base, begin, size, type, name, mapper, type_size))
 /* clang-format on */
 

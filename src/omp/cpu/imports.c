@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "omp/cpu/cancellation.h"
 #include "omp/cpu/league.h"
 #include "omp/cpu/parallel.h"
 
@@ -73,8 +74,10 @@ void lt_omp_imports_add_fortran(struct omp_imports *imports, const struct lt_ima
   ADD(imports, "omp_set_max_active_levels", lt_omp_team_set_max_active_levels);
   ADD(imports, "omp_get_ancestor_thread_num", lt_omp_team_get_ancestor_thread_num);
   ADD(imports, "omp_get_team_size", lt_omp_team_get_team_size);
-  ADD(imports, "__kmpc_reduce", lt_omp_team_reduce);
-  ADD(imports, "__kmpc_reduce_nowait", lt_omp_team_reduce_nowait);
+  ADD(imports, "__kmpc_barrier", lt_omp_cancellable_barrier);
+  ADD(imports, "__kmpc_copyprivate", lt_omp_cancellable_copyprivate);
+  ADD(imports, "__kmpc_reduce", lt_omp_cancellable_reduce);
+  ADD(imports, "__kmpc_reduce_nowait", lt_omp_cancellable_reduce_nowait);
   ADD(imports, "__kmpc_end_reduce", lt_omp_team_end_reduce);
   ADD(imports, "__kmpc_end_reduce_nowait", lt_omp_team_end_reduce_nowait);
   ADD(imports, "__kmpc_ordered", lt_omp_ordered);

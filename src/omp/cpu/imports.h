@@ -10,6 +10,6 @@ struct omp_imports {
 
 struct omp_imports lt_omp_imports_for(unsigned device_number);
 
-/* Adds the routines of league.h and parallel.h to those for a CPU image, if it may have kernels
- * that need them. Any other image keeps libomp's. */
+/* Adds the routines of cancellation.h, league.h and parallel.h to those for a CPU image, if it may
+ * have kernels that need them. Any other image keeps libomp's. */
 void lt_omp_imports_add_fortran(struct omp_imports *imports, const struct lt_image *image);

@@ -6,6 +6,7 @@
 #include "base/sync.h"
 #include "omp/common/exports.h"
 #include "omp/common/report.h"
+#include "omp/cpu/cancellation.h"
 #include "omp/cpu/league.h"
 
 /* A parallel region. It lives on the stack of the thread that began it. */
@@ -15,6 +16,7 @@ struct region {
   const struct omp_team *team;  /* or null */
   _Atomic uint64_t *loops_done; /* by each thread */
   struct lt_signal progress;
+  struct omp_cancel_team cancellation;
 };
 
 /* One thread's part in a region. */
@@ -54,9 +56,12 @@ static void run_implicit_task(const int *thread, const int *number, void *argume
   }
   lt_omp_team = region->team ? &team : NULL;
   innermost = &task;
+  struct omp_cancel_thread cancellation;
+  lt_omp_cancellation_enter(&cancellation, &region->cancellation, task.level);
   region->code(thread, number, region->data);
   /* Tasks that are left over have to run while the thread still knows its team. */
   libomp->barrier(&lt_libomp_no_location, *thread);
+  lt_omp_cancellation_leave(&cancellation);
   innermost = outer_task;
   lt_omp_team = outer_team;
   lt_libomp_tsan_release(region);
@@ -121,8 +126,7 @@ void lt_omp_loop_end(const struct tgt_ident *where, int among) {
     task->region->loops_done[task->number]++;
     lt_signal_notify(&task->region->progress);
   }
-  const struct omp_routines *libomp = lt_libomp_routines();
-  libomp->barrier(where, libomp->global_thread_num(where));
+  lt_omp_cancellable_barrier(where, lt_libomp_routines()->global_thread_num(where));
 }
 
 static void await_loop(struct region *region, int other, uint64_t loops) {

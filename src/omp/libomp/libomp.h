@@ -58,6 +58,8 @@ extern const struct tgt_ident lt_libomp_no_location;
 typedef void (*omp_outlined)(const int *thread, const int *number, void *data);
 
 #define OMP_CALLER const struct tgt_ident *where, int thread
+#define OMP_COPYPRIVATE \
+  OMP_CALLER, size_t size, void *values, void (*copy)(void *, void *), int is_source
 #define OMP_REDUCTION \
   OMP_CALLER, int count, size_t size, void *values, void (*combine)(void *, void *), void *lock
 #define OMP_REDUCTION_ where, thread, count, size, values, combine, lock
@@ -71,6 +73,11 @@ typedef void (*omp_outlined)(const int *thread, const int *number, void *data);
   X(void, __kmpc_, serialized_parallel, OMP_CALLER)                                             \
   X(void, __kmpc_, end_serialized_parallel, OMP_CALLER)                                         \
   X(void, __kmpc_, barrier, OMP_CALLER)                                                         \
+  X(void, __kmpc_, copyprivate, OMP_COPYPRIVATE)                                                \
+  X(int, __kmpc_, omp_taskyield, OMP_CALLER, int part)                                          \
+  X(int, __kmpc_, cancel, OMP_CALLER, int construct)                                            \
+  X(int, __kmpc_, cancellationpoint, OMP_CALLER, int construct)                                 \
+  X(int, , omp_get_cancellation, void)                                                          \
   X(void, __kmpc_, ordered, OMP_CALLER)                                                         \
   X(void, __kmpc_, end_ordered, OMP_CALLER)                                                     \
   X(int, __kmpc_, reduce, OMP_REDUCTION)                                                        \

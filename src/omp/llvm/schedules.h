@@ -8,6 +8,8 @@
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses) */
 struct omp_share __lighter_loop_begin(uint64_t trips, int among);
+int __lighter_cancellation(int request, int construct);
+int omp_get_cancellation(void);
 int omp_get_team_num(void), omp_get_num_teams(void);
 int omp_get_thread_num(void), omp_get_num_threads(void);
 int __kmpc_global_thread_num(const void *where);
@@ -58,11 +60,16 @@ OMP_INLINE int omp_dispatch_kind(uint8_t clauses, uint64_t chunk) {
   return clauses & LT_LOOP_ORDERED ? kind + ORDERED : kind > BLOCKS ? kind : 0;
 }
 
-/* The start of an entry point in loops.c, whose parameters it uses. */
+/* The start of an entry point in loops.c, whose parameters it uses. libomp can reuse the state of a
+ * dynamic loop only if every thread has asked for chunks until none was left. So a thread that has
+ * left a cancelled loop goes on asking, and a cancelled region starts no such loop. */
 #define OMP_RUN_WITH_CLAUSES(among, team_chunk, chunk, type)                                      \
   if (clauses > 1) {                                                                              \
     bool has_teams = (among) & OMP_AMONG_TEAMS, has_threads = (among) & OMP_AMONG_THREADS;        \
     int thread = __kmpc_global_thread_num(where), kind = omp_dispatch_kind(clauses, chunk), last; \
+    bool may_cancel = clauses & LT_LOOP_CANCELLABLE && omp_get_cancellation();                    \
+    if (kind && __lighter_cancellation(LT_CANCEL_AWAIT_TEAM, LT_CANCEL_PARALLEL))                 \
+      return;                                                                                     \
     struct omp_chunks teams =                                                                     \
         omp_chunks((struct omp_share){0, trips}, team_chunk, has_teams ? omp_get_team_num() : 0,  \
                    has_teams ? omp_get_num_teams() : 1);                                          \
@@ -70,13 +77,17 @@ OMP_INLINE int omp_dispatch_kind(uint8_t clauses, uint64_t chunk) {
       struct omp_chunks threads = omp_chunks(team, chunk, has_threads ? omp_get_thread_num() : 0, \
                                              has_threads ? omp_get_num_threads() : 1);            \
       int64_t step;                                                                               \
+      bool has_left =                                                                             \
+          may_cancel && __lighter_cancellation(LT_CANCEL_BEGIN, LT_CANCEL_WORKSHARING);           \
       if (kind)                                                                                   \
         __kmpc_dispatch_init_8u(where, thread, kind, team.first, team.end - 1, 1,                 \
                                 chunk ? (int64_t)chunk : 1);                                      \
       while (kind ? __kmpc_dispatch_next_8u(where, thread, &last, &own.first, &own.end, &step)    \
-                  : omp_next_chunk(&threads, &own))                                               \
-        for (type i = (type)own.first; i < (type)(own.end + !!kind); i++) {                       \
+                  : !has_left && omp_next_chunk(&threads, &own))                                  \
+        for (type i = (type)own.first; !has_left && i < (type)(own.end + !!kind); i++) {          \
           body(i, data);                                                                          \
+          has_left =                                                                              \
+              may_cancel && __lighter_cancellation(LT_CANCEL_HAS_LEFT, LT_CANCEL_WORKSHARING);    \
           if (clauses & LT_LOOP_ORDERED)                                                          \
             __kmpc_dispatch_fini_8u(where, thread);                                               \
         }                                                                                         \

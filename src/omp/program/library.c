@@ -33,6 +33,8 @@ static enum omp_entry_kind kind_of(const struct tgt_entry_20 *entry) {
     return OMP_VIRTUAL_TABLE;
   if (entry->flags & TGT_ENTRY_INDIRECT)
     return OMP_INDIRECT_FUNCTION;
+  if (entry->flags & LT_ENTRY_HOST_FUNCTION)
+    return OMP_HOST_FUNCTION;
   return entry->size ? OMP_VARIABLE : OMP_KERNEL;
 }
 

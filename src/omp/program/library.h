@@ -6,7 +6,13 @@
 #include "omp/common/abi.h"
 #include "omp/common/object.h"
 
-enum omp_entry_kind { OMP_KERNEL, OMP_VARIABLE, OMP_INDIRECT_FUNCTION, OMP_VIRTUAL_TABLE };
+enum omp_entry_kind {
+  OMP_KERNEL,
+  OMP_VARIABLE,
+  OMP_INDIRECT_FUNCTION,
+  OMP_VIRTUAL_TABLE,
+  OMP_HOST_FUNCTION
+};
 
 struct omp_entry {
   void *host; /* for a kernel, the address that stands for its region */

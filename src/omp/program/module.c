@@ -74,6 +74,15 @@ static lt_status point_to_host_variables(struct omp_module *module) {
   return NULL;
 }
 
+static lt_status point_to_host_functions(struct omp_module *module) {
+  const struct omp_library *library = module->library;
+  for (const struct omp_entry *entry = library->entries;
+       entry < library->entries + library->entry_count; entry++)
+    if (entry->kind == OMP_HOST_FUNCTION)
+      LT_TRY(write_variable(module, entry->name, (const void *)&entry->host, sizeof entry->host));
+  return NULL;
+}
+
 struct address_pair {
   char *host, *device;
 };
@@ -249,6 +258,7 @@ static lt_status load(void *argument) {
   LT_TRY(allow_fast_atomics(module));
   if (module->library->requirements & TGT_REQUIRES_SHARED_MEMORY)
     LT_TRY(point_to_host_variables(module));
+  LT_TRY(point_to_host_functions(module));
   return run_constructors(module);
 }
 

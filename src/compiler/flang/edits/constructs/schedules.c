@@ -21,7 +21,8 @@ static unsigned clauses_of_do(MlirOperation loop) {
                       : has_schedule(loop, "#omp<schedulekind runtime>") ? LT_LOOP_RUNTIME
                                                                          : 0;
   return schedule | (hlfir_has_attribute(loop, "nowait") ? LT_LOOP_NOWAIT : 0) |
-         (hlfir_has_attribute(loop, "ordered") ? LT_LOOP_ORDERED : 0);
+         (hlfir_has_attribute(loop, "ordered") ? LT_LOOP_ORDERED : 0) |
+         (hlfir_has_attribute(loop, LT_CANCELLABLE_ATTRIBUTE) ? LT_LOOP_CANCELLABLE : 0);
 }
 
 static MlirValue build_chunk(struct hlfir_place place, MlirOperation loop, int segment) {
@@ -39,7 +40,7 @@ static void record_clauses(MlirOperation nest, MlirOperation distribute, MlirOpe
     return;
   struct hlfir_place place = hlfir_before(distribute.ptr ? distribute : loop);
   hlfir_build_call(hlfir_at_start(nest), "__lighter_loop_clauses", HLFIR_NO_TYPE,
-                   HLFIR_VALUES(hlfir_build_integer(place, "i8", clauses),
+                   HLFIR_VALUES(hlfir_build_integer(place, "i8", (int8_t)clauses),
                                 build_chunk(place, distribute, DISTRIBUTE_CHUNK),
                                 build_chunk(place, loop, DO_CHUNK)));
 }
