@@ -26,9 +26,11 @@ static void list_cuda(void) {
   }
 }
 
+typedef hsa_result (*agent_visitor)(hsa_agent, void *);
+
 static hsa_result add_agent(hsa_agent agent, void *library) {
   hsa_result (*get)(hsa_agent, hsa_enum, void *) =
-      (__typeof__(get))dlsym(library, "hsa_agent_get_info");
+      (hsa_result (*)(hsa_agent, hsa_enum, void *))dlsym(library, "hsa_agent_get_info");
   hsa_enum type = 0;
   get(agent, LT_HSA_AGENT_INFO_DEVICE, &type);
   return type == LT_HSA_DEVICE_TYPE_GPU ? get(agent, LT_HSA_AMD_AGENT_INFO_UUID, uuids[gpus++]) : 0;
@@ -36,9 +38,9 @@ static hsa_result add_agent(hsa_agent agent, void *library) {
 
 static void list_hsa(void) {
   void *library = dlopen("libhsa-runtime64.so.1", RTLD_NOW);
-  hsa_result (*init)(void) = (__typeof__(init))dlsym(library, "hsa_init");
-  hsa_result (*iterate)(__typeof__(add_agent) *, void *) =
-      (__typeof__(iterate))dlsym(library, "hsa_iterate_agents");
+  hsa_result (*init)(void) = (hsa_result (*)(void))dlsym(library, "hsa_init");
+  hsa_result (*iterate)(agent_visitor, void *) =
+      (hsa_result (*)(agent_visitor, void *))dlsym(library, "hsa_iterate_agents");
   if (init() || iterate(add_agent, library))
     abort();
 }

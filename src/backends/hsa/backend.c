@@ -54,7 +54,8 @@ static bool hsa_has_started(void) {
   void *library = dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD);
   if (!library)
     return false;
-  __typeof__(lt_hsa.system_get_info) get = (__typeof__(get))dlsym(library, "hsa_system_get_info");
+  hsa_result (*get)(hsa_enum, void *) =
+      (hsa_result (*)(hsa_enum, void *))dlsym(library, "hsa_system_get_info");
   bool has_started = get && !get(LT_HSA_SYSTEM_INFO_VERSION_MAJOR, &(uint16_t){0});
   dlclose(library);
   return has_started;

@@ -93,12 +93,14 @@ static void freeing_does_not_wait_for_a_busy_gpu(void **state) {
   omp_target_free(busy, 0);
   if (cuda.cuCtxRecordEvent) /* an older driver can only wait */
     driver.hold(CUDA_DOUBLE_UNTIL_RELEASED);
+  bool is_reused_early = false;
   for (int i = 0; i < ROUNDS; i++) {
     void *next = omp_target_alloc(SMALL, 0);
-    assert_true(next != busy || !driver.count(CUDA_DOUBLE_PENDING_WORK, 0));
+    is_reused_early |= next == busy && driver.count(CUDA_DOUBLE_PENDING_WORK, 0);
     omp_target_free(next, 0);
   }
   driver.release();
+  assert_false(is_reused_early);
   assert_int_equal(cuda.cuStreamSynchronize(own_stream), 0);
 }
 
