@@ -57,6 +57,10 @@ void skipEmptyNest(OMPLoopDirective *loop);
 
 void repairFinalCounters(OMPLoopDirective *nest);
 
+// schedules.cpp
+
+void repairStaticSchedule(OMPLoopDirective *loop);
+
 // reductions.cpp
 // Call it only once for each clause.
 void repairReduction(OMPExecutableDirective *directive, OMPReductionClause *clause, bool is_device,

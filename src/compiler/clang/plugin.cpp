@@ -178,6 +178,8 @@ struct Repairs : SemaConsumer, DynamicRecursiveASTVisitor {
       skipEmptyNest(loop);
       repairFinalCounters(loop);
       refuseUncapturedSteps(loop);
+      if (is_gpu)
+        repairStaticSchedule(loop);
     }
     if (is_gpu)
       llvm::for_each(directive->getClausesOfKind<OMPUsesAllocatorsClause>(),

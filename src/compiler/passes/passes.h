@@ -67,6 +67,7 @@ void lt_register_fortran_library(LLVMModuleRef module);
 /* repairs/loops: schedules and SIMD loops */
 void lt_repair_single_thread_stride(LLVMModuleRef module);
 void lt_repair_last_iteration(LLVMModuleRef module);
+void lt_repair_static_chunks(LLVMModuleRef module);
 void lt_repair_teams_loop(LLVMModuleRef module);
 void lt_forward_loop_clauses(LLVMModuleRef module);
 void lt_make_cancellation_jumps(LLVMModuleRef module);

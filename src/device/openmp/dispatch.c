@@ -39,13 +39,20 @@ static void init_loop(int32_t kind, uint64_t base, uint64_t trips, int64_t chunk
   loop.next = 0;
 }
 
+/* A `doacross` loop whose schedule may be static must run each chunk on its own thread, so it
+ * becomes an ordered loop. The clang plugin passes `schedule(static)` as `auto`. */
 static void begin_loop(int32_t kind, uint64_t base, uint64_t trips, int64_t chunk) {
+  kind = lt_loop_kind(kind);
+  if (lt_state() & LT_IN_DOACROSS && (kind == LT_KIND_AUTO || kind == LT_KIND_RUNTIME)) {
+    lt_set_state(lt_state() & ~LT_IN_DOACROSS);
+    kind += LT_KIND_ORDERED;
+  }
   is_first_request[lt_thread_id()] = trips && (lt_loop_threads() > 1 || lt_thread_num() == 0);
   if (lt_loop_threads() == 1)
     return;
   lt_barrier(); /* others may still be in a loop with `nowait` */
   if (lt_thread_id() == 0)
-    init_loop(lt_loop_kind(kind), base, trips, chunk);
+    init_loop(kind, base, trips, chunk);
   lt_barrier();
 }
 

@@ -38,8 +38,9 @@ LT_INLINE struct share in_chunks(uint64_t trips, uint64_t headroom, uint64_t chu
   first = __builtin_mul_overflow(chunk, part, &first) ? trips : LT_MIN(first, trips);
   if (overflows || stride >= trips)
     return single_span((struct lt_span){first, LT_MIN(chunk, trips - first)}, trips);
-  /* The compiler's counter would overflow, so deal the loop out in blocks. With chunks of one
-   * iteration the compiler may ignore the span's end, so the first part gets the whole loop. */
+  /* The counter of a default schedule would overflow, so deal the loop out in blocks. With chunks
+   * of one iteration the compiler may ignore the span's end, so the first part gets the whole loop.
+   */
   if (chunk > 1)
     return in_blocks(trips, part, parts);
   return part ? single_span((struct lt_span){0}, trips) : (struct share){{0, 1}, 1, true};
@@ -48,10 +49,9 @@ LT_INLINE struct share in_chunks(uint64_t trips, uint64_t headroom, uint64_t chu
 /* Without `dist_schedule`, clang asks for team chunks of one iteration for each thread, and opens a
  * parallel region for each chunk. If the region has a reduction, that costs far more than the
  * iteration does. So each team then gets all its chunks as one contiguous span. */
-LT_INLINE struct share team_chunks(uint64_t trips, uint64_t headroom, uint64_t chunk) {
+LT_INLINE struct share default_team_chunks(uint64_t trips, uint64_t headroom, uint64_t chunk) {
   bool reduces = lt_kernel->record_size > 0 && lt_kernel->mode == TGT_MODE_SPMD;
-  if (!reduces || chunk == 1 ||
-      (chunk != lt_block_size() && chunk != (uint64_t)lt_kernel->max_threads))
+  if (!reduces || chunk == 1)
     return in_chunks(trips, headroom, chunk, lt_block_id(), lt_block_count());
   struct lt_span rows = lt_even_share(lt_divide_up(trips, chunk), lt_block_id(), lt_block_count());
   uint64_t first = rows.first * chunk;
@@ -63,9 +63,13 @@ LT_INLINE struct share choose_share(int32_t kind, uint64_t trips, uint64_t headr
   uint64_t chunk = asked > 0 ? (uint64_t)asked : 1;
   if (lt_state() & LT_IN_DOACROSS && lt_thread_num())
     return single_span((struct lt_span){0}, trips);
+  if (kind & LT_KIND_SATURATES) /* any stride that fits in the counter will do */
+    headroom = LT_MAX(headroom, trips);
   switch (lt_loop_kind(kind)) {
   case LT_KIND_TEAM_CHUNKS:
-    return team_chunks(trips, headroom, chunk);
+    return kind & LT_KIND_IS_DEFAULT
+               ? default_team_chunks(trips, headroom, chunk)
+               : in_chunks(trips, headroom, chunk, lt_block_id(), lt_block_count());
   case LT_KIND_TEAM_BLOCKS:
     return in_blocks(trips, lt_block_id(), lt_block_count());
   case LT_KIND_CHUNKS:
@@ -105,7 +109,7 @@ LT_EACH_COUNTER(DEFINE_INITS)
 void __kmpc_for_static_fini(LT_LOC_GTID) {}
 void __kmpc_distribute_static_fini(LT_LOC_GTID) {}
 
-/* In a `doacross` loop one thread runs all iterations in order, so every dependence is already
+/* A `doacross` loop runs one iteration at a time and in order, so every dependence is already
  * met. */
 void __kmpc_doacross_init(LT_LOC_GTID, int32_t depth LT_UNUSED, const void *bounds LT_UNUSED) {
   lt_set_state(lt_state() | LT_IN_DOACROSS);

@@ -2,24 +2,7 @@
  * iterations count up from 0 in steps of 1. */
 #pragma once
 #include "device/openmp/team.h"
-
-/* The compiler's numbers for schedules, without the two bits for modifiers. */
-enum {
-  LT_KIND_CHUNKS = 33,
-  LT_KIND_BLOCKS = 34,
-  LT_KIND_DYNAMIC = 35,
-  LT_KIND_GUIDED = 36,
-  LT_KIND_RUNTIME = 37,
-  LT_KIND_AUTO = 38,
-  LT_KIND_SIMD_CHUNKS = 45,
-  LT_KIND_SIMD_GUIDED = 46,
-  LT_KIND_SIMD_RUNTIME = 47,
-  LT_KIND_ORDERED = 32, /* added to one of the first six in an ordered loop */
-  LT_KIND_TEAM_CHUNKS = 91,
-  LT_KIND_TEAM_BLOCKS = 92,
-};
-
-LT_INLINE int32_t lt_loop_kind(int32_t kind) { return kind & ~(3 << 29); }
+#include "device/schedules.h"
 
 /* Calls X(suffix, counter type, its signed type, its largest value) for each type of loop
  * counter. */
@@ -40,7 +23,8 @@ LT_INLINE struct lt_span lt_even_share(uint64_t trips, uint32_t part, uint32_t p
   return (struct lt_span){each * part + LT_MIN(part, over), each + (part < over)};
 }
 
-/* Returns how many threads share a loop. A `doacross` loop runs on the first thread alone. */
+/* Returns how many threads share a loop. A `doacross` loop runs on the first thread alone,
+ * unless dispatch.c runs it as an ordered loop. */
 LT_INLINE uint32_t lt_loop_threads(void) {
   return lt_state() & LT_IN_DOACROSS ? 1 : lt_num_threads();
 }

@@ -86,6 +86,24 @@ REGION_TEST(dependences_between_iterations_are_met) {
   REQUIRE(team->cells[39] == 39);
 }
 
+#define DOACROSS(trips, owner, ...)            \
+  PRAGMA(omp for ordered(1) __VA_ARGS__)       \
+  for (int i = 0; i < (trips); i++) {          \
+    PRAGMA(omp ordered doacross(sink : i - 1)) \
+    REQUIRE(!i || team->cells[i - 1]);         \
+    REQUIRE((owner) == omp_get_thread_num());  \
+    team->cells[i]++;                          \
+    PRAGMA(omp ordered doacross(source:))      \
+  }                                            \
+  require_visits(team, trips)
+
+REGION_TEST(a_doacross_loop_keeps_its_static_schedule) {
+  DOACROSS(14, i / 2 % team->threads, schedule(static, 2));
+  DOACROSS(5, team->threads > 1 ? i : 0, schedule(static));
+  omp_set_schedule(omp_sched_static, 3);
+  DOACROSS(7, i / 3 % team->threads, schedule(runtime));
+}
+
 REGION_TEST(each_section_runs_once) {
 #pragma omp sections
   {
@@ -130,6 +148,19 @@ TEST(dist_schedule_deals_chunks_to_teams) {
   assert_int_equal(sum, 500);
 }
 
+TEST(a_reduction_does_not_change_chunks_of_the_teams_size) {
+  int teams[512], sum = 0;
+#pragma omp target teams distribute parallel for num_teams(2) thread_limit(64) \
+    dist_schedule(static, 64) reduction(+ : sum) map(from : teams)
+  for (int i = 0; i < 512; i++) {
+    teams[i] = omp_get_team_num();
+    sum++;
+  }
+  for (int i = 0; i < 512; i++)
+    assert_int_equal(teams[i], i / 64 % 2);
+  assert_int_equal(sum, 512);
+}
+
 /* The number of teams times the chunk size is 2^32, which wraps to 0 in a 32-bit counter. */
 TEST(a_stride_may_exceed_the_counter) {
   int visits[100] = {0};
@@ -172,9 +203,11 @@ int run_loops(void) {
       cmocka_unit_test(a_loop_may_start_while_others_are_still_in_the_last),
       cmocka_unit_test(ordered_parts_run_in_order),
       cmocka_unit_test(dependences_between_iterations_are_met),
+      cmocka_unit_test(a_doacross_loop_keeps_its_static_schedule),
       cmocka_unit_test(each_section_runs_once),
       cmocka_unit_test(the_last_iteration_leaves_its_value),
       cmocka_unit_test(dist_schedule_deals_chunks_to_teams),
+      cmocka_unit_test(a_reduction_does_not_change_chunks_of_the_teams_size),
       cmocka_unit_test(a_stride_may_exceed_the_counter),
       cmocka_unit_test(a_counter_does_not_wrap_at_the_end_of_the_longest_loop),
   };
