@@ -193,8 +193,6 @@ static lt_status read_all(void *warnings) {
   settings.omp_always_attach =
       read_switch("LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", false, warnings);
   settings.omp_apu_maps = read_switch("OMPX_APU_MAPS", false, warnings);
-  settings.omp_single_pass =
-      !read_switch("LIBOMPTARGET_REUSE_BLOCKS_FOR_HIGH_TRIP_COUNT", true, warnings);
   settings.omp_fewest_threads =
       read_number("LIBOMPTARGET_MIN_THREADS_FOR_LOW_TRIP_COUNT", 1, INT32_MAX, warnings);
   settings.omp_team_limit = read_number("OMP_TEAM_LIMIT", 1, INT32_MAX, warnings);

@@ -21,7 +21,7 @@ struct lt_settings {
 
   uint64_t omp_info, omp_device_debug;
   uint64_t omp_num_teams, omp_team_limit, omp_teams_thread_limit, omp_fewest_threads;
-  bool omp_always_attach, omp_single_pass, omp_apu_maps;
+  bool omp_always_attach, omp_apu_maps;
   uint64_t omp_stack_size, omp_heap_size, omp_shared_memory_size;
 };
 

@@ -2,9 +2,6 @@
  * the shape follows from the loop's trip count and the size of the device. */
 #include "omp/exec/shape.h"
 
-/* Up to this many iterations, a stride of the whole loop cannot overflow a 32-bit counter. */
-#define LONGEST_SINGLE_PASS ((uint64_t)1 << 29)
-
 enum { MOST_TEAMS_PER_UNIT = 32, WAVES_FOR_BALANCE = 16 };
 
 static uint64_t at_most(uint64_t value, int64_t limit) {
@@ -39,7 +36,6 @@ static uint64_t spread_threads(const struct lt_device_info *device,
 
 static uint64_t choose_teams(const struct lt_launch_traits *vendor,
                              const struct lt_device_info *device,
-                             const struct lt_settings *settings,
                              const struct tgt_kernel_environment *kernel, uint64_t threads,
                              uint64_t trips) {
   if (!trips)
@@ -48,8 +44,6 @@ static uint64_t choose_teams(const struct lt_launch_traits *vendor,
     return lt_min(trips, usual_teams(vendor, device));
   /* One iteration for each thread can be faster, but is not safe: LLVM's device runtime multiplies
    * the teams by a dist_schedule chunk, which the host is not told, in the same 32 bits. */
-  if (settings->omp_single_pass && trips <= LONGEST_SINGLE_PASS)
-    return lt_divide_up(trips, threads);
   return lt_min(lt_divide_up(trips, threads), usual_teams(vendor, device));
 }
 
@@ -101,7 +95,7 @@ void lt_omp_choose_shape(const struct lt_launch_traits *vendor, const struct lt_
     else {
       if (kernel->mode == TGT_MODE_SPMD && trips && asked_threads <= 0 && kernel->min_threads <= 1)
         threads = spread_threads(device, settings, threads, trips);
-      teams = choose_teams(vendor, device, settings, kernel, threads, trips);
+      teams = choose_teams(vendor, device, kernel, threads, trips);
     }
     teams = at_most(at_most(teams, kernel->max_teams),
                     (int64_t)lt_setting_or(settings->omp_team_limit, 0));

@@ -81,13 +81,6 @@ TEST(a_short_loop_spreads_over_smaller_teams) {
   assert_shape(choose(0, 0, 64), 8, 8);
 }
 
-TEST(a_thread_has_one_iteration_only_on_request) {
-  start(TGT_MODE_SPMD);
-  assert_shape(choose(0, 0, 1 << 26), 3200, 128);
-  settings.omp_single_pass = true;
-  assert_shape(choose(0, 0, 1 << 26), 1 << 19, 128);
-}
-
 /* Device code adds teams x chunk to an index in 32 bits, and loops for ever if that wraps. */
 TEST(ordinary_chunks_cannot_overflow_the_index) {
   start(TGT_MODE_SPMD);
@@ -97,7 +90,7 @@ TEST(ordinary_chunks_cannot_overflow_the_index) {
 
 TEST(a_very_long_loop_reuses_its_teams) {
   start(TGT_MODE_SPMD);
-  settings.omp_single_pass = true;
+  assert_shape(choose(0, 0, 1 << 26), 3200, 128);
   assert_shape(choose(0, 0, UINT64_C(1) << 40), 3200, 128);
   assert_shape(choose(0, 0, UINT64_MAX), 3200, 128);
 }
@@ -150,7 +143,6 @@ int main(void) {
       cmocka_unit_test(our_runtime_gets_an_iteration_for_each_thread_or_one_wave_of_reducing_teams),
       cmocka_unit_test(defaults_depend_on_the_vendor),
       cmocka_unit_test(a_short_loop_spreads_over_smaller_teams),
-      cmocka_unit_test(a_thread_has_one_iteration_only_on_request),
       cmocka_unit_test(ordinary_chunks_cannot_overflow_the_index),
       cmocka_unit_test(a_very_long_loop_reuses_its_teams),
       cmocka_unit_test(a_generic_kernel_has_a_team_for_each_iteration_and_an_extra_warp),
