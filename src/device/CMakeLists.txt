@@ -31,7 +31,7 @@ set(flags_amdgcn-amd-amdhsa -Xclang -mcode-object-version=none)
 
 # The objects share one folder and one archive, so no two sources may have the same name.
 file(GLOB sources CONFIGURE_DEPENDS openmp/*.c services/*.c libc/*.c fortran/*.c)
-file(GLOB headers CONFIGURE_DEPENDS *.h openmp/*.h services/*.h fortran/*.h)
+file(GLOB headers CONFIGURE_DEPENDS *.h openmp/*.h services/*.h libc/*.h fortran/*.h)
 set(archives)
 foreach(triple nvptx64-nvidia-cuda amdgcn-amd-amdhsa)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${triple}")

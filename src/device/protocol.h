@@ -72,7 +72,15 @@ enum { LT_GPU_REAL_4 = 'r', LT_GPU_REAL_8 = 'R' };
 #define LT_GPU_TO_STANDARD_ERROR "\0stderr"
 
 /* The header of the output buffer, which is in host memory. Records follow it, each a uint64_t and
- * then pieces. The uint64_t is the record's whole size, and is written last. */
+ * then pieces. The uint64_t is the record's whole size, and is written last.
+ *
+ * While `capacity` has the bit LT_GPU_IS_DRAINED, a thread whose record does not fit waits for
+ * room. The first such thread stores 1 plus its record's offset in the uint64_t after the room for
+ * records. The host prints and clears the records before that offset, and then that word. The
+ * thread then zeroes `reserved`, which the host cannot do: a bus may not make that atomic with a
+ * GPU's additions. An image without the marker LT_GPU_NEEDS(draining) takes no part, and the bit
+ * does it no harm. */
+enum { LT_GPU_IS_DRAINED = 1 };
 struct lt_gpu_output {
   uint64_t reserved; /* bytes of records, including those that did not fit */
   uint64_t capacity;
@@ -96,6 +104,7 @@ struct lt_gpu_abort_record {
 #define LT_GPU_NEEDS(service) LT_GPU_NEEDS_##service
 #define LT_GPU_NEEDS_heap "__lighter_needs_heap"
 #define LT_GPU_NEEDS_output "__lighter_needs_output"
+#define LT_GPU_NEEDS_draining "__lighter_needs_draining"
 #define LT_GPU_NEEDS_abort_record "__lighter_needs_last_words"
 
 /* The type of the variable __lighter_services. The host fills in the services that the image
@@ -105,6 +114,12 @@ struct lt_gpu_services {
   uint64_t heap_words;
   struct lt_gpu_output *output;
   struct lt_gpu_abort_record *abort_record;
+};
+
+/* OpenMP's nteams-var and teams-thread-limit-var of a device; 0 means no limit. They are in host
+ * memory, to which an image that reads or sets them has the pointer __lighter_teams_icvs. */
+struct lt_gpu_teams_icvs {
+  int32_t num_teams, thread_limit;
 };
 
 /* One conversion of a printf format. */

@@ -14,10 +14,11 @@ struct trait {
   uintptr_t value;
 };
 
-enum { KEY_ALIGNMENT = 2, KEY_POOL_SIZE = 4, KEY_FALLBACK = 5, FALLBACK_ABORT = 13 };
+enum { KEY_ALIGNMENT = 2, KEY_POOL_SIZE = 4, KEY_FALLBACK = 5, KEY_FALLBACK_DATA = 6 };
+enum { FALLBACK_ABORT = 13, FALLBACK_ALLOCATOR = 14 };
 
 uintptr_t omp_init_allocator(uintptr_t space LT_UNUSED, int count, const struct trait *traits) {
-  uintptr_t handle = IS_CUSTOM;
+  uintptr_t handle = IS_CUSTOM, fallback = 0, other = NULL_ALLOCATOR;
   for (const struct trait *trait = traits; trait < traits + count; trait++) {
     if (trait->value == UINTPTR_MAX) /* omp_atv_default */
       continue;
@@ -28,10 +29,13 @@ uintptr_t omp_init_allocator(uintptr_t space LT_UNUSED, int count, const struct 
         return NULL_ALLOCATOR;
       handle |= (uintptr_t)__builtin_ctzll(trait->value);
     }
-    if (trait->key == KEY_FALLBACK && trait->value == FALLBACK_ABORT)
-      handle |= ABORTS;
+    fallback = trait->key == KEY_FALLBACK ? trait->value : fallback;
+    other = trait->key == KEY_FALLBACK_DATA ? trait->value : other;
   }
-  return handle;
+  /* Another allocator has no more room than this one, so only its own fallback matters. */
+  bool aborts = fallback == FALLBACK_ABORT ||
+                (fallback == FALLBACK_ALLOCATOR && other & IS_CUSTOM && other & ABORTS);
+  return aborts ? handle | ABORTS : handle;
 }
 
 void omp_destroy_allocator(uintptr_t allocator LT_UNUSED) {}
@@ -47,6 +51,8 @@ void *omp_aligned_alloc(size_t alignment, size_t size, uintptr_t allocator) {
     allocator = omp_get_default_allocator();
   uintptr_t traits = allocator & IS_CUSTOM ? allocator : 0;
   void *address = lt_allocate(size, LT_MAX(alignment, (size_t)1 << (traits & ALIGNMENT_LOG)));
+  if (address)
+    lt_allocated_header(address)->allocator = (uint8_t)allocator;
   if (!address && traits & ABORTS)
     lt_fail("an allocator whose fallback is to abort has no room for %zu bytes", size);
   return address;
@@ -67,10 +73,12 @@ void *omp_calloc(size_t count, size_t each, uintptr_t allocator) {
   return omp_aligned_calloc(1, count, each, allocator);
 }
 
-void *omp_realloc(void *old, size_t size, uintptr_t allocator, uintptr_t old_allocator) {
-  void *address = omp_alloc(size, allocator == NULL_ALLOCATOR ? old_allocator : allocator);
+void *omp_realloc(void *old, size_t size, uintptr_t allocator, uintptr_t old_allocator LT_UNUSED) {
+  if (old && allocator == NULL_ALLOCATOR)
+    allocator = lt_allocated_header(old)->allocator;
+  void *address = omp_alloc(size, allocator);
   if (address && old)
-    __builtin_memcpy(address, old, LT_MIN(size, lt_allocated_size(old)));
+    __builtin_memcpy(address, old, LT_MIN(size, lt_allocated_header(old)->size));
   if (address || !size)
     lt_free(old);
   return address;

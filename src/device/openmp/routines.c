@@ -8,15 +8,12 @@ int omp_get_thread_num(void) { return (int)lt_thread_num(); }
 int omp_get_num_threads(void) { return (int)lt_num_threads(); }
 int omp_get_team_num(void) { return (int)lt_block_id(); }
 int omp_get_num_teams(void) { return (int)lt_block_count(); }
-int omp_get_max_teams(void) { return 0; } /* nothing sets a limit here */
 int omp_get_num_procs(void) { return (int)lt_block_size(); }
 
 int omp_get_thread_limit(void) {
   return (int)(lt_kernel->mode == TGT_MODE_GENERIC ? LT_MAX(lt_worker_count(), 1)
                                                    : lt_block_size());
 }
-
-int omp_get_teams_thread_limit(void) { return omp_get_thread_limit(); }
 
 int omp_get_level(void) {
   return lt_context() >= LT_NESTED ? lt_levels[lt_thread_id()] : !lt_in_team_code();
@@ -74,9 +71,7 @@ void omp_get_place_proc_ids(int place LT_UNUSED, int *ids LT_UNUSED) {}
 int omp_get_partition_num_places(void) { return 0; }
 void omp_get_partition_place_nums(int *places LT_UNUSED) {}
 
-/* These affect only constructs that cannot appear on a device. */
-void omp_set_num_teams(int teams LT_UNUSED) {}
-void omp_set_teams_thread_limit(int threads LT_UNUSED) {}
+/* The specification leaves the effect of this call inside a `target` region open. */
 void omp_set_default_device(int device LT_UNUSED) {}
 
 int omp_is_initial_device(void) { return false; }

@@ -5,12 +5,6 @@
 
 #include "device/services/services.h"
 
-struct header {
-  size_t size;     /* as requested */
-  uint32_t offset; /* from the block's start to the caller's address */
-  uint32_t alignment;
-};
-
 LT_INLINE char *granules(void) {
   return (char *)(__lighter_services.heap + __lighter_services.heap_words);
 }
@@ -112,23 +106,23 @@ LT_NOINLINE void *lt_heap_alloc_or_abort(size_t size) {
 }
 
 void *lt_allocate(size_t size, size_t alignment) {
-  alignment = LT_MAX(alignment, sizeof(struct header));
+  alignment = LT_MAX(alignment, sizeof(struct lt_block_header));
   if (alignment > INT32_MAX || size > SIZE_MAX - alignment)
     return NULL;
   char *block = lt_heap_alloc(size + alignment);
   if (!block)
     return NULL;
   size_t offset = lt_align_up((uintptr_t)block + 1, alignment) - (uintptr_t)block;
-  ((struct header *)(block + offset))[-1] =
-      (struct header){size, (uint32_t)offset, (uint32_t)alignment};
+  *lt_allocated_header(block + offset) =
+      (struct lt_block_header){.size = size,
+                               .offset = (uint32_t)offset,
+                               .alignment_log = (uint8_t)__builtin_ctzll(alignment)};
   return block + offset;
 }
-
-size_t lt_allocated_size(const void *address) { return ((const struct header *)address)[-1].size; }
 
 void lt_free(void *address) {
   if (!address)
     return;
-  struct header header = ((struct header *)address)[-1];
-  lt_heap_free((char *)address - header.offset, header.size + header.alignment);
+  struct lt_block_header header = *lt_allocated_header(address);
+  lt_heap_free((char *)address - header.offset, header.size + ((size_t)1 << header.alignment_log));
 }

@@ -70,38 +70,71 @@ LT_NOINLINE size_t lt_encode_piece(char *to, size_t room, const char *format, va
   return writer.size;
 }
 
-/* Reserves a record, and returns the address for its pieces, or null if the buffer is full. */
-static uint64_t *open_record(size_t size) {
-  struct lt_gpu_output *output = LT_SERVICE(output);
-  if (!output)
-    return NULL;
-  uint64_t whole = sizeof whole + size, at = LT_ATOMIC(SYSTEM, fetch_add, &output->reserved, whole);
-  return at + whole <= output->capacity ? (uint64_t *)((char *)(output + 1) + at) + 1 : NULL;
+/* A thread's progress towards getting room for a record. */
+struct reservation {
+  enum { TRYING, WAITING_FOR_HOST, WAITING_FOR_THREAD, DONE } step;
+  uint64_t *pieces; /* null if the record is lost */
+};
+
+/* Takes one step of the exchange that protocol.h describes, and never waits. */
+static struct reservation reserve(struct lt_gpu_output *output, struct reservation so_far,
+                                  uint64_t whole) {
+  uint64_t capacity = LT_ATOMIC(SYSTEM, load_n, &output->capacity);
+  bool is_drained = capacity & LT_GPU_IS_DRAINED;
+  capacity &= ~(uint64_t)LT_GPU_IS_DRAINED;
+  char *records = (char *)(output + 1);
+  uint64_t *request = (uint64_t *)(records + capacity);
+  if (so_far.step == TRYING) {
+    uint64_t at = LT_ATOMIC(SYSTEM, fetch_add, &output->reserved, whole);
+    if (at + whole <= capacity)
+      return (struct reservation){DONE, (uint64_t *)(records + at) + 1};
+    so_far.step = at <= capacity ? WAITING_FOR_HOST : WAITING_FOR_THREAD;
+    if (is_drained && whole > capacity)
+      lt_fail("one call prints %zu bytes, and the output buffer holds only %zu", (size_t)whole,
+              (size_t)capacity);
+    if (is_drained && at <= capacity)
+      LT_ATOMIC(SYSTEM, store_n, request, at + 1);
+  } else if (so_far.step == WAITING_FOR_THREAD) {
+    so_far.step = LT_ATOMIC(SYSTEM, load_n, &output->reserved) <= capacity ? TRYING : so_far.step;
+  } else if (!LT_ATOMIC(SYSTEM, load_n, request)) {
+    LT_SYSTEM_FENCE();
+    LT_ATOMIC(SYSTEM, exchange_n, &output->reserved, 0);
+    so_far.step = TRYING;
+  }
+  LT_SYSTEM_FENCE();
+  lt_pause();
+  return is_drained || so_far.step == TRYING ? so_far : (struct reservation){DONE, NULL};
 }
 
-static void close_record(uint64_t *pieces, size_t size) {
-  LT_SYSTEM_FENCE();
-  LT_ATOMIC(SYSTEM, store_n, &pieces[-1], sizeof *pieces + size);
+/* Adds a record of `size` bytes, from `format` and `values`, or else from `pieces`. The ballot
+ * keeps the writing inside the loop, so that lanes in lockstep do not wait for room while their
+ * neighbours' records are unfinished. */
+LT_INLINE bool add_record(size_t size, const char *format, va_list values, const char *pieces) {
+  struct lt_gpu_output *output = LT_SERVICE(output);
+  (void)*(const volatile char *)LT_GPU_NEEDS(draining);
+  struct reservation own = {output ? TRYING : DONE, NULL};
+  for (uint64_t lanes = __gpu_lane_mask(); __gpu_ballot(lanes, own.step != DONE);) {
+    if (own.step == DONE)
+      continue;
+    own = reserve(output, own, sizeof(uint64_t) + size);
+    if (!own.pieces)
+      continue;
+    if (format)
+      lt_encode_piece((char *)own.pieces, size, format, values);
+    for (size_t i = 0; pieces && i < size / sizeof(uint64_t); i++)
+      own.pieces[i] = ((const uint64_t *)pieces)[i];
+    LT_SYSTEM_FENCE();
+    LT_ATOMIC(SYSTEM, store_n, &own.pieces[-1], sizeof(uint64_t) + size);
+  }
+  return own.pieces;
 }
 
 LT_NOINLINE bool lt_print_pieces(const char *pieces, size_t size) {
-  uint64_t *to = open_record(size);
-  if (!to)
-    return false;
-  for (size_t i = 0; i < size / sizeof *to; i++)
-    to[i] = ((const uint64_t *)pieces)[i];
-  close_record(to, size);
-  return true;
+  return add_record(size, NULL, NULL, pieces);
 }
 
 LT_NOINLINE bool lt_vprint(const char *format, va_list values) {
-  size_t size = lt_encode_piece(NULL, 0, format, values);
-  uint64_t *to = open_record(size);
-  if (!to)
-    return false;
-  lt_encode_piece((char *)to, size, format, values);
-  close_record(to, size);
-  return true;
+  return add_record(lt_encode_piece(NULL, 0, format, values), format, values, NULL);
 }
 
 bool lt_print(const char *format, ...) {

@@ -1,6 +1,7 @@
 /* Declares the services for which the host supplies memory: the heap, printing and aborting. Any
  * thread may call any of these functions. None takes a lock or waits for another thread, except
- * lt_abort. Strings and buffers are only read during the call. */
+ * lt_abort, and printing when the buffer is full. Strings and buffers are only read during the
+ * call. */
 #pragma once
 #include <stdarg.h>
 
@@ -26,8 +27,18 @@ void *lt_heap_alloc_or_abort(size_t size);
 /* These keep the size in a header, as malloc does. `alignment` is a power of two. lt_allocate
  * returns null if there is no room, and lt_free accepts null. */
 void *lt_allocate(size_t size, size_t alignment);
-size_t lt_allocated_size(const void *address);
 void lt_free(void *address);
+
+struct lt_block_header {
+  size_t size;     /* as requested */
+  uint32_t offset; /* from the block's start to the caller's address */
+  uint8_t alignment_log;
+  uint8_t allocator; /* the OpenMP allocator's handle, if it came from one */
+};
+
+LT_INLINE struct lt_block_header *lt_allocated_header(void *address) {
+  return (struct lt_block_header *)address - 1;
+}
 
 /* output.c */
 
@@ -36,7 +47,8 @@ void lt_free(void *address);
 size_t lt_encode_piece(char *to, size_t room, const char *format, va_list list);
 
 /* Each call adds one record to the output buffer, so other threads' output never splits it. They
- * return false, and print nothing, if the buffer is full or missing. */
+ * return false, and print nothing, if the buffer is missing, or is full and the host is not
+ * emptying it. */
 bool lt_print_pieces(const char *pieces, size_t size);
 bool lt_vprint(const char *format, va_list values);
 bool lt_print(const char *format, ...);

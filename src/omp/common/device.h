@@ -10,9 +10,10 @@ struct omp_device {
   struct lt_name type; /* "sm_90" */
   unsigned fork_generation;
   struct lt_once opened;
-  bool has_chosen_zero_copy; /* under the registry's lock */
-  atomic_bool has_warned;    /* that the host does its work */
-  atomic_bool is_reported;   /* an OMPT tool, if there is one, has been told of it */
+  bool has_chosen_zero_copy;  /* under the registry's lock */
+  atomic_bool has_warned;     /* that the host does its work */
+  atomic_bool is_reported;    /* an OMPT tool, if there is one, has been told of it */
+  atomic_bool has_teams_icvs; /* an image can call omp_set_num_teams or its like */
 
   struct lt_map_device map; /* the mapping engine's part */
 };

@@ -78,10 +78,28 @@ static lt_status send_llvm_environment_v5(struct lt_stream_context *context,
   return send_environment(context, &environment, sizeof environment, workspace, out);
 }
 
-static lt_status plan_for_gpu(struct lt_stream_context *context, const struct omp_kernel *kernel,
-                              const struct tgt_kernel_args *args, struct lt_launch *launch,
-                              char **environment) {
-  const struct lt_settings *settings = lt_settings();
+/* Returns the settings with what kernels have set by omp_set_num_teams and its like. */
+LT_COLD static const struct lt_settings *apply_teams_icvs(const struct omp_device *device,
+                                                          struct lt_settings *copy) {
+  *copy = *lt_settings();
+  struct lt_gpu_teams_icvs *icvs;
+  if (lt_omp_services_teams_icvs(device->core, &icvs))
+    return copy;
+  if (icvs->num_teams > 0)
+    copy->omp_num_teams = (uint64_t)icvs->num_teams;
+  if (icvs->thread_limit > 0)
+    copy->omp_teams_thread_limit = (uint64_t)icvs->thread_limit;
+  return copy;
+}
+
+static lt_status plan_for_gpu(const struct omp_construct *construct,
+                              const struct omp_kernel *kernel, const struct tgt_kernel_args *args,
+                              struct lt_launch *launch, char **environment) {
+  struct lt_stream_context *context = construct->map.context;
+  struct lt_settings changed;
+  const struct lt_settings *settings = construct->device->has_teams_icvs
+                                           ? apply_teams_icvs(construct->device, &changed)
+                                           : lt_settings();
   lt_omp_choose_shape(&context->device->vendor->launch, &context->device->info, settings,
                       &kernel->environment, kernel->has_our_runtime, &kernel->symbol->kernel, args,
                       launch);
@@ -127,7 +145,7 @@ static lt_status launch_with(struct omp_construct *construct, const struct omp_k
   char *environment = NO_ENVIRONMENT;
   bool is_cpu = lt_device_is_cpu(context->device);
   if (!is_cpu)
-    LT_TRY(plan_for_gpu(context, kernel, args, &launch, &environment));
+    LT_TRY(plan_for_gpu(construct, kernel, args, &launch, &environment));
   size_t count = gather_arguments(construct, args->version, environment, values);
   launch.arguments = (void *)values;
   launch.arguments_size = count * sizeof *values;

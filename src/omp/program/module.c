@@ -166,6 +166,16 @@ static lt_status write_memory_pool(struct omp_module *module) {
   return write_variable(module, name, &pool, sizeof pool);
 }
 
+static lt_status share_teams_icvs(struct omp_module *module) {
+  static const char name[] = "__lighter_teams_icvs";
+  if (!lt_symbols_find(&module->program->symbols, name))
+    return NULL;
+  struct lt_gpu_teams_icvs *icvs;
+  LT_TRY(lt_omp_services_teams_icvs(module->device->core, &icvs));
+  module->device->has_teams_icvs = true;
+  return write_variable(module, name, (const void *)&icvs, sizeof(void *));
+}
+
 static lt_status set_up_device_runtime(struct omp_module *module) {
   const struct lt_image_symbol *marker =
       lt_symbols_find(&module->program->symbols, "__lighter_version");
@@ -186,6 +196,7 @@ static lt_status set_up_device_runtime(struct omp_module *module) {
     return lt_fail(LT_ERR_UNSUPPORTED, "%s is %s, and Lighter's device runtime needs %s or newer",
                    core->label, module->device->type.text, lt_target_name(&oldest).text);
   module->has_our_runtime = true;
+  LT_TRY(share_teams_icvs(module));
   struct lt_gpu_services layout = {0};
   LT_TRY(lt_omp_services_provide(module->program, &layout, &module->services));
   module->prints = layout.output;

@@ -3,25 +3,31 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "base/thread.h"
 #include "core/memory/memory.h"
 #include "core/queue/queue.h"
 #include "omp/program/format.h"
 
 #define OUTPUT_BYTES (8 * LT_MIB)
+#define RECORD_BYTES (OUTPUT_BYTES - sizeof(struct lt_gpu_output) - sizeof(uint64_t))
 
 struct omp_services {
   struct omp_services *next;
   struct lt_device *core;
-  struct lt_once has_heap, has_output, has_abort_record;
+  struct lt_once has_heap, has_output, has_abort_record, has_teams_icvs;
   struct lt_gpu_services layout;
+  _Atomic(struct lt_gpu_teams_icvs *) teams_icvs;
+  struct lt_gpu_teams_icvs teams_icvs_at_exit;
 
   struct lt_lock lock;
   unsigned printers; /* kernels in flight that may print */
   size_t printed;    /* bytes of records */
   struct lt_signal emptied;
+  bool has_drainer, is_in_use, cannot_drain; /* see drain_output */
 };
 
 static struct lt_fork_lock list_lock;
@@ -83,8 +89,7 @@ static lt_status make_output(void *argument) {
   struct omp_services *services = argument;
   void *memory;
   LT_TRY(zeroed_host_memory(services->core, OUTPUT_BYTES, &memory));
-  *(struct lt_gpu_output *)memory =
-      (struct lt_gpu_output){.capacity = OUTPUT_BYTES - sizeof(struct lt_gpu_output)};
+  *(struct lt_gpu_output *)memory = (struct lt_gpu_output){.capacity = RECORD_BYTES};
   services->layout.output = memory;
   return NULL;
 }
@@ -97,10 +102,60 @@ static lt_status make_abort_record(void *argument) {
   return NULL;
 }
 
+static lt_status make_teams_icvs(void *argument) {
+  struct omp_services *services = argument;
+  void *memory;
+  LT_TRY(zeroed_host_memory(services->core, sizeof(struct lt_gpu_teams_icvs), &memory));
+  *(struct lt_gpu_teams_icvs *)memory =
+      (struct lt_gpu_teams_icvs){(int32_t)lt_setting_or(lt_settings()->omp_num_teams, 0),
+                                 (int32_t)lt_setting_or(lt_settings()->omp_teams_thread_limit, 0)};
+  services->teams_icvs = memory;
+  return NULL;
+}
+
+lt_status lt_omp_services_teams_icvs(struct lt_device *core, struct lt_gpu_teams_icvs **out) {
+  struct omp_services *services = services_of(core);
+  if (!services)
+    return &lt_no_host_memory;
+  LT_TRY(lt_once(&services->has_teams_icvs, make_teams_icvs, services));
+  *out = services->teams_icvs;
+  return NULL;
+}
+
+static void store(void *word, uint64_t value) {
+  atomic_store_explicit((_Atomic uint64_t *)word, value, memory_order_release);
+}
+
+static uint64_t *drain_request(const struct omp_services *services) {
+  return (uint64_t *)((char *)(services->layout.output + 1) + RECORD_BYTES);
+}
+
+/* Tells kernels whether to wait for room in a full buffer. The lock is held. */
+static void offer_draining(struct omp_services *services, bool is_offered) {
+  store(&services->layout.output->capacity, RECORD_BYTES | (is_offered ? LT_GPU_IS_DRAINED : 0));
+}
+
+static void stop_draining(struct omp_services *services) {
+  lt_lock_acquire(&services->lock);
+  services->cannot_drain = true;
+  offer_draining(services, false);
+  lt_lock_release(&services->lock);
+}
+
+/* Pinned memory goes when the driver shuts down, so nothing may read it of its own accord later. */
 static void flush_all(void) {
-  for (struct omp_services *services = all_services; services; services = services->next)
-    if (lt_device_is_open(services->core) && lt_once_is_done(&services->has_output))
+  for (struct omp_services *services = all_services; services; services = services->next) {
+    if (!lt_device_is_open(services->core))
+      continue;
+    if (services->teams_icvs) {
+      services->teams_icvs_at_exit = *services->teams_icvs;
+      services->teams_icvs = &services->teams_icvs_at_exit;
+    }
+    if (lt_once_is_done(&services->has_output)) {
+      stop_draining(services);
       lt_omp_output_flush(services);
+    }
+  }
 }
 
 static bool mentions(const struct lt_image *image, const char *text) {
@@ -130,6 +185,8 @@ lt_status lt_omp_services_provide(const struct lt_program *program, struct lt_gp
   if (needs_output) {
     LT_TRY(lt_once(&services->has_output, make_output, services));
     layout->output = services->layout.output;
+    if (!mentions(&program->image, LT_GPU_NEEDS(draining))) /* it would leave others waiting */
+      stop_draining(services);
   }
   if (needs_abort_record) {
     LT_TRY(lt_once(&services->has_abort_record, make_abort_record, services));
@@ -151,7 +208,7 @@ static FILE *stream_of(const char *pieces, size_t size) {
 /* Prints records up to the first that is unfinished. The lock is held. */
 static void print_records(struct omp_services *services) {
   const char *records = (const char *)(services->layout.output + 1);
-  size_t capacity = OUTPUT_BYTES - sizeof(struct lt_gpu_output), start = services->printed;
+  size_t capacity = RECORD_BYTES, start = services->printed;
   flockfile(stdout);
   while (services->printed < capacity) {
     const char *record = records + services->printed;
@@ -172,16 +229,50 @@ static size_t reset_buffer(struct omp_services *services) {
   struct lt_gpu_output *output = services->layout.output;
   size_t reserved = output->reserved, lost = reserved - lt_min(services->printed, reserved);
   memset(output + 1, 0, lt_min(reserved, OUTPUT_BYTES - sizeof *output));
-  output->reserved = services->printed = 0;
+  *drain_request(services) = output->reserved = services->printed = 0;
   return lost;
+}
+
+/* The thread that prints and empties the buffer when running kernels have filled it. It ends
+ * once no kernel has run for a while, so a launch never has to wake it. */
+static void *drain_output(void *argument) {
+  enum { PAUSE_NS = 20 * 1000 * 1000, IDLE_ROUNDS = 50 };
+  struct omp_services *services = argument;
+  for (unsigned idle = 0; idle < IDLE_ROUNDS;) {
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    lt_lock_acquire(&services->lock);
+    idle = services->printers || services->is_in_use ? 0 : idle + 1;
+    services->is_in_use = false;
+    services->has_drainer = idle < IDLE_ROUNDS;
+    if (services->printers && !services->cannot_drain && load(drain_request(services))) {
+      print_records(services);
+      if (load(drain_request(services)) == services->printed + 1) {
+        memset(services->layout.output + 1, 0, services->printed);
+        services->printed = 0;
+        store(drain_request(services), 0);
+      }
+    }
+    lt_lock_release(&services->lock);
+  }
+  return NULL;
+}
+
+/* The lock is held. Without the thread, output that does not fit is reported as lost. */
+static void start_draining(struct omp_services *services) {
+  services->is_in_use = true;
+  if (!services->has_drainer)
+    services->has_drainer = !lt_thread_start("lighter-output", drain_output, services);
+  offer_draining(services, services->has_drainer);
 }
 
 void lt_omp_output_begin(struct omp_services *services) {
   for (;;) {
     unsigned seen = lt_signal_read(&services->emptied);
     lt_lock_acquire(&services->lock);
-    bool has_room = services->printed < OUTPUT_BYTES / 4;
+    bool has_room = !services->cannot_drain || services->printed < OUTPUT_BYTES / 4;
     services->printers += has_room;
+    if (!services->cannot_drain)
+      start_draining(services);
     lt_lock_release(&services->lock);
     if (has_room)
       return;
@@ -195,11 +286,14 @@ void lt_omp_output_end(struct omp_services *services, lt_status outcome) {
   services->printers--;
   if (outcome && outcome->code == LT_ERR_UNINITIALIZED) { /* the buffer went with the driver */
     services->printed = 0;
+    services->cannot_drain = true;
   } else if (load(&services->layout.output->reserved)) {
     print_records(services);
     if (!services->printers)
       lost = reset_buffer(services);
   }
+  if (!services->printers && !services->cannot_drain)
+    offer_draining(services, false);
   lt_lock_release(&services->lock);
   lt_signal_notify(&services->emptied);
   if (lost)

@@ -13,9 +13,12 @@ struct omp_services;
 lt_status lt_omp_services_provide(const struct lt_program *program, struct lt_gpu_services *layout,
                                   struct omp_services **out);
 
+/* Returns the device's ICVs for teams, which start as the settings say. */
+lt_status lt_omp_services_teams_icvs(struct lt_device *core, struct lt_gpu_teams_icvs **out);
+
 /* For an image that prints: call the first before each launch, and the second once the kernel has
- * finished or failed. The first may wait for other threads' kernels, so that the buffer can be
- * emptied. The second prints. */
+ * finished or failed. Between the two, a thread empties the buffer if it fills. Where it cannot,
+ * the first may wait for other threads' kernels instead. The second prints the rest. */
 void lt_omp_output_begin(struct omp_services *services);
 void lt_omp_output_end(struct omp_services *services, lt_status outcome);
 

@@ -96,6 +96,10 @@ TEST(allocators_align_clear_and_refuse) {
     numbers[9] = 5;
     numbers = omp_realloc(numbers, 5000, aligned, aligned);
     REQUIRE((uintptr_t)numbers % 512 == 0 && numbers[9] == 5);
+    omp_set_default_allocator(omp_default_mem_alloc);
+    numbers = omp_realloc(numbers, 40, omp_null_allocator, omp_null_allocator);
+    REQUIRE((uintptr_t)numbers % 512 == 0 && numbers[9] == 5);
+    omp_set_default_allocator(aligned);
     omp_free(numbers, aligned);
     REQUIRE(!omp_alloc(SIZE_MAX / 2, aligned) && !omp_calloc(SIZE_MAX / 2, 4, aligned));
     REQUIRE(!omp_alloc(0, aligned) && omp_get_default_allocator() == aligned);

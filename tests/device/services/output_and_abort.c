@@ -2,6 +2,7 @@
  * a child process. */
 #undef NDEBUG
 #include <assert.h>
+#include <math.h>
 
 #include "device/device.h"
 #include "support/process.h"
@@ -12,11 +13,7 @@ static void print(void) {
   {
     printf("%d %5.2f %s %c %lx %-3u|%%\n", -3, 2.5, "text", 'x', 1L << 40, 7u);
     puts("a line");
-#ifdef __AMDGPU__ /* The CUDA simulator does not support `*`. */
     printf("%*d|%.*s|%.*f\n", -3, 1, 2, "text", -1, 0.5);
-#else
-    puts("1  |te|0.500000");
-#endif
   }
   puts("after");
 }
@@ -25,6 +22,35 @@ static void print_from_all(void) {
 #pragma omp target teams distribute parallel for num_teams(2)
   for (int i = 0; i < 200; i++)
     printf("<%03d>\n", i);
+}
+
+#define EIGHT(x) x, x + 1, x + 2, x + 3, x + 4, x + 5, x + 6, x + 7
+#define EIGHT_FORMATS "%d%d%d%d%d%d%d%d"
+
+/* Prints each conversion and what printf returns for it, on the device or on the host. */
+static void print_conversions_on(bool is_on_device) {
+  char reals[][8] = {"%f", "%.0F", "%#.0e", "%+12E", "%g", "%#G", "%.17g", "%.1g", "%a", "%.2A"};
+  double values[] = {0,         -0.5,           9.5,          99.9999996, 1e5,
+                     1234567.5, 0.000099999996, 9.9999999e20, INFINITY};
+#pragma omp target if (is_on_device)
+  {
+    for (size_t i = 0; i < sizeof reals / sizeof *reals; i++)
+      for (size_t j = 0; j < sizeof values / sizeof *values; j++)
+        printf(" %d\n", printf(reals[i], values[j]));
+    printf(" %d\n", printf("%zu %td %jx %d", SIZE_MAX, (ptrdiff_t)-2, (uintmax_t)1 << 40, 5));
+    printf(" %d\n", printf("%hhd %hu %#o %#x % .3d %.0d", 200, 70000, 8, 255, 7, 0));
+    printf(" %d\n", printf("%*s|%.2s|%3c|%%|%p %p", -6, "ab", "text", 'x', NULL, (void *)256));
+    printf(" %d\n", printf(EIGHT_FORMATS EIGHT_FORMATS EIGHT_FORMATS EIGHT_FORMATS EIGHT_FORMATS,
+                           EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), EIGHT(32)));
+  }
+}
+
+static void print_conversions(void) { print_conversions_on(true); }
+static void print_conversions_on_host(void) { print_conversions_on(false); }
+
+static void print_unsupported(void) {
+#pragma omp target
+  printf("%ls\n", L"wide");
 }
 
 static void fail_assertion(void) {
@@ -93,12 +119,13 @@ static void share_lock_in_warp(void) {
   printf("%d\n", count);
 }
 
-#define SCENARIOS(X) \
-  X(print)           \
-  X(print_from_all)  \
-  X(fail_assertion)  \
-  X(fail_everywhere) \
-  X(trap) X(call_exit) X(call_exit_deferred) X(report_error) X(exhaust_heap) X(share_lock_in_warp)
+#define SCENARIOS(X)                                                             \
+  X(print)                                                                       \
+  X(print_from_all)                                                              \
+  X(print_conversions)                                                           \
+  X(print_conversions_on_host)                                                   \
+  X(print_unsupported) X(fail_assertion) X(fail_everywhere) X(trap) X(call_exit) \
+      X(call_exit_deferred) X(report_error) X(exhaust_heap) X(share_lock_in_warp)
 
 static void call_scenario(const char *name) {
 #define CALL(function)              \
@@ -137,6 +164,17 @@ TEST(each_threads_line_is_whole) {
     snprintf(line, sizeof line, "<%03d>\n", i);
     assert_contains(out, line);
   }
+}
+
+TEST(conversions_and_their_lengths_are_the_hosts) {
+  char *expected = strdup(run_scenario("print_conversions_on_host", NULL)->out);
+  assert_contains(expected, "18446744073709551615 -2 10000000000 5 37\n");
+  assert_string_equal(run_scenario("print_conversions", NULL)->out, expected);
+  free(expected);
+}
+
+TEST(an_unsupported_conversion_is_an_error) {
+  assert_contains(failure_of("print_unsupported", NULL), "the conversion \"%ls\"");
 }
 
 TEST(a_failed_assertion_says_where) {
@@ -191,6 +229,8 @@ int run_output_and_abort(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(output_comes_in_order_with_the_hosts),
       cmocka_unit_test(each_threads_line_is_whole),
+      cmocka_unit_test(conversions_and_their_lengths_are_the_hosts),
+      cmocka_unit_test(an_unsupported_conversion_is_an_error),
       cmocka_unit_test(a_failed_assertion_says_where),
       cmocka_unit_test(a_trap_names_its_kernel),
       cmocka_unit_test(exit_sets_the_programs_status),
