@@ -33,7 +33,7 @@ ALLOWED = {
     "compiler": [],
     "compiler/passes": ["device/protocol.h", "device/passes.h", "device/support/formats.h", "omp/common/abi.h",
                         "omp/llvm/map_types.h", "compiler/flang/placeholders.h"],
-    "compiler/flang": ["base/array.h", "device/fortran_loops.h"],
+    "compiler/flang": ["base/array.h", "device/fortran_"],
 }
 
 # Headers that only their own folder may include.

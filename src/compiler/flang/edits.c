@@ -28,6 +28,7 @@ static edit *const early[] = {
     lt_edit_element_addresses,
     lt_edit_member_motion,
     lt_edit_components,
+    lt_edit_used_components,
     lt_edit_recursive_mappers,
     lt_edit_element_mappers,
     lt_edit_mappers, /* last, because it hides what regions use */

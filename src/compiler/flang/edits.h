@@ -67,6 +67,7 @@ void lt_edit_mappers(MlirOperation module);
 void lt_edit_member_motion(MlirOperation module);
 void lt_edit_recursive_mappers(MlirOperation module);
 void lt_edit_restore_mappers(MlirOperation module);
+void lt_edit_used_components(MlirOperation module);
 
 /* edits/language: features of Fortran itself in device code */
 void lt_edit_associate_names(MlirOperation module);

@@ -4,7 +4,8 @@
 #pragma once
 
 /* The placeholder calls the real mapper for each element of an array, at the addresses that the
- * array's descriptor implies. */
+ * array's descriptor implies, and maps the allocatables that a dynamic type adds. If the declared
+ * type needs no mapper, the type's name follows the prefix. */
 #define EACH_ELEMENT_PREFIX "lighter_each."
 
 /* The placeholder stands for the real mapper in a recursive call. Given the call itself, flang

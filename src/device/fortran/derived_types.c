@@ -3,81 +3,18 @@
 #include <gpuintrin.h>
 
 #include "device/fortran/fortran.h"
+#include "device/fortran_types.h"
 
 void *malloc(size_t size);
 void free(void *block);
 
-/* A descriptor inside a type table. Only its address is read, and the extent if it describes a
- * list. */
-#define TABLE_POINTER(type, rank, has_type)                     \
-  struct {                                                      \
-    const type *items;                                          \
-    int64_t header[2], dimensions[3 * (rank) + 2 * (has_type)]; \
-  }
-
-struct value {
-  int64_t genre, number;
-};
-
-enum { DATA = 1, POINTER, ALLOCATABLE };
-enum { INTEGER, UNSIGNED, REAL, COMPLEX, CHARACTER, LOGICAL, DERIVED };
-
-/* The next three structs have the layouts of the types in flang's module __fortran_type_info. */
-struct component {
-  int64_t name[3];
-  uint8_t genre, category, kind, rank;
-  size_t offset;
-  struct value length;
-  TABLE_POINTER(struct type, 0, true) type;
-  TABLE_POINTER(struct value, 1, true) length_parameters;
-  TABLE_POINTER(struct value, 2, true) bounds;
-  const void *initial;
-};
-
-struct type {
-  TABLE_POINTER(void, 1, true) bindings;
-  int64_t name[3];
-  size_t size;
-  TABLE_POINTER(struct type, 0, true) generic;
-  TABLE_POINTER(void, 1, false) kind_parameters, length_kinds;
-  TABLE_POINTER(struct component, 1, true) components;
-  TABLE_POINTER(struct procedure, 1, true) procedures;
-  TABLE_POINTER(void, 1, true) special_bindings;
-  uint32_t specials; /* a bit for each kind of special binding that the type has */
-};
-
-struct procedure {
-  int64_t name[3];
-  size_t offset;
-  void *initial;
-};
-
-enum { EXTENT = 1, FIRST_FINAL_BIT = 7 };
-
-static const struct component *end_of_components(const struct type *type) {
-  return type->components.items ? type->components.items + type->components.dimensions[EXTENT]
-                                : NULL;
-}
-
-/* In the descriptor of a derived type, a pointer to the type's table follows the dimensions. */
-static const struct type **type_in(const struct lt_array *array) {
-  return (const struct type **)(array->dimensions + array->rank);
-}
+enum { FIRST_FINAL_BIT = 7 };
 
 static size_t element_size(const struct component *part) {
   return part->category == DERIVED     ? (part->type.items ? part->type.items->size : 0)
          : part->category == CHARACTER ? part->kind * (size_t)part->length.number
          : part->category == COMPLEX   ? 2 * (size_t)part->kind
                                        : part->kind;
-}
-
-/* The component must be neither allocatable nor a pointer. */
-static size_t element_count(const struct component *part) {
-  size_t count = 1;
-  for (size_t i = 0; i < part->rank; i++)
-    count *= (size_t)LT_MAX(
-        part->bounds.items[2 * i + 1].number - part->bounds.items[2 * i].number + 1, 0);
-  return count;
 }
 
 static int8_t type_code(const struct component *part) {
@@ -115,10 +52,6 @@ static void init_unallocated_descriptor(struct lt_array *array, const struct com
 static void copy_bytes(char *to, const char *from, size_t size) {
   for (size_t i = 0; i < size; i++)
     to[i] = from[i];
-}
-
-static size_t descriptor_size(const struct component *part) {
-  return sizeof(struct lt_array) + part->rank * sizeof((struct lt_array *)0)->dimensions[0];
 }
 
 static void initialise(char *object, const struct type *type) {

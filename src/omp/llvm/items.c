@@ -179,6 +179,8 @@ lt_status lt_omp_read_items(struct lt_construct *construct, const struct tgt_map
     LT_TRY(add(construct, i, maps->bases[i], maps->begins[i], maps->sizes[i], type, name));
     if (LT_UNLIKELY(is_strided))
       LT_TRY(add_section(construct, maps));
+    else if (LT_UNLIKELY(type & TGT_MAP_CLOSE) && type & TGT_MAP_LITERAL)
+      LT_TRY(lt_omp_check_components(construct, maps));
   }
   return NULL;
 }

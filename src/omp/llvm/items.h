@@ -12,3 +12,7 @@ lt_status lt_omp_read_items(struct lt_construct *construct, const struct tgt_map
  * and makes its range the one that the section spans. */
 lt_status lt_omp_read_section(struct lt_construct *construct, struct lt_map_item *item,
                               const struct tgt_maps *maps);
+
+/* fortran_components.c: for the last item, which lists the components that a region uses of a
+ * variable. Fails if the region is sure to use one that is absent while others are present. */
+lt_status lt_omp_check_components(struct lt_construct *construct, const struct tgt_maps *maps);

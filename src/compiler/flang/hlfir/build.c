@@ -209,24 +209,45 @@ MlirValue hlfir_build_call(struct hlfir_place place, const char *name, MlirType 
   return result.ptr ? mlirOperationGetResult(call, 0) : (MlirValue){0};
 }
 
+/* The text is a global, since a copy on the stack would cost every thread of a GPU. */
 static MlirValue build_text(struct hlfir_place place, const char *text) {
+  static unsigned count;
   char name[64];
   size_t size = strlen(text) + 1;
   snprintf(name, sizeof name, "!fir.char<1,%zu>", size);
   MlirType type = hlfir_type(place, name);
-  MlirOperation literal = hlfir_build(place, "fir.string_lit", type, HLFIR_NO_VALUES, NULL);
+  snprintf(name, sizeof name, "_QQlighter_text_%u", count++);
+  MlirOperation global = hlfir_build_with_regions(
+      hlfir_at_start(enclosing_operation(place, "builtin.module")), "fir.global", HLFIR_NO_VALUES,
+      "{constant, linkName = \"internal\"}", 1);
+  MlirAttribute symbol = mlirFlatSymbolRefAttrGet(context_of(place), ref(name));
+  hlfir_set_attribute(global, "sym_name", mlirStringAttrGet(context_of(place), ref(name)));
+  hlfir_set_attribute(global, "symref", symbol);
+  hlfir_set_attribute(global, "type", mlirTypeAttrGet(type));
+
+  struct hlfir_place inside = hlfir_at_start(global);
+  MlirOperation literal = hlfir_build(inside, "fir.string_lit", type, HLFIR_NO_VALUES, NULL);
   hlfir_set_attribute(literal, "value",
                       mlirStringAttrGet(context_of(place), mlirStringRefCreate(text, size)));
   hlfir_set_attribute(literal, "size", mlirIntegerAttrGet(hlfir_type(place, "i64"), (int64_t)size));
-  MlirValue copy = hlfir_build_value(place, "fir.alloca", hlfir_reference_to(type), HLFIR_NO_VALUES,
-                                     "{operandSegmentSizes = array<i32: 0, 0>, pinned}");
-  hlfir_set_attribute(hlfir_definition(copy), "in_type", mlirTypeAttrGet(type));
-  hlfir_build_store(place, mlirOperationGetResult(literal, 0), copy);
-  return hlfir_build_convert(place, hlfir_type(place, "!fir.ref<i8>"), copy);
+  hlfir_build(inside, "fir.has_value", HLFIR_NO_TYPE,
+              HLFIR_VALUES(mlirOperationGetResult(literal, 0)), NULL);
+
+  MlirValue address =
+      hlfir_build_value(place, "fir.address_of", hlfir_reference_to(type), HLFIR_NO_VALUES, NULL);
+  hlfir_set_attribute(hlfir_definition(address), "symbol", symbol);
+  return hlfir_build_convert(place, hlfir_type(place, "!fir.ref<i8>"), address);
 }
 
 void hlfir_build_fatal_error(struct hlfir_place place, const char *message) {
-  MlirValue text = build_text(place, message);
+  /* flang's library takes the message as a format for printf, and a GPU's prints it as it is. */
+  bool is_format = !hlfir_is_for_gpu(enclosing_operation(place, "builtin.module"));
+  char *escaped = hlfir_allocate(2 * strlen(message) + 1, 1);
+  for (char *to = escaped; *message; *to++ = *message++)
+    if (is_format && *message == '%')
+      *to++ = '%';
+  MlirValue text = build_text(place, escaped);
+  free(escaped);
   struct hlfir_line line = hlfir_line_of(hlfir_definition(text));
   hlfir_build_call(place, "_FortranAReportFatalUserError", HLFIR_NO_TYPE,
                    HLFIR_VALUES(text, build_text(place, line.file),

@@ -78,7 +78,7 @@ MlirValue hlfir_build_call(struct hlfir_place place, const char *name, MlirType 
                            struct hlfir_values arguments);
 
 /* Builds code that ends the program as flang's own run-time checks do, with the message and the
- * place's file and line. Only the host may run that code. */
+ * place's file and line. */
 void hlfir_build_fatal_error(struct hlfir_place place, const char *message);
 
 /* One dimension of an array, as read from a loaded descriptor. The stride is in bytes. */

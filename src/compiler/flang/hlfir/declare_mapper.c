@@ -37,6 +37,8 @@ void hlfir_use_placeholder(MlirOperation map, const char *prefix, MlirStringRef 
   MlirStringRef symbol = mlirStringRefCreateFromCString(name);
   if (!hlfir_symbol(hlfir_enclosing(map, "builtin.module"), symbol).ptr) {
     MlirType type = hlfir_element_type(mlirValueGetType(hlfir_mapped_variable(map)));
+    if (mlirTypeIsANone(type)) /* `class(*)` */
+      type = hlfir_type(hlfir_before(map), "!fir.type<lighter_any{byte:i8}>");
     struct hlfir_place place = hlfir_at_start(hlfir_build_mapper(map, name, type));
     MlirOperation whole =
         hlfir_build_map(place, mlirBlockGetArgument(place.block, 0), HLFIR_MAP_TO | HLFIR_MAP_FROM);

@@ -55,6 +55,13 @@ int64_t hlfir_character_length(MlirType character) {
   return std::max<int64_t>(cast<fir::CharacterType>(unwrap(character)).getLen(), -1);
 }
 
+unsigned hlfir_type_kind(MlirType type) {
+  if (auto character = mlir::dyn_cast<fir::CharacterType>(unwrap(type)))
+    return character.getFKind();
+  auto logical = mlir::dyn_cast<fir::LogicalType>(unwrap(type));
+  return logical ? logical.getFKind() : 0;
+}
+
 int hlfir_component_count(MlirType type) {
   auto derived = mlir::dyn_cast<fir::RecordType>(unwrap(type));
   return derived ? static_cast<int>(derived.getNumFields()) : 0;

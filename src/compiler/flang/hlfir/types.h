@@ -33,6 +33,9 @@ int hlfir_rank(MlirType type);
 int64_t hlfir_extent(MlirType array, int dimension);
 int64_t hlfir_character_length(MlirType character);
 
+/* Returns the kind of a character or logical type, and 0 for any other. */
+unsigned hlfir_type_kind(MlirType type);
+
 /* Returns the name of a derived type as flang mangles it, such as _QMshapesTcircle. */
 MlirStringRef hlfir_derived_name(MlirType type);
 
@@ -63,6 +66,7 @@ enum {
   HLFIR_MAP_PRIVATE = 64,
   HLFIR_MAP_LITERAL = 128,
   HLFIR_MAP_IMPLICIT = 256,
+  HLFIR_MAP_CLOSE = 512,
   HLFIR_MAP_PRESENT = 1024,
 };
 

@@ -12,7 +12,8 @@
 
 enum { PARAMETERS = 6 };
 
-/* Returns the mapper that a placeholder stands for, whose name follows the placeholder's prefix. */
+/* Returns the mapper that a placeholder stands for, whose name follows the placeholder's prefix.
+ * Returns null if there is none. */
 static LLVMValueRef mapper_behind(LLVMValueRef placeholder, const char *prefix) {
   char *name;
   if (asprintf(&name, MAPPER "%s", ir_name(placeholder) + strlen(prefix)) < 0)
@@ -34,7 +35,7 @@ static LLVMValueRef size_of_type(LLVMValueRef mapper) {
 static void call_for_each_element(LLVMValueRef placeholder, LLVMValueRef mapper) {
   LLVMValueRef arguments[PARAMETERS + 2];
   LLVMGetParams(placeholder, arguments);
-  arguments[PARAMETERS] = mapper;
+  arguments[PARAMETERS] = mapper ? mapper : LLVMConstNull(LLVMTypeOf(placeholder));
   arguments[PARAMETERS + 1] = size_of_type(placeholder);
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(placeholder));
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
