@@ -271,6 +271,15 @@ struct lt_backend {
    * this, that function fails with LT_ERR_UNSUPPORTED. */
   lt_status (*best_group_size)(void *context, const struct lt_kernel_info *kernel,
                                size_t group_memory_per_item, size_t *size);
+
+  /* How the file names of the driver's libraries start, and then null. The first library is never
+   * unloaded. Their exit handlers are postponed until the program's have run (core/device/exit.h).
+   */
+  const char *const *libraries;
+
+  /* Called at exit, just before those handlers. It is for a driver that cannot itself refuse later
+   * calls, which must fail with LT_ERR_UNINITIALIZED. */
+  void (*stop)(void);
 };
 
 /* The error for `best_group_size` if not even one item's group memory fits. */

@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 
+#include "base/process/loader_locks.h"
+
 static unsigned generation;
 static struct lt_lock list_lock;
 static struct lt_fork_lock *locks;
@@ -37,7 +39,7 @@ static struct lt_fork_lock *try_all(struct lt_fork_lock *held) {
 }
 
 /* This never waits for one lock while it holds another, so it need not know their order. */
-static void before_fork(void) {
+static void take_all(void) {
   for (struct lt_fork_lock *held = NULL;;) {
     if (held && !lt_lock_try(&list_lock)) {
       lt_fork_lock_release(held);
@@ -59,7 +61,18 @@ static void release_all(void) {
   lt_lock_release(&list_lock);
 }
 
+static void before_fork(void) {
+  lt_loader_before_fork(); /* first, since a constructor may need one of the locks */
+  take_all();
+}
+
+static void in_parent(void) {
+  release_all();
+  lt_loader_after_fork(false);
+}
+
 static void in_child(void) {
+  lt_loader_after_fork(true);
   generation++;
   for (struct lt_fork_lock *lock = locks; lock; lock = lock->next)
     if (lock->in_child)
@@ -68,5 +81,5 @@ static void in_child(void) {
 }
 
 __attribute__((constructor)) static void register_fork_handlers(void) {
-  pthread_atfork(before_fork, release_all, in_child);
+  pthread_atfork(before_fork, in_parent, in_child);
 }

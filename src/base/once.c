@@ -3,6 +3,7 @@
 #include "base/once.h"
 
 #include "base/fork.h"
+#include "base/process/loader.h"
 
 lt_status lt_once_run(struct lt_once *once, lt_once_fn function, void *argument) {
   const unsigned running_here = LT_ONCE_DONE + 1 + lt_fork_generation();
@@ -10,10 +11,12 @@ lt_status lt_once_run(struct lt_once *once, lt_once_fn function, void *argument)
     unsigned state = atomic_load(&once->state);
     if (state == LT_ONCE_DONE)
       return once->outcome;
-    if (state == running_here)
+    if (state == running_here) {
+      lt_loader_will_wait();
       lt_futex_wait(&once->state, state);
-    else if (atomic_compare_exchange_strong(&once->state, &state, running_here))
+    } else if (atomic_compare_exchange_strong(&once->state, &state, running_here)) {
       break;
+    }
   }
   lt_status outcome = lt_error_keep(function(argument));
   lt_once_set_outcome(once, outcome);

@@ -69,4 +69,4 @@ struct lt_spin {
 
 /* Pauses for a moment, and returns false once `budget_ns` have passed since the first call. After
  * the first 25 microseconds, or with one core, it yields the core to other threads. */
-bool lt_spin(struct lt_spin *spin, uint64_t budget_ns);
+LT_API bool lt_spin(struct lt_spin *spin, uint64_t budget_ns);

@@ -26,7 +26,12 @@ struct start {
   void *argument;
 };
 
+static LT_THREAD_LOCAL bool is_own;
+
+bool lt_thread_is_own(void) { return is_own; }
+
 static void *thread_main(void *argument) {
+  is_own = true;
   struct start start = *(struct start *)argument;
   free(argument);
   pthread_setname_np(pthread_self(), start.name);
@@ -35,18 +40,22 @@ static void *thread_main(void *argument) {
   return start.function(start.argument);
 }
 
+void lt_signals_asynchronous(sigset_t *signals) {
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF};
+  sigfillset(signals);
+  for (size_t i = 0; i < LT_COUNT(faults); i++)
+    sigdelset(signals, faults[i]);
+}
+
 lt_status lt_thread_start_with_stack(const char *name, size_t stack_size, void *(*function)(void *),
                                      void *argument) {
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF};
   struct start *start = malloc(sizeof *start);
   if (!start)
     return &lt_no_host_memory;
   *start = (struct start){name, function, argument};
 
   sigset_t blocked, before;
-  sigfillset(&blocked);
-  for (size_t i = 0; i < LT_COUNT(faults); i++)
-    sigdelset(&blocked, faults[i]);
+  lt_signals_asynchronous(&blocked);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

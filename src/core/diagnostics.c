@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/process/loader.h"
 #include "base/settings.h"
 
 #define LIBRARY "liblighter-diagnostics.so"
@@ -24,6 +25,7 @@ __attribute__((destructor)) static void note_exit(void) {
  * the core's structs. The loader expands $ORIGIN to liblighter's folder, whatever the working
  * directory has become. */
 static const struct lt_diagnostics *open_library(void) {
+  lt_loader_will_use();
   void *library = dlopen("$ORIGIN/" LIBRARY, RTLD_NOW | RTLD_LOCAL);
   Dl_info self;
   if (!library && dladdr((const void *)&is_exiting, &self) && self.dli_fname[0] == '/') {

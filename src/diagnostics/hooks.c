@@ -4,12 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/process/calls.h"
 #include "base/settings.h"
+#include "core/device/exit.h"
 #include "diagnostics/calls.h"
 #include "diagnostics/check/allocations.h"
 #include "diagnostics/check/buffers.h"
 #include "diagnostics/check/data.h"
 #include "diagnostics/check/findings.h"
+#include "diagnostics/interruption.h"
 #include "diagnostics/openmp_hooks.h"
 #include "diagnostics/profile/report.h"
 #include "diagnostics/trace/span.h"
@@ -17,29 +20,46 @@
 
 static unsigned first_generation; /* differs from lt_fork_generation in a forked child */
 
+enum ending {
+  EXITING,
+  STOPPING,    /* the runtime is stopping the program after a failure */
+  INTERRUPTED, /* a signal handler is ending it in the middle of a call, so no driver may be used */
+};
+
 /* Writes the reports, once for each process, and returns the number of errors that the check has
- * found. `is_exiting` is false if the runtime is stopping the program after a failure. */
-static uint64_t write_reports(bool is_exiting) {
+ * found. `status` is what the process ends with if they cannot be written. */
+static uint64_t write_reports(enum ending ending, int status) {
   static atomic_int reported_by;
   if (atomic_exchange(&reported_by, getpid()) == getpid())
     return 0;
   fflush(NULL);
-  lt_spans_finish(is_exiting);
+  if (ending == INTERRUPTED) {
+    lt_recover_from_interruption(status);
+    lt_spans_abandon();
+  } else {
+    sigset_t unused; /* a signal handler that called `exit` would cut the reports short */
+    lt_signals_block_handled(&unused);
+    lt_spans_finish(ending == EXITING);
+  }
   lt_statistics_lock();
   lt_profile_finish();
   lt_trace_finish();
   lt_statistics_unlock();
   if (!lt_settings()->check)
     return 0;
-  if (is_exiting)
+  if (ending == EXITING)
     lt_check_at_exit();
-  return lt_findings_finish(first_generation != lt_fork_generation(), !is_exiting);
+  return lt_findings_finish(first_generation != lt_fork_generation(), ending == STOPPING);
+}
+
+static void report(int status) {
+  if (write_reports(lt_exit_interrupted_call() ? INTERRUPTED : EXITING, status) && !(status & 0xff))
+    _exit(EXIT_FAILURE);
 }
 
 static void report_at_exit(int status, void *unused) {
   (void)unused;
-  if (write_reports(true) && !(status & 0xff))
-    _exit(EXIT_FAILURE);
+  lt_exit_after_drivers(report, status);
 }
 
 /* Destructors may still offload, so the reports must wait. An exit handler that is registered while
@@ -49,7 +69,9 @@ static void exiting(void) {
     report_at_exit(0, NULL);
 }
 
-static void stopping(void) { write_reports(false); }
+static void stopping(void) {
+  write_reports(lt_call_is_reentrant() ? INTERRUPTED : STOPPING, EXIT_FAILURE);
+}
 
 static struct lt_span *before_copy(struct lt_queue *queue, const struct lt_copy *copy) {
   return lt_call_before_copy(queue, copy, NULL);

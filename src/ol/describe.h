@@ -1,6 +1,7 @@
 /* The macros with which entry.c describes each function, and which generate the exported function
  * from that description. */
 #pragma once
+#include "base/process/calls.h"
 #include "ol/implementation.h"
 #include "ol/session.h"
 #include "ol/trace.h"
@@ -125,7 +126,9 @@
 /* The same for olInit and olShutDown, which have no parameter and need no session. */
 #define SESSION_FUNCTION(name, implementation)                             \
   LT_API ol_result_t name##WithCodeLoc(ol_code_location_t *CodeLocation) { \
+    lt_call_begin();                                                       \
     lt_status outcome = implementation();                                  \
+    lt_call_end();                                                         \
     if (lt_ol_may_trace())                                                 \
       lt_ol_trace(#name, NULL, 0, outcome, CodeLocation);                  \
     return (ol_result_t)outcome;                                           \

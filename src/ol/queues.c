@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "ol/exit.h"
 #include "ol/handles.h"
 
 struct lt_ol_event {
@@ -19,6 +20,7 @@ lt_status lt_ol_queue_destroy(struct lt_ol_queue *queue) {
 }
 
 lt_status lt_ol_queue_create(struct lt_device *device, ol_queue_handle_t *out) {
+  LT_TRY(lt_ol_exit_prepare());
   struct lt_ol_queue *queue = malloc(sizeof *queue);
   if (!queue)
     return &lt_no_host_memory;

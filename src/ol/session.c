@@ -3,9 +3,13 @@
 #include "ol/session.h"
 
 #include <stdalign.h>
+#include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/fork.h"
+#include "base/process/calls.h"
+#include "base/process/loader.h"
 #include "base/settings.h"
 #include "core/device/warmup.h"
 #include "core/diagnostics.h"
@@ -46,7 +50,12 @@ __attribute__((constructor)) static void register_fork_handler(void) {
   lt_fork_lock_list(&hook);
 }
 
-static lt_status refuse_host_function(const char *function) {
+/* The caller has called lt_call_begin. */
+static lt_status check_caller(const char *function) {
+  static const struct lt_error reentrant = {.code = LT_ERR_UNINITIALIZED,
+                                            .text = LT_REENTRANT_CALL};
+  if (lt_call_is_reentrant())
+    return &reentrant;
   if (LT_LIKELY(!lt_queue_in_host_function()))
     return NULL;
   return lt_fail(LT_ERR_UNSUPPORTED, "%s: a host function must not call the Offload API", function);
@@ -57,14 +66,20 @@ static lt_status no_session(const char *function) {
                  function);
 }
 
-void lt_ol_reenter(void) {
+static void count_call(void) {
   own.calls++;
   atomic_fetch_add(&own.counter->calls, 1);
+}
+
+void lt_ol_reenter(void) {
+  lt_call_begin();
+  count_call();
 }
 
 void lt_ol_leave(void) {
   atomic_fetch_sub_explicit(&own.counter->calls, 1, memory_order_release);
   own.calls--;
+  lt_call_end();
 }
 
 LT_COLD static void notify_diagnostics(const char *function, const ol_code_location_t *where) {
@@ -76,14 +91,19 @@ LT_COLD static void notify_diagnostics(const char *function, const ol_code_locat
 
 lt_status lt_ol_enter(const char *function, const ol_code_location_t *where) {
   static atomic_uint threads;
-  LT_TRY(refuse_host_function(function));
+  lt_call_begin();
+  lt_status error = check_caller(function);
+  if (LT_UNLIKELY(error)) {
+    lt_call_end();
+    return error;
+  }
   if (lt_diagnostics_are_on())
     notify_diagnostics(function, where);
   if (LT_UNLIKELY(!own.counter))
     own.counter = &counters[atomic_fetch_add(&threads, 1) % LT_COUNT(counters)];
   /* The call is counted before `users` is read. So either this thread sees no user, or the last
    * olShutDown sees this call. */
-  lt_ol_reenter();
+  count_call();
   if (LT_LIKELY(atomic_load(&users)))
     return NULL;
   lt_ol_leave();
@@ -97,9 +117,17 @@ static void await_other_calls(void) {
       nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 }
 
+/* The call that is stuck is inside the dynamic loader, and so cannot return an error. */
+static void stop(const char *why) {
+  fflush(NULL);
+  lt_log(LT_LOG_ERROR, "%s", why);
+  _exit(EXIT_FAILURE);
+}
+
 lt_status lt_ol_session_retain(void) {
-  LT_TRY(refuse_host_function("olInit"));
+  LT_TRY(check_caller("olInit"));
   lt_log_default_to_stderr();
+  lt_loader_on_deadlock(stop);
   lt_diagnostics_start();
   lt_lock_acquire(&users_lock);
   users++;
@@ -110,7 +138,7 @@ lt_status lt_ol_session_retain(void) {
 }
 
 lt_status lt_ol_session_release(void (*finish)(uint64_t), uint64_t *ended) {
-  LT_TRY(refuse_host_function("olShutDown"));
+  LT_TRY(check_caller("olShutDown"));
   if (lt_diagnostics_are_on())
     notify_diagnostics("olShutDown", NULL);
   *ended = 0;

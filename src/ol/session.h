@@ -27,6 +27,8 @@ void lt_ol_leave(void);
  * sessions. The rest of the call must use nothing that a session owns. */
 void lt_ol_reenter(void);
 
+/* The caller brackets the next two with lt_call_begin and lt_call_end. */
+
 /* Implements olInit by adding a user. Blocks only while another thread is ending a session. */
 lt_status lt_ol_session_retain(void);
 

@@ -173,14 +173,15 @@ COLD_TEST(a_second_gpus_fault_is_an_error_too_and_a_long_kernel_is_not) {
 
 static void *left_over;
 
-static void use_after_runtime_exit(void) {
+static void use_after_runtime_exit(void *unused) {
+  (void)unused;
   FAILS(UNINITIALIZED, "process is exiting", append(queue, left_over, 1));
   OK(olMemFree(left_over));
   OK(olShutDown());
 }
 
 COLD_TEST(after_the_runtimes_exit_work_fails_and_releasing_succeeds) {
-  assert_int_equal(atexit(use_after_runtime_exit), 0);
+  at_driver_exit("libhsa-runtime64.so.1", "hsa_init", use_after_runtime_exit);
   begin();
   left_over = allocate(OL_ALLOC_TYPE_DEVICE, 4);
   OK(append(queue, left_over, 1));

@@ -263,6 +263,15 @@ void in_child(void (*body)(void)) {
   assert_int_equal(status, 0);
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+int __cxa_atexit(void (*function)(void *), void *argument, void *owner);
+
+void at_driver_exit(const char *library, const char *function, void (*handler)(void *)) {
+  void *owner = dlsym(dlopen(library, RTLD_NOW), function);
+  assert_non_null(owner);
+  assert_int_equal(__cxa_atexit(handler, NULL, owner), 0);
+}
+
 static int capture, real_stderr;
 
 void capture_stderr(void) {

@@ -136,6 +136,10 @@ void on_threads(void (*body)(unsigned thread));
 /* Runs `body` in a forked child, which must succeed, and skips its exit handlers. */
 void in_child(void (*body)(void));
 
+/* Registers an exit handler as if the driver's library had, so that it runs once Lighter has let
+ * the driver shut down. `function` is any that the library exports. Call this before begin(). */
+void at_driver_exit(const char *library, const char *function, void (*handler)(void *unused));
+
 /* Collects standard error between the calls. The text lasts until the next capture. */
 void capture_stderr(void);
 const char *captured_stderr(void);

@@ -250,7 +250,8 @@ COLD_TEST(shutdown_gives_the_driver_everything_back) {
 static void *left_over;
 static ol_event_handle_t left_event;
 
-static void use_after_driver_exit(void) {
+static void use_after_driver_exit(void *unused) {
+  (void)unused;
   FAILS(UNINITIALIZED, "process is exiting", append(NULL, left_over, 1));
   OK(olMemUnregister(device, (void *)&left_over));
   OK(olDestroyEvent(left_event));
@@ -259,7 +260,7 @@ static void use_after_driver_exit(void) {
 }
 
 COLD_TEST(after_the_drivers_exit_work_fails_and_releasing_succeeds) {
-  assert_int_equal(atexit(use_after_driver_exit), 0);
+  at_driver_exit("libcuda.so.1", "cuInit", use_after_driver_exit);
   begin();
   left_over = allocate(OL_ALLOC_TYPE_DEVICE, 4);
   OK(olMemRegister(device, (void *)&left_over, sizeof left_over, 0, &(void *){0}));

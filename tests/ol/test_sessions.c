@@ -4,6 +4,9 @@
 #include "ol/harness.h"
 
 #include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 
 static void check_no_session(void) {
   FAILS(UNINITIALIZED, "olIterateDevices: called before olInit", olIterateDevices(NULL, NULL));
@@ -136,7 +139,6 @@ static void release_at_exit(void) {
   check_no_session();
 }
 
-/* Registered first, the handler runs after a driver's own. */
 COLD_TEST(an_exit_handler_can_release_and_shut_down) {
   assert_int_equal(atexit(release_at_exit), 0);
   begin();
@@ -146,11 +148,64 @@ COLD_TEST(an_exit_handler_can_release_and_shut_down) {
   new_program();
 }
 
-COLD_TEST(a_process_can_exit_with_work_blocked_and_no_shutdown) {
+COLD_TEST(an_exit_handler_older_than_the_driver_can_use_the_device) {
+  assert_int_equal(atexit(check_device_works), 0);
   begin();
+}
+
+static uint32_t *shared_result;
+
+static void sleep_a_while(void *unused) {
+  (void)unused;
+  usleep(100000);
+}
+
+static void queue_work_and_exit(void) {
+  begin();
+  uint32_t *cell = allocate(OL_ALLOC_TYPE_DEVICE, 4);
+  OK(olLaunchHostFunction(queue, sleep_a_while, NULL));
+  OK(append(queue, cell, 7));
+  OK(olMemcpy(queue, shared_result, host, cell, device, 4));
+  exit(0);
+}
+
+COLD_TEST(work_that_is_queued_at_exit_finishes) {
+  shared_result = mmap(NULL, 4, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  in_child(queue_work_and_exit);
+  assert_int_equal(*shared_result, 7);
+}
+
+COLD_TEST(work_that_never_finishes_makes_exit_fail) {
+  capture_stderr();
+  pid_t child = fork();
+  if (!child) {
+    begin();
+    block_queue(queue);
+    exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  assert_non_null(strstr(captured_stderr(), "queued work is lost"));
+  assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 1);
+}
+
+static void exit_on(int signal) {
+  (void)signal;
+  exit(0); /* NOLINT(bugprone-signal-handler): programs do this */
+}
+
+static void check_refusal(void) { FAILS(UNINITIALIZED, "signal handler", olShutDown()); }
+
+COLD_TEST(exit_in_a_signal_handler_abandons_the_call_that_it_interrupted) {
+  if (IS_SANITIZED)
+    skip_because("the sanitizer delays signals, and has locks of its own");
+  begin();
+  assert_int_equal(atexit(check_refusal), 0);
   block_queue(queue);
-  OK(append(queue, allocate(OL_ALLOC_TYPE_DEVICE, 4), 1));
-  assert_false(is_empty(queue));
+  signal(SIGALRM, exit_on);
+  ualarm(200000, 0);
+  OK(olSyncQueue(queue));
+  fail();
 }
 
 static void work_from_scratch(void) {

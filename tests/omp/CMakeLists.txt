@@ -185,7 +185,6 @@ endfunction()
 # tests/mapping is added from here, since it builds OpenMP programs with the variables above.
 add_subdirectory(../mapping ../mapping)
 add_subdirectory(api)
-add_subdirectory(common)
 add_subdirectory(exec)
 add_subdirectory(llvm)
 add_subdirectory(program)

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "base/memory_checker.h"
+#include "base/process/calls.h"
 #include "base/settings.h"
 
 #define HUGE_PAGE (2 * LT_MIB)
@@ -72,9 +73,12 @@ static void cpu_free(void *context, enum lt_memory_kind kind, void *address) {
 static lt_status cpu_launch(void *context, void *stream, struct lt_kernel_info *kernel,
                             const struct lt_launch *launch) {
   (void)context, (void)stream;
-  if (kernel->is_plain_function)
-    return lt_cpu_call(kernel->native, launch->arguments, launch->arguments_size);
-  return lt_cpu_run_grid(kernel->native, launch);
+  if (!kernel->is_plain_function)
+    return lt_cpu_run_grid(kernel->native, launch);
+  unsigned calls = lt_call_suspend();
+  lt_status error = lt_cpu_call(kernel->native, launch->arguments, launch->arguments_size);
+  lt_call_resume(calls);
+  return error;
 }
 
 /* Chooses the largest group that fits, since each group pays for the set-up of a vector loop. */

@@ -33,6 +33,10 @@ lt_status lt_cpu_open_image(const struct lt_image *image, void **handle, int *me
 lt_status lt_cpu_guard_thread_locals(const struct lt_image *image);
 void lt_cpu_forget_thread_locals(void);
 
+/* Rewrites an image that is about to be loaded, so that the destructors of its static objects run
+ * when it is unloaded or, at exit, after the program's handlers. */
+lt_status lt_cpu_keep_destructors(const struct lt_image *image);
+
 /* Fills *kernel for the image's function `name`, which was loaded at `function`. */
 lt_status lt_cpu_describe_kernel(const struct lt_symbols *symbols, const char *name, void *function,
                                  struct lt_kernel_info *kernel);

@@ -32,6 +32,7 @@ lt_status lt_cpu_load(void *context, const struct lt_image *image, void **loaded
   (void)context;
   int file = -1;
   LT_TRY(lt_cpu_guard_thread_locals(image));
+  LT_TRY(lt_cpu_keep_destructors(image));
   struct module *module = malloc(sizeof *module);
   lt_status error = module ? lt_cpu_open_image(image, &module->handle, &file) : &lt_no_host_memory;
   if (!module || error) {

@@ -169,4 +169,5 @@ const struct lt_backend lt_cuda_backend = {
     .make_current = cuda_make_current,
     .set_limit = cuda_set_limit,
     .best_group_size = lt_cuda_best_group_size,
+    .libraries = (const char *const[]){"libcuda.so", "libnvidia-ptxjitcompiler.so", NULL},
 };

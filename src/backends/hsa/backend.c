@@ -225,4 +225,6 @@ const struct lt_backend lt_hsa_backend = {
     .pins_under_alias = true,
     .set_limit = hsa_set_limit,
     .best_group_size = lt_hsa_best_group_size,
+    .libraries = (const char *const[]){"libhsa-runtime64.so", "libhsakmt.so", NULL},
+    .stop = lt_hsa_stop,
 };

@@ -107,7 +107,7 @@ static hsa_result system_event(const struct hsa_amd_event_s *raw, void *unused) 
 }
 
 /* hsa_shut_down is never called, because other threads and libraries may still be using HSA. */
-static void stop_using_runtime(void) {
+void lt_hsa_stop(void) {
   static const struct lt_error exiting = {
       .code = LT_ERR_UNINITIALIZED,
       .text = "the driver has shut down because the process is exiting"};
@@ -115,10 +115,7 @@ static void stop_using_runtime(void) {
     lt_hsa_system.gpus[i].failure = &exiting;
 }
 
-/* The exit handler is registered after the runtime's own destructors, so it runs before them. */
 lt_status lt_hsa_install_handlers(void) {
-  if (atexit(stop_using_runtime) != 0)
-    return &lt_no_host_memory;
   hsa_result result = lt_hsa.amd_register_system_event_handler(system_event, NULL);
   if (result != LT_HSA_STATUS_ERROR)
     return lt_hsa_check("hsa_amd_register_system_event_handler", result);

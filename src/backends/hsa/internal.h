@@ -106,9 +106,11 @@ static inline lt_status lt_hsa_failure(struct lt_hsa_gpu *gpu) {
   return atomic_load_explicit(&gpu->failure, memory_order_acquire);
 }
 
-/* Installs the handlers that record faults, and the process's exit, as failures. Called once. The
- * exit handler stays registered even after a failure. */
+/* Installs the handler that records faults as failures. Called once. */
 lt_status lt_hsa_install_handlers(void);
+
+/* Records the process's exit as every GPU's failure. */
+void lt_hsa_stop(void);
 
 /* The error callback of every hardware queue. */
 void lt_hsa_queue_failed(hsa_result result, hsa_queue queue, void *gpu);

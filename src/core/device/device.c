@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/process/loader.h"
+#include "core/device/exit.h"
 
 void lt_device_init(struct lt_device *device, struct lt_platform *platform, unsigned index,
                     bool wanted) {
@@ -24,7 +26,11 @@ void lt_device_init(struct lt_device *device, struct lt_platform *platform, unsi
 
 static lt_status open_device(void *argument) {
   struct lt_device *device = argument;
+  if (!lt_device_is_cpu(device))
+    lt_loader_will_use(); /* a driver may open more libraries */
   lt_status error = device->backend->open(device->index, &device->context);
+  if (!error)
+    lt_exit_postpone_driver(device->backend); /* on failure, the call after its start still holds */
   if (error)
     return lt_error_wrap(error, "cannot open %s (%s)", device->label, device->info.name);
   for (int kind = 0; kind < LT_MEMORY_KINDS; kind++)

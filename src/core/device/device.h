@@ -21,6 +21,7 @@ struct lt_device {
 
   struct lt_once opened;
   void *context;
+  atomic_bool has_loaded; /* a program */
   struct lt_pool pools[LT_MEMORY_KINDS];
   struct lt_staging staging;
   struct lt_fork_lock spare_queues_lock;
@@ -42,19 +43,6 @@ LT_API lt_status lt_device_open(struct lt_device *device);
 /* Whether the backend may be called with the device's context. */
 static inline bool lt_device_is_open(struct lt_device *device) {
   return lt_once_is_done(&device->opened) && !device->opened.outcome;
-}
-
-/* Registers `handler` to run at exit, before the exit handler in which the open device's driver
- * shuts down. `families` starts as 0 and records the drivers for which this handler has been
- * registered, so that it happens once for each. After a failure, a later call tries again. */
-static inline lt_status lt_device_at_exit(const struct lt_device *device, atomic_uint *families,
-                                          void (*handler)(void)) {
-  unsigned family = 1u << device->vendor->family;
-  bool is_first = !(*families & family) && !(atomic_fetch_or(families, family) & family);
-  if (!is_first || atexit(handler) == 0)
-    return NULL;
-  *families &= ~family; /* so that the next caller tries again */
-  return &lt_no_host_memory;
 }
 
 /* Opens the device only if the query needs that. */

@@ -5,7 +5,10 @@
 #include <stdlib.h>
 
 #include "base/fork.h"
+#include "base/process/calls.h"
+#include "base/process/loader.h"
 #include "core/device/device.h"
+#include "core/device/exit.h"
 #include "core/device/selector.h"
 
 static struct lt_selector selector;
@@ -97,6 +100,20 @@ static lt_status left_out(const char *what) {
       "add the platform to LIGHTER_DEVICES, or unset that variable");
 }
 
+/* A driver that is half started cannot shut down, so no signal handler may call `exit` here. */
+static lt_status start_driver(struct lt_platform *platform, unsigned *count) {
+  if (platform->vendor->is_host)
+    return platform->backend->start(count, &platform->version);
+  lt_loader_will_use();
+  sigset_t before;
+  lt_signals_block_handled(&before);
+  lt_status error = platform->backend->start(count, &platform->version);
+  if (!error)
+    error = lt_exit_postpone_driver(platform->backend);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return error;
+}
+
 static lt_status enumerate(struct lt_platform *platform) {
   if (!lt_selector_admits_platform(&selector, index_of(platform)))
     return left_out("it out");
@@ -106,7 +123,7 @@ static lt_status enumerate(struct lt_platform *platform) {
   lt_fork_lock_release(&drivers_lock);
 
   unsigned count;
-  LT_TRY(platform->backend->start(&count, &platform->version));
+  LT_TRY(start_driver(platform, &count));
   count = (unsigned)lt_min(count, LT_MAX_PLATFORM_DEVICES);
   platform->devices = calloc(lt_max(count, 1), sizeof *platform->devices);
   if (!platform->devices)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "core/device/exit.h"
 #include "core/memory/memory.h"
 #include "core/queue/queue.h"
 
@@ -130,7 +131,8 @@ static struct lt_program *take_newest_pending(void) {
   return program;
 }
 
-static void run_all_destructors(void) {
+static void run_all_destructors(int status) {
+  (void)status;
   for (struct lt_program *program; (program = take_newest_pending());) {
     lt_status error = lt_device_is_open(program->device) ? run_phase(program, &destructors) : NULL;
     if (error && error->code != LT_ERR_UNINITIALIZED)
@@ -139,12 +141,11 @@ static void run_all_destructors(void) {
 }
 
 lt_status lt_program_construct(struct lt_program *program) {
-  static atomic_uint registered_families;
   LT_TRY(run_phase(program, &constructors));
   if (!kernel_of(program, &destructors))
     return NULL;
 
-  LT_TRY(lt_device_at_exit(program->device, &registered_families, run_all_destructors));
+  lt_exit_set_step(LT_EXIT_DESTRUCTORS, run_all_destructors);
   lt_fork_lock_acquire(&pending.lock);
   lt_list_append(&pending.programs, &program->awaiting_destructors);
   lt_fork_lock_release(&pending.lock);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/process/loader.h"
+#include "core/device/exit.h"
 #include "core/memory/memory.h"
 #include "core/program/jit.h"
 #include "core/program/symbol_cache.h"
@@ -51,6 +53,7 @@ lt_status lt_program_check(const struct lt_image *image) {
 static lt_status load(struct lt_program *program, const struct lt_image *image,
                       const struct lt_import *imports) {
   struct lt_device *device = program->device;
+  lt_loader_will_use();
   LT_TRY(read_image(program, image));
   if (image->format == LT_FORMAT_BITCODE) {
     LT_TRY(lt_jit_replace(&program->image, &device->info.target));
@@ -64,6 +67,8 @@ static lt_status load(struct lt_program *program, const struct lt_image *image,
   lt_status error = device->backend->load(device->context, &program->image, &program->module);
   if (lt_memory_reclaim_after(device, error))
     error = device->backend->load(device->context, &program->image, &program->module);
+  if (!atomic_exchange(&device->has_loaded, true))
+    lt_exit_postpone_driver(device->backend); /* on failure, the call after its start still holds */
   return error;
 }
 
@@ -90,6 +95,8 @@ lt_status lt_program_destroy(struct lt_program *program) {
   /* A queue of any device may be copying one of the program's variables. */
   lt_queues_drain(lt_symbol_cache_has_variable(program) ? NULL : device);
   lt_status error = lt_program_run_destructors(program);
+  if (lt_device_is_cpu(device))
+    lt_loader_will_use();
   if (lt_device_is_open(device))
     device->backend->unload(device->context, program->module);
   lt_recent_launches_forget(program);

@@ -46,7 +46,7 @@ LT_API lt_status lt_program_load(struct lt_device *device, const struct lt_image
                                  const struct lt_import *imports, struct lt_program **out);
 
 /* Runs a GPU program's constructors and waits for them; a CPU program's ran when it was loaded. The
- * destructors then run when the program is destroyed, or at exit before the driver shuts down.
+ * destructors then run when the program is destroyed, or at exit after the host's last handler.
  * After a failure the program is still loaded, for the caller to destroy, and its destructors will
  * not run. */
 LT_API lt_status lt_program_construct(struct lt_program *program);

@@ -1,6 +1,8 @@
 /* Implements fences and draining, by visiting every busy queue. */
 #include "core/queue/fence.h"
 
+#include <time.h>
+
 #include "base/array.h"
 #include "core/queue/internal.h"
 
@@ -41,6 +43,24 @@ bool lt_fence_is_complete(const struct lt_fence *fence) {
       return false;
   }
   return true;
+}
+
+static void add_unless_it_copies_to_stack(struct lt_queue *queue, void *fence) {
+  const size_t reach = 64 * LT_KIB; /* covers the frames of `exit` and of its handlers */
+  uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+  if (!lt_readback_overlaps(queue, (const void *)(frame - reach), 2 * reach))
+    add_to_fence(queue, fence);
+}
+
+bool lt_queues_drain_at_exit(uint64_t timeout_ns) {
+  struct lt_fence fence = {0};
+  lt_queues_visit_busy(NULL, add_unless_it_copies_to_stack, &fence);
+  bool is_complete;
+  for (uint64_t start = lt_clock_now();
+       !(is_complete = lt_fence_is_complete(&fence)) && lt_clock_now() - start < timeout_ns;)
+    nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+  lt_fence_release(&fence);
+  return is_complete;
 }
 
 void lt_fence_wait(const struct lt_fence *fence) {

@@ -25,6 +25,11 @@ void lt_fence_release(struct lt_fence *fence);
  * device means all. On a queue's own thread, it skips that queue. Returns no errors. */
 LT_API void lt_queues_drain(const struct lt_device *device);
 
+/* For an exit handler: the same for all devices, but returns false if work is still unfinished
+ * after the timeout. It leaves out a queue that would copy to this thread's stack, since the
+ * function that asked for the copy may have returned. */
+LT_API bool lt_queues_drain_at_exit(uint64_t timeout_ns);
+
 /* Waits for the work on one of the driver's streams, which the application has made or has got from
  * lt_queue_native. Null is the driver's default stream. The device must be open. */
 lt_status lt_native_stream_sync(struct lt_device *device, void *native);

@@ -29,6 +29,15 @@ static struct lt_fork_lock lock = {.in_child = reset_totals};
 void lt_statistics_lock(void) { lt_fork_lock_acquire(&lock); }
 void lt_statistics_unlock(void) { lt_fork_lock_release(&lock); }
 
+/* The lock does not record its holder. Any other thread releases it within this time. */
+#define LONGEST_HOLD_NS UINT64_C(100000000)
+
+void lt_statistics_break_lock(void) {
+  for (struct lt_spin spin = {0}; !lt_lock_try(&lock.lock) && lt_spin(&spin, LONGEST_HOLD_NS);) {
+  }
+  lt_statistics_unlock();
+}
+
 static uint64_t mix(uint64_t state, uint64_t word) {
   state = (state ^ word) * 0x9e3779b97f4a7c15;
   return state ^ state >> 29;

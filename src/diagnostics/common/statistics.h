@@ -10,6 +10,9 @@
 void lt_statistics_lock(void);
 void lt_statistics_unlock(void);
 
+/* Frees the lock if a call that will never resume holds it. */
+void lt_statistics_break_lock(void);
+
 /* Needs no lock. */
 uint64_t lt_hash_bytes(const void *bytes, size_t size);
 

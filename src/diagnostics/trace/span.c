@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "base/settings.h"
+#include "core/device/exit.h"
 #include "core/queue/instrumentation.h"
 #include "diagnostics/trace/timeline.h"
 
@@ -218,7 +219,10 @@ static bool close_step(struct lt_queue *queue, void *data, bool may_block) {
   return true;
 }
 
-static void finish_before_driver_exits(void) { lt_spans_finish(true); }
+static void finish_before_driver_exits(int status) {
+  (void)status;
+  lt_spans_finish(true);
+}
 
 /* The caller holds the statistics lock. Returns null if memory has run out. */
 static struct lt_span *append_span(struct track *track, const struct lt_span *initial) {
@@ -256,9 +260,7 @@ struct lt_span *lt_span_begin(struct lt_queue *queue, struct lt_counter *counter
   }
   if (!lt_device_is_open(lt_queue_device(queue)))
     return NULL;
-  static atomic_uint families_registered;
-  if (stream_ops(queue))
-    lt_device_at_exit(lt_queue_device(queue), &families_registered, finish_before_driver_exits);
+  lt_exit_set_step(LT_EXIT_TIMING, finish_before_driver_exits);
   lt_statistics_lock();
   struct track *track = track_of(queue);
   lt_statistics_unlock();
@@ -366,6 +368,12 @@ void lt_spans_finish(bool may_wait) {
   lt_statistics_lock();
   while (collect_all() && sleep_before_deadline(deadline)) {
   }
+  lt_statistics_unlock();
+  lt_spans_abandon();
+}
+
+void lt_spans_abandon(void) {
+  lt_statistics_lock();
   LT_LIST_EACH (link, &tracks) {
     struct track *track = LT_CONTAINER(link, struct track, link);
     for (struct lt_span *span = is_of_this_process(track) ? track->first : NULL; span;

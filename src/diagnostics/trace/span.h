@@ -1,7 +1,7 @@
 /* A span times one kernel, copy or fill on the device that performs it. When the operation has
  * finished, the span is recorded: added to its counter, for the profile, and to the trace. Any
- * thread may call, unless it holds the statistics lock. Only the last two functions wait for a
- * device. */
+ * thread may call, unless it holds the statistics lock. Only lt_spans_release and lt_spans_finish
+ * wait for a device. */
 #pragma once
 #include "core/queue/queue.h"
 #include "diagnostics/common/statistics.h"
@@ -26,3 +26,6 @@ void lt_spans_release(struct lt_queue *queue);
 /* Records the spans of all queues, at the end of the run. With `may_wait`, it first waits up to two
  * seconds for them to finish. The rest are recorded as unfinished. */
 void lt_spans_finish(bool may_wait);
+
+/* Records the spans that are left as unfinished, without calling a driver. */
+void lt_spans_abandon(void);

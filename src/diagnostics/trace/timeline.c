@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/process/calls.h"
 #include "base/settings.h"
 #include "diagnostics/common/output.h"
 
@@ -21,11 +22,21 @@ static struct {
   struct lt_output output;
   struct lt_json json;
   uint64_t process, rows, flushed_at;
+  size_t whole; /* the length of the buffer up to the end of its last whole event */
 } trace = {.output.variable = "LIGHTER_TRACE"};
 
-static void flush(void) {
-  lt_status error = lt_output_append(&trace.output, lt_text_get(&trace.json.text), ending);
+static void clear_buffer(void) {
   lt_text_free(&trace.json.text);
+  trace.whole = 0;
+}
+
+/* Signals are blocked, since a handler that called `exit` would leave half a piece in the file. */
+static void flush(void) {
+  sigset_t signals;
+  lt_signals_block_handled(&signals);
+  lt_status error = lt_output_append(&trace.output, lt_text_get(&trace.json.text), ending);
+  clear_buffer();
+  pthread_sigmask(SIG_SETMASK, &signals, NULL);
   trace.flushed_at = lt_clock_now();
   if (!error)
     return;
@@ -45,12 +56,17 @@ static void open_event(const char *phase, const char *name, uint64_t row) {
   lt_json_number(json, "tid", row);
 }
 
+static void close_event(void) {
+  lt_json_close(&trace.json, '}'); /* its arguments */
+  lt_json_close(&trace.json, '}');
+  trace.whole = trace.json.text.length;
+}
+
 static void add_name(const char *kind, uint64_t row, const char *name) {
   open_event("M", kind, row);
   lt_json_open(&trace.json, "args", '{');
   lt_json_string(&trace.json, "name", name);
-  lt_json_close(&trace.json, '}');
-  lt_json_close(&trace.json, '}');
+  close_event();
 }
 
 static lt_status write_head(void) {
@@ -60,7 +76,7 @@ static lt_status write_head(void) {
   lt_json_open(json, "traceEvents", '[');
   add_name("process_name", trace.process, lt_process_name());
   lt_status error = lt_output_append(&trace.output, lt_text_get(&json->text), ending);
-  lt_text_free(&json->text);
+  clear_buffer();
   json->needs_comma = !error;
   return error;
 }
@@ -88,7 +104,7 @@ static bool is_writing(void) {
     return false;
   if (trace.generation != lt_fork_generation()) {
     lt_output_close(&trace.output);
-    lt_text_free(&trace.json.text);
+    clear_buffer();
     trace.json.needs_comma = false;
     trace.state = UNOPENED;
     trace.generation = lt_fork_generation();
@@ -96,7 +112,10 @@ static bool is_writing(void) {
   if (trace.state == UNOPENED) {
     trace.process = (uint64_t)getpid();
     trace.flushed_at = lt_clock_now();
+    sigset_t signals;
+    lt_signals_block_handled(&signals);
     trace.state = open_file() ? WRITING : ENDED;
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
   }
   return trace.state == WRITING;
 }
@@ -152,8 +171,7 @@ void lt_trace_add(uint64_t row, const struct lt_trace_event *event) {
   }
   if (event->is_unfinished)
     lt_json_bool(json, "unfinished", true);
-  lt_json_close(json, '}');
-  lt_json_close(json, '}');
+  close_event();
   if (json->text.length > MAX_BUFFERED || event->ended > trace.flushed_at + MAX_BUFFERED_NS)
     flush();
 }
@@ -165,6 +183,13 @@ void lt_trace_host(struct lt_trace_event event) {
   lt_statistics_lock();
   lt_trace_add(0, &event);
   lt_statistics_unlock();
+}
+
+void lt_trace_drop_partial_event(void) {
+  struct lt_text *text = &trace.json.text;
+  if (text->data)
+    text->data[text->length = trace.whole] = 0;
+  trace.json.needs_comma = true;
 }
 
 void lt_trace_finish(void) {

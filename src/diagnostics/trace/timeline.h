@@ -31,3 +31,6 @@ void lt_trace_host(struct lt_trace_event event);
 
 /* Writes what is buffered, and tells the user where the file is. Later events are dropped. */
 void lt_trace_finish(void);
+
+/* Removes what an interrupted call had added of its event. */
+void lt_trace_drop_partial_event(void);

@@ -74,7 +74,7 @@ static void *allocate(const char *routine, enum lt_memory_kind kind, size_t size
 
 static void release(const char *routine, void *address, int number) {
   lt_omp_device_check(NULL, number);
-  if (!address)
+  if (!address || lt_call_is_reentrant()) /* the process is then about to end */
     return;
   struct lt_allocation allocation;
   bool is_ours = lt_memory_find(address, &allocation);

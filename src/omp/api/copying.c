@@ -108,6 +108,7 @@ static int finish(struct job *job, lt_status planned, bool as_task, OMP_DEPENDS)
   if (depends > 0 && !depend_objects)
     return lt_omp_routine_result(
         job->routine, lt_fail(LT_ERR_INVALID_NULL_POINTER, "the list of depend objects is null"));
+  lt_omp_exit_note_thread();
   if (!lt_libomp_spawn(perform_later, job, sizeof *job, depends, depend_objects))
     return lt_omp_routine_result(job->routine,
                                  lt_fail(LT_ERR_OUT_OF_RESOURCES, "libomp cannot create a task"));

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/process/loader.h"
 #include "omp/common/exports.h"
+#include "omp/common/report.h"
 #include "omp/devices/select.h"
 #include "omp/tools/info.h"
 
@@ -58,8 +60,14 @@ void lt_omp_dump_mapping_tables(void) {
     lt_omp_info_table(lt_omp_device_at((unsigned)device));
 }
 
+static void stop(const char *why) { lt_omp_stop(NULL, "%s", why); }
+
 /* The runtime starts piece by piece as it is used, and lasts as long as the process. */
-void lt_omp_rtl_init(void) { lt_log_default_to_stderr(); }
+void lt_omp_rtl_init(void) {
+  lt_log_default_to_stderr();
+  lt_loader_on_deadlock(stop);
+}
+
 void lt_omp_rtl_deinit(void) {}
 
 void lt_omp_init_all_rtls(void) {

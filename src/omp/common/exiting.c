@@ -12,6 +12,8 @@ static _Atomic pthread_t exiting_thread;
 
 void lt_omp_note_exiting_thread(void) { exiting_thread = pthread_self(); }
 
+bool lt_omp_this_thread_is_exiting(void) { return exiting_thread == pthread_self(); }
+
 bool lt_omp_another_thread_is_exiting(void) {
   pthread_t thread = exiting_thread;
   return thread && !pthread_equal(thread, pthread_self());

@@ -5,6 +5,7 @@
 /* Called from an exit handler. */
 void lt_omp_note_exiting_thread(void);
 
+bool lt_omp_this_thread_is_exiting(void);
 bool lt_omp_another_thread_is_exiting(void);
 
 /* For a thread that is about to stop the program. If another thread is exiting, which may be why

@@ -36,6 +36,8 @@ void lt_omp_stop(const struct tgt_ident *where, const char *format, ...) {
 }
 
 int lt_omp_routine_result(const char *routine, lt_status error) {
+  if (error && error->code == LT_ERR_UNINITIALIZED)
+    lt_omp_stop(NULL, "%s: %s", routine, error->text);
   if (error)
     lt_log(LT_LOG_ERROR, "%s: %s", routine, error->text);
   return error ? -1 : 0;

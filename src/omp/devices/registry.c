@@ -8,11 +8,11 @@
 
 #include <stdlib.h>
 
+#include "base/process/loader.h"
 #include "base/settings.h"
 #include "core/diagnostics.h"
 #include "mapping/permanent.h"
 #include "omp/common/exports.h"
-#include "omp/common/loader.h"
 #include "omp/common/report.h"
 #include "omp/devices/zero_copy.h"
 #include "omp/libomp/exit.h"
@@ -42,9 +42,7 @@ void lt_omp_register_lib(const struct tgt_descriptor *descriptor) {
   struct omp_library *library = calloc(1, sizeof *library);
   if (!library)
     require(&lt_no_host_memory);
-  library->object = lt_omp_object_at(descriptor);
-  if (library->object.is_shared)
-    lt_omp_loader_note_registration();
+  library->object = lt_object_at(descriptor);
   lt_fork_lock_acquire(&registry.lock);
   LT_LIST_EACH (link, &registry.libraries) {
     struct omp_library *earlier = library_at(link);
@@ -89,7 +87,8 @@ static bool check_unregistered(bool read_survivors) {
   bool any = false;
   const struct tgt_descriptor *descriptor;
   for (uint64_t serial = 0, identity = 0; (descriptor = next_unregistered(&serial, &identity));) {
-    bool remains = lt_omp_object_remains(descriptor, identity);
+    lt_loader_will_use();
+    bool remains = lt_object_remains(descriptor, identity);
     lt_fork_lock_acquire(&registry.lock);
     LT_LIST_EACH (link, &registry.libraries) {
       struct omp_library *library = library_at(link);
@@ -171,6 +170,9 @@ static void report_last_library(void) {
 }
 
 void lt_omp_unregister_lib(const struct tgt_descriptor *descriptor) {
+  if (lt_call_is_reentrant()) /* a signal handler has called `exit` */
+    return;
+  lt_omp_exit_finish_tasks();
   /* Drop earlier ones now, or a process that opens and closes libraries but never offloads would
    * keep them all. */
   struct lt_list dropped = LT_LIST_INIT(dropped);
@@ -250,7 +252,7 @@ static void pair_with_new_devices(struct omp_library *library) {
 /* Threads that race here each do all of it, with the same result. A once-guard would deadlock,
  * since libomp calls back in while it starts. */
 void lt_omp_registry_refresh(void) {
-  lt_omp_loader_await();
+  lt_omp_refuse_reentry(NULL);
   unsigned changes = lt_omp_registry_changes;
   bool undecided = check_unregistered(true);
   lt_devices_visit(select_families(), number_if_it_fits, NULL);

@@ -75,6 +75,7 @@ void lt_omp_device_check(const struct tgt_ident *where, int64_t number) {
 
 struct omp_device *lt_omp_device_find(const struct tgt_ident *where, int64_t number) {
   refuse_invalid(where, number);
+  lt_omp_refuse_reentry(where);
   if (lt_libomp_policy() == OMP_OFFLOAD_DISABLED || number == TGT_INITIAL_DEVICE)
     return NULL;
   lt_omp_registry_update();
@@ -97,7 +98,7 @@ static lt_status open_device(void *argument) {
   LT_TRY(lt_device_open(device->core));
   set_limit(device->core, LT_LIMIT_STACK, lt_settings()->omp_stack_size, "LIBOMPTARGET_STACK_SIZE");
   set_limit(device->core, LT_LIMIT_HEAP, lt_settings()->omp_heap_size, "LIBOMPTARGET_HEAP_SIZE");
-  lt_omp_exit_add_handler(); /* it runs before the handler in which a GPU's driver shuts down */
+  lt_omp_exit_add_handler();
   return NULL;
 }
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "core/memory/memory.h"
+#include "omp/common/exiting.h"
 #include "omp/common/report.h"
 #include "omp/devices/explain.h"
 #include "omp/devices/select.h"
@@ -16,8 +16,11 @@
 
 static inline lt_status start(struct omp_construct *construct, lt_status error) {
   static LT_THREAD_LOCAL bool has_offloaded;
-  if (lt_map_is_observed())
+  if (lt_map_is_observed()) {
+    if (!construct->map.is_deferred)
+      lt_omp_exit_count_observed(1);
     lt_omp_report_construct_begin(construct);
+  }
   LT_TRY(error);
   if (LT_UNLIKELY(!has_offloaded)) {
     has_offloaded = true;
@@ -28,22 +31,26 @@ static inline lt_status start(struct omp_construct *construct, lt_status error) 
 
 static inline void end(struct omp_construct *construct) {
   lt_construct_stop(&construct->map);
-  if (lt_map_is_observed())
+  if (lt_map_is_observed()) {
     lt_omp_report_construct_end(construct);
+    if (!construct->map.is_deferred)
+      lt_omp_exit_count_observed(-1);
+  }
   lt_construct_destroy(&construct->map);
   if (construct->map.is_deferred)
     lt_omp_exit_count_deferred(-1);
 }
 
-/* Stops the program, unless the error is that the driver has shut down. That happens to a construct
- * in an exit handler or a destructor, through no fault of the program's. The device is then never
- * used again, so its table can stay as it is. */
+/* Stops the program, unless the error is that the device has shut down. That happens to an exit
+ * handler after a kernel has ended the program, or if the driver's shutdown could not be postponed.
+ * The device is then never used again, so its table can stay as it is. */
 static void stop_unless_exiting(struct omp_construct *construct, lt_status error) {
   struct omp_device *device = construct->device;
   if (error->code != LT_ERR_UNINITIALIZED) {
     lt_omp_report_failure(device);
     lt_omp_stop(construct->where, "device %u: %s", device->number, error->text);
   }
+  lt_omp_let_exit_finish();
   lt_map_table_abandon(&device->map.table,
                        lt_fail(LT_ERR_UNINITIALIZED,
                                "%s: the driver has shut down because the process is exiting",
@@ -55,9 +62,8 @@ LT_COLD static void fail_data(struct omp_construct *construct, lt_status error) 
   stop_unless_exiting(construct, error);
   if (map->kind == LT_CONSTRUCT_ENTER_DATA || !lt_construct_has_data_on_device(map, LT_MAP_FROM))
     return;
-  struct lt_label place = lt_source_label(map->source);
-  lt_log(LT_LOG_ERROR, "%s%sthe host keeps its old values of data that was to come back: %s",
-         place.text, *place.text ? ": " : "", map->device->table.failure->text);
+  lt_omp_stop(construct->where, "data cannot be brought back to the host: %s",
+              map->device->table.failure->text);
 }
 
 void lt_omp_run_data(struct omp_construct *construct, lt_status error, void **addresses) {
@@ -83,6 +89,7 @@ LT_COLD static lt_status explain_failure(struct omp_device *device, const struct
   lt_map_table_abandon(&device->map.table,
                        lt_fail(LT_ERR_UNINITIALIZED, "%s: the kernel \"%s\" has ended the program",
                                device->core->label, kernel->symbol->name));
+  lt_call_suspend();
   exit(exit_status);
 }
 

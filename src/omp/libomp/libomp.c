@@ -8,16 +8,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/process/loader.h"
 #include "core/program/program.h"
-#include "omp/common/loader.h"
 #include "omp/common/report.h"
 
+/* How the name of libomp's file starts. */
+static const char *const library_names[] = {"libomp.", "libomp-"};
+
 static bool is_libomp(const struct dl_phdr_info *loaded) {
-  const char *name = basename(loaded->dlpi_name);
-  return !strncmp(name, "libomp.", 7) || !strncmp(name, "libomp-", 7);
+  for (size_t i = 0; i < LT_COUNT(library_names); i++)
+    if (!strncmp(basename(loaded->dlpi_name), library_names[i], strlen(library_names[i])))
+      return true;
+  return false;
+}
+
+void lt_libomp_visit(void (*visit)(const struct lt_object *, void *), void *data) {
+  for (size_t i = 0; i < LT_COUNT(library_names); i++)
+    lt_object_visit_named(library_names[i], visit, data);
 }
 
 static int copy_path_of_libomp(struct dl_phdr_info *loaded, size_t size, void *path) {
@@ -35,7 +44,7 @@ static void *find_in_plugin(const char *name) {
 }
 
 void *lt_libomp_find(const char *name) {
-  lt_omp_loader_await();
+  lt_loader_will_use();
   /* The version tells libomp's functions from libgomp's, which may be in the process too. */
   void *function = dlvsym(RTLD_DEFAULT, name, "VERSION");
   if (!function)
@@ -238,31 +247,15 @@ bool lt_libomp_finish_tasks(void) {
   return true;
 }
 
-/* Sets the length of libomp's destructor list to 0. The dynamic loader reads it only at exit. */
-static int drop_destructors_of_libomp(struct dl_phdr_info *loaded, size_t size, void *unused) {
-  (void)size, (void)unused;
-  if (!is_libomp(loaded))
-    return 0;
-  for (const ElfW(Phdr) *at = loaded->dlpi_phdr; at < loaded->dlpi_phdr + loaded->dlpi_phnum;
-       at++) {
-    if (at->p_type != PT_DYNAMIC || !(at->p_flags & PF_W))
-      continue;
-    ElfW(Dyn) *entry = (ElfW(Dyn) *)(loaded->dlpi_addr + at->p_vaddr);
-    while (entry->d_tag != DT_NULL && entry->d_tag != DT_FINI_ARRAYSZ)
-      entry++;
-    uintptr_t page = (uintptr_t)&entry->d_un & -(uintptr_t)sysconf(_SC_PAGESIZE);
-    if (entry->d_tag == DT_NULL || mprotect((void *)page, 1, PROT_READ | PROT_WRITE) != 0)
-      return 0;
-    entry->d_un.d_val = 0;
-    return 1;
-  }
-  return 0;
+static void drop_destructors(const struct lt_object *libomp, void *any) {
+  *(bool *)any |= lt_object_take_destructors(libomp).count != 0;
 }
 
-void lt_libomp_leave_running(void) {
-  static atomic_int done_by;
-  if (done_by == getpid() || !dl_iterate_phdr(drop_destructors_of_libomp, NULL))
-    return;
+bool lt_libomp_leave_running(void) {
+  bool any = false;
+  lt_libomp_visit(drop_destructors, &any);
+  if (!any)
+    return false;
   /* libomp detects a second copy of itself by this file, which its destructor removes. */
   for (int is_shared = 0; is_shared < 2; is_shared++) {
     char path[64];
@@ -270,7 +263,7 @@ void lt_libomp_leave_running(void) {
              getpid(), (int)getuid());
     unlink(path);
   }
-  done_by = getpid();
+  return true;
 }
 
 static void *require(const char *name) {

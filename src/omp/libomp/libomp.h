@@ -2,6 +2,7 @@
  * in the process, since opening or linking one could load a second. Any thread may call. A call may
  * start libomp, which may call back into Lighter, so the caller holds no lock. */
 #pragma once
+#include "base/process/object.h"
 #include "core/queue/queue.h"
 #include "omp/common/abi.h"
 
@@ -22,6 +23,9 @@ void lt_libomp_await_start(void);
 
 /* Returns null if there is no libomp, or it lacks the function. */
 void *lt_libomp_find(const char *name);
+
+/* Calls `visit` as lt_object_visit_named does, if libomp is a library of its own. */
+void lt_libomp_visit(void (*visit)(const struct lt_object *libomp, void *data), void *data);
 
 /* Waits for the tasks that the caller depends on. `dependences` is an array in libomp's format. */
 void lt_libomp_await(const struct tgt_ident *where, int count, void *dependences);
@@ -48,8 +52,8 @@ lt_status lt_libomp_launch_deferred(struct lt_queue *queue, struct lt_symbol *ke
 bool lt_libomp_finish_tasks(void);
 
 /* Keeps libomp's destructor from running, if libomp is a library of its own. Other libraries' still
- * run. Only for a process that is exiting. */
-void lt_libomp_leave_running(void);
+ * run. Only for a process that is exiting. Returns whether this call was the one to do it. */
+bool lt_libomp_leave_running(void);
 
 /* The source location to pass to libomp when there is none. */
 extern const struct tgt_ident lt_libomp_no_location;

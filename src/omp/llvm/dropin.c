@@ -1,5 +1,6 @@
 /* With loops.c, the whole of each libomptarget.so.N.1: LLVM's names, each of which calls
  * liblighter. */
+#include "base/process/calls.h"
 #include "omp/common/exports.h"
 #include "omp/cpu/loops.h"
 
@@ -10,7 +11,9 @@
   result prefix##name parameters {                           \
     const void *outer_caller = lt_omp_caller;                \
     lt_omp_caller = __builtin_return_address(0);             \
+    lt_call_begin();                                         \
     result returned = lt_omp_##name arguments;               \
+    lt_call_end();                                           \
     lt_omp_caller = outer_caller;                            \
     return returned;                                         \
   }
@@ -20,7 +23,9 @@
   void prefix##name parameters {                          \
     const void *outer_caller = lt_omp_caller;             \
     lt_omp_caller = __builtin_return_address(0);          \
+    lt_call_begin();                                      \
     lt_omp_##name arguments;                              \
+    lt_call_end();                                        \
     lt_omp_caller = outer_caller;                         \
   }
 

@@ -4,14 +4,24 @@
 #include "omp/common/report.h"
 #include "omp/devices/select.h"
 #include "omp/exec/run.h"
+#include "omp/libomp/helpers.h"
 #include "omp/libomp/libomp.h"
 #include "omp/llvm/items.h"
+#include "omp/llvm/map_types.h"
+
+/* libomp's helpers run a deferred construct even if no device does. */
+static void note_host_construct(bool is_deferred) {
+  if (is_deferred)
+    lt_libomp_helpers_count(0);
+}
 
 static int run_target(const struct tgt_ident *where, int64_t number, const void *region,
                       const struct tgt_kernel_args *args) {
   struct omp_device *device = lt_omp_device_for_construct(where, number);
-  if (!device)
+  if (!device) {
+    note_host_construct(args->flags & TGT_LAUNCH_NOWAIT);
     return TGT_RUN_ON_HOST;
+  }
   if (LT_UNLIKELY(args->version < TGT_ARGS_ENVIRONMENT_FIRST ||
                   args->version > TGT_ARGS_ENVIRONMENT_LAST))
     lt_omp_stop(where,
@@ -36,11 +46,22 @@ int lt_omp_target_kernel(OMP_WHERE, OMP_SHAPE, void *region, const struct tgt_ke
   return run_target(where, device, region, &one_team);
 }
 
+static bool only_releases(enum lt_construct_kind kind, const struct tgt_maps *maps) {
+  for (int32_t i = 0; i < maps->count; i++)
+    if (maps->types[i] & TGT_MAP_FROM)
+      return false;
+  return kind == LT_CONSTRUCT_EXIT_DATA;
+}
+
 static void run_data(enum lt_construct_kind kind, bool is_deferred, const struct tgt_ident *where,
                      int64_t number, const struct tgt_maps *maps) {
+  if (lt_call_is_reentrant() && only_releases(kind, maps))
+    return; /* the process is about to end, which releases the data too */
   struct omp_device *device = lt_omp_device_for_construct(where, number);
-  if (!device)
+  if (!device) {
+    note_host_construct(is_deferred);
     return;
+  }
   struct omp_construct construct;
   lt_omp_construct_init(&construct, kind, is_deferred, where, device);
   lt_omp_run_data(&construct, lt_omp_read_items(&construct.map, maps), maps->bases);

@@ -2,7 +2,8 @@
  * way, into the mapping engine's struct lt_section. */
 #include "omp/llvm/items.h"
 
-#include "omp/common/object.h"
+#include "omp/common/compiler.h"
+
 
 /* clang 23 gives offsets in bytes and ends with {0, element size, 1}. Earlier ones give them as
  * indexes and end with {0, 1, element size}, and their strides include the step. The distance
@@ -13,7 +14,7 @@ static size_t offset_in_bytes(const struct tgt_dimension *dimension,
                               const struct tgt_dimension *element, const struct tgt_maps *maps) {
   bool is_in_doubt =
       element->count == 1 && element->stride == 1 && dimension->offset && dimension + 1 != element;
-  if (element->count > 1 || (is_in_doubt && lt_omp_object_llvm_version(maps->types) >= 23))
+  if (element->count > 1 || (is_in_doubt && lt_omp_llvm_version_at(maps->types) >= 23))
     return dimension->offset;
   return dimension->offset * (dimension + 1 == element ? element->stride : dimension->stride);
 }

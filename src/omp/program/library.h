@@ -1,10 +1,10 @@
 /* An executable or shared library that has device code. The registry owns it, and calls these with
  * its lock held or before other threads can see the library. */
 #pragma once
+#include "base/process/object.h"
 #include "core/device/device.h"
 #include "mapping/table.h"
 #include "omp/common/abi.h"
-#include "omp/common/object.h"
 
 enum omp_entry_kind {
   OMP_KERNEL,
@@ -25,7 +25,7 @@ struct omp_entry {
 
 struct omp_library {
   const struct tgt_descriptor *descriptor;
-  struct omp_object object;
+  struct lt_object object;
 
   /* From lt_omp_library_read. Names and image bytes stay in the library's own memory. */
   struct omp_entry *entries;

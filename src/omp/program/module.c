@@ -8,7 +8,6 @@
 #include "base/settings.h"
 #include "core/memory/memory.h"
 #include "core/queue/queue.h"
-#include "omp/common/loader.h"
 #include "omp/cpu/imports.h"
 
 lt_status lt_omp_module_create(struct omp_library *library, struct omp_device *device,
@@ -252,7 +251,6 @@ static lt_status run_constructors(struct omp_module *module) {
 
 static lt_status load(void *argument) {
   struct omp_module *module = argument;
-  lt_omp_loader_await();
   struct omp_imports imports = lt_omp_imports_for(module->device->number);
   if (lt_device_is_cpu(module->device->core))
     lt_omp_imports_add_fortran(&imports, module->image);

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/thread.h"
+#include "core/device/exit.h"
 #include "core/memory/memory.h"
 #include "core/queue/queue.h"
 #include "omp/program/format.h"
@@ -143,7 +144,8 @@ static void stop_draining(struct omp_services *services) {
 }
 
 /* Pinned memory goes when the driver shuts down, so nothing may read it of its own accord later. */
-static void flush_all(void) {
+static void flush_all(int status) {
+  (void)status;
   for (struct omp_services *services = all_services; services; services = services->next) {
     if (!lt_device_is_open(services->core))
       continue;
@@ -164,10 +166,7 @@ static bool mentions(const struct lt_image *image, const char *text) {
 
 lt_status lt_omp_services_provide(const struct lt_program *program, struct lt_gpu_services *layout,
                                   struct omp_services **out) {
-  /* Exit handlers run newest first. This one is registered after the driver's and before the one
-   * for device destructors, so it prints what those wrote while the driver is still there. */
-  static atomic_uint families_watched;
-  LT_TRY(lt_device_at_exit(program->device, &families_watched, flush_all));
+  lt_exit_set_step(LT_EXIT_OUTPUT, flush_all);
 
   bool needs_heap = mentions(&program->image, LT_GPU_NEEDS(heap));
   bool needs_output = mentions(&program->image, LT_GPU_NEEDS(output));

@@ -79,7 +79,7 @@ endif()
 
 # Exit, fork and dlclose, with the scenarios that tests/omp/runtime runs on the other devices.
 set(subjects "${omp}/runtime/subjects")
-set(scenarios main.c devices.c exit.c forking.c dlopen.c routines.c statics.cpp)
+set(scenarios main.c devices.c exit.c forking.c dlopen.c handlers.c routines.c statics.cpp)
 list(TRANSFORM scenarios PREPEND "${subjects}/")
 program(subject 22 gfx90a SOURCES ${scenarios} FLAGS -rdynamic -fno-exceptions)
 program(part 22 gfx90a SHARED SOURCES "${subjects}/part.c")
@@ -89,9 +89,19 @@ run(exit.thread subject ARGUMENTS leave_chain_running thread PRINTS "^device\n8 
 foreach(kind plain deferred)
   run(exit.beside-${kind} subject ARGUMENTS exit_beside_another_thread ${kind} PRINTS "^goodbye\n$")
 endforeach()
-foreach(work fetch_then_region allocated_pointer mapped_pointer)
-  run(exit.${work} subject ARGUMENTS at_exit early_handler ${work} PRINTS "its data is on the device")
+foreach(hook early_handler static_object destructor last_handler)
+  run(exit.${hook} subject ARGUMENTS at_exit ${hook} fetch_then_region PRINTS "^counter 21\n$")
 endforeach()
+run(exit.order subject ARGUMENTS ordered_handlers thread
+  PRINTS "^late 2\nmiddle 3\non_exit 4\nearly 5\ndestructor 6\n$")
+program(objects 22 gfx90a SOURCES "${subjects}/main.c" "${subjects}/objects.cpp"
+  FLAGS -rdynamic -fno-exceptions)
+run(exit.objects objects ARGUMENTS use_objects
+  PRINTS "^the host's destructor saw 2\nthe device's destructor saw 2\n$")
+if(NOT LIGHTER_SANITIZE) # a signal can interrupt the sanitizer's own locks
+  run(exit.signal subject ARGUMENTS exit_on_signal release ENV LIGHTER_TRACE=/dev/null
+    PRINTS "^6 ended, 0 refused\n$")
+endif()
 run(misuse subject ARGUMENTS misuse
   PRINTS "not allocated here.*runs past the end.*wrap around.*1 bytes into.*freed already\n$")
 run(fork.early subject ARGUMENTS fork nothing PRINTS "^child 101\nstatus 0, parent 1001\n$")
@@ -149,3 +159,7 @@ run(mixed.nvidia-only mixed_devices_nvidia ARGUMENTS 1 ENV ${machine}
   PRINTS "^2 devices: sm_90, cuda 0 1, hsa -")
 run(mixed.amd-only mixed_devices_amd ARGUMENTS 0 ENV ${machine}
   PRINTS "^2 devices: gfx90a, cuda -, hsa 1 0")
+if(NOT LIGHTER_SANITIZE) # the sanitizer delays signals, and has locks of its own
+  run(constructor plain_host ARGUMENTS open_and_close "${here}/hsa_part" ENV PART_WAITS_FOR=nowait
+    PRINTS "^thread 1\n2\n$")
+endif()

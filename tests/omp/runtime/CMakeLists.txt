@@ -40,8 +40,9 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
     subject(no_images cpu FILES main.c unregistered.c routines.c FLAGS ${wrap})
   endif()
   subject(subject ${targets} FLAGS -g -fno-exceptions ${wrap} FILES
-    main.c devices.c exit.c forking.c dlopen.c images.c libraries.c memory.c mistakes.c
-    cuda_interop.c routines.c sandbox.c statics.cpp ompt.c warmup.c)
+    main.c devices.c exit.c forking.c dlopen.c handlers.c helpers.c images.c libraries.c memory.c
+    mistakes.c cuda_interop.c routines.c sandbox.c statics.cpp ompt.c warmup.c)
+  subject(objects ${targets} FILES main.c objects.cpp FLAGS -fno-exceptions)
   subject(requires ${targets} FILES main.c requires.c)
   subject(part ${targets} SHARED FILES part.c FLAGS -g)
   # A second copy of the library, for tests that open two at once.

@@ -1,4 +1,5 @@
-/* Tests which devices a forked child can use, and that its parent is unaffected. */
+/* Tests which devices a forked child can use, and that its parent is unaffected. Also tests
+ * `nowait` after a fork and the other events in which libomp loses its helper threads. */
 #include "harness.h"
 
 static void everything_works_after_a_fork_before_first_use(void **state) {
@@ -41,11 +42,39 @@ static void a_child_works_or_gets_an_error_while_another_thread_offloads(void **
   assert_occurs(process->err, "fork before the first offload", 40 * on_gpu());
 }
 
+static void a_child_can_load_images_though_another_thread_was_in_the_loader(void **state) {
+  (void)state;
+  SKIP_UNLESS(!IS_SANITIZED, "a child can inherit the sanitizer's own locks held");
+  assert_prints(RUN("fork_beside_loader"), "");
+}
+
+static void nowait_works_after_a_fork(void **state) {
+  (void)state;
+  SKIP_UNLESS(!IS_SANITIZED, "a child can inherit the sanitizer's own locks held");
+  assert_prints(RUN("nowait_after_fork"), "3\n2\n");
+}
+
+static void nowait_works_after_a_hard_pause(void **state) {
+  (void)state;
+  assert_prints(RUN("nowait_after_pause"), "2\n");
+}
+
+static void nowait_works_after_threads_have_ended(void **state) {
+  (void)state;
+  assert_prints(RUN("nowait_after_threads defer 3"), "5\n");
+  assert_prints(RUN("nowait_after_threads host 3"), "2\n");
+  assert_prints(RUN("nowait_after_threads host 100"), "2\n");
+}
+
 const struct test fork_tests[] = {
     TEST(everything_works_after_a_fork_before_first_use, CPU | GPU),
     TEST(the_child_keeps_the_cpu_device_and_a_copy_of_its_data, CPU),
     TEST(the_child_is_told_why_it_has_no_gpu, GPU),
     TEST(a_child_that_does_not_offload_exits_quietly, CPU | GPU),
     TEST(a_child_works_or_gets_an_error_while_another_thread_offloads, CPU | GPU),
+    TEST(a_child_can_load_images_though_another_thread_was_in_the_loader, CPU | GPU),
+    TEST(nowait_works_after_a_fork, CPU),
+    TEST(nowait_works_after_a_hard_pause, CPU | GPU),
+    TEST(nowait_works_after_threads_have_ended, CPU | GPU),
     {0},
 };

@@ -51,7 +51,8 @@ static void reopening_200_times_leaks_nothing(void **state) {
     if (growth > 200 * (on_gpu() ? 256 : 16))
       fail_msg("the heap grew by %ld bytes", growth);
     assert_occurs(driver_log(), "module loaded", 220 * on_gpu());
-    assert_occurs(driver_log(), "module unloaded", 219 * on_gpu()); /* each at the next load */
+    /* Each goes at the next load. The last goes at exit, if the program has device code too. */
+    assert_occurs(driver_log(), "module unloaded", (i == 0 ? 220 : 219) * on_gpu());
   }
 }
 
@@ -69,15 +70,14 @@ static void constructors_and_destructors_offload_in_dlopen_and_dlclose(void **st
   }
 }
 
-static void a_constructor_that_waits_for_another_threads_first_region_is_warned(void **state) {
+static void a_constructor_may_wait_for_another_threads_first_region(void **state) {
   (void)state;
+  SKIP_UNLESS(!IS_SANITIZED, "the sanitizer delays signals, and has locks of its own");
   const char *words = format("open_and_close %s", built("part"));
-  const struct process *process = RUN_WITH(PLAIN_HOST, words, "PART_WAITS_FOR_THREAD=1", NULL);
-  assert_status(process, 0);
-  assert_contains(process->out, "warning: offloading is waiting for another thread's dlopen");
-  assert_contains(process->out, "run one region on the constructor's own thread first");
-  assert_prints(RUN_WITH(PLAIN_HOST, words, "PART_WAITS_FOR_THREAD=1", "PART_OFFLOADS=1", NULL),
-                "constructor 1\nthread 2\n3\ndestructor 4\n");
+  assert_prints(RUN_WITH(PLAIN_HOST, words, "PART_WAITS_FOR=thread", NULL), "thread 1\n2\n");
+  assert_prints(RUN_WITH(PLAIN_HOST, words, "PART_WAITS_FOR=team", NULL), "thread 1\n2\n");
+  assert_prints(RUN_WITH(PLAIN_HOST, words, "PART_WAITS_FOR=nowait", NULL), "thread 1\n2\n");
+  assert_prints(RUN_WITH(PLAIN_HOST, words, "PART_WAITS_FOR=race", NULL), "3\n");
 }
 
 /* The library's constructor runs before the program has registered. */
@@ -133,7 +133,7 @@ const struct test library_tests[] = {
     TEST(reopening_200_times_leaks_nothing, CPU | GPU),
     TEST(two_threads_reopen_libraries_at_once, CPU | GPU),
     TEST(constructors_and_destructors_offload_in_dlopen_and_dlclose, CPU | GPU),
-    TEST(a_constructor_that_waits_for_another_threads_first_region_is_warned, CPU | GPU),
+    TEST(a_constructor_may_wait_for_another_threads_first_region, CPU | GPU),
     TEST(a_library_offloads_before_main_and_after_it, CPU | GPU),
     TEST(a_message_survives_the_library_that_made_the_mapping, CPU | GPU),
     TEST(a_librarys_libomp_is_found_though_lighter_was_loaded_first, CPU),

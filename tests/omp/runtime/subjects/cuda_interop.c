@@ -34,3 +34,19 @@ SCENARIO(query_interop) {
   printf("device %ld, outcome %d\n", number, outcome);
 #pragma omp interop destroy(object)
 }
+
+static struct cuda driver;
+
+static void use_both(void) {
+  int count;
+  puts(place_of_region(0));
+  printf("driver %d\n", (int)driver.cuDeviceGetCount(&count));
+}
+
+/* The handler is older than the driver's own, which is older than Lighter's first use. */
+SCENARIO(share_driver_at_exit) {
+  CHECK(!atexit(use_both));
+  driver = cuda_open();
+  CHECK(!driver.cuInit(0));
+  use_both();
+}

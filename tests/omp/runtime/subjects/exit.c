@@ -6,7 +6,7 @@
 #include "subject.h"
 
 static const char *chosen_hook, *chosen_work;
-static int counter = 1, *mapped_counter, *buffer;
+static int counter = 1, *buffer;
 
 static void add_to_counter(void) {
 #pragma omp target map(counter)
@@ -25,17 +25,10 @@ static void work(void) {
     int value = 0;
     int failed = omp_target_memcpy(&value, buffer, sizeof value, 0, 0, omp_get_initial_device(), 0);
     printf("%s %d\n", failed ? "failed" : "copied", value);
-  } else if (is_word(chosen_work, "dependent_region")) {
-    add_to_counter();
-    printf("counter %d\n", counter);
   } else if (is_word(chosen_work, "fetch_then_region")) {
 #pragma omp target exit data map(from : counter)
     add_to_counter();
     printf("counter %d\n", counter);
-  } else if (strstr(chosen_work, "_pointer")) {
-    int *pointer = is_word(chosen_work, "mapped_pointer") ? mapped_counter : buffer;
-#pragma omp target is_device_ptr(pointer)
-    ++*pointer;
   } else {
     puts(place_of_region(0));
   }
@@ -48,7 +41,18 @@ void reach_hook(const char *hook) {
 
 static void early_handler(void) { reach_hook("early_handler"); }
 static void late_handler(void) { reach_hook("late_handler"); }
-__attribute__((destructor)) static void destructor(void) { reach_hook("destructor"); }
+
+static void last_handler(int status, void *unused) {
+  (void)status, (void)unused;
+  reach_hook("last_handler");
+}
+
+/* An exit handler that a destructor registers runs after all destructors, libomp's included. */
+__attribute__((destructor)) static void destructor(void) {
+  reach_hook("destructor");
+  if (is_word(chosen_hook, "last_handler"))
+    CHECK(!on_exit(last_handler, NULL));
+}
 
 /* The arguments are an exit hook and the work to do in it. With a third argument, that work is the
  * program's first use of a device. */
@@ -61,7 +65,6 @@ SCENARIO(at_exit) {
 #pragma omp target enter data map(to : counter)
   add_to_counter();
   CHECK(counter == 1);
-  mapped_counter = omp_get_mapped_ptr(&counter, 0);
   buffer = omp_target_alloc(sizeof *buffer, 0);
   CHECK(!omp_target_memcpy(buffer, &(int){7}, sizeof *buffer, 0, 0, 0, omp_get_initial_device()));
   CHECK(!atexit(late_handler));
@@ -120,6 +123,19 @@ SCENARIO(leave_chain_running) {
   pthread_join(thread, NULL);
 }
 
+static bool prints_links_last;
+
+__attribute__((destructor)) static void print_links_last(void) {
+  if (prints_links_last)
+    print_links();
+}
+
+SCENARIO(defer_in_handler) {
+  prints_links_last = true;
+  CHECK(!atexit(start_chain));
+  puts(place_of_region(0));
+}
+
 static atomic_int rounds;
 static atomic_bool should_stop;
 static void (*final_handler)(void);
@@ -129,7 +145,6 @@ static void run_final_handler(int status, void *unused) {
   final_handler();
 }
 
-/* An exit handler that a destructor registers runs after all destructors, libomp's included. */
 __attribute__((destructor)) static void register_final_handler(void) {
   if (final_handler)
     CHECK(!on_exit(run_final_handler, NULL));
@@ -156,7 +171,10 @@ SCENARIO(exit_in_deferred_region) {
 /* The data stays on the device, so that the regions cannot fall back to the host. */
 static void *keep_offloading(void *kind) {
   static int row[64];
+  bool is_seldom = is_word(kind, "seldom"); /* such a thread only ever defers constructs */
+  if (!is_seldom) {
 #pragma omp target enter data map(to : row)
+  }
   for (; !should_stop; rounds++) {
     if (is_word(kind, "plain")) {
 #pragma omp target teams distribute parallel for num_teams(1) thread_limit(2) map(row)
@@ -166,6 +184,7 @@ static void *keep_offloading(void *kind) {
 #pragma omp target nowait map(row)
       row[0]++;
 #pragma omp taskwait
+      usleep(is_seldom ? 50000 : 0);
     }
   }
   return NULL;
@@ -182,8 +201,8 @@ static void sleep_then_say_goodbye(void) {
   say_goodbye();
 }
 
-/* Exits while another thread offloads. The argument is "plain" or "deferred" for a thread that the
- * program starts, or "team" for one of libomp's. */
+/* Exits while another thread offloads. The argument is "plain", "deferred" or "seldom" for a thread
+ * that the program starts, or "team" for one of libomp's. */
 SCENARIO(exit_beside_another_thread) {
   final_handler = sleep_then_say_goodbye;
   if (is_word(*arguments, "team")) {
@@ -198,6 +217,7 @@ SCENARIO(exit_beside_another_thread) {
   pthread_t thread;
   CHECK(!pthread_create(&thread, NULL, keep_offloading, *arguments));
   await_rounds();
+  usleep(is_word(*arguments, "seldom") ? 10000 : 0);
   exit(42);
 }
 

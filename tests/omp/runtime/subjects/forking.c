@@ -1,5 +1,7 @@
 /* Scenarios that fork. The first argument of `fork` says what the parent does beforehand: nothing,
  * count (the devices) or map (a variable). */
+#include <dlfcn.h>
+#include <link.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -69,4 +71,36 @@ SCENARIO(fork_under_load) {
   forks_are_over = true;
   pthread_join(thread, NULL);
   printf("%d worked, %d refused\n", outcomes[0], outcomes[1]);
+}
+
+static int sleep_in_loader(struct dl_phdr_info *object, size_t size, void *unused) {
+  (void)object, (void)size, (void)unused;
+  usleep(300);
+  return 1;
+}
+
+static void *keep_using_loader(void *unused) {
+  for (; !forks_are_over; usleep(100)) {
+    dl_iterate_phdr(sleep_in_loader, NULL);
+    void *library = dlopen("libresolv.so.2", RTLD_NOW);
+    CHECK(library && !dlclose(library));
+  }
+  return unused;
+}
+
+/* Each child loads the image. */
+SCENARIO(fork_beside_loader) {
+  pthread_t thread;
+  CHECK(!pthread_create(&thread, NULL, keep_using_loader, NULL));
+  for (int i = 0, status; i < 20; i++) {
+    pid_t child = fork();
+    if (!child) {
+      alarm(20);
+      CHECK(add_and_read(&resident, 5) == 5);
+      exit(0);
+    }
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+  }
+  forks_are_over = true;
+  pthread_join(thread, NULL);
 }

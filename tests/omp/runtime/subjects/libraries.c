@@ -40,3 +40,9 @@ SCENARIO(overlap_after_close) {
   part_close(*arguments, handle);
 #pragma omp target enter data map(to : values)
 }
+
+SCENARIO(leave_open) {
+  void *handle;
+  puts(place_of_region(0));
+  part_open(*arguments, &handle);
+}

@@ -5,6 +5,7 @@
 #include <omp-tools.h>
 #include <omp.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "subject.h"
@@ -22,6 +23,11 @@ static bool is_slow(void) { return is_word(getenv("SUBJECT_TOOL"), "slow"); }
 static void pause_if_slow(void) {
   for (int i = 0; is_slow() && i < 2000; i++)
     sched_yield();
+}
+
+static void on_submit_interrupt(ompt_id_t region, ompt_id_t operation, unsigned teams) {
+  (void)region, (void)operation, (void)teams;
+  raise(SIGINT);
 }
 
 /* The slow tool also calls the runtime from inside its callback, as some real tools do. */
@@ -171,6 +177,8 @@ static int start(ompt_function_lookup_t lookup, int host, ompt_data_t *data) {
     SET(target_submit_emi, on_submit_emi);
   } else if (is_word(getenv("SUBJECT_TOOL"), "nested")) {
     SET(target_data_op_emi, on_data_nested);
+  } else if (is_word(getenv("SUBJECT_TOOL"), "interrupt")) {
+    SET(target_submit, on_submit_interrupt);
   } else if (is_slow()) {
     SET(target, on_target_slow);
     SET(target_submit, on_submit_slow);

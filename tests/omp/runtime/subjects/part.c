@@ -3,7 +3,6 @@
 
 #include <omp.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 
 static int calls;
 __attribute__((weak)) int part_setting;
@@ -51,25 +50,50 @@ static void *print_count(void *unused) {
   return unused;
 }
 
-/* Starts a thread that runs a region, and waits for it. If that wait would never end, waits for
- * Lighter's warning instead, prints it and exits. */
-static void wait_for_thread(bool would_hang) {
-  int ends[2];
-  char message[512] = "";
+static void *count_quietly(void *unused) {
+  CHECK(count(0) > 0);
+  return unused;
+}
+
+static void wait_for_thread(void) {
   pthread_t thread;
-  CHECK(!pipe(ends) && (!would_hang || dup2(ends[1], STDERR_FILENO) >= 0));
-  CHECK(!pthread_create(&thread, NULL, print_count, NULL));
-  CHECK(would_hang ? read(ends[0], message, sizeof message - 1) > 0 : !pthread_join(thread, NULL));
-  printf("%s", message);
-  if (would_hang) /* ThreadSanitizer would change the status of an _exit inside dlopen */
-    syscall(SYS_exit_group, 0);
+  CHECK(!pthread_create(&thread, NULL, print_count, NULL) && !pthread_join(thread, NULL));
+}
+
+static void wait_for_team(void) {
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 1)
+    print_count(NULL);
+}
+
+static void wait_for_nowait(void) {
+  int result = -1;
+#pragma omp target nowait map(from : result)
+  result = omp_is_initial_device() ? 0 : ++calls;
+#pragma omp taskwait
+  printf("thread %d\n", result);
+}
+
+/* Lets another thread begin to load the image or the driver, and then needs them too. */
+static void race_with_thread(void) {
+  pthread_t thread;
+  CHECK(!pthread_create(&thread, NULL, count_quietly, NULL));
+  usleep(100000);
+  CHECK(count(0) > 0 && !pthread_join(thread, NULL));
 }
 
 __attribute__((constructor)) static void on_load(void) {
+  const char *awaited = getenv("PART_WAITS_FOR");
   if (getenv("PART_OFFLOADS"))
     printf("constructor %d\n", count(0));
-  if (getenv("PART_WAITS_FOR_THREAD"))
-    wait_for_thread(!getenv("PART_OFFLOADS"));
+  if (is_word(awaited, "thread"))
+    wait_for_thread();
+  if (is_word(awaited, "team"))
+    wait_for_team();
+  if (is_word(awaited, "nowait"))
+    wait_for_nowait();
+  if (is_word(awaited, "race"))
+    race_with_thread();
 }
 
 /* Its priority makes this destructor run after the library has unregistered its images. */

@@ -1,6 +1,6 @@
 /* The interface of `part`, a shared library with device code. If PART_OFFLOADS is set, its
- * constructor and destructor offload. If PART_WAITS_FOR_THREAD is set, its constructor waits for a
- * thread that offloads. */
+ * constructor and destructor offload. PART_WAITS_FOR makes its constructor wait for another
+ * thread that offloads: "thread", "team", "nowait" or "race". */
 #pragma once
 #include <dlfcn.h>
 

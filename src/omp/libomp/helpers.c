@@ -1,0 +1,114 @@
+/* libomp starts its helper threads for the first deferred construct, and never starts them again.
+ * It loses them in three ways, and would then crash or hang at the next such construct:
+ *
+ *   - A forked child does not have them. No task is pending there, so libomp is told to do without
+ *     helpers, and deferred constructs become ordinary tasks.
+ *   - A hard pause of the host ends them. It is made a soft one, which OpenMP allows, since a pause
+ *     need not release anything.
+ *   - They are ended along with any thread of the program's that has used OpenMP. Other threads may
+ *     have tasks pending then, and without helpers libomp would not wait for those. So libomp is
+ *     not told that the thread has ended, and keeps what it had allocated for it. */
+#include "omp/libomp/helpers.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+
+#include "base/once.h"
+#include "base/process/object.h"
+#include "omp/common/exiting.h"
+#include "omp/libomp/libomp.h"
+
+/* Once this many threads have ended with no deferred construct among them, the program is taken to
+ * have finished with the helpers, and libomp is allowed to free threads again. */
+enum { MOST_THREADS_KEPT = 64 };
+
+enum { SOFT_PAUSE = 1, HARD_PAUSE = 2 };
+
+/* An element of the table of pthread keys that glibc exports for debuggers. */
+struct key {
+  uintptr_t sequence; /* odd while the key is in use */
+  void (*destructor)(void *);
+};
+
+static void (*set_defaults)(const char *settings);
+static int (*pause_host)(int kind);
+static void (*end_thread)(void *value);
+
+static struct key *keys;
+
+static bool stayed_with_parent;
+static atomic_bool are_disabled;
+static atomic_int running;
+static atomic_uint threads_kept; /* since the latest deferred construct */
+
+static void disable_helpers(void) {
+  if (!atomic_exchange(&are_disabled, true))
+    set_defaults("LIBOMP_USE_HIDDEN_HELPER_TASK=0");
+}
+
+static int before_pause(int kind) {
+  if (kind > HARD_PAUSE) /* omp_pause_stop_tool, which has to shut libomp down */
+    disable_helpers();
+  return pause_host(kind == HARD_PAUSE ? SOFT_PAUSE : kind);
+}
+
+static void before_thread_ends(void *value) {
+  if (stayed_with_parent)
+    return;
+  /* At exit, libomp's workers come here too, while libomp is shutting down. */
+  if (!are_disabled &&
+      (lt_omp_another_thread_is_exiting() || ++threads_kept < MOST_THREADS_KEPT || running > 0))
+    return;
+  disable_helpers();
+  end_thread(value);
+}
+
+/* libomp learns of a thread's end from a key's destructor, and all its routines that pause the host
+ * call one function. */
+static void intercept(const struct lt_object *libomp, void *unused) {
+  (void)unused;
+  if (pause_host)
+    lt_object_redirect_calls(libomp, "__kmpc_pause_resource", (void (*)(void))before_pause);
+  for (struct key *key = keys; key && key < keys + PTHREAD_KEYS_MAX; key++) {
+    uintptr_t destructor = (uintptr_t)key->destructor;
+    if (key->sequence % 2 && lt_range_covers(&libomp->memory, destructor, destructor + 1)) {
+      end_thread = key->destructor;
+      __atomic_store_n(&key->destructor, before_thread_ends, __ATOMIC_RELEASE);
+      break;
+    }
+  }
+}
+
+/* libomp has just made a new key. */
+static void in_child(void) {
+  running = 0;
+  stayed_with_parent = true;
+  disable_helpers();
+  lt_libomp_visit(intercept, NULL);
+}
+
+static lt_status install(void *unused) {
+  (void)unused;
+  set_defaults = (void (*)(const char *))lt_libomp_find("kmp_set_defaults");
+  pause_host = (int (*)(int))lt_libomp_find("__kmpc_pause_resource");
+  if (!set_defaults)
+    return NULL;
+  /* Registered after libomp's own fork handler, so that it runs after that one. */
+  pthread_atfork(NULL, NULL, in_child);
+  keys = dlsym(RTLD_DEFAULT, "__pthread_keys");
+  lt_libomp_visit(intercept, NULL);
+  return NULL;
+}
+
+bool lt_libomp_helpers_stayed_with_parent(void) { return stayed_with_parent; }
+
+int lt_libomp_helpers_busy(void) { return running; }
+
+void lt_libomp_helpers_count(int change) {
+  running += change;
+  static struct lt_once installed;
+  lt_once(&installed, install, NULL);
+  if (LT_UNLIKELY(atomic_load_explicit(&threads_kept, memory_order_relaxed)))
+    threads_kept = 0;
+}
