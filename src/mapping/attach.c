@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/log.h"
+#include "core/memory/gpu_memory.h"
 
 static char *device_value(const struct lt_map_item *item) {
   return item->mapping ? lt_mapping_translate(item->mapping, item->base) : item->base;
@@ -16,21 +16,10 @@ static size_t pointer_size(const struct lt_map_item *item, const struct lt_mappi
   return item->flags & LT_MAP_SIZED_POINTER ? lt_max(size, sizeof(void *)) : sizeof(void *);
 }
 
-/* A pointer in data that is mapped in place is the host's too, so it has to keep its value. */
-static void warn_if_unattachable(struct lt_map_device *device, const struct lt_map_item *item) {
-  if (device_value(item) != item->base && !atomic_exchange(&device->has_warned_of_pointer, true))
-    lt_log(LT_LOG_WARN,
-           "%s maps without copying, so a pointer in mapped data leads to the host's copy of %s "
-           "rather than the device's; with HSA_XNACK=0 all data is copied",
-           device->core->label, lt_mapping_label(item->mapping).text);
-}
-
 static lt_status send_pointer(struct lt_construct *construct, const struct lt_map_item *item,
                               const struct lt_mapping *holder) {
-  if (LT_UNLIKELY(lt_mapping_is_in_place(holder))) {
-    warn_if_unattachable(construct->device, item);
+  if (LT_UNLIKELY(lt_mapping_is_in_place(holder))) /* zero_copy.c has seen to it that its data is too */
     return NULL;
-  }
   char *value = device_value(item), *to = lt_mapping_translate(holder, item->pointer);
   LT_TRY(lt_transfer_pointer(construct, item, holder, to, (void *)&value, sizeof value));
   size_t size = pointer_size(item, holder);
@@ -55,6 +44,10 @@ static lt_status attach(struct lt_construct *construct, struct lt_map_item *item
     attachment->value = value;
     attachment->has_arrived = false;
     item->attachment = attachment;
+  }
+  if (!error) {
+    attachment->pointee = item->mapping->device;
+    item->mapping->is_pointee = true;
   }
   lt_map_table_unlock(table);
   LT_MAP_REPORT(attached, item);
@@ -121,9 +114,11 @@ static lt_status attach_item(struct lt_construct *construct, struct lt_map_item 
     return item->private_copy ? send_pointer(construct, item, item->private_copy) : NULL;
   if (item->role == LT_ROLE_CAPTURE && !item->mapping && lt_device_is_cpu(construct->device->core))
     return attach_captured_pointer(construct, item);
-  /* A newly mapped pointer to unmapped data gets the host's value, which no other item sends. */
+  /* A newly mapped pointer to unmapped data gets the host's value, which no other item sends. So
+   * does any pointer to the device's own memory. */
   if (!item->mapping)
-    return item->role == LT_ROLE_DATA && item->pointer_is_new
+    return (item->role == LT_ROLE_DATA && item->pointer_is_new) ||
+           (item->pointer_mapping && lt_gpu_memory_owner(item->begin) == construct->device->core)
                ? send_pointer(construct, item, item->pointer_mapping)
                : NULL;
   const struct lt_mapping *closure =

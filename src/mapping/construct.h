@@ -77,7 +77,10 @@ struct lt_construct {
   struct lt_map_item *items, *end;
   size_t capacity;
   struct lt_section *sections;
+  const struct lt_map_library *library;  /* the kernel's; set only with an LT_ROLE_GLOBAL item */
+  struct lt_shared_block *shared_blocks; /* those that it has made, until it has mapped its data */
 
+  bool makes_copies; /* although the device maps in place */
   bool retains_mappings; /* it is a user of some */
   bool owns_mappings;
   bool uses_scratch; /* its new mappings lie there, so it owns them until it ends */
@@ -106,7 +109,9 @@ static inline void lt_construct_init(struct lt_construct *construct, enum lt_con
   construct->items = construct->end = construct->inline_items;
   construct->capacity = LT_INLINE_ITEMS;
   construct->sections = NULL;
-  construct->retains_mappings = construct->owns_mappings = construct->uses_scratch = false;
+  construct->library = NULL;
+  construct->shared_blocks = NULL;
+  construct->makes_copies = construct->retains_mappings = construct->owns_mappings = construct->uses_scratch = false;
 }
 
 /* For lt_construct_add_item. Returns false if there is no memory. */

@@ -13,7 +13,6 @@ struct lt_map_device {
   atomic_bool maps_in_place; /* zero-copy: new mappings are counted as usual, but get no copy */
   bool always_attaches;      /* pointers are attached even if neither end is newly mapped */
 
-  atomic_bool has_warned_of_pointer;
   /* An exposed mapping has had an attached pointer, which another library may follow to any other
    * mapping. */
   atomic_bool has_exposed_pointers;

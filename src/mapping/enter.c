@@ -4,7 +4,9 @@
  * with the lock released, it allocates and fills the new ones and attaches pointers. */
 #include "mapping/steps.h"
 
+#include "core/memory/gpu_memory.h"
 #include "core/memory/memory.h"
+#include "mapping/move.h"
 
 /* Kept free in scratch memory for a kernel's launch environment. */
 enum { SCRATCH_RESERVE = 512 };
@@ -24,10 +26,6 @@ static lt_status make_mapping(struct lt_construct *construct, struct lt_map_item
   (*out)->name = item->name;
   (*out)->owner = construct;
   return NULL;
-}
-
-static bool has_data(const struct lt_map_item *item) {
-  return item->role == LT_ROLE_DATA && item->size;
 }
 
 static bool stays_in_place(const struct lt_construct *construct, const struct lt_map_item *item) {
@@ -63,7 +61,7 @@ static bool absorb_parts(struct lt_construct *construct, const struct lt_map_ite
 static void join_wholes(struct lt_construct *construct) {
   LT_EACH_ITEM (item, construct) {
     struct lt_mapping *part = item->mapping;
-    if (!has_data(item) || !part || part->is_in_table)
+    if (!lt_map_item_has_data(item) || !part || part->is_in_table)
       continue;
     lt_map_item_look_up(construct, item);
     item->mapping->users++;
@@ -71,6 +69,14 @@ static void join_wholes(struct lt_construct *construct) {
     if (--part->users == 0)
       lt_map_table_recycle(&construct->device->table, part);
   }
+}
+
+LT_COLD static lt_status refuse_gpu_memory(const struct lt_construct *construct,
+                                           const struct lt_map_item *item,
+                                           const struct lt_device *gpu) {
+  return lt_fail(LT_ERR_INVALID_ARGUMENT, "cannot %s %s: that is not the host's memory, but %s's",
+                 item->role == LT_ROLE_PRIVATE ? "make a private copy of" : "map",
+                 lt_map_item_label(construct, item).text, gpu->label);
 }
 
 static lt_status claim_data(struct lt_construct *construct, struct lt_map_item *item,
@@ -85,6 +91,9 @@ static lt_status claim_data(struct lt_construct *construct, struct lt_map_item *
       *has_absorbed = true;
     }
   }
+  const struct lt_device *gpu = !item->mapping && may_map ? lt_gpu_memory_owner(item->begin) : NULL;
+  if (LT_UNLIKELY(gpu)) /* as inside `use_device_addr`; the device can use its own memory in place */
+    return gpu == construct->device->core ? NULL : refuse_gpu_memory(construct, item, gpu);
   if (!item->mapping && may_map) {
     LT_TRY(make_mapping(construct, item, true, &item->mapping));
     item->makes_mapping = construct->owns_mappings = true;
@@ -106,6 +115,10 @@ static lt_status claim_other(struct lt_construct *construct, struct lt_map_item 
     construct->retains_mappings = true;
   }
   if (item->role == LT_ROLE_PRIVATE && item->size) {
+    bool is_read = item->flags & LT_MAP_TO && !item->pointer;
+    const struct lt_device *gpu = is_read ? lt_gpu_memory_owner(item->begin) : NULL;
+    if (LT_UNLIKELY(gpu))
+      return refuse_gpu_memory(construct, item, gpu);
     LT_TRY(make_mapping(construct, item, false, &item->private_copy));
     item->private_copy->users++;
     construct->retains_mappings = true;
@@ -113,35 +126,33 @@ static lt_status claim_other(struct lt_construct *construct, struct lt_map_item 
   return NULL;
 }
 
-/* Whether the item looks like a second section of the array before it. A kernel gets one address
- * for an array, so it can reach only the first. An alias that the region does not use looks the
- * same, which is why this is only a warning. */
-static bool is_second_section(const struct lt_construct *construct,
-                              const struct lt_map_item *item) {
-  const struct lt_map_item *first = item - 1;
-  return !(item->flags & LT_MAP_KERNEL_ARGUMENT) && item != construct->items &&
-         first->base == item->base && first->mapping != item->mapping && has_data(first) &&
-         first->flags & LT_MAP_KERNEL_ARGUMENT && first->mapping && item->mapping &&
-         !item->pointer && item->argument >= 0 && item->parent < 0;
+/* Whether an array may have more than one section on the device, once the construct has begun. */
+static bool may_have_sections(const struct lt_construct *construct) {
+  bool any = construct->device->table.has_sections;
+  LT_EACH_ITEM (item, construct)
+    if (item->role == LT_ROLE_DATA)
+      any |= item->base != item->begin ||
+             (item->mapping && item->mapping->host.begin > (uintptr_t)item->begin);
+  return any;
 }
 
-static void check_sections(const struct lt_construct *construct) {
-  static atomic_bool has_warned;
-  LT_EACH_ITEM (item, construct)
-    if (has_data(item) && LT_UNLIKELY(is_second_section(construct, item)) &&
-        lt_map_item_device_base(item) != lt_map_item_device_base(item - 1) &&
-        !atomic_exchange(&has_warned, true))
-      lt_source_warn(
-          construct->source,
-          "%s and %s are sections of one array, and the kernel can reach only the first\n  "
-          "Map one section that covers both.",
-          lt_map_item_label(construct, item - 1).text, lt_map_item_label(construct, item).text);
+/* Moves mappings that are not where the construct needs them. */
+static lt_status rearrange(struct lt_construct *construct) {
+  lt_status error = construct->library ? lt_construct_fetch_globals(construct) : NULL;
+  if (!error && lt_construct_maps_in_place(construct))
+    error = lt_construct_copy_holders(construct);
+  if (!error)
+    error = lt_construct_join_sections(construct);
+  lt_map_table_resume(&(struct lt_mover){construct->device, construct, NULL});
+  return error;
 }
 
 static lt_status claim(struct lt_construct *construct) {
   struct lt_map_table *table = &construct->device->table;
   size_t scratch_needed;
   LT_TRY(lt_construct_look_up(construct, true, &scratch_needed));
+  if (may_have_sections(construct) || construct->library || lt_construct_maps_in_place(construct))
+    LT_TRY(rearrange(construct));
 
   /* A construct owns mappings in its scratch memory while the kernel runs. That would serialise
    * threads which share the data, so it is avoided after contention. */
@@ -154,15 +165,17 @@ static lt_status claim(struct lt_construct *construct) {
 
   bool has_absorbed = false;
   LT_EACH_ITEM (item, construct)
-    if (has_data(item))
+    if (lt_map_item_has_data(item))
       LT_TRY(claim_data(construct, item, &has_absorbed));
   if (LT_UNLIKELY(has_absorbed))
     join_wholes(construct);
+  if (LT_UNLIKELY(construct->shared_blocks))
+    LT_TRY(lt_construct_assign_blocks(construct));
   uint64_t stamp = ++table->stamp;
   LT_EACH_ITEM (item, construct) {
     if (item->role == LT_ROLE_LITERAL)
       continue;
-    if (!has_data(item))
+    if (!lt_map_item_has_data(item))
       LT_TRY(claim_other(construct, item));
     else if (item->pointer && construct->owns_mappings)
       lt_map_item_look_up_pointer(construct, item);
@@ -172,27 +185,21 @@ static lt_status claim(struct lt_construct *construct) {
     }
     if (lt_map_item_is_counted(item) && lt_mapping_mark_counted(item->mapping, stamp, item->flags))
       ++*lt_mapping_count(item->mapping, item->flags);
+    if (item->mapping && construct->kind == LT_CONSTRUCT_TARGET)
+      item->mapping->is_known_to_kernels = true;
   }
   bool is_lasting = construct->kind == LT_CONSTRUCT_ENTER_DATA;
   return is_lasting && construct->device->shares_host_memory ? lt_unified_enter(construct) : NULL;
 }
 
-/* Returns the bytes to leave before the copy so that its base is aligned as on the host. Device
- * code relies on that when only a part of a struct is mapped. */
-static size_t padding_for(const struct lt_mapping *mapping) {
-  uintptr_t base = mapping->base | LT_ALIGNMENT;
-  return (mapping->host.begin - mapping->base) & ((base & -base) - 1);
-}
-
 static lt_status allocate(struct lt_construct *construct, const struct lt_map_item *item,
                           struct lt_mapping *mapping, bool try_scratch) {
-  /* Under unified_shared_memory only `close` comes here, and that asks for a copy. */
-  if (LT_UNLIKELY(construct->device->maps_in_place) && mapping->is_in_table &&
-      !construct->device->shares_host_memory) {
+  if (lt_construct_maps_in_place(construct) && mapping->is_in_table && !mapping->shared) {
     mapping->device = (char *)mapping->host.begin;
     return NULL;
   }
-  size_t size = mapping->host.end - mapping->host.begin, padding = padding_for(mapping);
+  size_t size = mapping->host.end - mapping->host.begin;
+  size_t padding = lt_map_padding(mapping->base, mapping->host.begin);
   bool leaves_reserve = lt_stream_context_scratch_cost(padding + size) + SCRATCH_RESERVE <=
                         lt_stream_context_scratch_room(construct->context);
   struct lt_data_event event; /* the rest of it is set only if someone listens */
@@ -207,6 +214,15 @@ static lt_status allocate(struct lt_construct *construct, const struct lt_map_it
                                    .construct = construct,
                                    .mapping = mapping};
     lt_data_event_begin(&event);
+  }
+  if (LT_UNLIKELY(mapping->shared)) {
+    LT_TRY(lt_mapping_place_in_block(construct, item, mapping, &mapping->device));
+    if (mapping->device) {
+      event.to = mapping->device;
+      event.guard = 0; /* the block has no room for any */
+      lt_data_event_end(&event);
+      return NULL;
+    }
   }
   char *memory = try_scratch && leaves_reserve && !event.guard
                      ? lt_stream_context_alloc_scratch(construct->context, padding + size)
@@ -232,7 +248,7 @@ static lt_status upload_item(struct lt_construct *construct, struct lt_map_item 
     if (item->flags & LT_MAP_TO && !item->pointer)
       return lt_transfer_range(construct, item, item->private_copy, item->begin, item->size,
                                LT_MAP_TO);
-  } else if (has_data(item) && item->mapping && item->flags & LT_MAP_TO &&
+  } else if (lt_map_item_has_data(item) && item->mapping && item->flags & LT_MAP_TO &&
              (item->is_new || item->flags & LT_MAP_ALWAYS)) {
     return lt_transfer_range(construct, item, item->mapping, item->begin, item->size, LT_MAP_TO);
   }
@@ -247,7 +263,7 @@ static bool could_use_scratch(const struct lt_construct *construct) {
   return false;
 }
 
-lt_status lt_construct_enter(struct lt_construct *construct) {
+static lt_status enter(struct lt_construct *construct) {
   if (construct->kind == LT_CONSTRUCT_TARGET && could_use_scratch(construct))
     lt_stream_context_prepare_scratch(construct->context);
   struct lt_map_table *table = &construct->device->table;
@@ -255,13 +271,12 @@ lt_status lt_construct_enter(struct lt_construct *construct) {
   lt_status error = claim(construct);
   if (!error)
     LT_MAP_REPORT(counted, construct);
-  bool any_pointer = false, any_without_argument = false;
+  bool any_pointer = false;
   LT_EACH_ITEM (item, construct) {
     item->is_new = !error && item->mapping && item->mapping->owner == construct;
     item->pointer_is_new =
         !error && item->pointer_mapping && item->pointer_mapping->owner == construct;
     any_pointer |= item->pointer != NULL;
-    any_without_argument |= !(item->flags & LT_MAP_KERNEL_ARGUMENT);
   }
   lt_map_table_unlock(table);
   LT_TRY(error);
@@ -273,9 +288,16 @@ lt_status lt_construct_enter(struct lt_construct *construct) {
       LT_TRY(allocate(construct, item, item->mapping, construct->uses_scratch));
   LT_EACH_ITEM (item, construct)
     LT_TRY(upload_item(construct, item));
-  if (any_without_argument && construct->kind == LT_CONSTRUCT_TARGET)
-    check_sections(construct);
   if (any_pointer)
     LT_TRY(lt_construct_attach(construct));
   return lt_transfer_finish(construct);
+}
+
+lt_status lt_construct_enter(struct lt_construct *construct) {
+  lt_status error = enter(construct);
+  for (struct lt_shared_block *shared; LT_UNLIKELY(shared = construct->shared_blocks);) {
+    construct->shared_blocks = shared->next;
+    lt_shared_block_release(construct->device, shared);
+  }
+  return error;
 }

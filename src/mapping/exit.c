@@ -53,7 +53,10 @@ lt_status lt_construct_exit(struct lt_construct *construct) {
   bool has_looked = construct->kind == LT_CONSTRUCT_TARGET;
   struct lt_map_table *table = &construct->device->table;
   lt_map_table_lock(table);
-  lt_status error = has_looked ? NULL : lt_construct_retain_present(construct);
+  size_t unused;
+  lt_status error = has_looked ? NULL : lt_construct_look_up(construct, false, &unused);
+  if (!error && !has_looked)
+    error = lt_construct_retain_present(construct);
   if (!error)
     count_down(construct);
   if (!error && !has_looked && LT_UNLIKELY(construct->device->shares_host_memory))

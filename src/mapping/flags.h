@@ -9,6 +9,7 @@ enum lt_map_role {
   LT_ROLE_PRIVATE, /* memory of which the kernel gets its own copy, as for firstprivate */
   LT_ROLE_ATTACH,  /* a pointer to attach to data that other items map */
   LT_ROLE_CAPTURE, /* the same for a variable that a C++ lambda captures */
+  LT_ROLE_GLOBAL,  /* a global that other libraries define too; `base` is its address in this one's image */
 };
 
 /* The map type and its modifiers. Each names the file that acts on it. */
@@ -33,6 +34,10 @@ enum lt_map_flag {
   /* `size` is that of the pointer itself, or of a Fortran descriptor that starts with it, rather
    * than of what it points to (attach.c). */
   LT_MAP_SIZED_POINTER = 1 << 11,
+
+  /* The global's image runs destructors. Each image has constructed an object, so these change
+   * places instead of being overwritten, and each is destroyed once (replicas.c). */
+  LT_MAP_SWAP = 1 << 12,
 };
 
 /* If a clause has a mapper, every component that the mapper makes inherits these modifiers. */

@@ -1,6 +1,7 @@
 /* How a construct finds its items' mappings, retains them and releases them. */
 #include "mapping/steps.h"
 
+#include "core/memory/gpu_memory.h"
 #include "core/memory/memory.h"
 
 void lt_map_item_look_up_pointer(struct lt_construct *construct, struct lt_map_item *item) {
@@ -74,6 +75,9 @@ void lt_map_item_look_up(struct lt_construct *construct, struct lt_map_item *ite
     if (item->pointer)
       item->mapping = find_pointee(construct, item);
     break;
+  case LT_ROLE_GLOBAL:
+    item->mapping = lt_map_table_find(&device->table, item->begin, 1);
+    break;
   case LT_ROLE_LITERAL:
     break;
   }
@@ -119,16 +123,20 @@ static struct lt_mapping *try_look_up(struct lt_construct *construct, bool point
 
 lt_status lt_construct_look_up(struct lt_construct *construct, bool pointers,
                                size_t *scratch_needed) {
-  for (struct lt_mapping *unready; (unready = try_look_up(construct, pointers, scratch_needed));)
+  for (;;) {
+    LT_TRY(lt_map_table_await_turn(&construct->device->table, construct));
+    struct lt_mapping *unready = try_look_up(construct, pointers, scratch_needed);
+    if (LT_LIKELY(!unready))
+      return NULL;
     LT_TRY(lt_mapping_await(construct->device, unready));
-  return NULL;
+  }
 }
 
 /* Deals with an item that is absent, or only partly mapped. */
 static lt_status check_missing(const struct lt_construct *construct, struct lt_map_item *item) {
   /* An update of an empty section copies nothing, so nothing has to be present. */
   if (!item->mapping && item->flags & LT_MAP_PRESENT && !construct->device->shares_host_memory &&
-      (item->size || construct->kind != LT_CONSTRUCT_UPDATE))
+      lt_gpu_memory_owner(item->begin) != construct->device->core && (item->size || construct->kind != LT_CONSTRUCT_UPDATE))
     return lt_fail(LT_ERR_NOT_FOUND, "%s is not on the device, as its 'present' modifier requires",
                    lt_map_item_label(construct, item).text);
   if (!item->mapping || item->flags & LT_MAP_IMPLICIT)
@@ -158,8 +166,6 @@ lt_status lt_map_item_retain(struct lt_construct *construct, struct lt_map_item 
 }
 
 lt_status lt_construct_retain_present(struct lt_construct *construct) {
-  size_t scratch_needed;
-  LT_TRY(lt_construct_look_up(construct, false, &scratch_needed));
   LT_EACH_ITEM (item, construct)
     if (item->role == LT_ROLE_DATA)
       LT_TRY(lt_map_item_retain(construct, item));
@@ -226,8 +232,9 @@ void lt_construct_release(struct lt_construct *construct) {
     release_mapping(construct, item->pointer_mapping, &unused);
     release_mapping(construct, item->private_copy, &unused);
   }
+  bool is_awaited = construct->owns_mappings || table->paused_by;
   lt_map_table_unlock(table);
-  if (construct->owns_mappings)
+  if (is_awaited)
     lt_signal_notify(&table->released);
   if (!unused)
     return;

@@ -1,6 +1,11 @@
 /* Adds and removes the mappings of globals and of associated memory. */
 #include "mapping/permanent.h"
 
+#include "base/log.h"
+#include "mapping/move.h"
+
+static const struct lt_range everywhere = {0, UINTPTR_MAX};
+
 lt_status lt_map_declare_library(struct lt_map_device *device, struct lt_map_library *library) {
   struct lt_map_table *table = &device->table;
   struct lt_range *constants = &library->constants;
@@ -14,22 +19,19 @@ lt_status lt_map_declare_library(struct lt_map_device *device, struct lt_map_lib
 }
 
 lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_map_library *library,
-                                const void *global, const void *host, size_t size) {
+                                void *global, const void *host, size_t size, void **first) {
   struct lt_map_table *table = &device->table;
-  lt_status error = NULL;
   lt_map_table_lock(table);
   struct lt_mapping *mapping = lt_map_table_find(table, host, size);
-  if (mapping) {
-    if (mapping->global && mapping->library != library)
-      mapping->has_duplicate = true;
-  } else {
-    error = lt_map_table_create(table, host, host, size, true, &mapping);
-    if (!error) {
-      mapping->is_permanent = true;
-      mapping->library = library;
-      mapping->global = global;
-    }
+  bool declares = !mapping || (mapping->global && !mapping->library);
+  lt_status error = mapping ? NULL : lt_map_table_create(table, host, host, size, true, &mapping);
+  if (!error && declares) {
+    mapping->is_permanent = true;
+    mapping->library = library;
+    mapping->global = global;
   }
+  if (!error)
+    *first = mapping->library != library ? mapping->global : NULL;
   lt_map_table_unlock(table);
   return error;
 }
@@ -56,41 +58,92 @@ static void withdraw_in_place(struct lt_map_table *table, const struct lt_range 
   }
 }
 
+/* Whether the global's value is in the library's image, while the host's variable lies elsewhere and
+ * will outlive it. */
+static bool holds_foreign_value(const struct lt_map_library *library,
+                                const struct lt_mapping *mapping) {
+  return mapping->global && mapping->device &&
+         (mapping->replicas ? mapping->replicas->holder : mapping->library) == library &&
+         !lt_range_covers(&library->memory, mapping->host.begin, mapping->host.end);
+}
+
+/* Moves such values out of the image, for the other libraries that define those globals. */
+static void rescue_values(struct lt_map_device *device, const struct lt_map_library *library) {
+  const struct lt_mover mover = {.device = device};
+  struct lt_mapping *mapping;
+  for (uintptr_t next = 0; (mapping = lt_map_table_next(&device->table, next));) {
+    uintptr_t host = mapping->host.begin;
+    next = mapping->host.end;
+    if (!holds_foreign_value(library, mapping))
+      continue;
+    if (!mapping->replicas && (mapping->replicas = calloc(1, sizeof *mapping->replicas)))
+      mapping->replicas->holder = library;
+    lt_status error =
+        mapping->replicas ? lt_mapping_move_to_own_block(&mover, host) : &lt_no_host_memory;
+    if (!error)
+      mapping->replicas->holder = NULL;
+    else if (error->code != LT_ERR_UNINITIALIZED)
+      lt_log(LT_LOG_ERROR, "%s loses its value on the device with the library that is closed: %s",
+             lt_data_label((struct lt_source){0}, NULL, host, next - host).text, error->text);
+  }
+  lt_map_table_resume(&mover);
+}
+
+static void withdraw(struct lt_map_table *table, struct lt_mapping *mapping,
+                     struct lt_mapping **unused) {
+  lt_map_table_remove(table, mapping);
+  if (!mapping->users) {
+    mapping->next = *unused;
+    *unused = mapping;
+  }
+}
+
 void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_library *library) {
   struct lt_map_table *table = &device->table;
-  struct lt_mapping *withdrawn = NULL, *mapping;
+  struct lt_mapping *unused = NULL;
   lt_map_table_lock(table);
   if (lt_range_map_find(&table->constants, library->constants.begin) == &library->constants)
     lt_range_map_remove(&table->constants, &library->constants);
   withdraw_in_place(table, &library->memory);
-  for (uintptr_t next = 0; (mapping = lt_map_table_next(table, next)); next = mapping->host.end) {
+  rescue_values(device, library);
+  LT_EACH_MAPPING (mapping, table, everywhere) {
     uintptr_t record = (uintptr_t)mapping->source.record;
     if (lt_range_covers(&library->memory, record, record + 1))
       mapping->source.record = mapping->name = NULL;
-    mapping->has_duplicate = false; /* until the other libraries declare their globals again */
-    bool is_its_own =
-        mapping->global ? mapping->library == library
-                        : lt_range_covers(&library->memory, mapping->host.begin, mapping->host.end);
-    if (!is_its_own)
-      continue;
-    lt_map_table_remove(table, mapping);
-    if (!mapping->users) {
-      mapping->next = withdrawn;
-      withdrawn = mapping;
-    }
+    if (mapping->replicas && mapping->replicas->home_holder == library)
+      mapping->replicas->home = NULL;
+    if (lt_range_covers(&library->memory, mapping->host.begin, mapping->host.end) ||
+        holds_foreign_value(library, mapping) || (mapping->library == library && !mapping->device))
+      withdraw(table, mapping, &unused);
+    else if (mapping->library == library)
+      mapping->library = NULL;
   }
   lt_map_table_unlock(table);
-  lt_mappings_destroy(device, withdrawn);
+  lt_mappings_destroy(device, unused);
+}
+
+void lt_map_withdraw_orphans(struct lt_map_device *device) {
+  struct lt_mapping *unused = NULL;
+  lt_map_table_lock(&device->table);
+  LT_EACH_MAPPING (mapping, &device->table, everywhere)
+    if (mapping->global && !mapping->library)
+      withdraw(&device->table, mapping, &unused);
+  lt_map_table_unlock(&device->table);
+  lt_mappings_destroy(device, unused);
 }
 
 /* The caller holds the lock, which is released while this waits. */
 static lt_status find_ready(struct lt_map_device *device, const void *host, size_t size,
                             struct lt_mapping **out) {
-  struct lt_mapping *mapping;
-  while ((mapping = lt_map_table_find(&device->table, host, size)) && !lt_mapping_is_ready(mapping))
+  for (;;) {
+    LT_TRY(lt_map_table_await_turn(&device->table, NULL));
+    struct lt_mapping *mapping = lt_map_table_find(&device->table, host, size);
+    if (!mapping || lt_mapping_is_ready(mapping)) {
+      *out = mapping;
+      return NULL;
+    }
     LT_TRY(lt_mapping_await(device, mapping));
-  *out = mapping;
-  return NULL;
+  }
 }
 
 bool lt_map_is_present(struct lt_map_device *device, const void *host) {

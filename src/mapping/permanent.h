@@ -8,17 +8,21 @@
 lt_status lt_map_declare_library(struct lt_map_device *device, struct lt_map_library *library);
 
 /* Maps one of the library's globals, without asking for its device address. If the memory is mapped
- * already, as when two libraries have the same weak definition, the first mapping stays. */
+ * already, that mapping stays. Sets *first to the `global` of another library that has declared the
+ * same variable, as with a weak definition, or to null. Kernels of both libraries then need an
+ * LT_ROLE_GLOBAL item for it. */
 lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_map_library *library,
-                                const void *global, const void *host, size_t size);
+                                void *global, const void *host, size_t size, void **first);
 
 /* Under unified shared memory, marks a global that is used in place as present. Compilers give only
  * its first byte. */
 lt_status lt_map_declare_in_place(struct lt_map_device *device, const void *host);
 
-/* For a library that has been closed: unmaps its globals and whatever else of its memory is mapped,
- * and forgets its source records. Other libraries must then declare their globals again. */
+/* For a library that has been closed, and whose image is still loaded: unmaps whatever of its memory
+ * is mapped, and forgets its source records. Other libraries must then declare their globals again,
+ * which keep their values, and lt_map_withdraw_orphans unmaps those that none has declared. */
 void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_library *library);
+void lt_map_withdraw_orphans(struct lt_map_device *device);
 
 /* Maps host memory to a buffer that stays the caller's. Associating the same two addresses again
  * does nothing, whatever the size, and any other overlap is an error. It may wait for a construct

@@ -6,6 +6,17 @@
 #include "mapping/construct.h"
 #include "mapping/events.h"
 
+static inline bool lt_map_item_has_data(const struct lt_map_item *item) {
+  return item->role == LT_ROLE_DATA && item->size;
+}
+
+/* Whether the mappings that the construct makes use the host's memory. Under unified shared memory
+ * only `close` makes any, and that asks for a copy. */
+static inline bool lt_construct_maps_in_place(const struct lt_construct *construct) {
+  return LT_UNLIKELY(construct->device->maps_in_place) && !construct->makes_copies &&
+         !construct->device->shares_host_memory;
+}
+
 /* Whether the item changes its mapping's count. `use_device_ptr` and `use_device_addr` do not, as
  * they only ask for an address. Nor does a pointer to a mapping's end, which may be meant for
  * whatever comes next in memory. */
@@ -32,7 +43,7 @@ void lt_map_item_look_up(struct lt_construct *construct, struct lt_map_item *ite
  * item is only partly mapped, or is absent in spite of LT_MAP_PRESENT. */
 lt_status lt_map_item_retain(struct lt_construct *construct, struct lt_map_item *item);
 
-/* Looks up and retains every data item that is mapped, for a construct that makes no mapping. */
+/* Retains every data item that is mapped, for a construct that makes no mapping. */
 lt_status lt_construct_retain_present(struct lt_construct *construct);
 
 /* Lets other constructs use the mappings that this one has filled. Its copies have finished. */
@@ -52,6 +63,24 @@ lt_status lt_construct_exit(struct lt_construct *construct);
 
 /* update.c: queues the copies of `target update`. */
 lt_status lt_construct_update(struct lt_construct *construct);
+
+/* These three may move mappings, as move.h says, before the construct retains any. The caller holds
+ * the table's lock and has looked the items up, and they are looked up again if need be. */
+lt_status lt_construct_fetch_globals(struct lt_construct *construct); /* replicas.c */
+lt_status lt_construct_copy_holders(struct lt_construct *construct);  /* zero_copy.c */
+lt_status lt_construct_join_sections(struct lt_construct *construct); /* sections.c */
+
+/* sections.c: once the construct has made its mappings, tells each which shared block it lies in. */
+lt_status lt_construct_assign_blocks(struct lt_construct *construct);
+
+/* sections.c, without the lock: sets *out to such a mapping's device address, or to null if it has
+ * to get memory of its own after all. */
+lt_status lt_mapping_place_in_block(struct lt_construct *construct, const struct lt_map_item *item,
+                                    struct lt_mapping *mapping, char **out);
+
+/* replicas.c, without the lock: once the construct has released its mappings, moves globals back to
+ * the addresses that the program knows. */
+lt_status lt_construct_return_globals(struct lt_construct *construct);
 
 /* unified.c, for a device that shares the host's memory. The caller holds the table's lock. */
 

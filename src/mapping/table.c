@@ -12,13 +12,17 @@
 
 enum { MOST_SPARE = 256, BACKOFF_CONSTRUCTS = 64 };
 
-/* In a forked child, the threads that owned mappings are gone and will never finish them. */
+/* In a forked child, the threads that owned mappings are gone and will never finish them, nor
+ * stop using the others. */
 static void drop_owned(struct lt_fork_lock *lock) {
   struct lt_map_table *table = LT_CONTAINER(lock, struct lt_map_table, lock);
   struct lt_mapping *mapping;
   for (uintptr_t next = 0; (mapping = lt_map_table_next(table, next)); next = mapping->host.end)
     if (mapping->owner)
       lt_map_table_remove(table, mapping);
+    else
+      mapping->users = 0;
+  table->paused_by = NULL;
   table->released.sleepers = 0;
 }
 
@@ -66,6 +70,7 @@ static lt_status find_global(struct lt_map_device *device, struct lt_mapping *ma
   lt_status error = library->find_address(mapping->global, device, &address);
   lt_map_table_lock(&device->table);
   mapping->users--;
+  lt_signal_notify(&device->table.released); /* a move may be waiting for that */
   if (!error && !address) {
     struct lt_substring name = library->name(mapping->global);
     error = lt_fail(LT_ERR_NOT_FOUND, "\"%.*s\" has no address on %s", name.length, name.text,
@@ -76,17 +81,20 @@ static lt_status find_global(struct lt_map_device *device, struct lt_mapping *ma
   return error;
 }
 
-lt_status lt_mapping_await(struct lt_map_device *device, struct lt_mapping *mapping) {
-  struct lt_map_table *table = &device->table;
-  if (!mapping->owner)
-    return find_global(device, mapping);
+lt_status lt_map_table_wait(struct lt_map_table *table) {
   unsigned seen = lt_signal_read(&table->released);
   LT_TRY(table->failure);
-  table->scratch_backoff = BACKOFF_CONSTRUCTS;
   lt_map_table_unlock(table);
   lt_signal_wait(&table->released, seen);
   lt_map_table_lock(table);
   return NULL;
+}
+
+lt_status lt_mapping_await(struct lt_map_device *device, struct lt_mapping *mapping) {
+  if (!mapping->owner)
+    return find_global(device, mapping);
+  device->table.scratch_backoff = BACKOFF_CONSTRUCTS;
+  return lt_map_table_wait(&device->table);
 }
 
 size_t lt_map_table_device_extent(struct lt_map_table *table, const void *address) {
@@ -131,6 +139,8 @@ lt_status lt_map_table_create(struct lt_map_table *table, const void *base, cons
     return &lt_no_host_memory;
   }
   spread_base(table, mapping, neighbours);
+  if (LT_UNLIKELY(base != begin) && in_table)
+    table->has_sections = true;
   *out = mapping;
   return NULL;
 }
@@ -170,14 +180,37 @@ lt_status lt_mapping_attach(struct lt_mapping *mapping, const void *pointer, siz
   return NULL;
 }
 
+static inline void free_block(struct lt_map_device *device, const struct lt_block *block,
+                              bool is_exposed) {
+  if (block->address && LT_UNLIKELY(is_exposed || device->has_exposed_pointers))
+    lt_block_free_exposed(device->core, block);
+  else if (block->address)
+    lt_block_free(device->core, LT_MEMORY_DEVICE, block);
+}
+
+void lt_shared_block_release(struct lt_map_device *device, struct lt_shared_block *shared) {
+  if (--shared->users)
+    return;
+  free_block(device, &shared->block, shared->is_exposed);
+  free(shared);
+}
+
+void lt_mapping_free_memory(struct lt_map_device *device, const struct lt_mapping *mapping) {
+  free_block(device, &mapping->block, mapping->is_exposed);
+  if (LT_LIKELY(!mapping->shared))
+    return;
+  if (mapping->is_exposed)
+    mapping->shared->is_exposed = true;
+  lt_shared_block_release(device, mapping->shared);
+}
+
 void lt_mappings_destroy(struct lt_map_device *device, struct lt_mapping *mappings) {
   for (struct lt_mapping *mapping = mappings; mapping; mapping = mapping->next) {
     if (LT_UNLIKELY(mapping->shadow))
       LT_MAP_REPORT(destroying, mapping);
-    if (mapping->block.address && LT_UNLIKELY(mapping->is_exposed || device->has_exposed_pointers))
-      lt_block_free_exposed(device->core, &mapping->block);
-    else if (mapping->block.address)
-      lt_block_free(device->core, LT_MEMORY_DEVICE, &mapping->block);
+    lt_mapping_free_memory(device, mapping);
+    if (LT_UNLIKELY(mapping->replicas))
+      free(mapping->replicas);
     while (mapping->attachments.count) {
       struct lt_range *last = lt_range_map_floor(&mapping->attachments, UINTPTR_MAX);
       lt_range_map_remove(&mapping->attachments, last);
@@ -215,7 +248,7 @@ struct lt_label lt_mapping_label(const struct lt_mapping *mapping) {
   struct lt_label label = lt_data_label(mapping->source, mapping->name, mapping->host.begin,
                                         mapping->host.end - mapping->host.begin);
   size_t used = strlen(label.text), room = sizeof label.text - used;
-  if (mapping->global) {
+  if (mapping->library) {
     struct lt_substring name = mapping->library->name(mapping->global);
     snprintf(label.text + used, room, " of the declare-target '%.*s'",
              name.length < LONGEST_GLOBAL ? name.length : LONGEST_GLOBAL, name.text);

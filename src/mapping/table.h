@@ -17,6 +17,7 @@ struct lt_map_device;
 struct lt_map_attachment {
   struct lt_range host;
   char *value;
+  const char *pointee; /* the device address of the mapping that it leads to, or null */
   bool has_arrived; /* the device has that value, so another construct need not send it again */
 };
 
@@ -35,6 +36,29 @@ struct lt_map_library {
   struct lt_substring (*name)(const void *global);
 };
 
+/* Device memory that several mappings lie in, as far apart as they are on the host. */
+struct lt_shared_block {
+  struct lt_block block; /* empty until the first mapping needs it */
+  struct lt_range host;  /* what it stands for */
+  uintptr_t base;        /* of the array */
+  atomic_uint users;     /* the mappings in it, and the construct that is making it */
+  atomic_bool is_exposed;
+
+  /* For that construct: its next block, and the items that may belong to this one. */
+  struct lt_shared_block *next;
+  struct lt_map_item *first, *end;
+  bool is_required; /* its kernel cannot run if the block does not fit */
+};
+
+/* For a global that several libraries define, and whose value has moved between their images. */
+struct lt_replicas {
+  const struct lt_map_library *holder; /* whose image has the value; null if a block has it */
+
+  /* Once the program knows an address of the global, the value returns there after each kernel. */
+  char *home;
+  const struct lt_map_library *home_holder;
+};
+
 struct lt_mapping {
   struct lt_range host;
   char *device;   /* the address of the copy; for a global, null until it is first needed */
@@ -49,16 +73,22 @@ struct lt_mapping {
   bool is_in_table;         /* false for a private copy, and once it has been unmapped */
   uint8_t counts_moved;     /* which counts the construct with `stamp` has changed */
   atomic_bool has_attachments;
-  atomic_bool has_duplicate; /* another library has the same global, not yet warned of */
+  bool is_pointee;           /* a pointer has been attached to it */
+  bool is_known_to_kernels;  /* one has had its device address, and may have stored that */
   atomic_bool is_exposed;    /* the program has asked for its device address */
   uint32_t users;            /* pointers to this object that are kept outside the lock */
   uint64_t stamp;
   const struct lt_construct *owner;
 
   struct lt_block block; /* empty if the memory is not the mapping's to free */
+  struct lt_shared_block *shared; /* or it lies in this */
   struct lt_range_map attachments;
-  const struct lt_map_library *library; /* these two are set only for a global */
-  const void *global;
+
+  /* These are only for a global. `library` is null between the closing of the one that declared it
+   * and its declaration by another. */
+  const struct lt_map_library *library;
+  void *global;
+  struct lt_replicas *replicas;
 
   /* The construct and the item that made it, for messages. */
   struct lt_source source;
@@ -75,7 +105,9 @@ struct lt_map_table {
   struct lt_range_map in_place;  /* the counts of data that has no copy; see unified.c */
   uintptr_t max_base_past_end;   /* the furthest that a base has ever lain above its mapping */
   uint64_t stamp;                /* the last that was given to a construct */
-  struct lt_signal released;     /* notified when an owner has finished */
+  struct lt_signal released;     /* notified when an owner, or a pause, has finished */
+  const void *paused_by;         /* who is moving mappings, while no other construct may start */
+  bool has_sections;             /* some mapping has begun elsewhere than at its base */
   unsigned scratch_backoff; /* constructs that are to avoid scratch memory, since one had to wait */
   _Atomic(lt_status) failure; /* why the device cannot be used any more */
   struct lt_mapping *spare;   /* objects to reuse */
@@ -101,6 +133,13 @@ static inline char *lt_mapping_translate(const struct lt_mapping *mapping, const
   return (char *)((uintptr_t)mapping->device + ((uintptr_t)host - mapping->host.begin));
 }
 
+/* Returns the bytes to leave before a copy so that its base is aligned as on the host. Device code
+ * relies on that when only a part of a struct is mapped. */
+static inline size_t lt_map_padding(uintptr_t base, uintptr_t begin) {
+  uintptr_t bits = base | LT_ALIGNMENT;
+  return (begin - base) & ((bits & -bits) - 1);
+}
+
 /* Whether the device uses the host's memory rather than a copy. */
 static inline bool lt_mapping_is_in_place(const struct lt_mapping *mapping) {
   return (uintptr_t)mapping->device == mapping->host.begin;
@@ -119,8 +158,26 @@ static inline struct lt_mapping *lt_map_table_next(const struct lt_map_table *ta
   return lt_mapping_of(lt_range_map_from(&table->mappings, address));
 }
 
+/* Visits the mappings that have a byte in a range. The loop's body keeps the lock. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the macro declares `mapping` */
+#define LT_EACH_MAPPING(mapping, table, range)                               \
+  for (struct lt_mapping *mapping = lt_map_table_next(table, (range).begin); \
+       mapping && mapping->host.begin < (range).end;                         \
+       mapping = lt_map_table_next(table, mapping->host.end))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 static inline bool lt_mapping_is_ready(const struct lt_mapping *mapping) {
   return !mapping->owner && mapping->device;
+}
+
+/* Releases the lock until `released` has been notified. Fails if the table has been abandoned. */
+lt_status lt_map_table_wait(struct lt_map_table *table);
+
+/* Waits, as above, until nobody but `self` has paused the table. */
+static inline lt_status lt_map_table_await_turn(struct lt_map_table *table, const void *self) {
+  while (LT_UNLIKELY(table->paused_by) && table->paused_by != self)
+    LT_TRY(lt_map_table_wait(table));
+  return NULL;
 }
 
 /* For a mapping that is not ready: releases the lock while it waits for the owner or finds the
@@ -176,6 +233,12 @@ lt_status lt_mapping_attach(struct lt_mapping *mapping, const void *pointer, siz
 struct lt_label lt_mapping_label(const struct lt_mapping *mapping);
 
 /* The caller does not hold the lock for the following. */
+
+/* Lets go of a block, and frees it if that was its last user. */
+void lt_shared_block_release(struct lt_map_device *device, struct lt_shared_block *shared);
+
+/* Frees a mapping's device memory, or its part of a shared block. It leaves the fields as they are. */
+void lt_mapping_free_memory(struct lt_map_device *device, const struct lt_mapping *mapping);
 
 /* Frees mappings, linked by `next`, that are not in the table and have no users, with their memory.
  * No queued work may still use that. */

@@ -39,7 +39,7 @@ static lt_status move(struct lt_construct *construct, const struct lt_map_item *
 /* Nothing is batched while events are reported, since a listener times and checks each copy. */
 static bool joins_batch(struct lt_stream_context *context, const struct lt_mapping *mapping,
                         size_t size) {
-  bool is_scratch = !mapping->block.address && !mapping->is_permanent;
+  bool is_scratch = !mapping->block.address && !mapping->shared && !mapping->is_permanent;
   return !is_scratch && !lt_device_is_cpu(context->device) && size <= LT_LARGEST_BATCHED_COPY &&
          ++context->small_copies > UNBATCHED_COPIES && !lt_map_is_observed();
 }
@@ -70,22 +70,9 @@ static lt_status add_to_batch(struct lt_construct *construct, const struct lt_ma
   return lt_copy_batch_add(batch, piece);
 }
 
-static void warn_of_duplicate(const struct lt_construct *construct, struct lt_mapping *mapping) {
-  if (LT_LIKELY(!mapping->has_duplicate) || !atomic_exchange(&mapping->has_duplicate, false))
-    return;
-  struct lt_substring name = mapping->library->name(mapping->global);
-  lt_source_warn(
-      construct->source,
-      "several libraries have their own copy of the declare-target '%.*s' on the device, and "
-      "maps and updates reach only the first one's\n  If regions in more than one of them use "
-      "it, they will disagree: declare it in one library only.",
-      name.length, name.text);
-}
-
 lt_status lt_transfer_pointer(struct lt_construct *construct, const struct lt_map_item *item,
                               const struct lt_mapping *holder, char *to, const void *from,
                               size_t size) {
-  warn_of_duplicate(construct, (struct lt_mapping *)holder);
   if (LT_UNLIKELY(holder->is_exposed))
     construct->device->has_exposed_pointers = true;
   if (joins_batch(construct->context, holder, size)) {
@@ -127,7 +114,6 @@ lt_status lt_transfer_range(struct lt_construct *construct, const struct lt_map_
                             unsigned direction) {
   if (LT_UNLIKELY(lt_mapping_is_in_place(mapping)))
     return NULL;
-  warn_of_duplicate(construct, mapping);
   struct lt_range rest = {lt_max((uintptr_t)begin, mapping->host.begin),
                           lt_min((uintptr_t)begin + size, mapping->host.end)};
   /* Attached pointers are skipped, rather than overwritten and then repaired, so that no other

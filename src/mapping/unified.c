@@ -20,13 +20,16 @@ static bool is_behind_host_pointer(const struct lt_construct *construct,
   return data->pointer;
 }
 
-/* Such a pointer is either the data's end or the start of its neighbour. Without a copy, it is
- * right as both. */
-static bool has_pointer_to_end(const struct lt_construct *construct,
-                               const struct lt_map_item *data) {
-  LT_EACH_ITEM (item, construct)
-    if (item->role == LT_ROLE_DATA && !item->size && item->begin == data->begin + data->size)
+/* Whether the construct has another section of the data's array, which a kernel could not reach
+ * from a copy. Or a pointer to the data's end, which may also be the start of its neighbour, and is
+ * right as both only without a copy. */
+static bool has_neighbour(const struct lt_construct *construct, const struct lt_map_item *data) {
+  LT_EACH_ITEM (item, construct) {
+    bool is_inside = (uintptr_t)item->begin - (uintptr_t)data->begin < data->size;
+    if (item->role == LT_ROLE_DATA && (item->size ? item->base == data->base && !is_inside
+                                                  : item->begin == data->begin + data->size))
       return true;
+  }
   return false;
 }
 
@@ -34,7 +37,7 @@ static bool has_pointer_to_end(const struct lt_construct *construct,
  * reach a member, or what a member or a global points to, through the host's memory, and copying
  * back would then overwrite their results. */
 bool lt_unified_makes_copy(const struct lt_construct *construct, const struct lt_map_item *item) {
-  if (!(item->flags & LT_MAP_CLOSE) || has_pointer_to_end(construct, item) ||
+  if (!(item->flags & LT_MAP_CLOSE) || has_neighbour(construct, item) ||
       find_in_place(&construct->device->table, item->begin, item->size))
     return false;
   if (construct->kind == LT_CONSTRUCT_TARGET)

@@ -3,7 +3,7 @@
 set(mandatory OMP_TARGET_OFFLOAD=mandatory)
 
 set(mapping_sources
-  classes.cpp constructs.c costs.c globals.c launches.c main.c mappers.c pointers.c strides.c
+  classes.cpp constructs.c costs.c globals.c launches.c main.c mappers.c pointers.c sections.c strides.c
   structs.c threads.c)
 lighter_omp_suite(mapping CXX ENV ${mandatory} SOURCES ${mapping_sources})
 foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
@@ -25,6 +25,26 @@ lighter_omp_suite(destructors SOURCES destructors.c ENV ${mandatory})
 foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
   set_tests_properties(omp.destructors.${toolchain} PROPERTIES
     PASS_REGULAR_EXPRESSION "destructor saw 42" FAIL_REGULAR_EXPRESSION "saw.*saw")
+endforeach()
+
+# A program and two shared libraries, which all define the same variables.
+foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
+  if(toolchain MATCHES "^22-[cg]pu$|^19-cpu$")
+    set(built "${CMAKE_CURRENT_BINARY_DIR}")
+    foreach(name first second)
+      lighter_omp_program(${name}.${toolchain} TOOLCHAIN ${toolchain} SHARED CXX
+        SOURCES libraries/library.cpp)
+    endforeach()
+    lighter_omp_program(libraries.${toolchain} TOOLCHAIN ${toolchain} CXX
+      SOURCES libraries/main.cpp FLAGS -rdynamic)
+    set(environment ${LIGHTER_OMP_ENV_CPU})
+    if(toolchain MATCHES "-gpu$")
+      set(environment ${LIGHTER_OMP_ENV_DOUBLE})
+    endif()
+    lighter_test(omp.libraries.${toolchain} LABELS omp ENV ${environment} ${mandatory}
+      COMMAND "${built}/libraries.${toolchain}" "${built}/first.${toolchain}"
+        "${built}/second.${toolchain}")
+  endif()
 endforeach()
 
 # This test drives the engine through its own small front end, and links nothing from src/omp.

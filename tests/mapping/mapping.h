@@ -12,6 +12,7 @@
   X(structs)              \
   X(mappers)              \
   X(pointers)             \
+  X(sections)             \
   X(strides)              \
   X(globals)              \
   X(classes)              \

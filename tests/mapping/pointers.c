@@ -106,6 +106,48 @@ TEST(an_end_pointer_into_pinned_memory_goes_with_its_begin_pointer) {
   assert_int_equal(length, 4);
 }
 
+TEST(an_end_pointer_is_not_taken_for_the_next_pinned_allocation) {
+  enum { COUNT = 256, ARRAYS = 4 };
+  int *arrays[ARRAYS];
+  for (int i = 0; i < ARRAYS; i++)
+    arrays[i] = llvm_omp_target_alloc_host(COUNT * sizeof(int), omp_get_default_device());
+  for (int i = 0; i < ARRAYS; i++) {
+    int *first = arrays[i];
+#pragma omp target data map(alloc : first[0 : COUNT])
+    assert_int_equal(seen_by_kernel(first + COUNT), (uintptr_t)((int *)on_device(first) + COUNT));
+  }
+  for (int i = 0; i < ARRAYS; i++)
+    llvm_omp_target_free_host(arrays[i], omp_get_default_device());
+}
+
+int counters[4];
+#pragma omp declare target(counters)
+
+static void add_one(int *values) {
+#pragma omp target map(tofrom : values[0 : 4])
+  values[3]++;
+}
+
+TEST(a_device_address_may_be_mapped_again) {
+  int values[4] = {0}, *pointer = values, result = 0, device = omp_get_default_device();
+#pragma omp target data map(pointer[0 : 4]) use_device_ptr(pointer)
+  add_one(pointer);
+  assert_int_equal(values[3], 1);
+
+  add_one(on_device(counters));
+  assert_int_equal(device_int(&counters[3]), 1);
+
+  struct {
+    int *values;
+  } holder = {omp_target_alloc(sizeof values, device)};
+  omp_target_memcpy(holder.values, values, sizeof values, 0, 0, device, omp_get_initial_device());
+  add_one(holder.values);
+#pragma omp target map(holder, holder.values[0 : 4]) map(from : result)
+  result = holder.values[3];
+  omp_target_free(holder.values, device);
+  assert_int_equal(result, 2);
+}
+
 TEST(an_end_pointer_in_a_struct_is_attached) {
   int values[8] = {0};
   struct {
@@ -226,6 +268,8 @@ int run_pointers(void) {
       cmocka_unit_test(use_device_addr_keeps_an_unmapped_variable_that_follows_a_mapping),
       cmocka_unit_test(an_end_pointer_into_pinned_memory_goes_with_its_begin_pointer),
       cmocka_unit_test(an_end_pointer_in_a_struct_is_attached),
+      cmocka_unit_test(an_end_pointer_is_not_taken_for_the_next_pinned_allocation),
+      cmocka_unit_test(a_device_address_may_be_mapped_again),
   };
   return cmocka_run_group_tests_name("pointers", tests, set_up, NULL);
 }

@@ -96,13 +96,15 @@ static lt_status find_address(const void *name, struct lt_map_device *on, char *
 
 TEST(a_globals_address_is_asked_for_once_when_it_is_first_needed) {
   struct lt_map_library library = {.find_address = find_address, .name = whole_string};
-  assert_ok(lt_map_declare_global(&device, &library, "global", &global, sizeof global));
+  assert_ok(
+      lt_map_declare_global(&device, &library, "global", &global, sizeof global, &(void *){NULL}));
   assert_int_equal(addresses_asked, 0);
   for (global = 1; global <= 2; global++)
     assert_ok(run(LT_CONSTRUCT_UPDATE, item_of(&global, sizeof global, LT_MAP_TO), NULL));
   assert_int_equal(global_on_device, 2);
   assert_int_equal(addresses_asked, 1);
   lt_map_withdraw_library(&device, &library);
+  lt_map_withdraw_orphans(&device);
   assert_int_equal(device.table.mappings.count, 0);
 }
 

@@ -59,6 +59,7 @@ void lt_complete_virtual_tables(LLVMModuleRef module);
 
 /* repairs/globals: global variables and constants */
 void lt_export_static_variables(LLVMModuleRef module);
+void lt_repair_constructor_keys(LLVMModuleRef module);
 void lt_register_static_variables(LLVMModuleRef module);
 void lt_register_host_variables(LLVMModuleRef module);
 void lt_call_hosts_fortran_library(LLVMModuleRef module);

@@ -48,6 +48,7 @@ static const struct lt_pass compile[] = {
     {"lighter-follow-host", lt_repair_from_host_module, IR_DEVICE, 0},
     {"lighter-forget-locations", lt_strip_locations, IR_HOST | IR_DEVICE, 0},
     {"lighter-export-statics", lt_export_static_variables, IR_DEVICE, 0},
+    {"lighter-constructor-keys", lt_repair_constructor_keys, IR_AMD, 0},
     {"lighter-mark-indirect-calls", lt_mark_indirect_calls, IR_DEVICE, 0},
     {"lighter-type-tests", lt_repair_select_type, IR_DEVICE, 0},
     {"lighter-fortran-library", lt_call_hosts_fortran_library, IR_CPU_DEVICE, 0},

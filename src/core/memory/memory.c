@@ -178,8 +178,11 @@ lt_status lt_memory_alloc(struct lt_device *device, enum lt_memory_kind kind, si
   size_t guard = has_diagnostics ? lt_diagnostics->guard_for(size) : 0;
   size_t margin = guard + (pool->is_checked && !lt_device_is_cpu(device) ? RED_ZONE : 0);
   size_t least = pool->limit ? LT_ALIGNMENT : 1; /* a pool aligns a smaller block less */
-  size_t padded;
-  if (__builtin_add_overflow(lt_max(size, least), alignment - LT_ALIGNMENT + 2 * margin, &padded))
+  /* Memory that the host uses can be mapped. A spare byte keeps a pointer to its end from also
+   * pointing to the next allocation. */
+  size_t spare = kind != LT_MEMORY_DEVICE && size >= least, padded;
+  if (__builtin_add_overflow(lt_max(size, least), alignment - LT_ALIGNMENT + 2 * margin + spare,
+                             &padded))
     padded = SIZE_MAX;
   struct record *record = malloc(sizeof *record);
   if (!record)

@@ -10,6 +10,7 @@
 #include "base/memory_checker.h"
 #include "base/settings.h"
 #include "core/device/device.h"
+#include "core/memory/gpu_memory.h"
 
 #define MIN_SLOT_SIZE ((size_t)16)
 #define MAX_SLOT_SIZE (128 * LT_KIB)
@@ -69,6 +70,8 @@ static void driver_free(struct lt_pool *pool, const struct lt_block *block) {
   struct lt_device *device = pool->device;
   if (block->padding)
     lt_memory_checker_verify_padding(block->address, block->padding);
+  if (pool->kind == LT_MEMORY_DEVICE)
+    lt_gpu_memory_remove(device, block->address);
   if (lt_device_is_open(device))
     device->backend->free(device->context, pool->kind, block->address);
 }
@@ -79,7 +82,11 @@ static lt_status driver_alloc(struct lt_pool *pool, size_t size, struct lt_block
   lt_status error = device->backend->alloc(device->context, pool->kind, size, &address);
   if (error && error->code == LT_ERR_OUT_OF_RESOURCES && lt_pool_trim(pool))
     error = device->backend->alloc(device->context, pool->kind, size, &address);
-  if (!error)
+  LT_TRY(error);
+  error = pool->kind == LT_MEMORY_DEVICE ? lt_gpu_memory_add(device, address, size) : NULL;
+  if (error)
+    device->backend->free(device->context, pool->kind, address);
+  else
     *out = (struct lt_block){.address = address, .size = size};
   return error;
 }

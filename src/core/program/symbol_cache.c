@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory/gpu_memory.h"
 #include "core/memory/memory.h"
 
 enum { MIN_BUCKETS = 64 };
@@ -31,7 +32,13 @@ void lt_program_visit(struct lt_program *program, void (*visit)(struct lt_symbol
     }
 }
 
+static void forget_variable(struct lt_symbol *symbol) {
+  if (symbol->kind == LT_SYMBOL_VARIABLE && symbol->size)
+    lt_gpu_memory_remove(symbol->program->device, symbol->address);
+}
+
 void lt_symbol_cache_free(struct lt_program *program) {
+  lt_program_visit(program, forget_variable);
   lt_program_visit(program, free_symbol);
   free((void *)program->buckets);
 }
@@ -69,6 +76,8 @@ static lt_status resolve(struct lt_symbol *symbol) {
     return lt_fail(LT_ERR_NOT_FOUND, "%s: the %s has no %s named \"%s\"", device->label,
                    lt_image_name(&program->image).text,
                    symbol->kind == LT_SYMBOL_KERNEL ? "kernel" : "variable", symbol->name);
+  if (!error && symbol->kind == LT_SYMBOL_VARIABLE)
+    error = lt_gpu_memory_add(device, symbol->address, symbol->size);
   return error ? lt_error_wrap(error, "%s: looking up \"%s\"", device->label, symbol->name) : NULL;
 }
 

@@ -131,6 +131,8 @@ static void unlink_gone(struct lt_list *dropped) {
     return;
   LT_LIST_EACH (link, &registry.libraries)
     list_again(library_at(link));
+  for (unsigned i = 0; i < lt_omp_device_count(); i++)
+    lt_map_withdraw_orphans(&lt_omp_device_at(i)->map);
 }
 
 static void destroy_all(struct lt_list *dropped) {

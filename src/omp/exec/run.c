@@ -11,6 +11,7 @@
 #include "omp/devices/select.h"
 #include "omp/exec/launch.h"
 #include "omp/libomp/exit.h"
+#include "omp/program/globals.h"
 #include "omp/program/regions.h"
 #include "omp/tools/events.h"
 
@@ -167,6 +168,8 @@ static int run_region(struct omp_construct *construct, lt_status error,
     error = lt_omp_module_kernel(module, entry, &kernel);
   if (!error && LT_UNLIKELY(module->has_fast_atomics))
     error = lt_omp_module_check_atomics(module);
+  if (!error && LT_UNLIKELY(entry->library->duplicates))
+    error = lt_omp_globals_add_duplicates(module, &construct->map);
   if (!error)
     error = run_kernel(construct, module, kernel, args);
   if (LT_LIKELY(!error))

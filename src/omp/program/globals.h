@@ -2,7 +2,7 @@
  * caller holds the registry's lock. */
 #pragma once
 #include "omp/common/device.h"
-#include "omp/program/library.h"
+#include "omp/program/module.h"
 
 /* Fills in `library->map`. */
 void lt_omp_globals_init(struct omp_library *library);
@@ -10,3 +10,7 @@ void lt_omp_globals_init(struct omp_library *library);
 /* Maps the globals on a device for which the library has a module. It loads no image, and doing it
  * again is harmless. After a failure, those that came before stay mapped. */
 lt_status lt_omp_globals_declare(struct omp_library *library, struct omp_device *device);
+
+/* Adds an item to a kernel's construct for each variable of its module that other libraries define
+ * too. The module is loaded, and the caller holds no lock. */
+lt_status lt_omp_globals_add_duplicates(struct omp_module *module, struct lt_construct *construct);

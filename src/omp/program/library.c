@@ -56,9 +56,7 @@ static lt_status read_entries(struct omp_library *library) {
     if (entry.flags & TGT_ENTRY_REQUIRES) {
       library->requirements |= (uint32_t)entry.data;
     } else if (entry.host) {
-      library->entries[library->entry_count++] = (struct omp_entry){
-          entry.host, entry.name, entry.size, kind_of(&entry), entry.flags & TGT_ENTRY_LINK,
-          library};
+      library->entries[library->entry_count++] = (struct omp_entry){.host = entry.host, .name = entry.name, .size = entry.size, .kind = kind_of(&entry), .is_link = entry.flags & TGT_ENTRY_LINK, .library = library};
       library->has_variables |= kind_of(&entry) == OMP_VARIABLE;
     }
   }

@@ -21,6 +21,11 @@ struct omp_entry {
   enum omp_entry_kind kind;
   bool is_link; /* the pointer to a `link` variable, which is present only while it is mapped */
   struct omp_library *library;
+
+  /* For globals.c, of a variable that another library defines too. */
+  bool is_duplicate;
+  atomic_bool has_known_access, is_constant;
+  struct omp_entry *next_duplicate;
 };
 
 struct omp_library {
@@ -36,6 +41,7 @@ struct omp_library {
   struct lt_text unreadable; /* a line for each image that is damaged */
 
   struct lt_map_library map; /* from lt_omp_globals_init */
+  _Atomic(struct omp_entry *) duplicates; /* a list that only grows */
 
   /* By device number; null where nothing fits. Set before any construct can use that device. */
   _Atomic(struct omp_module *) modules[LT_MAX_DEVICES];

@@ -26,6 +26,8 @@ struct omp_module {
   struct lt_block indirect_table, memory_pool;
   struct omp_services *services; /* null if it needs none */
   bool has_our_runtime, prints;
+  struct lt_once sought_destructors; /* for globals.c */
+  bool has_destructors;
   atomic_bool has_fast_atomics;
   struct omp_image_report report;
   struct omp_kernel kernels[]; /* by the index of the library's entry */

@@ -51,6 +51,8 @@ static const char *clause_of(const struct lt_map_item *item) {
   case LT_ROLE_ATTACH:
   case LT_ROLE_CAPTURE:
     return "attach";
+  case LT_ROLE_GLOBAL:
+    return "declare target";
   case LT_ROLE_DATA:
     break;
   }

@@ -85,13 +85,37 @@ TEST(private_data_stays_private) {
   assert_int_equal(values[0], 1);
 }
 
-/* The pointer cannot be attached in place without changing the host's value, so Lighter only warns.
- */
-TEST(the_hosts_pointer_to_a_declared_variable_keeps_its_value) {
+TEST(a_pointer_to_a_declared_variable_leads_to_the_devices_copy) {
   struct record record = {0, declared};
-#pragma omp target enter data map(to : record, record.values[0 : 2])
+  declared[0] = 20;
+#pragma omp target map(record, record.values[0 : 2])
+  {
+    declared[0] = 30;
+    record.count = record.values[0]++;
+  }
   assert_ptr_equal(record.values, declared);
-#pragma omp target exit data map(release : record, record.values[0 : 2])
+  assert_int_equal(record.count, 30);
+  assert_int_equal(declared[0], 20);
+  assert_int_equal(device_int(declared), 31);
+}
+
+TEST(such_a_pointer_may_be_in_data_that_other_pointers_lead_to) {
+  struct record record = {1, declared};
+  struct node {
+    struct node *next;
+    struct record *record;
+  } inner = {NULL, &record}, outer = {&inner, NULL};
+#pragma omp target data map(outer, outer.next[0 : 1])
+  {
+#pragma omp target data map(inner.record[0 : 1], record.values[0 : 2])
+#pragma omp target
+    {
+      declared[1] = 41;
+      outer.next->record->count += outer.next->record->values[1];
+    }
+  }
+  assert_true(outer.next == &inner && inner.record == &record && record.values == declared);
+  assert_int_equal(record.count, 42);
 }
 
 int main(int argc, char **argv) {
@@ -103,7 +127,8 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_declared_pointer_is_attached),
       cmocka_unit_test(declared_variables_keep_their_copies_and_linked_ones_follow_their_maps),
       cmocka_unit_test(private_data_stays_private),
-      cmocka_unit_test(the_hosts_pointer_to_a_declared_variable_keeps_its_value),
+      cmocka_unit_test(a_pointer_to_a_declared_variable_leads_to_the_devices_copy),
+      cmocka_unit_test(such_a_pointer_may_be_in_data_that_other_pointers_lead_to),
   };
   return cmocka_run_group_tests(tests, prove_device, NULL);
 }

@@ -105,13 +105,18 @@ static void an_unknown_device_number_is_fatal_if_offloading_is_mandatory(void **
   }
 }
 
-static void a_second_section_of_one_array_gets_a_warning(void **state) {
+static void sections_that_cannot_be_joined_are_refused(void **state) {
   (void)state;
-  const char *warning = warning_of(RUN("two_sections"), "survived\n");
-  assert_contains(warning, "mistakes.c:");
-  assert_contains(warning, "'cells[0:4]' (16 bytes");
-  assert_contains(warning, "'cells[512:4]' (16 bytes");
-  assert_prints(RUN("two_sections covered"), "survived\n");
+  const char *error = detailed_error_of(RUN("two_sections"), 2);
+  assert_contains(error, "'cells[0:4]' (16 bytes");
+  assert_contains(error, "the program has taken its device address");
+}
+
+static void another_gpus_memory_cannot_be_mapped(void **state) {
+  (void)state;
+  const struct process *process =
+      RUN("map_another_devices_memory", "CUDA_DOUBLE_DEVICES=sm_90,sm_90");
+  assert_contains(detailed_error_of(process, 1), "not the host's memory, but cuda:1's");
 }
 
 static void a_program_without_images_gets_errors_too(void **state) {
@@ -154,7 +159,8 @@ const struct test error_tests[] = {
     TEST(an_image_that_the_driver_refuses_is_fatal, GPU),
     TEST(omp_invalid_device_is_fatal, CPU | GPU),
     TEST(an_unknown_device_number_is_fatal_if_offloading_is_mandatory, CPU | GPU),
-    TEST(a_second_section_of_one_array_gets_a_warning, CPU | GPU),
+    TEST(sections_that_cannot_be_joined_are_refused, CPU | GPU),
+    TEST(another_gpus_memory_cannot_be_mapped, GPU),
     TEST(a_program_without_images_gets_errors_too, CPU),
     TEST(routines_say_why_they_refuse, CPU | GPU),
     TEST(record_and_replay_are_not_supported, CPU),

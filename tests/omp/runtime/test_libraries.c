@@ -28,8 +28,7 @@ static void a_library_in_the_place_of_another_starts_afresh(void **state) {
 static void a_variable_that_two_libraries_declare_outlives_the_first(void **state) {
   (void)state;
   const char *words = format("inherit_variable %s %s", built("part"), second_library());
-  assert_contains(warning_of(RUN(words), "42\n42\n"), /* only while both are open */
-                  "their own copy of the declare-target 'part_setting'");
+  assert_prints(RUN(words), "42\n42\n");
 }
 
 static void unloading_a_library_unmaps_its_own_variables(void **state) {

@@ -42,13 +42,23 @@ SCENARIO(absent) {
   puts("survived");
 }
 
-/* This scenario only gets a warning. With an argument, both sections lie in one mapping, which is
- * valid. */
+/* The sections would have to move together, but the program knows where one is. */
 SCENARIO(two_sections) {
   static int storage[1024];
   int *cells = storage;
-#pragma omp target enter data map(to : storage) if (*arguments)
+#pragma omp target enter data map(to : cells[0 : 4])
+  CHECK(omp_get_mapped_ptr(cells, 0));
+  expect_range(cells, cells + 4);
+  EXPECT_NEXT_LINE();
 #pragma omp target map(cells[0 : 4]) map(cells[512 : 4])
+  cells[0] = cells[512];
+  puts("survived");
+}
+
+SCENARIO(map_another_devices_memory) {
+  int *cells = omp_target_alloc(16, 1);
+  EXPECT_NEXT_LINE();
+#pragma omp target map(cells[0 : 4]) device(0)
   cells[0] = 1;
   puts("survived");
 }

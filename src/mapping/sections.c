@@ -1,0 +1,278 @@
+/* Keeps the sections of one array as far apart on the device as they are on the host, since a kernel
+ * gets a single address for the array. They are put in one shared block. A section that is on the
+ * device already moves there.
+ *
+ * OpenMP promises that only for the sections that one construct maps. It is also done for those that
+ * a kernel names, and for any others of the kernel's array that can move without harm. */
+#include "mapping/steps.h"
+
+#include "mapping/move.h"
+
+/* What is joined unasked may take this share of the device's memory. */
+enum { MEMORY_SHARE = 16 };
+
+/* The items of a construct that have one base, and the mappings that they lead to. */
+struct array {
+  const struct lt_map_item *leader; /* the kernel's argument, or else the first item */
+  struct lt_map_item *first, *end;  /* where the others are, among unrelated items */
+  struct lt_range hull;             /* from the first byte of any section to the last */
+
+  const struct lt_mapping *sample; /* one of the mappings, or null if none is present */
+  unsigned absent;                 /* how many sections have to be mapped */
+  bool is_split;                   /* some mappings lie elsewhere than `sample` implies */
+
+  /* The kernel gets a pointer that lies in none of the sections, so it could mean any. */
+  bool is_ambiguous;
+
+  /* The leader's pointer is about to be attached, and in a mapping that no kernel has had yet. */
+  bool is_attached, has_unused_holder;
+};
+
+static bool is_argument(const struct lt_map_item *item) {
+  return item->flags & LT_MAP_KERNEL_ARGUMENT && item->argument >= 0;
+}
+
+static bool is_section(const struct lt_map_item *item, uintptr_t base) {
+  return lt_map_item_has_data(item) && (uintptr_t)item->base == base;
+}
+
+static struct lt_range range_of(const struct lt_map_item *item) {
+  return (struct lt_range){(uintptr_t)item->begin, (uintptr_t)item->begin + item->size};
+}
+
+static void widen(struct lt_range *hull, struct lt_range range) {
+  *hull = hull->end ? (struct lt_range){lt_min(hull->begin, range.begin), lt_max(hull->end, range.end)}
+                    : range;
+}
+
+/* Compilers list an array's sections together, with only their pointers between them. A mapper's
+ * components come before the argument that they belong to. */
+static struct array array_of(const struct lt_construct *construct, struct lt_map_item *leader) {
+  struct array array = {.leader = leader, .first = leader, .end = leader + 1};
+  while (is_argument(leader) && array.first != construct->items && array.first[-1].argument < 0)
+    array.first--;
+  for (; array.end != construct->end && !is_argument(array.end); array.end++)
+    if (!is_argument(leader) && array.end->role == LT_ROLE_DATA && array.end->base != leader->base)
+      break;
+  const struct lt_map_item *next = leader + 1;
+  const struct lt_mapping *holder =
+      (next != array.end && next->role == LT_ROLE_ATTACH ? next : leader)->pointer_mapping;
+  array.is_attached = holder;
+  array.has_unused_holder = holder && !holder->global && !holder->is_known_to_kernels;
+  return array;
+}
+
+static void add_mapping(struct array *array, const struct lt_mapping *mapping) {
+  if (!array->sample)
+    array->sample = mapping;
+  array->is_split |=
+      lt_mapping_translate(array->sample, (void *)mapping->host.begin) != mapping->device;
+  widen(&array->hull, mapping->host);
+}
+
+/* Returns false if an item is only partly mapped without being implicit, which is an error that
+ * the construct reports later. */
+static bool add_item(const struct lt_map_table *table, struct array *array,
+                     const struct lt_map_item *item) {
+  struct lt_range range = range_of(item);
+  if (!item->mapping) {
+    array->absent += !lt_range_covers(&array->hull, range.begin, range.end) || array->sample;
+    widen(&array->hull, range);
+  } else if (lt_range_covers(&item->mapping->host, range.begin, range.end)) {
+    add_mapping(array, item->mapping);
+  } else if (item->flags & LT_MAP_IMPLICIT) {
+    LT_EACH_MAPPING (mapping, table, range)
+      if (lt_mapping_is_ready(mapping))
+        add_mapping(array, mapping);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+static bool needs_joining(const struct lt_construct *construct, const struct array *array) {
+  if (array->is_split || !array->absent)
+    return array->is_split;
+  if (lt_construct_maps_in_place(construct) || construct->device->shares_host_memory)
+    return array->sample && !lt_mapping_is_in_place(array->sample);
+  return array->sample || array->absent > 1;
+}
+
+static bool can_move(const struct lt_mapping *mapping) {
+  return !mapping->is_permanent && !mapping->is_exposed;
+}
+
+/* Whether a section that the construct has not asked to join can move without anybody waiting, and
+ * without a kernel having stored its address. */
+static bool moves_freely(const struct array *array, const struct lt_mapping *mapping) {
+  if (!can_move(mapping) || !lt_mapping_is_ready(mapping))
+    return false;
+  if (array->is_ambiguous)
+    return true;
+  return !mapping->users && !mapping->shared && !mapping->is_known_to_kernels &&
+         (!mapping->is_pointee || array->has_unused_holder);
+}
+
+/* Adds the neighbouring mappings that have the same base. Returns false if some section may not
+ * move. */
+static bool add_siblings(const struct lt_map_table *table, struct array *array) {
+  uintptr_t base = array->sample ? array->sample->base : (uintptr_t)array->leader->base;
+  if (array->sample && !moves_freely(array, array->sample))
+    return false;
+  for (;;) {
+    const struct lt_mapping *sibling =
+        lt_mapping_of(lt_range_map_floor(&table->mappings, array->hull.begin - 1));
+    if (!sibling || sibling->base != base)
+      sibling = lt_map_table_next(table, array->hull.end);
+    if (!sibling || sibling->base != base)
+      return true;
+    if (!moves_freely(array, sibling))
+      return false;
+    add_mapping(array, sibling);
+  }
+}
+
+/* Whether the mapping has to move with the array, as opposed to merely lying within its hull. */
+static bool is_member(const struct array *array, const struct lt_mapping *mapping) {
+  for (const struct lt_map_item *item = array->first; item != array->end; item++)
+    if (is_section(item, (uintptr_t)array->leader->base) &&
+        range_of(item).begin < mapping->host.end && mapping->host.begin < range_of(item).end)
+      return true;
+  return mapping->shared;
+}
+
+/* Sections that have been joined before stay together. */
+static void add_block_mates(const struct lt_map_table *table, struct array *array) {
+  for (struct lt_range known = {0}; !lt_range_covers(&known, array->hull.begin, array->hull.end);) {
+    const struct lt_shared_block *last = NULL;
+    known = array->hull;
+    LT_EACH_MAPPING (mapping, table, known) {
+      if (!mapping->shared || mapping->shared == last)
+        continue;
+      last = mapping->shared;
+      LT_EACH_MAPPING (mate, table, last->host)
+        if (mate->shared == last)
+          widen(&array->hull, mate->host);
+    }
+  }
+}
+
+static lt_status move_sections(const struct lt_mover *mover, const struct array *array,
+                               struct lt_shared_block *shared) {
+  const struct lt_map_table *table = &mover->device->table;
+  LT_EACH_MAPPING (mapping, table, array->hull)
+    if (is_member(array, mapping) && !can_move(mapping))
+      return lt_fail(LT_ERR_UNSUPPORTED, "%s cannot move, since %s", lt_mapping_label(mapping).text,
+                     mapping->is_permanent ? "it is permanent" : "the program has taken its device address");
+  LT_TRY(lt_mover_allocate(mover, shared));
+  const struct lt_mapping *mapping;
+  for (uintptr_t next = array->hull.begin;
+       (mapping = lt_map_table_next(table, next)) && mapping->host.end <= array->hull.end;) {
+    next = mapping->host.end;
+    if (is_member(array, mapping) || moves_freely(array, mapping))
+      LT_TRY(lt_mapping_move_to_block(mover, mapping->host.begin, shared));
+  }
+  return NULL;
+}
+
+static lt_status explain(const struct lt_construct *construct, const struct lt_map_item *item,
+                         lt_status error) {
+  return lt_error_wrap(error,
+                       "the kernel needs %s and the other sections of its array in one piece of "
+                       "device memory; map one section that covers them all, before any of them",
+                       lt_map_item_label(construct, item).text);
+}
+
+/* With `is_required`, the kernel names several sections, and cannot do without the block. */
+static lt_status join(struct lt_construct *construct, struct array *array, bool is_required) {
+  struct lt_shared_block *shared;
+  add_block_mates(&construct->device->table, array);
+  LT_TRY(lt_shared_block_create((uintptr_t)array->leader->base, array->hull, &shared));
+  shared->next = construct->shared_blocks;
+  construct->shared_blocks = shared;
+  lt_status error = array->sample ? move_sections(&(struct lt_mover){construct->device, construct, array->leader}, array, shared)
+                                  : NULL;
+  if (!error) {
+    shared->first = array->first;
+    shared->end = array->end;
+    shared->is_required = is_required;
+  }
+  if (!error || (!is_required && (error->code == LT_ERR_UNSUPPORTED || error->code == LT_ERR_OUT_OF_RESOURCES)))
+    return NULL;
+  return explain(construct, array->leader, error);
+}
+
+static lt_status arrange(struct lt_construct *construct, struct lt_map_item *leader) {
+  const struct lt_map_table *table = &construct->device->table;
+  struct array array = array_of(construct, leader);
+  for (const struct lt_map_item *item = array.first; item != array.end; item++)
+    if (is_section(item, (uintptr_t)leader->base) && !add_item(table, &array, item))
+      return NULL;
+  if (!leader->size && leader->mapping) {
+    add_mapping(&array, leader->mapping);
+    uintptr_t pointer = (uintptr_t)leader->begin;
+    array.is_ambiguous = is_argument(leader) && array.first == leader &&
+                         !lt_range_covers(&leader->mapping->host, pointer, pointer);
+  }
+  bool is_named = needs_joining(construct, &array);
+  if (!is_named) {
+    size_t limit = construct->device->core->info.memory / MEMORY_SHARE;
+    if (!array.hull.end || !table->has_sections || !(is_argument(leader) || array.is_attached))
+      return NULL;
+    if (!add_siblings(table, &array) || !needs_joining(construct, &array) ||
+        (array.hull.end - array.hull.begin > limit && !array.is_ambiguous))
+      return NULL;
+  }
+  if (array.absent && construct->device->shares_host_memory)
+    return is_named && construct->kind == LT_CONSTRUCT_TARGET
+               ? explain(construct, leader, lt_fail(LT_ERR_UNSUPPORTED, "only some have a copy, made by 'close'"))
+               : NULL;
+  LT_TRY(join(construct, &array, is_named && construct->kind == LT_CONSTRUCT_TARGET));
+  size_t unused;
+  return array.sample ? lt_construct_look_up(construct, true, &unused) : NULL;
+}
+
+lt_status lt_construct_join_sections(struct lt_construct *construct) {
+  const char *last_base = NULL;
+  LT_EACH_ITEM (item, construct) {
+    if (item->role != LT_ROLE_DATA)
+      continue;
+    if (item->base && (item->base != last_base || is_argument(item)))
+      LT_TRY(arrange(construct, item));
+    last_base = item->base;
+  }
+  return NULL;
+}
+
+lt_status lt_construct_assign_blocks(struct lt_construct *construct) {
+  for (struct lt_shared_block *shared = construct->shared_blocks; shared; shared = shared->next)
+    for (const struct lt_map_item *item = shared->first; item != shared->end; item++) {
+      struct lt_mapping *mapping = is_section(item, shared->base) ? item->mapping : NULL;
+      if (!mapping || mapping->owner != construct || mapping->shared == shared)
+        continue;
+      /* The mapping is wider than the item if an alias of the array covers that. */
+      if (!shared->block.address && !mapping->shared)
+        widen(&shared->host, mapping->host);
+      if (!mapping->shared && lt_range_covers(&shared->host, mapping->host.begin, mapping->host.end)) {
+        mapping->shared = shared;
+        shared->users++;
+      } else if (shared->is_required) {
+        return explain(construct, item, lt_fail(LT_ERR_UNSUPPORTED, "another item overlaps it"));
+      }
+    }
+  return NULL;
+}
+
+lt_status lt_mapping_place_in_block(struct lt_construct *construct, const struct lt_map_item *item,
+                                    struct lt_mapping *mapping, char **out) {
+  struct lt_shared_block *shared = mapping->shared;
+  lt_status error = lt_shared_block_allocate(construct->device, shared);
+  if (error && shared->is_required)
+    return explain(construct, item, error);
+  if (error) { /* each section may still fit alone, and be used alone */
+    mapping->shared = NULL;
+    lt_shared_block_release(construct->device, shared);
+  }
+  *out = error ? NULL : lt_shared_block_translate(shared, mapping->host.begin);
+  return NULL;
+}
