@@ -102,6 +102,20 @@ lt_status lt_symbols_read(const struct lt_image *image, struct lt_symbols *out) 
 
 /* The import becomes a local, absolute symbol. The loader uses such a symbol's value as it is,
  * without a lookup, for every kind of relocation. */
+bool lt_image_visit_imports(const struct lt_image *image,
+                            void (*visit)(const char *name, void *data), void *data) {
+  struct lt_elf elf;
+  if (image->compression != LT_COMPRESSION_NONE || image->format != LT_FORMAT_ELF ||
+      lt_elf_open((struct lt_bytes){image->bytes, image->size}, &elf))
+    return false;
+  for (size_t i = 0; i < lt_elf_symbol_count(elf.symbols); i++) {
+    Elf64_Sym symbol = lt_elf_symbol(elf.symbols, i);
+    if (symbol.st_shndx == SHN_UNDEF)
+      visit((const char *)elf.symbol_names.data + symbol.st_name, data);
+  }
+  return true;
+}
+
 lt_status lt_image_bind_import(const struct lt_image *image, const struct lt_import *import) {
   struct lt_elf elf;
   LT_TRY(lt_elf_open((struct lt_bytes){image->bytes, image->size}, &elf));

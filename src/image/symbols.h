@@ -30,6 +30,11 @@ struct lt_import {
   void (*function)(void);
 };
 
+/* Calls `visit` with each name that a shared object imports. Returns false, with no call, if the
+ * image is compressed or is not valid ELF. */
+bool lt_image_visit_imports(const struct lt_image *image,
+                            void (*visit)(const char *name, void *data), void *data);
+
 /* Rewrites a copy that lt_image_unpack made, so that the loader binds its uses of the name to the
  * function. Does nothing if the image does not import that name. */
 lt_status lt_image_bind_import(const struct lt_image *image, const struct lt_import *import);

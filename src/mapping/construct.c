@@ -88,7 +88,7 @@ lt_status lt_construct_after_kernel(struct lt_construct *construct) {
     return NULL;
   LT_TRY(lt_construct_exit(construct));
   LT_TRY(finish(construct));
-  return LT_UNLIKELY(construct->library) ? lt_construct_return_globals(construct) : NULL;
+  return LT_UNLIKELY(construct->has_globals) ? lt_construct_return_globals(construct) : NULL;
 }
 
 bool lt_construct_has_data_on_device(struct lt_construct *construct, unsigned flags) {

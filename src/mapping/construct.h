@@ -48,6 +48,7 @@ struct lt_map_item {
   char *pointer;    /* the address of the pointer, or descriptor, whose value is `base`; or null */
   const void *name; /* for lt_source_expression; or null */
   const struct lt_section *section; /* if an update skips some of the `size` bytes */
+  const struct lt_map_library *library; /* for LT_ROLE_GLOBAL: whose image `base` is in */
   unsigned flags;                   /* of enum lt_map_flag */
   int32_t argument;                 /* its position in the compiler's list; -1 if from a mapper */
   int32_t parent;                   /* the position of the item that it is a member of; or -1 */
@@ -77,9 +78,9 @@ struct lt_construct {
   struct lt_map_item *items, *end;
   size_t capacity;
   struct lt_section *sections;
-  const struct lt_map_library *library;  /* the kernel's; set only with an LT_ROLE_GLOBAL item */
   struct lt_shared_block *shared_blocks; /* those that it has made, until it has mapped its data */
 
+  bool has_globals; /* some item has LT_ROLE_GLOBAL */
   bool makes_copies; /* although the device maps in place */
   bool retains_mappings; /* it is a user of some */
   bool owns_mappings;
@@ -109,7 +110,7 @@ static inline void lt_construct_init(struct lt_construct *construct, enum lt_con
   construct->items = construct->end = construct->inline_items;
   construct->capacity = LT_INLINE_ITEMS;
   construct->sections = NULL;
-  construct->library = NULL;
+  construct->has_globals = false;
   construct->shared_blocks = NULL;
   construct->makes_copies = construct->retains_mappings = construct->owns_mappings = construct->uses_scratch = false;
 }

@@ -138,7 +138,7 @@ static bool may_have_sections(const struct lt_construct *construct) {
 
 /* Moves mappings that are not where the construct needs them. */
 static lt_status rearrange(struct lt_construct *construct) {
-  lt_status error = construct->library ? lt_construct_fetch_globals(construct) : NULL;
+  lt_status error = construct->has_globals ? lt_construct_fetch_globals(construct) : NULL;
   if (!error && lt_construct_maps_in_place(construct))
     error = lt_construct_copy_holders(construct);
   if (!error)
@@ -151,7 +151,7 @@ static lt_status claim(struct lt_construct *construct) {
   struct lt_map_table *table = &construct->device->table;
   size_t scratch_needed;
   LT_TRY(lt_construct_look_up(construct, true, &scratch_needed));
-  if (may_have_sections(construct) || construct->library || lt_construct_maps_in_place(construct))
+  if (may_have_sections(construct) || construct->has_globals || lt_construct_maps_in_place(construct))
     LT_TRY(rearrange(construct));
 
   /* A construct owns mappings in its scratch memory while the kernel runs. That would serialise

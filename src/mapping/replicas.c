@@ -56,7 +56,7 @@ static lt_status fetch(struct lt_construct *construct, const struct lt_map_item 
     redirect_arguments(construct, item, replicas->home);
   return mapping->device == item->base
              ? NULL
-             : move_value(construct, item, item->base, construct->library);
+             : move_value(construct, item, item->base, item->library);
 }
 
 lt_status lt_construct_fetch_globals(struct lt_construct *construct) {

@@ -139,6 +139,47 @@ const char *lt_object_dependency(const struct lt_object *object, const char *pre
   return NULL;
 }
 
+/* An executable that is not position-independent has a stub for each function whose address it
+ * takes, and dlsym returns that. */
+static bool is_stub(const void *address) {
+  Dl_info unused;
+  const ElfW(Sym) *symbol = NULL;
+  return !lt_object_at(address).is_shared && dladdr1(address, &unused, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+         symbol->st_shndx == SHN_UNDEF;
+}
+
+/* Looks in a loaded file and its dependencies, or with a null path in the global scope. Unlike
+ * RTLD_DEFAULT, this does not keep what it finds from being unloaded. */
+static const void *find_from(const char *path, const char *name) {
+  void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+  if (!handle)
+    return NULL;
+  const void *address = dlsym(handle, name);
+  dlclose(handle);
+  return address;
+}
+
+static const void *find_past_stub(const char *name) {
+  void *program = dlopen(NULL, RTLD_LAZY);
+  struct link_map *loaded = NULL;
+  const void *address = NULL;
+  dlinfo(program, RTLD_DI_LINKMAP, (void *)&loaded);
+  while (!address && loaded && (loaded = loaded->l_next))
+    address = find_from(loaded->l_name, name);
+  dlclose(program);
+  return address;
+}
+
+const void *lt_object_resolve(const struct lt_object *object, const char *name) {
+  const void *address = find_from(NULL, name);
+  Dl_info info;
+  if (address)
+    return is_stub(address) ? find_past_stub(name) : address;
+  return object->is_shared && dladdr((void *)object->memory.begin, &info)
+             ? find_from(info.dli_fname, name)
+             : NULL;
+}
+
 void lt_object_redirect_calls(const struct lt_object *object, const char *name,
                               void (*function)(void)) {
   const ElfW(Rela) *calls = find_table(object, DT_JMPREL);

@@ -41,6 +41,9 @@ struct lt_destructors lt_object_take_destructors(const struct lt_object *object)
  * null. */
 const char *lt_object_dependency(const struct lt_object *object, const char *prefix);
 
+/* Returns the definition that the object's own uses of the symbol lead to, or null. */
+const void *lt_object_resolve(const struct lt_object *object, const char *name);
+
 /* Makes the object's calls of the named function go to another, if they pass through its procedure
  * linkage table. */
 void lt_object_redirect_calls(const struct lt_object *object, const char *name,

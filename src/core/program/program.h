@@ -38,6 +38,11 @@ LT_API const struct lt_image *lt_image_choose(const struct lt_bundle *bundle,
 /* Makes the checks that lt_program_load makes before it compiles bitcode or opens the device. */
 LT_API lt_status lt_program_check(const struct lt_image *image);
 
+/* Makes a copy of the image in the form that the device loads, compiling it if it is bitcode, and
+ * reads its symbols. Blocks. The caller frees the copy's bytes and the symbols. */
+lt_status lt_image_prepare(const struct lt_image *image, const struct lt_device *device,
+                           struct lt_image *out, struct lt_symbols *symbols);
+
 /* Opens the device and loads an image that lt_image_choose returned, compiling it first if it is
  * bitcode. Blocks. The image's bytes are needed only during the call. `imports`, which only a CPU
  * image uses, is null or a list that ends with a null name. The caller destroys the program. After

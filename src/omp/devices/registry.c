@@ -135,10 +135,11 @@ static void unlink_gone(struct lt_list *dropped) {
     lt_map_withdraw_orphans(&lt_omp_device_at(i)->map);
 }
 
+/* Goes from the newest, whose device destructors may use the images of older ones. */
 static void destroy_all(struct lt_list *dropped) {
-  for (struct lt_list *link = dropped->next, *next; link != dropped; link = next) {
+  for (struct lt_list *link = dropped->previous, *next; link != dropped; link = next) {
     struct omp_library *library = library_at(link);
-    next = link->next;
+    next = link->previous;
     for (unsigned i = 0; i < library->devices_considered; i++)
       if (library->modules[i])
         lt_omp_module_destroy(library->modules[i]);

@@ -168,7 +168,7 @@ static int run_region(struct omp_construct *construct, lt_status error,
     error = lt_omp_module_kernel(module, entry, &kernel);
   if (!error && LT_UNLIKELY(module->has_fast_atomics))
     error = lt_omp_module_check_atomics(module);
-  if (!error && LT_UNLIKELY(entry->library->duplicates))
+  if (!error && LT_UNLIKELY(entry->library->duplicates || module->linkage.link_count))
     error = lt_omp_globals_add_duplicates(module, &construct->map);
   if (!error)
     error = run_kernel(construct, module, kernel, args);

@@ -71,25 +71,47 @@ static lt_status seek_destructors(void *argument) {
   return NULL;
 }
 
+static lt_status add_global(struct omp_module *module, const struct omp_entry *entry,
+                            struct lt_construct *construct) {
+  char *address;
+  LT_TRY(lt_omp_module_address(module, entry, &address));
+  LT_EACH_ITEM (item, construct) {
+    if (item->role != LT_ROLE_GLOBAL || item->begin != entry->host)
+      continue;
+    struct lt_substring name = name_of(entry);
+    return item->base == address
+               ? NULL
+               : lt_fail(LT_ERR_UNSUPPORTED,
+                         "the region uses device code from two libraries that each define "
+                         "\"%.*s\"; define it in only one, or put the code in one library",
+                         name.length, name.text);
+  }
+  struct lt_map_item *item = lt_construct_add_item(construct);
+  if (!item)
+    return &lt_no_host_memory;
+  *item = (struct lt_map_item){.base = address,
+                               .begin = entry->host,
+                               .size = entry->size,
+                               .flags = module->has_destructors ? LT_MAP_SWAP : 0,
+                               .library = &module->library->map,
+                               .argument = -1,
+                               .parent = -1,
+                               .role = LT_ROLE_GLOBAL};
+  construct->has_globals = true;
+  return NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): links form no circle */
 lt_status lt_omp_globals_add_duplicates(struct omp_module *module, struct lt_construct *construct) {
-  LT_TRY(lt_once(&module->sought_destructors, seek_destructors, module));
   for (struct omp_entry *entry = module->library->duplicates; entry;
        entry = entry->next_duplicate) {
-    char *address;
-    if (is_constant(entry))
-      continue;
-    LT_TRY(lt_omp_module_address(module, entry, &address));
-    struct lt_map_item *item = lt_construct_add_item(construct);
-    if (!item)
-      return &lt_no_host_memory;
-    *item = (struct lt_map_item){.base = address,
-                                 .begin = entry->host,
-                                 .size = entry->size,
-                                 .flags = module->has_destructors ? LT_MAP_SWAP : 0,
-                                 .argument = -1,
-                                 .parent = -1,
-                                 .role = LT_ROLE_GLOBAL};
-    construct->library = &module->library->map;
+    LT_TRY(lt_once(&module->sought_destructors, seek_destructors, module));
+    if (!is_constant(entry))
+      LT_TRY(add_global(module, entry, construct));
   }
+  const struct omp_link *links = module->linkage.links;
+  for (size_t i = 0; i < module->linkage.link_count; i++)
+    if (!i || links[i].provider != links[i - 1].provider)
+      LT_TRY(lt_omp_globals_add_duplicates(lt_omp_module_providing(&links[i]), construct));
   return NULL;
 }

@@ -20,6 +20,9 @@ lt_status lt_omp_module_create(struct omp_library *library, struct omp_device *d
   module->device = device;
   module->image = image;
   module->report = (struct omp_image_report){device, image, library->serial, false};
+  module->linkage = (struct omp_linkage){.library = library, .device = device->core, .image = image};
+  if (lt_device_is_cpu(device->core))
+    lt_omp_linkage_add(&module->linkage);
   *out = module;
   return NULL;
 }
@@ -35,6 +38,8 @@ void lt_omp_module_destroy(struct omp_module *module) {
     lt_block_free(module->device->core, LT_MEMORY_DEVICE, &module->memory_pool);
   if (module->indirect_table.address)
     lt_block_free(module->device->core, LT_MEMORY_DEVICE, &module->indirect_table);
+  if (lt_device_is_cpu(module->device->core))
+    lt_omp_linkage_remove(&module->linkage);
   free(module);
 }
 
@@ -249,12 +254,45 @@ static lt_status run_constructors(struct omp_module *module) {
                : lt_fail(LT_ERR_UNKNOWN, "a device constructor exited with status %d", exit_status);
 }
 
+static lt_status ensure_loaded(struct omp_module *module);
+
+static lt_status find_import(const struct omp_link *link, struct lt_import *out) {
+  struct omp_module *provider = lt_omp_module_providing(link);
+  LT_TRY(ensure_loaded(provider));
+  struct lt_program *program = provider->program;
+  bool is_function = lt_symbols_find(&program->symbols, link->name)->is_function;
+  struct lt_symbol *symbol;
+  LT_TRY(lt_program_find(program, link->name, is_function ? LT_SYMBOL_KERNEL : LT_SYMBOL_VARIABLE,
+                         &symbol));
+  *out = (struct lt_import){link->name,
+                            (void (*)(void))(is_function ? symbol->kernel.native : symbol->address)};
+  return NULL;
+}
+
+/* Loads the images that this one is linked with first. */
+static lt_status load_on_cpu(struct omp_module *module) {
+  const struct omp_linkage *linkage = &module->linkage;
+  LT_TRY(lt_omp_linkage_resolve(&module->linkage));
+  struct omp_imports routines = lt_omp_imports_for(module->device->number);
+  lt_omp_imports_add_fortran(&routines, module->image);
+  struct lt_import *imports = calloc(linkage->link_count + routines.count + 1, sizeof *imports);
+  if (!imports)
+    return &lt_no_host_memory;
+  memcpy(imports + linkage->link_count, routines.list, routines.count * sizeof *imports);
+  lt_status error = NULL;
+  for (size_t i = 0; !error && i < linkage->link_count; i++)
+    error = find_import(&linkage->links[i], &imports[i]);
+  if (!error)
+    error = lt_program_load(module->device->core, module->image, imports, &module->program);
+  free(imports);
+  return error;
+}
+
 static lt_status load(void *argument) {
   struct omp_module *module = argument;
-  struct omp_imports imports = lt_omp_imports_for(module->device->number);
-  if (lt_device_is_cpu(module->device->core))
-    lt_omp_imports_add_fortran(&imports, module->image);
-  LT_TRY(lt_program_load(module->device->core, module->image, imports.list, &module->program));
+  LT_TRY(lt_device_is_cpu(module->device->core)
+             ? load_on_cpu(module)
+             : lt_program_load(module->device->core, module->image, NULL, &module->program));
   const struct lt_symbols *symbols = &module->program->symbols;
   if (lt_symbols_find(symbols, "__llvm_rpc_client") ||
       lt_symbols_find(symbols, "__llvm_libc_rpc_client"))

@@ -7,6 +7,7 @@
 #include "core/program/program.h"
 #include "omp/common/device.h"
 #include "omp/program/library.h"
+#include "omp/program/linking.h"
 #include "omp/program/services.h"
 #include "omp/tools/events.h"
 
@@ -23,6 +24,7 @@ struct omp_module {
   const struct lt_image *image;
   struct lt_once loaded;
   struct lt_program *program;
+  struct omp_linkage linkage; /* used only on the CPU device */
   struct lt_block indirect_table, memory_pool;
   struct omp_services *services; /* null if it needs none */
   bool has_our_runtime, prints;
@@ -32,6 +34,10 @@ struct omp_module {
   struct omp_image_report report;
   struct omp_kernel kernels[]; /* by the index of the library's entry */
 };
+
+static inline struct omp_module *lt_omp_module_providing(const struct omp_link *link) {
+  return LT_CONTAINER(link->provider, struct omp_module, linkage);
+}
 
 /* Only allocates the module. The library and the image must outlive it. */
 lt_status lt_omp_module_create(struct omp_library *library, struct omp_device *device,

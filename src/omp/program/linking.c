@@ -1,0 +1,194 @@
+/* An import is linked to the image of the library in which the host's code finds that symbol. So
+ * the loader's rules for search order hold, and it keeps that library loaded for as long. */
+#include "omp/program/linking.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fork.h"
+#include "base/process/loader.h"
+#include "core/program/program.h"
+
+static struct lt_fork_lock lock;
+static struct lt_list linkages = LT_LIST_INIT(linkages);
+
+void lt_omp_linkage_add(struct omp_linkage *linkage) {
+  lt_fork_lock_acquire(&lock);
+  lt_list_append(&linkages, &linkage->entry);
+  lt_fork_lock_release(&lock);
+}
+
+void lt_omp_linkage_remove(struct omp_linkage *linkage) {
+  lt_fork_lock_acquire(&lock);
+  lt_list_remove(&linkage->entry);
+  lt_fork_lock_release(&lock);
+  for (size_t i = 0; i < linkage->found_count; i++)
+    free(linkage->found[i].name);
+  free(linkage->found);
+  free(linkage->links);
+}
+
+/* A library's variable may lie in the executable, to which the linker copies those that it uses. */
+static bool has_address(const struct omp_library *library, const void *host) {
+  if (lt_range_covers(&library->object.memory, (uintptr_t)host, (uintptr_t)host + 1))
+    return true;
+  for (size_t i = 0; i < library->entry_count; i++)
+    if (library->entries[i].host == host)
+      return true;
+  return false;
+}
+
+/* Returns the next other image on the device whose library has the host address. A null address
+ * matches any, and then the result may be gone at once. */
+static struct omp_linkage *find_other(const struct omp_linkage *self, const void *host,
+                                      const struct omp_linkage *after) {
+  struct omp_linkage *found = NULL;
+  lt_fork_lock_acquire(&lock);
+  for (struct lt_list *at = after ? after->entry.next : linkages.next; !found && at != &linkages;
+       at = at->next) {
+    struct omp_linkage *other = LT_CONTAINER(at, struct omp_linkage, entry);
+    if (other != self && other->device == self->device &&
+        (!host || has_address(other->library, host)))
+      found = other;
+  }
+  lt_fork_lock_release(&lock);
+  return found;
+}
+
+struct search {
+  struct omp_linkage *linkage;
+  lt_status error;
+
+  /* The image that was asked last, since most imports come from one library. */
+  const struct omp_linkage *asked;
+  struct lt_image image;
+  struct lt_symbols symbols;
+};
+
+static void forget_asked(struct search *search) {
+  lt_symbols_free(&search->symbols);
+  free((void *)search->image.bytes);
+  search->image = (struct lt_image){0};
+  search->asked = NULL;
+}
+
+static lt_status defines(struct search *search, const struct omp_linkage *other, const char *name,
+                         bool *out) {
+  if (search->asked != other) {
+    forget_asked(search);
+    LT_TRY(lt_image_prepare(other->image, other->device, &search->image, &search->symbols));
+    search->asked = other;
+  }
+  *out = lt_symbols_find(&search->symbols, name);
+  return NULL;
+}
+
+static lt_status add_link(struct omp_linkage *linkage, const char *name,
+                          struct omp_linkage *provider) {
+  struct omp_link *found = realloc(linkage->found, (linkage->found_count + 1) * sizeof *found);
+  if (!found)
+    return &lt_no_host_memory;
+  linkage->found = found;
+  found[linkage->found_count] = (struct omp_link){strdup(name), provider};
+  return found[linkage->found_count++].name ? NULL : &lt_no_host_memory;
+}
+
+static lt_status seek_provider(struct search *search, const char *name) {
+  struct omp_linkage *linkage = search->linkage;
+  const void *host = lt_object_resolve(&linkage->library->object, name);
+  for (struct omp_linkage *other = NULL; host && (other = find_other(linkage, host, other));) {
+    bool is_defined;
+    LT_TRY(defines(search, other, name, &is_defined));
+    if (is_defined)
+      return add_link(linkage, name, other);
+  }
+  return NULL;
+}
+
+static void note_import(const char *name, void *argument) {
+  struct search *search = argument;
+  if (!strncmp(name, "omp_", 4) || !strncmp(name, "__kmpc_", 7))
+    search->linkage->calls_openmp = true;
+  else if (*name && !search->error)
+    search->error = seek_provider(search, name);
+}
+
+static lt_status seek_links(void *argument) {
+  struct search search = {.linkage = argument};
+  if (!find_other(search.linkage, NULL, NULL))
+    return NULL;
+  struct lt_image image;
+  struct lt_symbols symbols;
+  lt_loader_will_use();
+  LT_TRY(lt_image_prepare(search.linkage->image, search.linkage->device, &image, &symbols));
+  lt_symbols_free(&symbols);
+  lt_image_visit_imports(&image, note_import, &search);
+  forget_asked(&search);
+  free((void *)image.bytes);
+  return search.error;
+}
+
+/* The images that a chain of links reaches, each once. */
+struct reach {
+  struct omp_linkage **all;
+  size_t count;
+};
+
+static bool includes(const struct reach *reach, const struct omp_linkage *linkage) {
+  for (size_t i = 0; i < reach->count; i++)
+    if (reach->all[i] == linkage)
+      return true;
+  return false;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as there are libraries */
+static lt_status follow_links(struct omp_linkage *from, struct reach *reach) {
+  if (includes(reach, from))
+    return NULL;
+  void *all = realloc((void *)reach->all, (reach->count + 1) * sizeof *reach->all);
+  if (!all)
+    return &lt_no_host_memory;
+  reach->all = (struct omp_linkage **)all;
+  reach->all[reach->count++] = from;
+  LT_TRY(lt_once(&from->sought, seek_links, from));
+  for (size_t i = 0; i < from->found_count; i++)
+    LT_TRY(follow_links(from->found[i].provider, reach));
+  return NULL;
+}
+
+/* An image has no addresses until it is loaded, so images in a circle cannot be linked. The host's
+ * functions serve instead, if nothing in them could tell that they are the host's. */
+static lt_status check_circle(const struct reach *reach, const char *name) {
+  for (size_t i = 0; i < reach->count; i++)
+    if (reach->all[i]->library->has_variables || reach->all[i]->calls_openmp)
+      return lt_fail(LT_ERR_UNSUPPORTED,
+                     "device code uses \"%s\" from another library, whose device code in turn "
+                     "needs this one's; put both in one library",
+                     name);
+  return NULL;
+}
+
+static lt_status resolve(void *argument) {
+  struct omp_linkage *linkage = argument;
+  LT_TRY(lt_once(&linkage->sought, seek_links, linkage));
+  if (!linkage->found_count)
+    return NULL;
+  linkage->links = malloc(linkage->found_count * sizeof *linkage->links);
+  if (!linkage->links)
+    return &lt_no_host_memory;
+  lt_status error = NULL;
+  for (size_t i = 0; !error && i < linkage->found_count; i++) {
+    struct reach reach = {0};
+    error = follow_links(linkage->found[i].provider, &reach);
+    if (!error && includes(&reach, linkage))
+      error = check_circle(&reach, linkage->found[i].name);
+    else if (!error)
+      linkage->links[linkage->link_count++] = linkage->found[i];
+    free((void *)reach.all);
+  }
+  return error;
+}
+
+lt_status lt_omp_linkage_resolve(struct omp_linkage *linkage) {
+  return lt_once(&linkage->resolved, resolve, linkage);
+}
