@@ -18,7 +18,8 @@ static size_t pointer_size(const struct lt_map_item *item, const struct lt_mappi
 
 static lt_status send_pointer(struct lt_construct *construct, const struct lt_map_item *item,
                               const struct lt_mapping *holder) {
-  if (LT_UNLIKELY(lt_mapping_is_in_place(holder))) /* zero_copy.c has seen to it that its data is too */
+  if (LT_UNLIKELY(
+          lt_mapping_is_in_place(holder))) /* zero_copy.c has seen to it that its data is too */
     return NULL;
   char *value = device_value(item), *to = lt_mapping_translate(holder, item->pointer);
   LT_TRY(lt_transfer_pointer(construct, item, holder, to, (void *)&value, sizeof value));
@@ -118,7 +119,8 @@ static lt_status attach_item(struct lt_construct *construct, struct lt_map_item 
    * does any pointer to the device's own memory. */
   if (!item->mapping)
     return (item->role == LT_ROLE_DATA && item->pointer_is_new) ||
-           (item->pointer_mapping && lt_gpu_memory_owner(item->begin) == construct->device->core)
+                   (item->pointer_mapping &&
+                    lt_gpu_memory_owner(item->begin) == construct->device->core)
                ? send_pointer(construct, item, item->pointer_mapping)
                : NULL;
   const struct lt_mapping *closure =

@@ -47,12 +47,12 @@ struct lt_map_item {
   size_t size;
   char *pointer;    /* the address of the pointer, or descriptor, whose value is `base`; or null */
   const void *name; /* for lt_source_expression; or null */
-  const struct lt_section *section; /* if an update skips some of the `size` bytes */
+  const struct lt_section *section;     /* if an update skips some of the `size` bytes */
   const struct lt_map_library *library; /* for LT_ROLE_GLOBAL: whose image `base` is in */
-  unsigned flags;                   /* of enum lt_map_flag */
-  int32_t argument;                 /* its position in the compiler's list; -1 if from a mapper */
-  int32_t parent;                   /* the position of the item that it is a member of; or -1 */
-  uint8_t role;                     /* an lt_map_role */
+  unsigned flags;                       /* of enum lt_map_flag */
+  int32_t argument; /* its position in the compiler's list; -1 if from a mapper */
+  int32_t parent;   /* the position of the item that it is a member of; or -1 */
+  uint8_t role;     /* an lt_map_role */
 
   /* The rest are the engine's, and start as zeros. */
   bool makes_mapping, copies_back;
@@ -80,8 +80,8 @@ struct lt_construct {
   struct lt_section *sections;
   struct lt_shared_block *shared_blocks; /* those that it has made, until it has mapped its data */
 
-  bool has_globals; /* some item has LT_ROLE_GLOBAL */
-  bool makes_copies; /* although the device maps in place */
+  bool has_globals;      /* some item has LT_ROLE_GLOBAL */
+  bool makes_copies;     /* although the device maps in place */
   bool retains_mappings; /* it is a user of some */
   bool owns_mappings;
   bool uses_scratch; /* its new mappings lie there, so it owns them until it ends */
@@ -112,7 +112,8 @@ static inline void lt_construct_init(struct lt_construct *construct, enum lt_con
   construct->sections = NULL;
   construct->has_globals = false;
   construct->shared_blocks = NULL;
-  construct->makes_copies = construct->retains_mappings = construct->owns_mappings = construct->uses_scratch = false;
+  construct->makes_copies = construct->retains_mappings = construct->owns_mappings =
+      construct->uses_scratch = false;
 }
 
 /* For lt_construct_add_item. Returns false if there is no memory. */

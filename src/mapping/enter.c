@@ -92,7 +92,8 @@ static lt_status claim_data(struct lt_construct *construct, struct lt_map_item *
     }
   }
   const struct lt_device *gpu = !item->mapping && may_map ? lt_gpu_memory_owner(item->begin) : NULL;
-  if (LT_UNLIKELY(gpu)) /* as inside `use_device_addr`; the device can use its own memory in place */
+  if (LT_UNLIKELY(
+          gpu)) /* as inside `use_device_addr`; the device can use its own memory in place */
     return gpu == construct->device->core ? NULL : refuse_gpu_memory(construct, item, gpu);
   if (!item->mapping && may_map) {
     LT_TRY(make_mapping(construct, item, true, &item->mapping));
@@ -151,7 +152,8 @@ static lt_status claim(struct lt_construct *construct) {
   struct lt_map_table *table = &construct->device->table;
   size_t scratch_needed;
   LT_TRY(lt_construct_look_up(construct, true, &scratch_needed));
-  if (may_have_sections(construct) || construct->has_globals || lt_construct_maps_in_place(construct))
+  if (may_have_sections(construct) || construct->has_globals ||
+      lt_construct_maps_in_place(construct))
     LT_TRY(rearrange(construct));
 
   /* A construct owns mappings in its scratch memory while the kernel runs. That would serialise

@@ -9,7 +9,8 @@ enum lt_map_role {
   LT_ROLE_PRIVATE, /* memory of which the kernel gets its own copy, as for firstprivate */
   LT_ROLE_ATTACH,  /* a pointer to attach to data that other items map */
   LT_ROLE_CAPTURE, /* the same for a variable that a C++ lambda captures */
-  LT_ROLE_GLOBAL,  /* a global that other libraries define too; `base` is its address in this one's image */
+  LT_ROLE_GLOBAL,  /* a global that other libraries define too; `base` is its address in this one's
+                      image */
 };
 
 /* The map type and its modifiers. Each names the file that acts on it. */

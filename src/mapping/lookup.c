@@ -136,7 +136,8 @@ lt_status lt_construct_look_up(struct lt_construct *construct, bool pointers,
 static lt_status check_missing(const struct lt_construct *construct, struct lt_map_item *item) {
   /* An update of an empty section copies nothing, so nothing has to be present. */
   if (!item->mapping && item->flags & LT_MAP_PRESENT && !construct->device->shares_host_memory &&
-      lt_gpu_memory_owner(item->begin) != construct->device->core && (item->size || construct->kind != LT_CONSTRUCT_UPDATE))
+      lt_gpu_memory_owner(item->begin) != construct->device->core &&
+      (item->size || construct->kind != LT_CONSTRUCT_UPDATE))
     return lt_fail(LT_ERR_NOT_FOUND, "%s is not on the device, as its 'present' modifier requires",
                    lt_map_item_label(construct, item).text);
   if (!item->mapping || item->flags & LT_MAP_IMPLICIT)

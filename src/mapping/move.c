@@ -6,7 +6,8 @@
 #include "core/queue/queue.h"
 #include "mapping/events.h"
 
-/* A construct looks its items up again during its own pause, so it has to be known by its address. */
+/* A construct looks its items up again during its own pause, so it has to be known by its address.
+ */
 static const void *identity_of(const struct lt_mover *mover) {
   return mover->construct ? (const void *)mover->construct : mover;
 }

@@ -1,6 +1,6 @@
-/* Moves a mapping's copy to other device memory. That is rare, and slow: the table is paused, so that
- * no other construct starts, and the move waits for those that are using the mapping. Private to the
- * engine.
+/* Moves a mapping's copy to other device memory. That is rare, and slow: the table is paused, so
+ * that no other construct starts, and the move waits for those that are using the mapping. Private
+ * to the engine.
  *
  * The caller holds the table's lock, and still does after a failure. A move releases it meanwhile,
  * so whatever the caller had found in the table is stale afterwards. The caller has retained no
@@ -19,7 +19,8 @@ struct lt_mover {
 void lt_map_table_resume(const struct lt_mover *mover);
 
 /* Makes a block that has no memory yet. The caller is its one user. */
-lt_status lt_shared_block_create(uintptr_t base, struct lt_range host, struct lt_shared_block **out);
+lt_status lt_shared_block_create(uintptr_t base, struct lt_range host,
+                                 struct lt_shared_block **out);
 
 /* Gives the block its memory, if it has none. It needs no lock. */
 lt_status lt_shared_block_allocate(struct lt_map_device *device, struct lt_shared_block *shared);
@@ -27,7 +28,8 @@ lt_status lt_shared_block_allocate(struct lt_map_device *device, struct lt_share
 /* The same, for a caller that holds the lock. It pauses the table, as a move does. */
 lt_status lt_mover_allocate(const struct lt_mover *mover, struct lt_shared_block *shared);
 
-static inline char *lt_shared_block_translate(const struct lt_shared_block *shared, uintptr_t host) {
+static inline char *lt_shared_block_translate(const struct lt_shared_block *shared,
+                                              uintptr_t host) {
   return shared->block.address + lt_map_padding(shared->base, shared->host.begin) +
          (host - shared->host.begin);
 }

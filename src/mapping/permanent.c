@@ -58,8 +58,8 @@ static void withdraw_in_place(struct lt_map_table *table, const struct lt_range 
   }
 }
 
-/* Whether the global's value is in the library's image, while the host's variable lies elsewhere and
- * will outlive it. */
+/* Whether the global's value is in the library's image, while the host's variable lies elsewhere
+ * and will outlive it. */
 static bool holds_foreign_value(const struct lt_map_library *library,
                                 const struct lt_mapping *mapping) {
   return mapping->global && mapping->device &&

@@ -18,9 +18,10 @@ lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_ma
  * its first byte. */
 lt_status lt_map_declare_in_place(struct lt_map_device *device, const void *host);
 
-/* For a library that has been closed, and whose image is still loaded: unmaps whatever of its memory
- * is mapped, and forgets its source records. Other libraries must then declare their globals again,
- * which keep their values, and lt_map_withdraw_orphans unmaps those that none has declared. */
+/* For a library that has been closed, and whose image is still loaded: unmaps whatever of its
+ * memory is mapped, and forgets its source records. Other libraries must then declare their globals
+ * again, which keep their values, and lt_map_withdraw_orphans unmaps those that none has declared.
+ */
 void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_library *library);
 void lt_map_withdraw_orphans(struct lt_map_device *device);
 

@@ -1,8 +1,8 @@
 /* Makes one variable of a global that several libraries define.
  *
- * Each library's image has a definition of its own, which its kernels use directly. One of them holds
- * the value, and is the mapping's copy. Before a kernel of another library runs, the value moves to
- * that library's image. Kernels of different libraries therefore take turns. */
+ * Each library's image has a definition of its own, which its kernels use directly. One of them
+ * holds the value, and is the mapping's copy. Before a kernel of another library runs, the value
+ * moves to that library's image. Kernels of different libraries therefore take turns. */
 #include "mapping/steps.h"
 
 #include "mapping/move.h"
@@ -54,9 +54,8 @@ static lt_status fetch(struct lt_construct *construct, const struct lt_map_item 
   }
   if (replicas->home)
     redirect_arguments(construct, item, replicas->home);
-  return mapping->device == item->base
-             ? NULL
-             : move_value(construct, item, item->base, item->library);
+  return mapping->device == item->base ? NULL
+                                       : move_value(construct, item, item->base, item->library);
 }
 
 lt_status lt_construct_fetch_globals(struct lt_construct *construct) {

@@ -1,9 +1,9 @@
-/* Keeps the sections of one array as far apart on the device as they are on the host, since a kernel
- * gets a single address for the array. They are put in one shared block. A section that is on the
- * device already moves there.
+/* Keeps the sections of one array as far apart on the device as they are on the host, since a
+ * kernel gets a single address for the array. They are put in one shared block. A section that is
+ * on the device already moves there.
  *
- * OpenMP promises that only for the sections that one construct maps. It is also done for those that
- * a kernel names, and for any others of the kernel's array that can move without harm. */
+ * OpenMP promises that only for the sections that one construct maps. It is also done for those
+ * that a kernel names, and for any others of the kernel's array that can move without harm. */
 #include "mapping/steps.h"
 
 #include "mapping/move.h"
@@ -41,8 +41,9 @@ static struct lt_range range_of(const struct lt_map_item *item) {
 }
 
 static void widen(struct lt_range *hull, struct lt_range range) {
-  *hull = hull->end ? (struct lt_range){lt_min(hull->begin, range.begin), lt_max(hull->end, range.end)}
-                    : range;
+  *hull = hull->end
+              ? (struct lt_range){lt_min(hull->begin, range.begin), lt_max(hull->end, range.end)}
+              : range;
 }
 
 /* Compilers list an array's sections together, with only their pointers between them. A mapper's
@@ -163,7 +164,8 @@ static lt_status move_sections(const struct lt_mover *mover, const struct array 
   LT_EACH_MAPPING (mapping, table, array->hull)
     if (is_member(array, mapping) && !can_move(mapping))
       return lt_fail(LT_ERR_UNSUPPORTED, "%s cannot move, since %s", lt_mapping_label(mapping).text,
-                     mapping->is_permanent ? "it is permanent" : "the program has taken its device address");
+                     mapping->is_permanent ? "it is permanent"
+                                           : "the program has taken its device address");
   LT_TRY(lt_mover_allocate(mover, shared));
   const struct lt_mapping *mapping;
   for (uintptr_t next = array->hull.begin;
@@ -190,14 +192,17 @@ static lt_status join(struct lt_construct *construct, struct array *array, bool 
   LT_TRY(lt_shared_block_create((uintptr_t)array->leader->base, array->hull, &shared));
   shared->next = construct->shared_blocks;
   construct->shared_blocks = shared;
-  lt_status error = array->sample ? move_sections(&(struct lt_mover){construct->device, construct, array->leader}, array, shared)
-                                  : NULL;
+  lt_status error =
+      array->sample ? move_sections(&(struct lt_mover){construct->device, construct, array->leader},
+                                    array, shared)
+                    : NULL;
   if (!error) {
     shared->first = array->first;
     shared->end = array->end;
     shared->is_required = is_required;
   }
-  if (!error || (!is_required && (error->code == LT_ERR_UNSUPPORTED || error->code == LT_ERR_OUT_OF_RESOURCES)))
+  if (!error || (!is_required &&
+                 (error->code == LT_ERR_UNSUPPORTED || error->code == LT_ERR_OUT_OF_RESOURCES)))
     return NULL;
   return explain(construct, array->leader, error);
 }
@@ -225,7 +230,8 @@ static lt_status arrange(struct lt_construct *construct, struct lt_map_item *lea
   }
   if (array.absent && construct->device->shares_host_memory)
     return is_named && construct->kind == LT_CONSTRUCT_TARGET
-               ? explain(construct, leader, lt_fail(LT_ERR_UNSUPPORTED, "only some have a copy, made by 'close'"))
+               ? explain(construct, leader,
+                         lt_fail(LT_ERR_UNSUPPORTED, "only some have a copy, made by 'close'"))
                : NULL;
   LT_TRY(join(construct, &array, is_named && construct->kind == LT_CONSTRUCT_TARGET));
   size_t unused;
@@ -253,7 +259,8 @@ lt_status lt_construct_assign_blocks(struct lt_construct *construct) {
       /* The mapping is wider than the item if an alias of the array covers that. */
       if (!shared->block.address && !mapping->shared)
         widen(&shared->host, mapping->host);
-      if (!mapping->shared && lt_range_covers(&shared->host, mapping->host.begin, mapping->host.end)) {
+      if (!mapping->shared &&
+          lt_range_covers(&shared->host, mapping->host.begin, mapping->host.end)) {
         mapping->shared = shared;
         shared->users++;
       } else if (shared->is_required) {

@@ -70,7 +70,8 @@ lt_status lt_construct_fetch_globals(struct lt_construct *construct); /* replica
 lt_status lt_construct_copy_holders(struct lt_construct *construct);  /* zero_copy.c */
 lt_status lt_construct_join_sections(struct lt_construct *construct); /* sections.c */
 
-/* sections.c: once the construct has made its mappings, tells each which shared block it lies in. */
+/* sections.c: once the construct has made its mappings, tells each which shared block it lies in.
+ */
 lt_status lt_construct_assign_blocks(struct lt_construct *construct);
 
 /* sections.c, without the lock: sets *out to such a mapping's device address, or to null if it has

@@ -18,7 +18,7 @@ struct lt_map_attachment {
   struct lt_range host;
   char *value;
   const char *pointee; /* the device address of the mapping that it leads to, or null */
-  bool has_arrived; /* the device has that value, so another construct need not send it again */
+  bool has_arrived;    /* the device has that value, so another construct need not send it again */
 };
 
 /* An executable or shared library that has `declare target` globals. The front end owns it, and
@@ -73,14 +73,14 @@ struct lt_mapping {
   bool is_in_table;         /* false for a private copy, and once it has been unmapped */
   uint8_t counts_moved;     /* which counts the construct with `stamp` has changed */
   atomic_bool has_attachments;
-  bool is_pointee;           /* a pointer has been attached to it */
-  bool is_known_to_kernels;  /* one has had its device address, and may have stored that */
-  atomic_bool is_exposed;    /* the program has asked for its device address */
-  uint32_t users;            /* pointers to this object that are kept outside the lock */
+  bool is_pointee;          /* a pointer has been attached to it */
+  bool is_known_to_kernels; /* one has had its device address, and may have stored that */
+  atomic_bool is_exposed;   /* the program has asked for its device address */
+  uint32_t users;           /* pointers to this object that are kept outside the lock */
   uint64_t stamp;
   const struct lt_construct *owner;
 
-  struct lt_block block; /* empty if the memory is not the mapping's to free */
+  struct lt_block block;          /* empty if the memory is not the mapping's to free */
   struct lt_shared_block *shared; /* or it lies in this */
   struct lt_range_map attachments;
 
@@ -237,7 +237,8 @@ struct lt_label lt_mapping_label(const struct lt_mapping *mapping);
 /* Lets go of a block, and frees it if that was its last user. */
 void lt_shared_block_release(struct lt_map_device *device, struct lt_shared_block *shared);
 
-/* Frees a mapping's device memory, or its part of a shared block. It leaves the fields as they are. */
+/* Frees a mapping's device memory, or its part of a shared block. It leaves the fields as they are.
+ */
 void lt_mapping_free_memory(struct lt_map_device *device, const struct lt_mapping *mapping);
 
 /* Frees mappings, linked by `next`, that are not in the table and have no users, with their memory.

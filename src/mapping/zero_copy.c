@@ -1,7 +1,8 @@
 /* Makes the exceptions on a device that maps in place.
  *
  * A pointer in data that is mapped in place is the host's too, so it cannot be attached to anything
- * that has a copy, such as a `declare target` variable. The data that holds it gets a copy instead. */
+ * that has a copy, such as a `declare target` variable. The data that holds it gets a copy instead.
+ */
 #include "mapping/steps.h"
 
 #include "mapping/move.h"

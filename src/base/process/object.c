@@ -144,7 +144,8 @@ const char *lt_object_dependency(const struct lt_object *object, const char *pre
 static bool is_stub(const void *address) {
   Dl_info unused;
   const ElfW(Sym) *symbol = NULL;
-  return !lt_object_at(address).is_shared && dladdr1(address, &unused, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+  return !lt_object_at(address).is_shared &&
+         dladdr1(address, &unused, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
          symbol->st_shndx == SHN_UNDEF;
 }
 

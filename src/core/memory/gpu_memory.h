@@ -1,6 +1,6 @@
-/* Tells a GPU's memory from the host's, which the host can read. It knows the device memory that the
- * pools have from the drivers, and the variables that have been looked up in images. Any thread may
- * call, with any lock held. */
+/* Tells a GPU's memory from the host's, which the host can read. It knows the device memory that
+ * the pools have from the drivers, and the variables that have been looked up in images. Any thread
+ * may call, with any lock held. */
 #pragma once
 #include <stdatomic.h>
 

@@ -4,7 +4,6 @@
 
 #include "omp/common/compiler.h"
 
-
 /* clang 23 gives offsets in bytes and ends with {0, element size, 1}. Earlier ones give them as
  * indexes and end with {0, 1, element size}, and their strides include the step. The distance
  * between neighbours is then known only for the innermost dimension; the others are taken to have a

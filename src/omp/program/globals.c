@@ -54,7 +54,7 @@ lt_status lt_omp_globals_declare(struct omp_library *library, struct omp_device 
 /* A constant is the same in every image, and cannot be written in some. */
 static bool is_constant(struct omp_entry *entry) {
   if (!entry->has_known_access) {
-    struct lt_range constants = lt_omp_object_at(entry->host).constants;
+    struct lt_range constants = lt_object_at(entry->host).constants;
     entry->is_constant =
         lt_range_covers(&constants, (uintptr_t)entry->host, (uintptr_t)entry->host + 1);
     entry->has_known_access = true;

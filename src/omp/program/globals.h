@@ -11,6 +11,7 @@ void lt_omp_globals_init(struct omp_library *library);
  * again is harmless. After a failure, those that came before stay mapped. */
 lt_status lt_omp_globals_declare(struct omp_library *library, struct omp_device *device);
 
-/* Adds an item to a kernel's construct for each variable that other libraries define too, in its module
- * and in those that the module is linked with. The module is loaded, and the caller holds no lock. */
+/* Adds an item to a kernel's construct for each variable that other libraries define too, in its
+ * module and in those that the module is linked with. The module is loaded, and the caller holds no
+ * lock. */
 lt_status lt_omp_globals_add_duplicates(struct omp_module *module, struct lt_construct *construct);

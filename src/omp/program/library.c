@@ -56,7 +56,13 @@ static lt_status read_entries(struct omp_library *library) {
     if (entry.flags & TGT_ENTRY_REQUIRES) {
       library->requirements |= (uint32_t)entry.data;
     } else if (entry.host) {
-      library->entries[library->entry_count++] = (struct omp_entry){.host = entry.host, .name = entry.name, .size = entry.size, .kind = kind_of(&entry), .is_link = entry.flags & TGT_ENTRY_LINK, .library = library};
+      library->entries[library->entry_count++] =
+          (struct omp_entry){.host = entry.host,
+                             .name = entry.name,
+                             .size = entry.size,
+                             .kind = kind_of(&entry),
+                             .is_link = entry.flags & TGT_ENTRY_LINK,
+                             .library = library};
       library->has_variables |= kind_of(&entry) == OMP_VARIABLE;
     }
   }

@@ -40,7 +40,7 @@ struct omp_library {
   struct lt_bundle bundle;
   struct lt_text unreadable; /* a line for each image that is damaged */
 
-  struct lt_map_library map; /* from lt_omp_globals_init */
+  struct lt_map_library map;              /* from lt_omp_globals_init */
   _Atomic(struct omp_entry *) duplicates; /* a list that only grows */
 
   /* By device number; null where nothing fits. Set before any construct can use that device. */

@@ -20,7 +20,8 @@ lt_status lt_omp_module_create(struct omp_library *library, struct omp_device *d
   module->device = device;
   module->image = image;
   module->report = (struct omp_image_report){device, image, library->serial, false};
-  module->linkage = (struct omp_linkage){.library = library, .device = device->core, .image = image};
+  module->linkage =
+      (struct omp_linkage){.library = library, .device = device->core, .image = image};
   if (lt_device_is_cpu(device->core))
     lt_omp_linkage_add(&module->linkage);
   *out = module;
@@ -264,8 +265,8 @@ static lt_status find_import(const struct omp_link *link, struct lt_import *out)
   struct lt_symbol *symbol;
   LT_TRY(lt_program_find(program, link->name, is_function ? LT_SYMBOL_KERNEL : LT_SYMBOL_VARIABLE,
                          &symbol));
-  *out = (struct lt_import){link->name,
-                            (void (*)(void))(is_function ? symbol->kernel.native : symbol->address)};
+  *out = (struct lt_import){
+      link->name, (void (*)(void))(is_function ? symbol->kernel.native : symbol->address)};
   return NULL;
 }
 

@@ -119,13 +119,15 @@ static void share_lock_in_warp(void) {
   printf("%d\n", count);
 }
 
-#define SCENARIOS(X)                                                             \
-  X(print)                                                                       \
-  X(print_from_all)                                                              \
-  X(print_conversions)                                                           \
-  X(print_conversions_on_host)                                                   \
-  X(print_unsupported) X(fail_assertion) X(fail_everywhere) X(trap) X(call_exit) \
-      X(call_exit_deferred) X(report_error) X(exhaust_heap) X(share_lock_in_warp)
+#define SCENARIOS(X)                                                                            \
+  X(print)                                                                                      \
+  X(print_from_all)                                                                             \
+  X(print_conversions)                                                                          \
+  X(print_conversions_on_host)                                                                  \
+  X(print_unsupported)                                                                          \
+  X(fail_assertion)                                                                             \
+  X(fail_everywhere) X(trap) X(call_exit) X(call_exit_deferred) X(report_error) X(exhaust_heap) \
+      X(share_lock_in_warp)
 
 static void call_scenario(const char *name) {
 #define CALL(function)              \

@@ -1,4 +1,5 @@
-/* The functions of complex.h for the type __REAL. Infinities and NaNs give what C's annex G says. */
+/* The functions of complex.h for the type __REAL. Infinities and NaNs give what C's annex G says.
+ */
 #define __COMPLEX __REAL _Complex
 #define __DEFINE(type, name) static __inline__ __attribute__((nothrow)) type __NAME(name)
 #define __MAKE(x, y) __builtin_complex((__REAL)(x), (__REAL)(y))

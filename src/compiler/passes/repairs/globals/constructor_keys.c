@@ -1,8 +1,8 @@
 /* Repairs the list of constructors on AMD GPUs.
  *
- * The entry for an inline or template variable names that variable, so that the linker keeps both or
- * neither. clang 22 puts the variable's address there without converting it from the global address
- * space, and the link cannot read the resulting bitcode. The pass adds the conversion. */
+ * The entry for an inline or template variable names that variable, so that the linker keeps both
+ * or neither. clang 22 puts the variable's address there without converting it from the global
+ * address space, and the link cannot read the resulting bitcode. The pass adds the conversion. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
