@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "omp/cpu/cancellation.h"
+#include "omp/cpu/distribute.h"
+#include "omp/cpu/forks.h"
 #include "omp/cpu/league.h"
 #include "omp/cpu/parallel.h"
 
@@ -37,49 +39,137 @@ static int (*function_returning(unsigned number))(void) {
   }
 }
 
+/* X(name, replacement). Fortran that declares a query itself, without omp_lib, calls it with a
+ * final underscore. */
+#define QUERY(X, name) X("omp_" #name, lt_omp_team_##name) X("omp_" #name "_", lt_omp_team_##name)
+#define ROUTINE(X, name) X("omp_" #name, lt_omp_team_##name)
+#define ENTRY(X, name, prefix) X("__kmpc_" #name, prefix##name)
+/* clang-format off */
+#define REPLACEMENTS(X) \
+  QUERY(X, get_team_num) QUERY(X, get_num_teams) QUERY(X, get_thread_limit) QUERY(X, get_level) \
+  QUERY(X, get_active_level) QUERY(X, in_parallel) QUERY(X, get_max_active_levels) \
+  ROUTINE(X, set_max_active_levels) ROUTINE(X, get_ancestor_thread_num) ROUTINE(X, get_team_size) \
+  ROUTINE(X, get_nested) ROUTINE(X, set_nested) ROUTINE(X, get_max_teams) ROUTINE(X, set_num_teams) \
+  ROUTINE(X, get_teams_thread_limit) ROUTINE(X, set_teams_thread_limit) \
+  ENTRY(X, reduce, lt_omp_cancellable_) ENTRY(X, reduce_nowait, lt_omp_cancellable_) \
+  ENTRY(X, end_reduce, lt_omp_team_) ENTRY(X, end_reduce_nowait, lt_omp_team_) \
+  ENTRY(X, ordered, lt_omp_) ENTRY(X, end_ordered, lt_omp_) \
+  ENTRY(X, push_num_teams, lt_omp_) ENTRY(X, push_num_teams_51, lt_omp_) ENTRY(X, fork_teams, lt_omp_) \
+  ENTRY(X, for_static_init_4, lt_omp_) ENTRY(X, for_static_init_4u, lt_omp_) \
+  ENTRY(X, for_static_init_8, lt_omp_) ENTRY(X, for_static_init_8u, lt_omp_)
+/* clang-format on */
+
+static bool starts_with(const char *name, const char *prefix) {
+  return !strncmp(name, prefix, strlen(prefix));
+}
+
+/* `names` is a list of words, each between spaces. Fortran may add an underscore to a name. */
+static bool is_among(const char *name, const char *names) {
+  size_t length = strlen(name);
+  length -= name[length - 1] == '_';
+  for (const char *at = names; (at = memmem(at, strlen(at), name, length)); at += length)
+    if (at[-1] == ' ' && at[length] == ' ')
+      return true;
+  return false;
+}
+
+/* These routines have nothing to do with a task. */
+static bool is_stateless(const char *name) {
+  return strstr(name, "_lock") ||
+         is_among(name, " omp_is_initial_device omp_get_device_num omp_get_wtime omp_get_wtick"
+                        " omp_get_num_devices omp_get_initial_device omp_get_num_procs ");
+}
+
+/* These read only what lt_omp_icvs_are_initial checks. */
+static bool is_plain_query(const char *name) {
+  return is_among(name, " omp_get_thread_num omp_get_num_threads omp_get_max_threads"
+                        " omp_get_team_num omp_get_num_teams omp_get_level omp_get_active_level"
+                        " omp_in_parallel omp_get_ancestor_thread_num omp_get_team_size"
+                        " omp_get_thread_limit omp_get_dynamic omp_get_max_active_levels ");
+}
+
+struct scan {
+  struct omp_imports *imports;
+  unsigned device_number;
+  bool has_tasks, has_gpu_style_regions;
+};
+
+/* An image may list a name twice. */
 static void add(struct omp_imports *imports, const char *name, void (*function)(void)) {
+  for (size_t i = 0; i < imports->count; i++)
+    if (!strcmp(imports->list[i].name, name))
+      return;
   imports->list[imports->count++] = (struct lt_import){name, function};
 }
 
-#define ADD(imports, name, function) add(imports, name, (void (*)(void))(function))
+/* Here and below, a null name stands for every name. */
+#define IS(prefix) (!name || starts_with(name, prefix))
+#define REPLACE(wanted, function)     \
+  if (!name || !strcmp(name, wanted)) \
+    add(imports, wanted, (void (*)(void))(function));
 
-/* Fortran that declares a routine itself, without omp_lib, calls it with an underscore. */
-#define ADD_QUERY(imports, name, function) \
-  (ADD(imports, name, function), ADD(imports, name "_", function))
+static void add_replacement(struct omp_imports *imports, const char *name) { REPLACEMENTS(REPLACE) }
 
-struct omp_imports lt_omp_imports_for(unsigned device_number) {
-  struct omp_imports imports = {0};
-  ADD_QUERY(&imports, "omp_get_device_num", function_returning(device_number));
-  ADD_QUERY(&imports, "omp_is_initial_device", function_returning(false));
-  return imports;
+/* A routine that is not known here, as one of a later version of OpenMP, gets all that it could
+ * need. */
+static void note_routine(struct omp_image_calls *calls, const char *name) {
+  calls->uses_icvs = true;
+  calls->needs_own_task |= !name || !is_plain_query(name);
+  calls->sees_task |= IS("omp_in_final") || IS("omp_in_explicit_task");
+  calls->sees_teams |= IS("omp_get_team_num") || IS("omp_get_num_teams");
+  calls->tracks_team |=
+      !name || !is_among(name, " omp_get_thread_num omp_get_num_threads omp_get_max_threads ");
 }
 
-/* A compressed image is taken to mention everything. That does no harm, since outside flang's
- * kernels each routine only calls libomp's. */
-static bool mentions(const struct lt_image *image, const char *name) {
-  return image->compression != LT_COMPRESSION_NONE ||
-         memmem(image->bytes, image->size, name, strlen(name));
+static void note_entry_point(struct scan *scan, const char *name) {
+  struct omp_image_calls *calls = &scan->imports->calls;
+  bool is_task = IS("__kmpc_omp_task") || IS("__kmpc_taskloop");
+  bool needs_own_task =
+      is_task || IS("__kmpc_dispatch_init") || IS("__kmpc_alloc") || IS("__kmpc_aligned_alloc");
+  scan->has_tasks |= is_task;
+  scan->has_gpu_style_regions |= IS("__kmpc_parallel_60");
+  calls->sees_task |= is_task;
+  calls->needs_own_task |= needs_own_task;
+  calls->uses_icvs |= needs_own_task || IS("__kmpc_fork_");
 }
 
-void lt_omp_imports_add_fortran(struct omp_imports *imports, const struct lt_image *image) {
-  if (!(mentions(image, "_kernel_environment") || mentions(image, "__kmpc_parallel_60")))
+static void note_import(const char *name, void *argument) {
+  struct scan *scan = argument;
+  struct omp_imports *imports = scan->imports;
+  if (!IS("omp_") && !IS("__kmpc_"))
     return;
-  ADD_QUERY(imports, "omp_get_team_num", lt_omp_team_get_team_num);
-  ADD_QUERY(imports, "omp_get_num_teams", lt_omp_team_get_num_teams);
-  ADD_QUERY(imports, "omp_get_thread_limit", lt_omp_team_get_thread_limit);
-  ADD_QUERY(imports, "omp_get_level", lt_omp_team_get_level);
-  ADD_QUERY(imports, "omp_get_active_level", lt_omp_team_get_active_level);
-  ADD_QUERY(imports, "omp_in_parallel", lt_omp_team_in_parallel);
-  ADD_QUERY(imports, "omp_get_max_active_levels", lt_omp_team_get_max_active_levels);
-  ADD(imports, "omp_set_max_active_levels", lt_omp_team_set_max_active_levels);
-  ADD(imports, "omp_get_ancestor_thread_num", lt_omp_team_get_ancestor_thread_num);
-  ADD(imports, "omp_get_team_size", lt_omp_team_get_team_size);
-  ADD(imports, "__kmpc_barrier", lt_omp_cancellable_barrier);
-  ADD(imports, "__kmpc_copyprivate", lt_omp_cancellable_copyprivate);
-  ADD(imports, "__kmpc_reduce", lt_omp_cancellable_reduce);
-  ADD(imports, "__kmpc_reduce_nowait", lt_omp_cancellable_reduce_nowait);
-  ADD(imports, "__kmpc_end_reduce", lt_omp_team_end_reduce);
-  ADD(imports, "__kmpc_end_reduce_nowait", lt_omp_team_end_reduce_nowait);
-  ADD(imports, "__kmpc_ordered", lt_omp_ordered);
-  ADD(imports, "__kmpc_end_ordered", lt_omp_end_ordered);
+  REPLACE("omp_get_device_num", function_returning(scan->device_number))
+  REPLACE("omp_get_device_num_", function_returning(scan->device_number))
+  REPLACE("omp_is_initial_device", function_returning(false))
+  REPLACE("omp_is_initial_device_", function_returning(false))
+  size_t before = imports->count;
+  add_replacement(imports, name);
+  if (!name || (IS("omp_") && !is_stateless(name)))
+    note_routine(&imports->calls, name);
+  if (IS("__kmpc_"))
+    note_entry_point(scan, name);
+  imports->needs_libomp |= imports->count > before || imports->calls.uses_icvs;
+}
+
+void lt_omp_imports_list(const struct lt_image *image, unsigned device_number, bool is_linked,
+                         struct omp_imports *out) {
+  *out = (struct omp_imports){0};
+  struct scan scan = {.imports = out, .device_number = device_number};
+  if (is_linked || !lt_image_visit_imports(image, note_import, &scan))
+    note_import(NULL, &scan);
+  if (scan.has_gpu_style_regions) {
+    add(out, "__kmpc_barrier", (void (*)(void))lt_omp_cancellable_barrier);
+    add(out, "__kmpc_copyprivate", (void (*)(void))lt_omp_cancellable_copyprivate);
+  }
+  if (out->calls.tracks_team)
+    add(out, "__kmpc_fork_call",
+        (void (*)(void))(scan.has_tasks ? lt_omp_fork_call_with_tasks : lt_omp_fork_call));
+}
+
+/* An image that needs libomp has brought it in. So without one, the image was only taken to. */
+struct omp_image_calls lt_omp_imports_prepare(const struct omp_imports *imports) {
+  if (!imports->needs_libomp || !lt_libomp_find("__kmpc_fork_call"))
+    return (struct omp_image_calls){0};
+  lt_libomp_routines();
+  return imports->calls;
 }

@@ -2,14 +2,20 @@
  * for the host. */
 #pragma once
 #include "image/symbols.h"
+#include "omp/cpu/calls.h"
 
 struct omp_imports {
-  struct lt_import list[32]; /* as lt_program_load takes it */
+  struct lt_import list[64]; /* as lt_program_load takes it */
   size_t count;
+  struct omp_image_calls calls;
+  bool needs_libomp; /* some of the functions call lt_libomp_routines */
 };
 
-struct omp_imports lt_omp_imports_for(unsigned device_number);
+/* Lists those that a CPU image imports. One that is compressed, has yet to be compiled, or
+ * `is_linked` to the code of other images, is taken to import everything, which only costs time. */
+void lt_omp_imports_list(const struct lt_image *image, unsigned device_number, bool is_linked,
+                         struct omp_imports *out);
 
-/* Adds the routines of cancellation.h, league.h and parallel.h to those for a CPU image, if it may
- * have kernels that need them. Any other image keeps libomp's. */
-void lt_omp_imports_add_fortran(struct omp_imports *imports, const struct lt_image *image);
+/* Called once the image is loaded. Finds libomp's routines, since a launch may come while another
+ * thread holds the dynamic loader. Returns the calls to launch its kernels with. */
+struct omp_image_calls lt_omp_imports_prepare(const struct omp_imports *imports);

@@ -1,7 +1,9 @@
 /* Runs a `target` region's kernel on the CPU device. */
 #pragma once
 #include "core/queue/queue.h"
+#include "mapping/construct.h"
 #include "omp/common/abi.h"
+#include "omp/cpu/calls.h"
 
 struct omp_cpu_launch {
   struct lt_queue *queue; /* a borrowed one */
@@ -9,6 +11,8 @@ struct omp_cpu_launch {
   const struct tgt_kernel_environment *environment;
   const struct tgt_kernel_args *args;
   const struct lt_launch *launch;
+  struct omp_image_calls calls;
+  const struct lt_construct *construct;
 };
 
 /* Blocks until the kernel has finished. Any thread may call, with no lock held. */

@@ -14,6 +14,7 @@ struct proxy {
   lt_status (*work)(void *);
   void *argument;
   lt_status outcome;
+  bool is_awaited;
 };
 
 /* A stack, since the libomp threads of the proxy that finished last may still be awake. */
@@ -34,11 +35,21 @@ static void await_turn(struct proxy *proxy, bool to_work) {
     lt_signal_sleep(&proxy->turn, seen);
 }
 
+static void release_proxy(struct proxy *proxy) {
+  lt_fork_lock_acquire(&idle_lock);
+  proxy->next = idle;
+  idle = proxy;
+  lt_fork_lock_release(&idle_lock);
+}
+
 static void *serve(void *argument) {
   for (struct proxy *self = argument;;) {
     await_turn(self, true);
+    bool is_awaited = self->is_awaited;
     self->outcome = self->work(self->argument);
     lt_signal_notify(&self->turn);
+    if (!is_awaited)
+      release_proxy(self);
   }
   return NULL;
 }
@@ -61,17 +72,27 @@ static lt_status acquire_proxy(struct proxy **out) {
   return error;
 }
 
+static void hand_over(struct proxy *proxy, lt_status (*work)(void *), void *argument,
+                      bool is_awaited) {
+  proxy->work = work;
+  proxy->argument = argument;
+  proxy->is_awaited = is_awaited;
+  lt_signal_notify(&proxy->turn);
+}
+
 lt_status lt_omp_run_on_proxy_thread(lt_status (*work)(void *), void *argument) {
   struct proxy *proxy;
   LT_TRY(acquire_proxy(&proxy));
-  proxy->work = work;
-  proxy->argument = argument;
-  lt_signal_notify(&proxy->turn);
+  hand_over(proxy, work, argument, true);
   await_turn(proxy, false);
   lt_status outcome = proxy->outcome;
-  lt_fork_lock_acquire(&idle_lock);
-  proxy->next = idle;
-  idle = proxy;
-  lt_fork_lock_release(&idle_lock);
+  release_proxy(proxy);
   return outcome;
+}
+
+lt_status lt_omp_start_on_proxy_thread(lt_status (*work)(void *), void *argument) {
+  struct proxy *proxy;
+  LT_TRY(acquire_proxy(&proxy));
+  hand_over(proxy, work, argument, false);
+  return NULL;
 }

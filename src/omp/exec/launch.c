@@ -129,12 +129,14 @@ static size_t gather_arguments(const struct omp_construct *construct, uint32_t v
   return count;
 }
 
-static lt_status submit(struct lt_stream_context *context, const struct omp_kernel *kernel,
+static lt_status submit(const struct lt_construct *construct, const struct omp_kernel *kernel,
                         const struct tgt_kernel_args *args, const struct lt_launch *launch) {
+  struct lt_stream_context *context = construct->context;
   if (!lt_device_is_cpu(context->device))
     return lt_queue_launch(context->queue, kernel->symbol, launch);
-  return lt_omp_cpu_launch(
-      &(struct omp_cpu_launch){context->queue, kernel->symbol, &kernel->environment, args, launch});
+  return lt_omp_cpu_launch(&(struct omp_cpu_launch){context->queue, kernel->symbol,
+                                                    &kernel->environment, args, launch,
+                                                    kernel->calls, construct});
 }
 
 /* `values` has room for twice the arguments, for a kernel that takes their addresses. */
@@ -159,9 +161,9 @@ static lt_status launch_with(struct omp_construct *construct, const struct omp_k
     launch.arguments_size = sizeof pointers;
   }
   if (LT_LIKELY(!lt_map_is_observed()))
-    return submit(context, kernel, args, &launch);
+    return submit(&construct->map, kernel, args, &launch);
   uint64_t operation = lt_omp_report_launch_begin(construct, kernel->symbol, args, &launch);
-  lt_status error = submit(context, kernel, args, &launch);
+  lt_status error = submit(&construct->map, kernel, args, &launch);
   lt_omp_report_launch_end(construct, args, operation);
   return error;
 }

@@ -113,7 +113,7 @@ void lt_libomp_await(const struct tgt_ident *where, int count, void *dependences
 
 struct launch_routines {
   int (*team_size)(void), (*get_threads)(void);
-  void (*set_threads)(int), (*push_teams)(const void *, int, int, int);
+  void (*set_threads)(int);
   void (*begin)(const void *, int), (*end)(const void *, int);
   size_t (*stack_size)(void);
 };
@@ -124,13 +124,11 @@ static inline bool find_for_launch(struct launch_routines *out) {
   BIND(team_size, "omp_get_num_threads", int, void);
   BIND(get_threads, "omp_get_max_threads", int, void);
   BIND(set_threads, "omp_set_num_threads", void, int);
-  BIND(push_teams, "__kmpc_push_num_teams", void, const void *, int, int, int);
   BIND(begin, "__kmpc_serialized_parallel", void, const void *, int);
   BIND(end, "__kmpc_end_serialized_parallel", void, const void *, int);
   BIND(stack_size, "kmp_get_stacksize_s", size_t, void);
-  *out = (struct launch_routines){team_size, get_threads, set_threads, push_teams,
-                                  begin,     end,         stack_size};
-  return team_size && get_threads && set_threads && push_teams && begin && end && stack_size;
+  *out = (struct launch_routines){team_size, get_threads, set_threads, begin, end, stack_size};
+  return team_size && get_threads && set_threads && begin && end && stack_size;
 }
 
 size_t lt_libomp_stack_size(void) {
@@ -139,9 +137,9 @@ size_t lt_libomp_stack_size(void) {
 }
 
 lt_status lt_libomp_launch(struct lt_queue *queue, struct lt_symbol *kernel,
-                           const struct lt_launch *launch, bool makes_teams) {
+                           const struct lt_launch *launch) {
   struct launch_routines libomp;
-  if (!find_for_launch(&libomp) || makes_teams || kernel->kernel.is_leaf || libomp.team_size() == 1)
+  if (!find_for_launch(&libomp) || kernel->kernel.is_leaf || libomp.team_size() == 1)
     return lt_queue_launch(queue, kernel, launch);
   int thread = this_thread();
   libomp.begin(&lt_libomp_no_location, thread);
@@ -151,14 +149,12 @@ lt_status lt_libomp_launch(struct lt_queue *queue, struct lt_symbol *kernel,
 }
 
 lt_status lt_libomp_launch_deferred(struct lt_queue *queue, struct lt_symbol *kernel,
-                                    const struct lt_launch *launch, bool makes_unshaped_teams) {
+                                    const struct lt_launch *launch) {
   struct launch_routines libomp;
   if (!find_for_launch(&libomp))
     return lt_queue_launch(queue, kernel, launch);
   int threads = libomp.get_threads();
   libomp.set_threads(1);
-  if (makes_unshaped_teams)
-    libomp.push_teams(&lt_libomp_no_location, this_thread(), 0, 1);
   lt_status error = lt_queue_launch(queue, kernel, launch);
   libomp.set_threads(threads);
   return error;
@@ -269,7 +265,7 @@ bool lt_libomp_leave_running(void) {
 static void *require(const char *name) {
   void *function = lt_libomp_find(name);
   if (!function)
-    lt_omp_stop(NULL, "Fortran on the CPU device needs libomp's %s, which is not loaded", name);
+    lt_omp_stop(NULL, "the CPU device needs libomp's %s, which is not loaded", name);
   return function;
 }
 
@@ -280,6 +276,7 @@ static LT_COLD const struct omp_routines *find_routines(void) {
 #define FIND(result, prefix, name, ...) \
   found->name = (result (*)(__VA_ARGS__))require(#prefix #name);
   OMP_ROUTINES(FIND)
+  find_for_launch(&(struct launch_routines){0});
   return found;
 }
 

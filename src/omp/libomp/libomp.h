@@ -36,16 +36,16 @@ void lt_libomp_await(const struct tgt_ident *where, int count, void *dependences
 bool lt_libomp_spawn(void (*work)(void *data), void *data, size_t size, int count,
                      void *const *objects);
 
-/* Runs a kernel of the CPU device on this thread, through a borrowed queue. A kernel that makes no
- * teams is put in a team of one thread. Otherwise its loops, barriers and tasks would bind to the
+/* Runs a kernel of the CPU device on this thread, through a borrowed queue. The kernel is put in a
+ * team of one thread. Otherwise its loops, barriers and tasks would bind to the
  * host's team that met the region. */
 lt_status lt_libomp_launch(struct lt_queue *queue, struct lt_symbol *kernel,
-                           const struct lt_launch *launch, bool makes_teams);
+                           const struct lt_launch *launch);
 
-/* The same for a `nowait` kernel, on a thread that is in no team. Each of the kernel's teams gets
- * one thread, unless it asks for more. `makes_unshaped_teams` says that nothing sets their size. */
+/* The same for a `nowait` kernel, on a thread that is in no team. Each of the kernel's parallel
+ * regions gets one thread, unless it asks for more. */
 lt_status lt_libomp_launch_deferred(struct lt_queue *queue, struct lt_symbol *kernel,
-                                    const struct lt_launch *launch, bool makes_unshaped_teams);
+                                    const struct lt_launch *launch);
 
 /* Waits for this thread's child tasks, without starting libomp. Inside a parallel region one of
  * them may be waiting for this thread, so there it returns false at once. */
@@ -68,12 +68,28 @@ typedef void (*omp_outlined)(const int *thread, const int *number, void *data);
   OMP_CALLER, int count, size_t size, void *values, void (*combine)(void *, void *), void *lock
 #define OMP_REDUCTION_ where, thread, count, size, values, combine, lock
 
-/* The routines that omp/cpu runs flang's kernels with: X(result, prefix, name, parameters...). */
+/* The types of a loop's counter: X(suffix, type, the type of its steps). */
+#define OMP_LOOP_TYPES(X) \
+  X(4, int32_t, int32_t) X(4u, uint32_t, int32_t) X(8, int64_t, int64_t) X(8u, uint64_t, int64_t)
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define OMP_STATIC_LOOP(type, step)                                                               \
+  OMP_CALLER, int schedule, int *is_last, type *lower, type *upper, step *stride, step increment, \
+      step chunk
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The routines that omp/cpu runs kernels with: X(result, prefix, name, parameters...). */
 #define OMP_ROUTINES(X)                                                                         \
   X(int, __kmpc_, global_thread_num, const struct tgt_ident *where)                             \
   X(void, __kmpc_, push_num_threads, OMP_CALLER, int count)                                     \
   X(void, __kmpc_, push_proc_bind, OMP_CALLER, int binding)                                     \
   X(void, __kmpc_, fork_call, const struct tgt_ident *where, int count, omp_outlined code, ...) \
+  X(int, __kmp_, invoke_microtask, void *code, int thread, int number, int count,               \
+    void **variables, void **frame)                                                             \
+  X(void, __kmpc_, set_thread_limit, OMP_CALLER, int limit)                                     \
+  X(void, __kmpc_, for_static_init_4, OMP_STATIC_LOOP(int32_t, int32_t))                        \
+  X(void, __kmpc_, for_static_init_4u, OMP_STATIC_LOOP(uint32_t, int32_t))                      \
+  X(void, __kmpc_, for_static_init_8, OMP_STATIC_LOOP(int64_t, int64_t))                        \
+  X(void, __kmpc_, for_static_init_8u, OMP_STATIC_LOOP(uint64_t, int64_t))                      \
   X(void, __kmpc_, serialized_parallel, OMP_CALLER)                                             \
   X(void, __kmpc_, end_serialized_parallel, OMP_CALLER)                                         \
   X(void, __kmpc_, barrier, OMP_CALLER)                                                         \
@@ -92,6 +108,12 @@ typedef void (*omp_outlined)(const int *thread, const int *number, void *data);
   X(int, , omp_get_num_threads, void)                                                           \
   X(int, , omp_get_max_threads, void)                                                           \
   X(void, , omp_set_num_threads, int count)                                                     \
+  X(int, , omp_get_num_procs, void)                                                             \
+  X(int, , omp_get_dynamic, void)                                                               \
+  X(void, , omp_set_dynamic, int is_dynamic)                                                    \
+  X(void, , omp_set_schedule, unsigned kind, int chunk)                                         \
+  X(uintptr_t, , omp_get_default_allocator, void)                                               \
+  X(void, , omp_set_default_allocator, uintptr_t allocator)                                     \
   X(int, , omp_get_thread_limit, void)                                                          \
   X(int, , omp_get_team_num, void)                                                              \
   X(int, , omp_get_num_teams, void)                                                             \

@@ -274,8 +274,8 @@ static lt_status find_import(const struct omp_link *link, struct lt_import *out)
 static lt_status load_on_cpu(struct omp_module *module) {
   const struct omp_linkage *linkage = &module->linkage;
   LT_TRY(lt_omp_linkage_resolve(&module->linkage));
-  struct omp_imports routines = lt_omp_imports_for(module->device->number);
-  lt_omp_imports_add_fortran(&routines, module->image);
+  struct omp_imports routines;
+  lt_omp_imports_list(module->image, module->device->number, linkage->link_count, &routines);
   struct lt_import *imports = calloc(linkage->link_count + routines.count + 1, sizeof *imports);
   if (!imports)
     return &lt_no_host_memory;
@@ -286,6 +286,8 @@ static lt_status load_on_cpu(struct omp_module *module) {
   if (!error)
     error = lt_program_load(module->device->core, module->image, imports, &module->program);
   free(imports);
+  if (!error)
+    module->calls = lt_omp_imports_prepare(&routines);
   return error;
 }
 
@@ -334,6 +336,7 @@ static lt_status find_kernel(void *argument) {
   struct omp_kernel *kernel = search->kernel;
   LT_TRY(lt_program_find(program, search->name, LT_SYMBOL_KERNEL, &kernel->symbol));
   kernel->has_our_runtime = search->module->has_our_runtime;
+  kernel->calls = search->module->calls;
 
   struct lt_text name = {0};
   lt_text_add(&name, "%s_kernel_environment", search->name);

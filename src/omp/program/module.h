@@ -6,6 +6,7 @@
 #pragma once
 #include "core/program/program.h"
 #include "omp/common/device.h"
+#include "omp/cpu/calls.h"
 #include "omp/program/library.h"
 #include "omp/program/linking.h"
 #include "omp/program/services.h"
@@ -16,6 +17,7 @@ struct omp_kernel {
   struct lt_symbol *symbol;
   struct tgt_kernel_environment environment; /* zeros, which mean a bare kernel, if it has none */
   bool has_our_runtime;                      /* that of src/device, not LLVM's */
+  struct omp_image_calls calls;              /* on the CPU device */
 };
 
 struct omp_module {
@@ -30,6 +32,7 @@ struct omp_module {
   bool has_our_runtime, prints;
   struct lt_once sought_destructors; /* for globals.c */
   bool has_destructors;
+  struct omp_image_calls calls;
   atomic_bool has_fast_atomics;
   struct omp_image_report report;
   struct omp_kernel kernels[]; /* by the index of the library's entry */

@@ -9,7 +9,7 @@ set_target_properties(omp_plain_host PROPERTIES ENABLE_EXPORTS ON)
 lighter_test_program(test_omp_runtime SOURCES
   harness.c main.c test_damaged_images.c test_errors.c test_exit.c test_fork.c test_laziness.c
   test_libraries.c test_mixed.c test_no_device.c test_ompt.c test_selection.c test_settings.c
-  test_warmup.c)
+  test_teams.c test_warmup.c)
 target_compile_definitions(test_omp_runtime PRIVATE
   PROGRAM_DIR="${CMAKE_CURRENT_BINARY_DIR}" PLAIN_HOST="$<TARGET_FILE:omp_plain_host>"
   LIGHTER_LIB_DIR="${LIGHTER_LIB_DIR}" CUDA_DOUBLE_DIR="${CUDA_DOUBLE_DIR}")
@@ -36,6 +36,10 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
     subject(both sm_90,cpu FILES main.c devices.c images.c FLAGS ${wrap})
   else()
     set(targets cpu)
+    subject(final_task cpu FILES main.c final_task.c)
+    subject(plain_queries cpu FILES main.c plain_queries.c)
+    subject(teams cpu FILES main.c teams.c)
+    subject(unasked_teams cpu FILES main.c unasked_teams.c)
     subject(no_debug cpu FILES main.c mistakes.c)
     subject(no_images cpu FILES main.c unregistered.c routines.c FLAGS ${wrap})
   endif()
@@ -66,5 +70,8 @@ foreach(toolchain ${LIGHTER_OMP_WANTED})
   foreach(name laziness selection misfit damage libraries exit fork errors settings tool warmup)
     add_suite(omp.runtime.${name}.${toolchain} ${name} ${toolchain})
   endforeach()
+  if(toolchain MATCHES "-cpu$")
+    add_suite(omp.runtime.teams.${toolchain} teams ${toolchain})
+  endif()
 endforeach()
 add_suite(omp.runtime.mixed mixed 22-cpu 19-cpu 19-gpu 22-gpu)

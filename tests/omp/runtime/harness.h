@@ -22,7 +22,7 @@ struct test {
 /* Each list ends with an empty test. */
 extern const struct test laziness_tests[], selection_tests[], no_device_tests[],
     damaged_image_tests[], library_tests[], mixed_tests[], exit_tests[], fork_tests[],
-    error_tests[], settings_tests[], ompt_tests[], warmup_tests[];
+    error_tests[], settings_tests[], ompt_tests[], teams_tests[], warmup_tests[];
 
 /* The toolchain under test, such as "22-cpu". Each program's name ends in its toolchain. */
 extern const char *toolchain;

@@ -14,6 +14,7 @@ static const struct {
     {"exit", exit_tests},         {"fork", fork_tests},
     {"errors", error_tests},      {"settings", settings_tests},
     {"tool", ompt_tests},         {"warmup", warmup_tests},
+    {"teams", teams_tests},
 };
 
 int main(int argc, char **argv) {

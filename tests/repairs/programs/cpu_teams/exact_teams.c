@@ -36,5 +36,16 @@ int main(int count, char **words) {
   EXPECT(2 * sum, COUNT * (COUNT - 1));
   EXPECT(narrow, 3 * TEAMS);
   EXPECT(alone, TEAMS);
+
+  // Asking for the number of threads only to report it is not adapting to it.
+  int teams = 0, threads = 0;
+#pragma omp target teams num_teams(TEAMS) thread_limit(THREADS) map(teams, threads)
+#pragma omp parallel num_threads(THREADS)
+  if (omp_get_team_num() == TEAMS - 1 && omp_get_thread_num() == THREADS - 1) {
+    teams = omp_get_num_teams();
+    threads = omp_get_num_threads();
+  }
+  EXPECT(teams, TEAMS);
+  EXPECT(threads, THREADS);
   return failures;
 }

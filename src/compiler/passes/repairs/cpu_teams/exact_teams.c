@@ -2,9 +2,10 @@
  * those numbers.
  *
  * Code for GPUs often has one team for each tile and one thread for each element, and never asks
- * how many there are. libomp makes no more of either than there are cores, so most of the work is
- * left undone. The pass turns such a kernel into the code of one team, like flang's kernels, and
- * the host's OpenMP runtime calls that once for each team:
+ * how many there are. OpenMP lets a team have fewer threads than that, and on a CPU it gets no more
+ * than there are cores, so most of the work is left undone. The pass turns such a kernel into the
+ * code of one team, like flang's kernels, and the host's OpenMP runtime calls that once for each
+ * team:
  *
  *     __kmpc_fork_teams(body, variables...)  ->  body(variables...)
  *     __kmpc_fork_call(body, variables...)   ->  __kmpc_parallel_60(unpack, {variables...})
@@ -23,12 +24,28 @@
 /* Arguments of the two calls that fork, and of __kmpc_push_num_threads. */
 enum { IDENT = 0, BODY = 2, VARIABLES, NUM_THREADS = 2 };
 
+/* Whether the user only reports the value: it prints it, or stores it outside its own function. */
+static bool only_reports(LLVMValueRef user) {
+  return ir_is_call_of(user, "printf") ||
+         (LLVMIsAStoreInst(user) && !LLVMIsAAllocaInst(LLVMGetOperand(user, 1)));
+}
+
+/* Whether any of the functions computes with the answer of the routine `count`. */
+static bool adapts_to(struct ir_list functions, const char *count) {
+  IR_EACH (function, functions)
+    IR_EACH_INSTRUCTION (at, function)
+      for (LLVMUseRef use = ir_is_call_of(at, count) ? LLVMGetFirstUse(at) : NULL; use;
+           use = LLVMGetNextUse(use))
+        if (!only_reports(LLVMGetUser(use)))
+          return true;
+  return false;
+}
+
 static bool relies_on_shape(LLVMValueRef body) {
   struct ir_list all = ir_reachable_functions(body, true);
   bool relies =
       (ir_list_has_name(all, "omp_get_team_num") && !ir_list_has_name(all, "omp_get_num_teams")) ||
-      (ir_list_has_name(all, "omp_get_thread_num") &&
-       !ir_list_has_name(all, "omp_get_num_threads"));
+      (ir_list_has_name(all, "omp_get_thread_num") && !adapts_to(all, "omp_get_num_threads"));
   ir_list_free(&all);
   return relies;
 }
