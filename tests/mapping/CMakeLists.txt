@@ -48,10 +48,10 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
 endforeach()
 
 # A program whose device code uses a shared library's. Only the CPU device can link the two.
-function(lighter_importer name library_flag program_flags)
+function(lighter_importer name library_flags program_flags)
   set(library "${CMAKE_CURRENT_BINARY_DIR}/provider.${name}")
   lighter_omp_program(provider.${name} TOOLCHAIN 22-cpu SHARED SOURCES libraries/provider.c
-    FLAGS ${library_flag})
+    FLAGS ${library_flags})
   lighter_omp_program(importer.${name} TOOLCHAIN 22-cpu SOURCES libraries/importer.c
     FLAGS ${program_flags} -Wno-unused-command-line-argument "-Wl,--no-as-needed,${library}")
   add_dependencies(omp_importer.${name} omp_provider.${name})
@@ -61,7 +61,7 @@ endfunction()
 if(22-cpu IN_LIST LIGHTER_OMP_TOOLCHAINS)
   lighter_importer(pie "" "")
   lighter_importer(fixed "" "-fno-pic;-no-pie")
-  lighter_importer(circle -DCIRCLE "")
+  lighter_importer(circle "-DCIRCLE;-Wno-unused-command-line-argument;-Xoffload-linker;-zundefs" "")
   set_tests_properties(omp.importer.circle PROPERTIES
     PASS_REGULAR_EXPRESSION "from another library, whose device code in turn needs this one's")
 endif()

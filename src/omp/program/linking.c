@@ -22,9 +22,8 @@ void lt_omp_linkage_remove(struct omp_linkage *linkage) {
   lt_fork_lock_acquire(&lock);
   lt_list_remove(&linkage->entry);
   lt_fork_lock_release(&lock);
-  for (size_t i = 0; i < linkage->found_count; i++)
-    free(linkage->found[i].name);
-  free(linkage->found);
+  for (size_t i = 0; i < linkage->link_count; i++)
+    free(linkage->links[i].name);
   free(linkage->links);
 }
 
@@ -85,12 +84,12 @@ static lt_status defines(struct search *search, const struct omp_linkage *other,
 
 static lt_status add_link(struct omp_linkage *linkage, const char *name,
                           struct omp_linkage *provider) {
-  struct omp_link *found = realloc(linkage->found, (linkage->found_count + 1) * sizeof *found);
-  if (!found)
+  struct omp_link *links = realloc(linkage->links, (linkage->link_count + 1) * sizeof *links);
+  if (!links)
     return &lt_no_host_memory;
-  linkage->found = found;
-  found[linkage->found_count] = (struct omp_link){strdup(name), provider};
-  return found[linkage->found_count++].name ? NULL : &lt_no_host_memory;
+  linkage->links = links;
+  links[linkage->link_count] = (struct omp_link){strdup(name), provider};
+  return links[linkage->link_count++].name ? NULL : &lt_no_host_memory;
 }
 
 static lt_status seek_provider(struct search *search, const char *name) {
@@ -107,9 +106,7 @@ static lt_status seek_provider(struct search *search, const char *name) {
 
 static void note_import(const char *name, void *argument) {
   struct search *search = argument;
-  if (!strncmp(name, "omp_", 4) || !strncmp(name, "__kmpc_", 7))
-    search->linkage->calls_openmp = true;
-  else if (*name && !search->error)
+  if (*name && !search->error)
     search->error = seek_provider(search, name);
 }
 
@@ -151,44 +148,24 @@ static lt_status follow_links(struct omp_linkage *from, struct reach *reach) {
   reach->all = (struct omp_linkage **)all;
   reach->all[reach->count++] = from;
   LT_TRY(lt_once(&from->sought, seek_links, from));
-  for (size_t i = 0; i < from->found_count; i++)
-    LT_TRY(follow_links(from->found[i].provider, reach));
+  for (size_t i = 0; i < from->link_count; i++)
+    LT_TRY(follow_links(from->links[i].provider, reach));
   return NULL;
 }
 
-/* An image has no addresses until it is loaded, so images in a circle cannot be linked. The host's
- * functions serve instead, if nothing in them could tell that they are the host's. */
-static lt_status check_circle(const struct reach *reach, const char *name) {
-  for (size_t i = 0; i < reach->count; i++)
-    if (reach->all[i]->library->has_variables || reach->all[i]->calls_openmp)
-      return lt_fail(LT_ERR_UNSUPPORTED,
-                     "device code uses \"%s\" from another library, whose device code in turn "
-                     "needs this one's; put both in one library",
-                     name);
-  return NULL;
-}
-
-static lt_status resolve(void *argument) {
-  struct omp_linkage *linkage = argument;
-  LT_TRY(lt_once(&linkage->sought, seek_links, linkage));
-  if (!linkage->found_count)
-    return NULL;
-  linkage->links = malloc(linkage->found_count * sizeof *linkage->links);
-  if (!linkage->links)
-    return &lt_no_host_memory;
-  lt_status error = NULL;
-  for (size_t i = 0; !error && i < linkage->found_count; i++) {
-    struct reach reach = {0};
-    error = follow_links(linkage->found[i].provider, &reach);
-    if (!error && includes(&reach, linkage))
-      error = check_circle(&reach, linkage->found[i].name);
-    else if (!error)
-      linkage->links[linkage->link_count++] = linkage->found[i];
-    free((void *)reach.all);
-  }
-  return error;
-}
-
+/* An image has no addresses until it is loaded, so images in a circle cannot be linked. */
 lt_status lt_omp_linkage_resolve(struct omp_linkage *linkage) {
-  return lt_once(&linkage->resolved, resolve, linkage);
+  LT_TRY(lt_once(&linkage->sought, seek_links, linkage));
+  struct reach reach = {0};
+  lt_status error = NULL;
+  for (size_t i = 0; !error && i < linkage->link_count; i++) {
+    error = follow_links(linkage->links[i].provider, &reach);
+    if (!error && includes(&reach, linkage))
+      error = lt_fail(LT_ERR_UNSUPPORTED,
+                      "device code uses \"%s\" from another library, whose device code in turn "
+                      "needs this one's; put both in one library",
+                      linkage->links[i].name);
+  }
+  free((void *)reach.all);
+  return error;
 }

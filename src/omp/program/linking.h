@@ -19,20 +19,17 @@ struct omp_linkage {
   const struct lt_device *device;
   const struct lt_image *image;
 
-  /* From lt_omp_linkage_resolve. No chain of links leads back to where it started. */
+  /* From lt_omp_linkage_resolve. */
   struct omp_link *links;
   size_t link_count;
 
   struct lt_list entry;
-  struct lt_once sought, resolved;
-  struct omp_link *found; /* the links, with those that close a circle */
-  size_t found_count;
-  bool calls_openmp;
+  struct lt_once sought;
 };
 
 /* Offers the image's symbols to other images, until it is removed. Neither reads the image. */
 void lt_omp_linkage_add(struct omp_linkage *linkage);
 void lt_omp_linkage_remove(struct omp_linkage *linkage);
 
-/* Fills in the links, and loads no image. A failure is remembered. */
+/* Fills in the links, and loads no image. Fails if a chain of them leads back to this one. */
 lt_status lt_omp_linkage_resolve(struct omp_linkage *linkage);
