@@ -234,6 +234,9 @@ struct lt_backend {
   lt_status (*find_variable)(void *context, void *module, const struct lt_symbols *symbols,
                              const char *name, void **address, size_t *size);
 
+  /* Only for the host's processors: what the loader has added to the image's addresses. */
+  uintptr_t (*load_address)(void *module);
+
   /* Puts the kernel on the stream. Without `streams`, `stream` is null and the kernel has finished
    * when this returns. Unless the kernel `is_plain_function`, the core has checked the shape
    * against the device's and the kernel's limits, and has cut the arguments to the end of the last

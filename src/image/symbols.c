@@ -132,6 +132,29 @@ lt_status lt_image_bind_import(const struct lt_image *image, const struct lt_imp
   return NULL;
 }
 
+/* Goes backwards, since a file's static symbols come first and may have the same name. */
+static bool find_in_table(struct lt_bytes table, struct lt_bytes names, const char *name,
+                          uint64_t *offset) {
+  for (size_t i = lt_elf_symbol_count(table); i-- > 0;) {
+    Elf64_Sym symbol = lt_elf_symbol(table, i);
+    unsigned type = ELF64_ST_TYPE(symbol.st_info);
+    if (symbol.st_shndx != SHN_UNDEF && symbol.st_shndx != SHN_ABS &&
+        (type == STT_FUNC || type == STT_OBJECT) &&
+        !strcmp((const char *)names.data + symbol.st_name, name)) {
+      *offset = symbol.st_value;
+      return true;
+    }
+  }
+  return false;
+}
+
+bool lt_image_find_definition(const struct lt_image *image, const char *name, uint64_t *offset) {
+  struct lt_elf elf;
+  return !lt_elf_open((struct lt_bytes){image->bytes, image->size}, &elf) &&
+         (find_in_table(elf.symbols, elf.symbol_names, name, offset) ||
+          find_in_table(elf.linker_symbols, elf.linker_symbol_names, name, offset));
+}
+
 void lt_symbols_free(struct lt_symbols *symbols) {
   free(symbols->all);
   free(symbols->index);

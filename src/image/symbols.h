@@ -39,5 +39,9 @@ bool lt_image_visit_imports(const struct lt_image *image,
  * function. Does nothing if the image does not import that name. */
 lt_status lt_image_bind_import(const struct lt_image *image, const struct lt_import *import);
 
+/* Finds how far from a shared object's load address it has a function or variable. That may be a
+ * hidden one, as clang makes each function of device code. Returns false if there is none. */
+bool lt_image_find_definition(const struct lt_image *image, const char *name, uint64_t *offset);
+
 /* Returns null if there is no such symbol. Takes constant time. */
 const struct lt_image_symbol *lt_symbols_find(const struct lt_symbols *symbols, const char *name);

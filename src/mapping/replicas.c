@@ -48,9 +48,12 @@ static lt_status fetch(struct lt_construct *construct, const struct lt_map_item 
     mapping->replicas->holder = mapping->library;
   }
   struct lt_replicas *replicas = mapping->replicas;
-  if (mapping->is_exposed && !replicas->home && replicas->holder) {
+  if (mapping->is_exposed && !replicas->home) {
     replicas->home = mapping->device;
     replicas->home_holder = replicas->holder;
+    replicas->home_block = mapping->shared;
+    if (mapping->shared)
+      mapping->shared->users++;
   }
   if (replicas->home)
     redirect_arguments(construct, item, replicas->home);

@@ -32,8 +32,10 @@ static bool is_argument(const struct lt_map_item *item) {
   return item->flags & LT_MAP_KERNEL_ARGUMENT && item->argument >= 0;
 }
 
+/* A member lies in what another item maps, and flang gives it a descriptor as its base. */
 static bool is_section(const struct lt_map_item *item, uintptr_t base) {
-  return lt_map_item_has_data(item) && (uintptr_t)item->base == base;
+  return lt_map_item_has_data(item) && (uintptr_t)item->base == base &&
+         (item->parent < 0 || item->pointer);
 }
 
 static struct lt_range range_of(const struct lt_map_item *item) {
@@ -250,23 +252,42 @@ lt_status lt_construct_join_sections(struct lt_construct *construct) {
   return NULL;
 }
 
+/* A construct may name the same sections twice, through an alias or a cycle of pointers. Returns
+ * the block that they already have, or else `planned`. */
+static struct lt_shared_block *block_for(struct lt_shared_block *planned) {
+  for (const struct lt_map_item *item = planned->first;
+       !planned->block.address && item != planned->end; item++) {
+    struct lt_shared_block *other =
+        is_section(item, planned->base) && item->mapping ? item->mapping->shared : NULL;
+    if (other && lt_range_covers(&other->host, planned->host.begin, planned->host.end))
+      return other;
+  }
+  return planned;
+}
+
+static lt_status assign_block(struct lt_construct *construct, struct lt_shared_block *planned) {
+  struct lt_shared_block *shared = block_for(planned);
+  for (const struct lt_map_item *item = planned->first; item != planned->end; item++) {
+    struct lt_mapping *mapping = is_section(item, planned->base) ? item->mapping : NULL;
+    if (!mapping || mapping->owner != construct || mapping->shared == shared)
+      continue;
+    /* The mapping is wider than the item if an alias of the array covers that. */
+    if (!shared->block.address && !mapping->shared)
+      widen(&shared->host, mapping->host);
+    if (!mapping->shared &&
+        lt_range_covers(&shared->host, mapping->host.begin, mapping->host.end)) {
+      mapping->shared = shared;
+      shared->users++;
+    } else if (planned->is_required) {
+      return explain(construct, item, lt_fail(LT_ERR_UNSUPPORTED, "another item overlaps it"));
+    }
+  }
+  return NULL;
+}
+
 lt_status lt_construct_assign_blocks(struct lt_construct *construct) {
   for (struct lt_shared_block *shared = construct->shared_blocks; shared; shared = shared->next)
-    for (const struct lt_map_item *item = shared->first; item != shared->end; item++) {
-      struct lt_mapping *mapping = is_section(item, shared->base) ? item->mapping : NULL;
-      if (!mapping || mapping->owner != construct || mapping->shared == shared)
-        continue;
-      /* The mapping is wider than the item if an alias of the array covers that. */
-      if (!shared->block.address && !mapping->shared)
-        widen(&shared->host, mapping->host);
-      if (!mapping->shared &&
-          lt_range_covers(&shared->host, mapping->host.begin, mapping->host.end)) {
-        mapping->shared = shared;
-        shared->users++;
-      } else if (shared->is_required) {
-        return explain(construct, item, lt_fail(LT_ERR_UNSUPPORTED, "another item overlaps it"));
-      }
-    }
+    LT_TRY(assign_block(construct, shared));
   return NULL;
 }
 

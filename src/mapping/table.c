@@ -209,8 +209,11 @@ void lt_mappings_destroy(struct lt_map_device *device, struct lt_mapping *mappin
     if (LT_UNLIKELY(mapping->shadow))
       LT_MAP_REPORT(destroying, mapping);
     lt_mapping_free_memory(device, mapping);
-    if (LT_UNLIKELY(mapping->replicas))
+    if (LT_UNLIKELY(mapping->replicas)) {
+      if (mapping->replicas->home_block)
+        lt_shared_block_release(device, mapping->replicas->home_block);
       free(mapping->replicas);
+    }
     while (mapping->attachments.count) {
       struct lt_range *last = lt_range_map_floor(&mapping->attachments, UINTPTR_MAX);
       lt_range_map_remove(&mapping->attachments, last);

@@ -57,6 +57,7 @@ struct lt_replicas {
   /* Once the program knows an address of the global, the value returns there after each kernel. */
   char *home;
   const struct lt_map_library *home_holder;
+  struct lt_shared_block *home_block; /* if `home` is in no image */
 };
 
 struct lt_mapping {

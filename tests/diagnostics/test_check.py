@@ -120,9 +120,9 @@ class CorrectPrograms(Case):
                 self.assertEqual((errors, result.returncode), ([], 0), result.stderr)
 
     @without_sanitizers("100,000 mappings take minutes under a sanitizer")
-    def test_the_mapping_tests_raise_only_the_error_that_one_makes_on_purpose(self):
+    def test_the_mapping_tests_raise_only_the_errors_that_they_make_on_purpose(self):
         errors, result = self.errors_of("mapping/mapping")
-        self.assertEqual(errors, ["update-unmapped"], result.stderr)
+        self.assertEqual(errors, ["update-too-long", "update-too-long", "update-unmapped"], result.stderr)
         self.assertNotIn("FAILED", result.stderr)
 
     def test_the_example_and_the_fortran_tests_raise_nothing(self):

@@ -48,22 +48,27 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
 endforeach()
 
 # A program whose device code uses a shared library's. Only the CPU device can link the two.
-function(lighter_importer name library_flags program_flags)
+function(lighter_importer name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "LIBRARY;PROGRAM")
   set(library "${CMAKE_CURRENT_BINARY_DIR}/provider.${name}")
   lighter_omp_program(provider.${name} TOOLCHAIN 22-cpu SHARED SOURCES libraries/provider.c
-    FLAGS ${library_flags})
+    ${ARG_LIBRARY})
   lighter_omp_program(importer.${name} TOOLCHAIN 22-cpu SOURCES libraries/importer.c
-    FLAGS ${program_flags} -Wno-unused-command-line-argument "-Wl,--no-as-needed,${library}")
+    FLAGS ${ARG_PROGRAM} -Wno-unused-command-line-argument "-Wl,--no-as-needed,${library}")
   add_dependencies(omp_importer.${name} omp_provider.${name})
   lighter_test(omp.importer.${name} LABELS omp ENV ${LIGHTER_OMP_ENV_CPU} ${mandatory}
     COMMAND "${CMAKE_CURRENT_BINARY_DIR}/importer.${name}")
 endfunction()
 if(22-cpu IN_LIST LIGHTER_OMP_TOOLCHAINS)
-  lighter_importer(pie "" "")
-  lighter_importer(fixed "" "-fno-pic;-no-pie")
-  lighter_importer(circle "-DCIRCLE;-Wno-unused-command-line-argument;-Xoffload-linker;-zundefs" "")
+  lighter_importer(pie)
+  lighter_importer(fixed PROGRAM -fno-pic -no-pie)
+  lighter_importer(circle
+    LIBRARY FLAGS -DCIRCLE -Wno-unused-command-line-argument -Xoffload-linker -zundefs)
   set_tests_properties(omp.importer.circle PROPERTIES
     PASS_REGULAR_EXPRESSION "from another library, whose device code in turn needs this one's")
+endif()
+if(22-gpu IN_LIST LIGHTER_OMP_TOOLCHAINS) # naming a GPU too has `lighter cc` build the library
+  lighter_importer(repaired LIBRARY TARGETS ${first_gpu},cpu)
 endif()
 
 # This test drives the engine through its own small front end, and links nothing from src/omp.

@@ -31,8 +31,9 @@ ALLOWED = {
     "diagnostics": ["omp/", "mapping/", *CORE],
     "device": [],
     "compiler": [],
-    "compiler/passes": ["device/protocol.h", "device/passes.h", "device/support/formats.h", "omp/common/abi.h",
-                        "omp/llvm/map_types.h", "compiler/flang/placeholders.h"],
+    "compiler/passes": ["device/protocol.h", "device/passes.h", "device/schedules.h", "device/fortran_loops.h",
+                        "device/support/formats.h", "omp/common/abi.h", "omp/llvm/map_types.h",
+                        "compiler/flang/placeholders.h"],
     "compiler/flang": ["base/array.h", "device/fortran_"],
 }
 

@@ -111,6 +111,7 @@ const struct lt_backend lt_cpu_backend = {
     .unload = lt_cpu_unload,
     .find_kernel = lt_cpu_find_kernel,
     .find_variable = lt_cpu_find_variable,
+    .load_address = lt_cpu_load_address,
     .launch = cpu_launch,
     .best_group_size = cpu_best_group_size,
 };

@@ -18,6 +18,7 @@ lt_status lt_cpu_query(unsigned index, void *context, enum lt_query what, uint64
 
 lt_status lt_cpu_load(void *context, const struct lt_image *image, void **loaded);
 void lt_cpu_unload(void *context, void *loaded);
+uintptr_t lt_cpu_load_address(void *module);
 lt_status lt_cpu_find_kernel(void *context, void *module, const struct lt_symbols *symbols,
                              const char *name, struct lt_kernel_info *kernel);
 lt_status lt_cpu_find_variable(void *context, void *module, const struct lt_symbols *symbols,

@@ -63,16 +63,20 @@ void lt_cpu_unload(void *context, void *loaded) {
   free(module);
 }
 
+uintptr_t lt_cpu_load_address(void *module) {
+  struct link_map *loaded = NULL;
+  dlinfo(((struct module *)module)->handle, RTLD_DI_LINKMAP, (void *)&loaded);
+  return loaded ? loaded->l_addr : 0;
+}
+
 /* Uses the image's own symbol table, since dlsym would also find what its libraries define. */
-static lt_status locate(const struct module *module, const struct lt_symbols *symbols,
-                        const char *name, bool is_function, void **address, size_t *size) {
+static lt_status locate(struct module *module, const struct lt_symbols *symbols, const char *name,
+                        bool is_function, void **address, size_t *size) {
   static const struct lt_error absent = {.code = LT_ERR_NOT_FOUND, .text = "no such symbol"};
   const struct lt_image_symbol *symbol = lt_symbols_find(symbols, name);
-  struct link_map *loaded;
-  if (!symbol || symbol->is_function != is_function ||
-      dlinfo(module->handle, RTLD_DI_LINKMAP, (void *)&loaded) != 0)
+  if (!symbol || symbol->is_function != is_function)
     return &absent;
-  *address = (void *)(loaded->l_addr + symbol->value);
+  *address = (void *)(lt_cpu_load_address(module) + symbol->value);
   *size = symbol->size;
   return NULL;
 }

@@ -51,13 +51,11 @@ lt_status lt_program_check(const struct lt_image *image) {
 }
 
 lt_status lt_image_prepare(const struct lt_image *image, const struct lt_device *device,
-                           struct lt_image *out, struct lt_symbols *symbols) {
+                           struct lt_image *out) {
   struct lt_image copy;
   LT_TRY(lt_image_unpack(image, &copy));
   lt_status error =
       copy.format == LT_FORMAT_BITCODE ? lt_jit_replace(&copy, &device->info.target) : NULL;
-  if (!error)
-    error = lt_symbols_read(&copy, symbols);
   if (error)
     free((void *)copy.bytes);
   else
@@ -69,7 +67,8 @@ static lt_status load(struct lt_program *program, const struct lt_image *image,
                       const struct lt_import *imports) {
   struct lt_device *device = program->device;
   lt_loader_will_use();
-  LT_TRY(lt_image_prepare(image, device, &program->image, &program->symbols));
+  LT_TRY(lt_image_prepare(image, device, &program->image));
+  LT_TRY(lt_symbols_read(&program->image, &program->symbols));
   for (; imports && imports->name && lt_device_is_cpu(device); imports++)
     LT_TRY(lt_image_bind_import(&program->image, imports));
   LT_TRY(lt_symbol_cache_init(program));

@@ -38,10 +38,10 @@ LT_API const struct lt_image *lt_image_choose(const struct lt_bundle *bundle,
 /* Makes the checks that lt_program_load makes before it compiles bitcode or opens the device. */
 LT_API lt_status lt_program_check(const struct lt_image *image);
 
-/* Makes a copy of the image in the form that the device loads, compiling it if it is bitcode, and
- * reads its symbols. Blocks. The caller frees the copy's bytes and the symbols. */
+/* Makes a copy of the image in the form that the device loads, compiling it if it is bitcode.
+ * Blocks. The caller frees the copy's bytes. */
 lt_status lt_image_prepare(const struct lt_image *image, const struct lt_device *device,
-                           struct lt_image *out, struct lt_symbols *symbols);
+                           struct lt_image *out);
 
 /* Opens the device and loads an image that lt_image_choose returned, compiling it first if it is
  * bitcode. Blocks. The image's bytes are needed only during the call. `imports`, which only a CPU
@@ -49,6 +49,11 @@ lt_status lt_image_prepare(const struct lt_image *image, const struct lt_device 
  * a failure there is no program, though the device may have been opened. */
 LT_API lt_status lt_program_load(struct lt_device *device, const struct lt_image *image,
                                  const struct lt_import *imports, struct lt_program **out);
+
+/* For a program on the CPU device: what the loader has added to the addresses in its image. */
+static inline uintptr_t lt_program_load_address(const struct lt_program *program) {
+  return program->device->backend->load_address(program->module);
+}
 
 /* Runs a GPU program's constructors and waits for them; a CPU program's ran when it was loaded. The
  * destructors then run when the program is destroyed, or at exit after the host's last handler.

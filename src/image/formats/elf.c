@@ -145,7 +145,11 @@ static lt_status read_symbol_table(struct lt_elf *elf, const Elf64_Shdr *section
                           section->sh_entsize);
   LT_TRY(read_strings(elf, section->sh_link, &names));
   LT_TRY(lt_elf_check_symbol_names(symbols, names));
-  if (lt_elf_is_cubin(elf) && section->sh_type == SHT_SYMTAB) {
+  if (section->sh_type != SHT_SYMTAB)
+    return NULL;
+  elf->linker_symbols = symbols;
+  elf->linker_symbol_names = names;
+  if (lt_elf_is_cubin(elf)) {
     elf->symbols = symbols;
     elf->symbol_names = names;
   }

@@ -23,6 +23,7 @@ struct lt_elf {
 
   /* The symbols that a loader sees: dynamic ones in a shared object, all of them in a cubin. */
   struct lt_bytes symbols, symbol_names;
+  struct lt_bytes linker_symbols, linker_symbol_names; /* SHT_SYMTAB; empty if it was stripped */
   struct lt_bytes symbol_sections; /* SHT_SYMTAB_SHNDX; empty, or one word for each symbol */
 
   struct lt_elf_load loads[LT_MAX_LOADED_SEGMENTS]; /* of a shared object, in address order */

@@ -61,34 +61,30 @@ struct search {
   /* The image that was asked last, since most imports come from one library. */
   const struct omp_linkage *asked;
   struct lt_image image;
-  struct lt_symbols symbols;
 };
 
 static void forget_asked(struct search *search) {
-  lt_symbols_free(&search->symbols);
   free((void *)search->image.bytes);
   search->image = (struct lt_image){0};
   search->asked = NULL;
 }
 
-static lt_status defines(struct search *search, const struct omp_linkage *other, const char *name,
-                         bool *out) {
-  if (search->asked != other) {
-    forget_asked(search);
-    LT_TRY(lt_image_prepare(other->image, other->device, &search->image, &search->symbols));
-    search->asked = other;
-  }
-  *out = lt_symbols_find(&search->symbols, name);
+static lt_status ask(struct search *search, const struct omp_linkage *other) {
+  if (search->asked == other)
+    return NULL;
+  forget_asked(search);
+  LT_TRY(lt_image_prepare(other->image, other->device, &search->image));
+  search->asked = other;
   return NULL;
 }
 
 static lt_status add_link(struct omp_linkage *linkage, const char *name,
-                          struct omp_linkage *provider) {
+                          struct omp_linkage *provider, uint64_t offset) {
   struct omp_link *links = realloc(linkage->links, (linkage->link_count + 1) * sizeof *links);
   if (!links)
     return &lt_no_host_memory;
   linkage->links = links;
-  links[linkage->link_count] = (struct omp_link){strdup(name), provider};
+  links[linkage->link_count] = (struct omp_link){strdup(name), provider, offset};
   return links[linkage->link_count++].name ? NULL : &lt_no_host_memory;
 }
 
@@ -96,10 +92,10 @@ static lt_status seek_provider(struct search *search, const char *name) {
   struct omp_linkage *linkage = search->linkage;
   const void *host = lt_object_resolve(&linkage->library->object, name);
   for (struct omp_linkage *other = NULL; host && (other = find_other(linkage, host, other));) {
-    bool is_defined;
-    LT_TRY(defines(search, other, name, &is_defined));
-    if (is_defined)
-      return add_link(linkage, name, other);
+    uint64_t offset;
+    LT_TRY(ask(search, other));
+    if (lt_image_find_definition(&search->image, name, &offset))
+      return add_link(linkage, name, other, offset);
   }
   return NULL;
 }
@@ -115,10 +111,8 @@ static lt_status seek_links(void *argument) {
   if (!find_other(search.linkage, NULL, NULL))
     return NULL;
   struct lt_image image;
-  struct lt_symbols symbols;
   lt_loader_will_use();
-  LT_TRY(lt_image_prepare(search.linkage->image, search.linkage->device, &image, &symbols));
-  lt_symbols_free(&symbols);
+  LT_TRY(lt_image_prepare(search.linkage->image, search.linkage->device, &image));
   lt_image_visit_imports(&image, note_import, &search);
   forget_asked(&search);
   free((void *)image.bytes);

@@ -11,6 +11,7 @@
 struct omp_link {
   char *name;
   struct omp_linkage *provider;
+  uint64_t offset; /* in the provider's image */
 };
 
 /* A module's part in linking. The module sets the first group of fields. */

@@ -260,13 +260,8 @@ static lt_status ensure_loaded(struct omp_module *module);
 static lt_status find_import(const struct omp_link *link, struct lt_import *out) {
   struct omp_module *provider = lt_omp_module_providing(link);
   LT_TRY(ensure_loaded(provider));
-  struct lt_program *program = provider->program;
-  bool is_function = lt_symbols_find(&program->symbols, link->name)->is_function;
-  struct lt_symbol *symbol;
-  LT_TRY(lt_program_find(program, link->name, is_function ? LT_SYMBOL_KERNEL : LT_SYMBOL_VARIABLE,
-                         &symbol));
-  *out = (struct lt_import){
-      link->name, (void (*)(void))(is_function ? symbol->kernel.native : symbol->address)};
+  uintptr_t address = lt_program_load_address(provider->program) + link->offset;
+  *out = (struct lt_import){link->name, (void (*)(void))address};
   return NULL;
 }
 

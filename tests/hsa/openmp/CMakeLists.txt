@@ -105,7 +105,7 @@ run(exit.objects objects ARGUMENTS use_objects
   PRINTS "^the host's destructor saw 2\nthe device's destructor saw 2\n$")
 if(NOT LIGHTER_SANITIZE) # a signal can interrupt the sanitizer's own locks
   run(exit.signal subject ARGUMENTS exit_on_signal release ENV LIGHTER_TRACE=/dev/null
-    PRINTS "^6 ended, 0 refused\n$")
+    PRINTS "^(lighter: warning: the reports are incomplete[^\n]*\n)*6 ended, 0 refused\n$")
 endif()
 run(misuse subject ARGUMENTS misuse
   PRINTS "not allocated here.*runs past the end.*wrap around.*1 bytes into.*freed already\n$")

@@ -42,6 +42,7 @@ void lt_repair_from_host_module(LLVMModuleRef module) {
     lt_check_regions(module, host);
     lt_copy_virtual_tables(module, host);
     lt_redirect_host_variables(module, host);
+    lt_export_functions(module, host);
   }
   LLVMModuleRef source = host && lt_lacks_constants(module, host)
                              ? open_module(path, LLVMGetModuleContext(module))

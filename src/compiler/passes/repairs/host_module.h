@@ -21,3 +21,6 @@ bool lt_lacks_constants(LLVMModuleRef device, LLVMModuleRef host);
 /* Copies the constants that the device only declares. `host` must be in the device's context. It is
  * damaged by the call, and can then only be disposed of. */
 void lt_copy_constants(LLVMModuleRef device, LLVMModuleRef host);
+
+/* Keeps a shared library's functions in its CPU image. (globals/exported_functions.c) */
+void lt_export_functions(LLVMModuleRef device, LLVMModuleRef host);

@@ -26,6 +26,7 @@ static int count_down(int depth) {
   }
 #pragma omp task depend(in : below) shared(result, below)
   result = below + 1;
+#pragma omp task if (0) shared(below) // or its taskwait would wait for the two above
   below = count_down(depth - 1);
   FulfilAtEnd guard(&event);
 #pragma omp task firstprivate(guard)
