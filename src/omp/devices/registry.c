@@ -16,6 +16,7 @@
 #include "omp/common/report.h"
 #include "omp/devices/zero_copy.h"
 #include "omp/libomp/exit.h"
+#include "omp/libomp/helpers.h"
 #include "omp/program/globals.h"
 #include "omp/program/module.h"
 #include "omp/program/regions.h"
@@ -53,6 +54,7 @@ void lt_omp_register_lib(const struct tgt_descriptor *descriptor) {
   lt_list_append(&registry.libraries, &library->link);
   lt_omp_registry_changes++;
   lt_fork_lock_release(&registry.lock);
+  lt_libomp_helpers_check_settings();
   lt_omp_exit_add_first_handler();
   if (lt_settings_want_warmup())
     lt_omp_library_warm_up(descriptor);

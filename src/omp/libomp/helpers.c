@@ -7,12 +7,17 @@
  *     need not release anything.
  *   - They are ended along with any thread of the program's that has used OpenMP. Other threads may
  *     have tasks pending then, and without helpers libomp would not wait for those. So libomp is
- *     not told that the thread has ended, and keeps what it had allocated for it. */
+ *     not told that the thread has ended, and keeps what it had allocated for it.
+ *
+ * It also waits for ever for them to start if a setting keeps their team from its full size. So
+ * under such a setting it does without them from the beginning. */
 #include "omp/libomp/helpers.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/once.h"
 #include "base/process/object.h"
@@ -22,6 +27,9 @@
 /* Once this many threads have ended with no deferred construct among them, the program is taken to
  * have finished with the helpers, and libomp is allowed to free threads again. */
 enum { MOST_THREADS_KEPT = 64 };
+
+enum { USUAL_HELPERS = 8 };
+#define WITHOUT_HELPERS "LIBOMP_USE_HIDDEN_HELPER_TASK=0"
 
 enum { SOFT_PAUSE = 1, HARD_PAUSE = 2 };
 
@@ -44,7 +52,7 @@ static atomic_uint threads_kept; /* since the latest deferred construct */
 
 static void disable_helpers(void) {
   if (!atomic_exchange(&are_disabled, true))
-    set_defaults("LIBOMP_USE_HIDDEN_HELPER_TASK=0");
+    set_defaults(WITHOUT_HELPERS);
 }
 
 static int before_pause(int kind) {
@@ -99,6 +107,32 @@ static lt_status install(void *unused) {
   keys = dlsym(RTLD_DEFAULT, "__pthread_keys");
   lt_libomp_visit(intercept, NULL);
   return NULL;
+}
+
+static long number_in(const char *variable, long otherwise) {
+  const char *text = getenv(variable);
+  return text && *text ? strtol(text, NULL, 10) : otherwise;
+}
+
+static bool begins_with(const char *variable, const char *letters) {
+  const char *text = getenv(variable);
+  return text && *text && strchr(letters, text[strspn(text, " \t")]);
+}
+
+static bool may_get_too_few_threads(void) {
+  return number_in("OMP_THREAD_LIMIT", LONG_MAX) <
+             number_in("LIBOMP_NUM_HIDDEN_HELPER_THREADS", USUAL_HELPERS) ||
+         number_in("OMP_MAX_ACTIVE_LEVELS", 1) == 0 || getenv("KMP_DEVICE_THREAD_LIMIT") ||
+         getenv("KMP_ALL_THREADS") || begins_with("KMP_LIBRARY", "sS") ||
+         (getenv("OMP_DYNAMIC") && !begins_with("OMP_DYNAMIC", "fFnN0"));
+}
+
+void lt_libomp_helpers_check_settings(void) {
+  if (are_disabled || !may_get_too_few_threads())
+    return;
+  void (*set)(const char *) = (void (*)(const char *))lt_libomp_find("kmp_set_defaults");
+  if (set && !atomic_exchange(&are_disabled, true))
+    set(WITHOUT_HELPERS);
 }
 
 bool lt_libomp_helpers_stayed_with_parent(void) { return stayed_with_parent; }

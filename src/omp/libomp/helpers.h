@@ -3,6 +3,10 @@
 #pragma once
 #include <stdbool.h>
 
+/* Called before a library's first construct. Starts libomp only if the environment limits its
+ * threads so that the helpers could not start. */
+void lt_libomp_helpers_check_settings(void);
+
 /* Called with 1 as deferred work begins, with -1 as it ends, and with 0 if the host does it. */
 void lt_libomp_helpers_count(int change);
 

@@ -66,6 +66,15 @@ static void nowait_works_after_threads_have_ended(void **state) {
   assert_prints(RUN("nowait_after_threads host 100"), "2\n");
 }
 
+static void nowait_works_under_settings_that_limit_threads(void **state) {
+  (void)state;
+  const char *const settings[] = {"OMP_THREAD_LIMIT=4", "OMP_DYNAMIC=true",
+                                  "OMP_MAX_ACTIVE_LEVELS=0", "KMP_LIBRARY=serial",
+                                  "KMP_DEVICE_THREAD_LIMIT=6"};
+  for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+    assert_prints(RUN("nowait_after_threads defer 1", settings[i]), "3\n");
+}
+
 const struct test fork_tests[] = {
     TEST(everything_works_after_a_fork_before_first_use, CPU | GPU),
     TEST(the_child_keeps_the_cpu_device_and_a_copy_of_its_data, CPU),
@@ -76,5 +85,6 @@ const struct test fork_tests[] = {
     TEST(nowait_works_after_a_fork, CPU),
     TEST(nowait_works_after_a_hard_pause, CPU | GPU),
     TEST(nowait_works_after_threads_have_ended, CPU | GPU),
+    TEST(nowait_works_under_settings_that_limit_threads, CPU | GPU),
     {0},
 };
