@@ -299,6 +299,8 @@ lt_status lt_construct_enter(struct lt_construct *construct) {
   lt_status error = enter(construct);
   for (struct lt_shared_block *shared; LT_UNLIKELY(shared = construct->shared_blocks);) {
     construct->shared_blocks = shared->next;
+    if (shared->reused)
+      lt_shared_block_release(construct->device, shared->reused);
     lt_shared_block_release(construct->device, shared);
   }
   return error;

@@ -1,6 +1,8 @@
 /* Unmaps data: the end of a `target` or `target data` region, and `target exit data`. */
 #include "mapping/steps.h"
 
+#include <string.h>
+
 /* Returns false also if another thread has deleted the mapping while the kernel ran. */
 static bool is_counted(const struct lt_construct *construct, const struct lt_map_item *item) {
   const struct lt_mapping *mapping = item->mapping;
@@ -49,14 +51,28 @@ LT_COLD static void warn_of_width(const struct lt_construct *construct,
                    (void *)part->begin);
 }
 
+/* A kernel can hand the host a device address, as with `map(from: address)`. The data must then
+ * stay where it is. */
+static void note_returned_addresses(struct lt_construct *construct) {
+  LT_EACH_ITEM (result, construct) {
+    uintptr_t value;
+    if (!result->copies_back || result->size != sizeof value)
+      continue;
+    memcpy(&value, result->begin, sizeof value);
+    LT_EACH_ITEM (item, construct) {
+      struct lt_mapping *mapping = item->mapping;
+      if (mapping && !mapping->global && !lt_mapping_is_in_place(mapping) &&
+          value - (uintptr_t)mapping->device < mapping->host.end - mapping->host.begin)
+        lt_mapping_expose(construct->device, mapping);
+    }
+  }
+}
+
 lt_status lt_construct_exit(struct lt_construct *construct) {
   bool has_looked = construct->kind == LT_CONSTRUCT_TARGET;
   struct lt_map_table *table = &construct->device->table;
   lt_map_table_lock(table);
-  size_t unused;
-  lt_status error = has_looked ? NULL : lt_construct_look_up(construct, false, &unused);
-  if (!error && !has_looked)
-    error = lt_construct_retain_present(construct);
+  lt_status error = has_looked ? NULL : lt_construct_retain_present(construct);
   if (!error)
     count_down(construct);
   if (!error && !has_looked && LT_UNLIKELY(construct->device->shares_host_memory))
@@ -66,12 +82,17 @@ lt_status lt_construct_exit(struct lt_construct *construct) {
   lt_map_table_unlock(table);
   LT_TRY(error);
 
+  bool returns_word = false;
   LT_EACH_ITEM (item, construct) {
+    returns_word |= item->copies_back && item->size == sizeof(void *);
     if (item->copies_back)
       LT_TRY(
           lt_transfer_range(construct, item, item->mapping, item->begin, item->size, LT_MAP_FROM));
     else if (LT_UNLIKELY(item->is_too_wide))
       warn_of_width(construct, item);
   }
-  return lt_transfer_finish(construct);
+  LT_TRY(lt_transfer_finish(construct));
+  if (returns_word && has_looked)
+    note_returned_addresses(construct);
+  return NULL;
 }

@@ -132,6 +132,13 @@ lt_status lt_construct_look_up(struct lt_construct *construct, bool pointers,
   }
 }
 
+/* A mapping that is only a part of an exit's item is not the one that its entry made, so its count
+ * and its contents are not the exit's. `delete` and an update do ask for whatever is there. */
+static bool takes_parts(const struct lt_construct *construct, const struct lt_map_item *item) {
+  return construct->kind != LT_CONSTRUCT_EXIT_DATA ||
+         (item->flags & (LT_MAP_DELETE | LT_MAP_FROM)) == LT_MAP_DELETE;
+}
+
 /* Deals with an item that is absent, or only partly mapped. */
 static lt_status check_missing(const struct lt_construct *construct, struct lt_map_item *item) {
   /* An update of an empty section copies nothing, so nothing has to be present. */
@@ -146,10 +153,7 @@ static lt_status check_missing(const struct lt_construct *construct, struct lt_m
     return lt_fail(LT_ERR_INVALID_ARGUMENT,
                    "cannot map %s: only a part of it is on the device already, as %s",
                    lt_map_item_label(construct, item).text, lt_mapping_label(item->mapping).text);
-  /* The part is not the mapping that this exit's entry made, so its count and its contents are not
-   * the exit's. `delete` and an update do ask for whatever is there. */
-  item->is_too_wide = construct->kind == LT_CONSTRUCT_EXIT_DATA &&
-                      (item->flags & (LT_MAP_DELETE | LT_MAP_FROM)) != LT_MAP_DELETE;
+  item->is_too_wide = !takes_parts(construct, item);
   return NULL;
 }
 
@@ -166,7 +170,41 @@ lt_status lt_map_item_retain(struct lt_construct *construct, struct lt_map_item 
   return NULL;
 }
 
+/* An item's mapping is the last that it overlaps. An update or a `delete` takes them all, so
+ * for each earlier one this adds an item that ends with it. */
+static lt_status add_earlier_sections(struct lt_construct *construct) {
+  const struct lt_map_table *table = &construct->device->table;
+  for (ptrdiff_t i = 0, count = construct->end - construct->items; i < count; i++) {
+    const struct lt_map_item *item = &construct->items[i];
+    if (!lt_map_item_has_data(item) || !item->mapping ||
+        item->mapping->host.begin <= (uintptr_t)item->begin || !takes_parts(construct, item))
+      continue;
+    const struct lt_map_item whole = *item;
+    struct lt_range range = {(uintptr_t)whole.begin, (uintptr_t)whole.begin + whole.size};
+    LT_EACH_MAPPING (mapping, table, range) {
+      if (mapping == whole.mapping)
+        break;
+      struct lt_map_item *part = lt_construct_add_item(construct);
+      if (!part)
+        return &lt_no_host_memory;
+      *part = whole;
+      part->size = mapping->host.end - range.begin;
+      if (!part->section && mapping->host.begin > range.begin) {
+        part->begin = (char *)mapping->host.begin;
+        part->size = mapping->host.end - mapping->host.begin;
+      }
+    }
+  }
+  return NULL;
+}
+
 lt_status lt_construct_retain_present(struct lt_construct *construct) {
+  size_t unused;
+  ptrdiff_t count = construct->end - construct->items;
+  LT_TRY(lt_construct_look_up(construct, false, &unused));
+  LT_TRY(add_earlier_sections(construct));
+  if (construct->end - construct->items != count)
+    LT_TRY(lt_construct_look_up(construct, false, &unused));
   LT_EACH_ITEM (item, construct)
     if (item->role == LT_ROLE_DATA)
       LT_TRY(lt_map_item_retain(construct, item));

@@ -1,5 +1,5 @@
 /* Implements move.h: waits until a mapping is idle, copies it, and redirects the pointers that are
- * attached to it. */
+ * attached to it. It also searches for other pointers, which could not be redirected. */
 #include "mapping/move.h"
 
 #include "core/memory/memory.h"
@@ -36,12 +36,28 @@ lt_status lt_shared_block_create(uintptr_t base, struct lt_range host,
   return NULL;
 }
 
+static bool is_checked(const struct lt_map_device *device) {
+  return device->core->pools[LT_MEMORY_DEVICE].is_checked;
+}
+
 lt_status lt_shared_block_allocate(struct lt_map_device *device, struct lt_shared_block *shared) {
   size_t size =
       lt_map_padding(shared->base, shared->host.begin) + (shared->host.end - shared->host.begin);
-  return shared->block.address
-             ? NULL
-             : lt_block_alloc(device->core, LT_MEMORY_DEVICE, size, &shared->block);
+  if (shared->block.address)
+    return NULL;
+  LT_TRY(lt_block_alloc(device->core, LT_MEMORY_DEVICE, size, &shared->block));
+  if (is_checked(device))
+    lt_memory_checker_poison(shared->block.address, size);
+  return NULL;
+}
+
+char *lt_shared_block_occupy(const struct lt_map_device *device,
+                             const struct lt_shared_block *shared, struct lt_range host) {
+  char *address = shared->block.address + lt_map_padding(shared->base, shared->host.begin) +
+                  (host.begin - shared->host.begin);
+  if (is_checked(device))
+    lt_memory_checker_unpoison(address, host.end - host.begin);
+  return address;
 }
 
 lt_status lt_mover_allocate(const struct lt_mover *mover, struct lt_shared_block *shared) {
@@ -180,6 +196,15 @@ static lt_status redirect_pointers(const struct lt_mover *mover, const char *fro
   return NULL;
 }
 
+static void let_go(struct lt_map_device *device, struct lt_mapping *mapping) {
+  if (--mapping->users || mapping->is_in_table)
+    return;
+  mapping->next = NULL; /* its library has been closed */
+  lt_map_table_unlock(&device->table);
+  lt_mappings_destroy(device, mapping);
+  lt_map_table_lock(&device->table);
+}
+
 static lt_status move(const struct lt_mover *mover, uintptr_t host, const struct destination *to) {
   struct lt_map_table *table = &mover->device->table;
   LT_TRY(pause_table(mover));
@@ -196,19 +221,17 @@ static lt_status move(const struct lt_mover *mover, uintptr_t host, const struct
   bool is_pointee = mapping->is_pointee;
   mapping->users++;
   lt_status error = replace_memory(mover, mapping, to);
-  if (--mapping->users == 0 && !mapping->is_in_table) { /* its library has been closed */
-    mapping->next = NULL;
-    lt_map_table_unlock(table);
-    lt_mappings_destroy(mover->device, mapping);
-    lt_map_table_lock(table);
-  }
+  let_go(mover->device, mapping);
   return error || !is_pointee ? error : redirect_pointers(mover, from, to->address);
 }
 
 lt_status lt_mapping_move_to_block(const struct lt_mover *mover, uintptr_t host,
                                    struct lt_shared_block *shared) {
-  return move(mover, host,
-              &(struct destination){lt_shared_block_translate(shared, host), shared, false});
+  const struct lt_mapping *mapping = mapping_at(&mover->device->table, host);
+  if (!mapping)
+    return NULL;
+  char *address = lt_shared_block_occupy(mover->device, shared, mapping->host);
+  return move(mover, host, &(struct destination){address, shared, false});
 }
 
 lt_status lt_mapping_move_to_own_block(const struct lt_mover *mover, uintptr_t host) {
@@ -231,4 +254,86 @@ lt_status lt_mapping_move_to_own_block(const struct lt_mover *mover, uintptr_t h
 lt_status lt_mapping_move_to_image(const struct lt_mover *mover, uintptr_t host, char *address,
                                    bool swaps) {
   return move(mover, host, &(struct destination){address, NULL, swaps});
+}
+
+/* A search reads this much at a time, and counts starting a read as so many bytes. */
+enum { SEARCH_PIECE = 1 << 20, READ_COST = 16 << 10 };
+
+static const struct lt_range everything = {0, UINTPTR_MAX};
+
+struct search {
+  struct lt_map_device *device;
+  struct lt_range host;   /* of the mappings that are looked for */
+  struct lt_range copies; /* covers their device addresses */
+  uintptr_t *words;       /* has room for a piece */
+};
+
+/* Whether the word, which the holder has at that host address, is a stored address. */
+static bool is_stored_address(const struct search *search, const struct lt_mapping *holder,
+                              uintptr_t host, uintptr_t word) {
+  if (!lt_range_covers(&search->copies, word, word) ||
+      lt_range_map_find(&holder->attachments, host))
+    return false;
+  LT_EACH_MAPPING (mapping, &search->device->table, search->host) {
+    if (word - (uintptr_t)mapping->device <= mapping->host.end - mapping->host.begin) {
+      mapping->may_be_stored = true;
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Returns true also if the holder cannot be read. The caller is one of its users. */
+static bool has_stored_address(const struct search *search, struct lt_mapping *holder) {
+  struct lt_map_device *device = search->device;
+  if (!holder->device && lt_mapping_await(device, holder))
+    return true;
+  const size_t word = sizeof *search->words;
+  for (uintptr_t at = holder->host.begin + -holder->host.begin % word;
+       at + word <= holder->host.end; at += SEARCH_PIECE) {
+    struct lt_copy copy = {search->words, NULL, lt_mapping_translate(holder, (void *)at),
+                           lt_mapping_is_in_place(holder) ? NULL : device->core,
+                           lt_min(holder->host.end - at, (size_t)SEARCH_PIECE)};
+    lt_map_table_unlock(&device->table);
+    lt_status error = lt_copy_now(&copy);
+    lt_map_table_lock(&device->table);
+    if (error)
+      return true;
+    for (size_t i = 0; i < copy.size / word; i++)
+      if (is_stored_address(search, holder, at + i * word, search->words[i]))
+        return true;
+  }
+  return false;
+}
+
+static bool can_search(const struct lt_map_table *table, size_t budget) {
+  size_t cost = 0;
+  LT_EACH_MAPPING (mapping, table, everything) {
+    cost += READ_COST + (mapping->host.end - mapping->host.begin);
+    if (mapping->users || mapping->owner || cost > budget)
+      return false;
+  }
+  return !lt_memory_has_allocations(); /* those could be freed while they are read */
+}
+
+bool lt_mappings_may_be_stored(const struct lt_mover *mover, struct lt_range host, size_t budget) {
+  struct lt_map_table *table = &mover->device->table;
+  if (!can_search(table, budget) || pause_table(mover))
+    return true;
+  struct search search = {mover->device, host, {UINTPTR_MAX, 0}, malloc(SEARCH_PIECE)};
+  LT_EACH_MAPPING (mapping, table, host) {
+    uintptr_t begin = (uintptr_t)mapping->device;
+    search.copies.begin = lt_min(search.copies.begin, begin);
+    search.copies.end = lt_max(search.copies.end, begin + mapping->host.end - mapping->host.begin);
+  }
+  bool is_found = !search.words;
+  struct lt_mapping *holder;
+  for (uintptr_t next = 0; !is_found && (holder = lt_map_table_next(table, next));) {
+    next = holder->host.end;
+    holder->users++;
+    is_found = has_stored_address(&search, holder);
+    let_go(mover->device, holder);
+  }
+  free(search.words);
+  return is_found;
 }

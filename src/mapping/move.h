@@ -28,11 +28,15 @@ lt_status lt_shared_block_allocate(struct lt_map_device *device, struct lt_share
 /* The same, for a caller that holds the lock. It pauses the table, as a move does. */
 lt_status lt_mover_allocate(const struct lt_mover *mover, struct lt_shared_block *shared);
 
-static inline char *lt_shared_block_translate(const struct lt_shared_block *shared,
-                                              uintptr_t host) {
-  return shared->block.address + lt_map_padding(shared->base, shared->host.begin) +
-         (host - shared->host.begin);
-}
+/* Returns the place of a mapping in a block that has memory. A memory checker allows access to such
+ * places only, and not to the gaps between them. It needs no lock. */
+char *lt_shared_block_occupy(const struct lt_map_device *device,
+                             const struct lt_shared_block *shared, struct lt_range host);
+
+/* Whether a kernel may have stored a device address of some mapping in the host range, which a move
+ * would leave dangling. It reads the device's mapped data to find out, but only if that costs less
+ * than reading `budget` bytes and nothing is in use; otherwise it returns true. */
+bool lt_mappings_may_be_stored(const struct lt_mover *mover, struct lt_range host, size_t budget);
 
 /* Each of these moves the mapping that begins at `host`, if there still is one. Attached pointers
  * that lead to it follow. */

@@ -11,6 +11,11 @@
 /* What is joined unasked may take this share of the device's memory. */
 enum { MEMORY_SHARE = 16 };
 
+/* Before a section that kernels have used moves, the device's data is searched for its
+ * address. A kernel that names the section it wants is probably one of a pipeline's, and gets only
+ * a short search. An array may have so many used sections, unless the kernel names none. */
+enum { SHORT_SEARCH = 256 << 10, LONG_SEARCH = 256 << 20, MOST_USED_SECTIONS = 8 };
+
 /* The items of a construct that have one base, and the mappings that they lead to. */
 struct array {
   const struct lt_map_item *leader; /* the kernel's argument, or else the first item */
@@ -18,11 +23,19 @@ struct array {
   struct lt_range hull;             /* from the first byte of any section to the last */
 
   const struct lt_mapping *sample; /* one of the mappings, or null if none is present */
+  struct lt_shared_block *block;   /* that one of them lies in, or null */
   unsigned absent;                 /* how many sections have to be mapped */
+  unsigned used;                   /* how many unnamed sections kernels may have had */
   bool is_split;                   /* some mappings lie elsewhere than `sample` implies */
 
-  /* The kernel gets a pointer that lies in none of the sections, so it could mean any. */
+  bool is_named; /* the construct itself names sections that are not joined yet */
+  bool is_bare;  /* the kernel gets a pointer, and names no section */
+
+  /* That pointer lies in none of the sections, so it could mean any. */
   bool is_ambiguous;
+
+  bool was_searched;
+  bool moves_used; /* sections may move although kernels have had their addresses */
 
   /* The leader's pointer is about to be attached, and in a mapping that no kernel has had yet. */
   bool is_attached, has_unused_holder;
@@ -48,6 +61,19 @@ static void widen(struct lt_range *hull, struct lt_range range) {
               : range;
 }
 
+static void include(struct array *array, struct lt_map_item *item) {
+  if (item < array->first)
+    array->first = item;
+  if (item >= array->end)
+    array->end = item + 1;
+}
+
+/* Whether the item may have relatives that flang has listed apart from it. Of two sections, at
+ * least one does not begin at the base. */
+static bool may_have_relatives(const struct lt_map_item *item) {
+  return item->size && item->base != item->begin && item->argument >= 0;
+}
+
 /* Compilers list an array's sections together, with only their pointers between them. A mapper's
  * components come before the argument that they belong to. */
 static struct array array_of(const struct lt_construct *construct, struct lt_map_item *leader) {
@@ -57,6 +83,10 @@ static struct array array_of(const struct lt_construct *construct, struct lt_map
   for (; array.end != construct->end && !is_argument(array.end); array.end++)
     if (!is_argument(leader) && array.end->role == LT_ROLE_DATA && array.end->base != leader->base)
       break;
+  if (leader->pointer && may_have_relatives(leader))
+    LT_EACH_ITEM (item, construct)
+      if (item->pointer == leader->pointer)
+        include(&array, item);
   const struct lt_map_item *next = leader + 1;
   const struct lt_mapping *holder =
       (next != array.end && next->role == LT_ROLE_ATTACH ? next : leader)->pointer_mapping;
@@ -68,6 +98,8 @@ static struct array array_of(const struct lt_construct *construct, struct lt_map
 static void add_mapping(struct array *array, const struct lt_mapping *mapping) {
   if (!array->sample)
     array->sample = mapping;
+  if (!array->block)
+    array->block = mapping->shared;
   array->is_split |=
       lt_mapping_translate(array->sample, (void *)mapping->host.begin) != mapping->device;
   widen(&array->hull, mapping->host);
@@ -102,26 +134,51 @@ static bool needs_joining(const struct lt_construct *construct, const struct arr
 }
 
 static bool can_move(const struct lt_mapping *mapping) {
-  return !mapping->is_permanent && !mapping->is_exposed;
+  return !mapping->is_permanent && !mapping->is_exposed && !mapping->may_be_stored;
 }
 
-/* Whether a section that the construct has not asked to join can move without anybody waiting, and
- * without a kernel having stored its address. */
-static bool moves_freely(const struct array *array, const struct lt_mapping *mapping) {
-  if (!can_move(mapping) || !lt_mapping_is_ready(mapping))
-    return false;
-  if (array->is_ambiguous)
-    return true;
+/* Whether the mapping can move without anybody waiting, and no kernel can have stored its
+ * address. */
+static bool is_unused(const struct array *array, const struct lt_mapping *mapping) {
   return !mapping->users && !mapping->shared && !mapping->is_known_to_kernels &&
          (!mapping->is_pointee || array->has_unused_holder);
+}
+
+/* Whether a section may move although the construct has not asked for that. */
+static bool moves_freely(const struct array *array, const struct lt_mapping *mapping) {
+  return can_move(mapping) && lt_mapping_is_ready(mapping) &&
+         (array->moves_used || is_unused(array, mapping));
+}
+
+/* Notes a section that would have to move unasked. Returns false if it may not. */
+static bool admit(struct array *array, const struct lt_mapping *mapping) {
+  if (moves_freely(array, mapping))
+    return true;
+  return can_move(mapping) && lt_mapping_is_ready(mapping) &&
+         (++array->used <= MOST_USED_SECTIONS || array->is_bare);
+}
+
+/* flang makes an argument of each section. In C these are two pointers that happen to be equal,
+ * which the program need not have joined. Returns false if some section may not move. */
+static bool add_other_arguments(const struct lt_construct *construct, struct array *array) {
+  const struct lt_map_item *first = array->first, *end = array->end;
+  if (!is_argument(array->leader) || !may_have_relatives(array->leader))
+    return true;
+  LT_EACH_ITEM (item, construct) {
+    if ((item >= first && item < end) || !is_section(item, (uintptr_t)array->leader->base))
+      continue;
+    if (!add_item(&construct->device->table, array, item) ||
+        (item->mapping && !admit(array, item->mapping)))
+      return false;
+    include(array, item);
+  }
+  return true;
 }
 
 /* Adds the neighbouring mappings that have the same base. Returns false if some section may not
  * move. */
 static bool add_siblings(const struct lt_map_table *table, struct array *array) {
   uintptr_t base = array->sample ? array->sample->base : (uintptr_t)array->leader->base;
-  if (array->sample && !moves_freely(array, array->sample))
-    return false;
   for (;;) {
     const struct lt_mapping *sibling =
         lt_mapping_of(lt_range_map_floor(&table->mappings, array->hull.begin - 1));
@@ -129,10 +186,35 @@ static bool add_siblings(const struct lt_map_table *table, struct array *array) 
       sibling = lt_map_table_next(table, array->hull.end);
     if (!sibling || sibling->base != base)
       return true;
-    if (!moves_freely(array, sibling))
+    if (!admit(array, sibling))
       return false;
     add_mapping(array, sibling);
   }
+}
+
+/* Returns the block of an earlier construct's that has room for all the sections, or null. Another
+ * library may still be working on a part of an exposed one. */
+static struct lt_shared_block *block_with_room(const struct array *array) {
+  struct lt_shared_block *block = array->block;
+  return block && !block->is_exposed &&
+                 lt_range_covers(&block->host, array->hull.begin, array->hull.end)
+             ? block
+             : NULL;
+}
+
+/* Adds the sections that the construct has not asked to join. Returns whether to join them. */
+static bool add_unasked(struct lt_construct *construct, struct array *array) {
+  const struct lt_map_table *table = &construct->device->table;
+  const struct lt_map_item *leader = array->leader;
+  if (!array->hull.end || !(table->has_sections || leader->base != leader->begin) ||
+      !(is_argument(leader) || array->is_attached) ||
+      (array->sample && !admit(array, array->sample)) || !add_other_arguments(construct, array) ||
+      !add_siblings(table, array) || !needs_joining(construct, array))
+    return false;
+  if (!array->is_split && block_with_room(array))
+    array->used = 0; /* nothing has to move */
+  return array->is_ambiguous ||
+         array->hull.end - array->hull.begin <= construct->device->core->info.memory / MEMORY_SHARE;
 }
 
 /* Whether the mapping has to move with the array, as opposed to merely lying within its hull. */
@@ -167,7 +249,8 @@ static lt_status move_sections(const struct lt_mover *mover, const struct array 
     if (is_member(array, mapping) && !can_move(mapping))
       return lt_fail(LT_ERR_UNSUPPORTED, "%s cannot move, since %s", lt_mapping_label(mapping).text,
                      mapping->is_permanent ? "it is permanent"
-                                           : "the program has taken its device address");
+                     : mapping->is_exposed ? "the program has taken its device address"
+                                           : "a kernel has stored its device address");
   LT_TRY(lt_mover_allocate(mover, shared));
   const struct lt_mapping *mapping;
   for (uintptr_t next = array->hull.begin;
@@ -194,10 +277,14 @@ static lt_status join(struct lt_construct *construct, struct array *array, bool 
   LT_TRY(lt_shared_block_create((uintptr_t)array->leader->base, array->hull, &shared));
   shared->next = construct->shared_blocks;
   construct->shared_blocks = shared;
+  shared->reused = block_with_room(array);
+  if (shared->reused)
+    shared->reused->users++;
   lt_status error =
-      array->sample ? move_sections(&(struct lt_mover){construct->device, construct, array->leader},
-                                    array, shared)
-                    : NULL;
+      array->sample && (array->is_split || !shared->reused)
+          ? move_sections(&(struct lt_mover){construct->device, construct, array->leader}, array,
+                          shared->reused ? shared->reused : shared)
+          : NULL;
   if (!error) {
     shared->first = array->first;
     shared->end = array->end;
@@ -209,35 +296,73 @@ static lt_status join(struct lt_construct *construct, struct array *array, bool 
   return explain(construct, array->leader, error);
 }
 
-static lt_status arrange(struct lt_construct *construct, struct lt_map_item *leader) {
-  const struct lt_map_table *table = &construct->device->table;
-  struct array array = array_of(construct, leader);
-  for (const struct lt_map_item *item = array.first; item != array.end; item++)
-    if (is_section(item, (uintptr_t)leader->base) && !add_item(table, &array, item))
-      return NULL;
+/* Finds the sections that the construct names. Returns false if it has nothing to arrange. */
+static bool add_named(const struct lt_map_table *table, struct array *array) {
+  const struct lt_map_item *leader = array->leader;
+  for (const struct lt_map_item *item = array->first; item != array->end; item++)
+    if (is_section(item, (uintptr_t)leader->base) && !add_item(table, array, item))
+      return false;
   if (!leader->size && leader->mapping) {
-    add_mapping(&array, leader->mapping);
+    add_mapping(array, leader->mapping);
     uintptr_t pointer = (uintptr_t)leader->begin;
-    array.is_ambiguous = is_argument(leader) && array.first == leader &&
-                         !lt_range_covers(&leader->mapping->host, pointer, pointer);
+    array->is_bare = is_argument(leader) && array->first == leader;
+    array->is_ambiguous =
+        array->is_bare && !lt_range_covers(&leader->mapping->host, pointer, pointer);
+    array->moves_used |= array->is_ambiguous;
   }
-  bool is_named = needs_joining(construct, &array);
-  if (!is_named) {
-    size_t limit = construct->device->core->info.memory / MEMORY_SHARE;
-    if (!array.hull.end || !table->has_sections || !(is_argument(leader) || array.is_attached))
-      return NULL;
-    if (!add_siblings(table, &array) || !needs_joining(construct, &array) ||
-        (array.hull.end - array.hull.begin > limit && !array.is_ambiguous))
-      return NULL;
-  }
-  if (array.absent && construct->device->shares_host_memory)
+  return true;
+}
+
+static bool moves_known_section(const struct lt_map_table *table, const struct array *array) {
+  if (array->was_searched || (!array->is_split && block_with_room(array)))
+    return false;
+  LT_EACH_MAPPING (mapping, table, array->hull)
+    if (mapping->is_known_to_kernels)
+      return true;
+  return false;
+}
+
+/* Joins the array's sections if that is needed, or else sets `*needs_search` if some that kernels
+ * have used would have to move. */
+static lt_status try_to_arrange(struct lt_construct *construct, struct array *array,
+                                bool *needs_search) {
+  *needs_search = false;
+  if (!add_named(&construct->device->table, array))
+    return NULL;
+  bool is_named = array->is_named = needs_joining(construct, array);
+  if (!is_named && !add_unasked(construct, array))
+    return NULL;
+  if (array->absent && construct->device->shares_host_memory)
     return is_named && construct->kind == LT_CONSTRUCT_TARGET
-               ? explain(construct, leader,
+               ? explain(construct, array->leader,
                          lt_fail(LT_ERR_UNSUPPORTED, "only some have a copy, made by 'close'"))
                : NULL;
-  LT_TRY(join(construct, &array, is_named && construct->kind == LT_CONSTRUCT_TARGET));
+  *needs_search = is_named ? moves_known_section(&construct->device->table, array) : array->used;
+  if (*needs_search)
+    return NULL;
+  LT_TRY(join(construct, array, is_named && construct->kind == LT_CONSTRUCT_TARGET));
   size_t unused;
-  return array.sample ? lt_construct_look_up(construct, true, &unused) : NULL;
+  return array->sample ? lt_construct_look_up(construct, true, &unused) : NULL;
+}
+
+static lt_status arrange(struct lt_construct *construct, struct lt_map_item *leader) {
+  struct array array = array_of(construct, leader);
+  bool needs_search;
+  LT_TRY(try_to_arrange(construct, &array, &needs_search));
+  if (LT_LIKELY(!needs_search))
+    return NULL;
+  add_block_mates(&construct->device->table, &array);
+  bool may_be_stored = lt_mappings_may_be_stored(
+      &(struct lt_mover){construct->device, construct, leader}, array.hull,
+      !array.is_named && (array.is_bare || array.is_attached) ? LONG_SEARCH : SHORT_SEARCH);
+  size_t unused;
+  LT_TRY(lt_construct_look_up(construct, true, &unused));
+  if (may_be_stored && !array.is_named)
+    return NULL;
+  array = array_of(construct, leader);
+  array.was_searched = true;
+  array.moves_used = !may_be_stored;
+  return try_to_arrange(construct, &array, &needs_search);
 }
 
 lt_status lt_construct_join_sections(struct lt_construct *construct) {
@@ -255,6 +380,8 @@ lt_status lt_construct_join_sections(struct lt_construct *construct) {
 /* A construct may name the same sections twice, through an alias or a cycle of pointers. Returns
  * the block that they already have, or else `planned`. */
 static struct lt_shared_block *block_for(struct lt_shared_block *planned) {
+  if (planned->reused)
+    return planned->reused;
   for (const struct lt_map_item *item = planned->first;
        !planned->block.address && item != planned->end; item++) {
     struct lt_shared_block *other =
@@ -301,6 +428,6 @@ lt_status lt_mapping_place_in_block(struct lt_construct *construct, const struct
     mapping->shared = NULL;
     lt_shared_block_release(construct->device, shared);
   }
-  *out = error ? NULL : lt_shared_block_translate(shared, mapping->host.begin);
+  *out = error ? NULL : lt_shared_block_occupy(construct->device, shared, mapping->host);
   return NULL;
 }

@@ -43,7 +43,8 @@ void lt_map_item_look_up(struct lt_construct *construct, struct lt_map_item *ite
  * item is only partly mapped, or is absent in spite of LT_MAP_PRESENT. */
 lt_status lt_map_item_retain(struct lt_construct *construct, struct lt_map_item *item);
 
-/* Retains every data item that is mapped, for a construct that makes no mapping. */
+/* Looks up and retains every data item that is mapped, for an exit or an update. It may add items,
+ * for one that spans several mappings. */
 lt_status lt_construct_retain_present(struct lt_construct *construct);
 
 /* Lets other constructs use the mappings that this one has filled. Its copies have finished. */

@@ -47,7 +47,8 @@ struct lt_shared_block {
   /* For that construct: its next block, and the items that may belong to this one. */
   struct lt_shared_block *next;
   struct lt_map_item *first, *end;
-  bool is_required; /* its kernel cannot run if the block does not fit */
+  struct lt_shared_block *reused; /* an earlier block that they go into instead, or null */
+  bool is_required;               /* its kernel cannot run if the block does not fit */
 };
 
 /* For a global that several libraries define, and whose value has moved between their images. */
@@ -76,6 +77,7 @@ struct lt_mapping {
   atomic_bool has_attachments;
   bool is_pointee;          /* a pointer has been attached to it */
   bool is_known_to_kernels; /* one has had its device address, and may have stored that */
+  bool may_be_stored;       /* a search has found that address in the device's data */
   atomic_bool is_exposed;   /* the program has asked for its device address */
   uint32_t users;           /* pointers to this object that are kept outside the lock */
   uint64_t stamp;

@@ -98,6 +98,20 @@ lt_status lt_unified_enter(struct lt_construct *construct) {
   return NULL;
 }
 
+/* `delete` takes every section that lies in its item. */
+static void delete_others(struct lt_map_table *table, const struct lt_map_item *item,
+                          uint64_t stamp) {
+  uintptr_t next = (uintptr_t)item->begin, end = next + item->size;
+  struct lt_mapping *entry;
+  while ((entry = lt_mapping_of(lt_range_map_from(&table->in_place, next))) &&
+         entry->host.begin < end) {
+    next = entry->host.end;
+    lt_mapping_count_down(entry, stamp, item->flags);
+    if (!lt_mapping_is_referenced(entry))
+      forget(table, entry);
+  }
+}
+
 void lt_unified_exit(struct lt_construct *construct) {
   struct lt_map_table *table = &construct->device->table;
   uint64_t stamp = ++table->stamp;
@@ -109,5 +123,7 @@ void lt_unified_exit(struct lt_construct *construct) {
     lt_mapping_count_down(entry, stamp, item->flags);
     if (!lt_mapping_is_referenced(entry))
       forget(table, entry);
+    if (item->flags & LT_MAP_DELETE)
+      delete_others(table, item, stamp);
   }
 }

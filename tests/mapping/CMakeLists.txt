@@ -21,6 +21,8 @@ endforeach()
 lighter_omp_suite(shared-memory SOURCES shared_memory.c
   ENV ${mandatory} CUDA_DOUBLE_DEVICES=${first_gpu}:pageable)
 
+lighter_omp_suite(later-sections SOURCES later_sections.c ENV ${mandatory})
+
 lighter_omp_suite(destructors SOURCES destructors.c ENV ${mandatory})
 foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
   set_tests_properties(omp.destructors.${toolchain} PROPERTIES

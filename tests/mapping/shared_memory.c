@@ -137,6 +137,15 @@ TEST(a_pointer_to_the_end_of_close_data_also_reaches_what_follows) {
   assert_memory_equal(values, ((int[]){4, 0, 0, 0, 4}), 5 * sizeof(int));
 }
 
+TEST(one_delete_takes_every_section) {
+  int cells[100];
+#pragma omp target enter data map(alloc : cells[0 : 4])
+#pragma omp target enter data map(alloc : cells[50 : 4])
+  assert_true(is_present(cells) && is_present(cells + 50));
+#pragma omp target exit data map(delete : cells)
+  assert_false(is_present(cells) || is_present(cells + 50));
+}
+
 TEST(sections_may_overlap) {
   int values[8] = {0}, *low = values, *high = values + 4;
 #pragma omp target data map(low[0 : 2], high[0 : 2], values)
@@ -190,6 +199,7 @@ int main(void) {
       cmocka_unit_test(close_makes_no_copy_of_data_that_is_present),
       cmocka_unit_test(data_is_present_while_it_is_mapped),
       cmocka_unit_test(sections_may_overlap),
+      cmocka_unit_test(one_delete_takes_every_section),
       cmocka_unit_test(a_pointer_to_the_end_of_close_data_also_reaches_what_follows),
   };
   return cmocka_run_group_tests_name("shared memory", tests, prove_device, NULL);

@@ -291,6 +291,13 @@ lt_status lt_memory_check_not_freed(struct lt_device *device, const void *addres
   return NULL;
 }
 
+bool lt_memory_has_allocations(void) {
+  lt_fork_lock_acquire(&records.lock);
+  bool has_any = records.live.count;
+  lt_fork_lock_release(&records.lock);
+  return has_any;
+}
+
 bool lt_memory_find(const void *address, struct lt_allocation *out) {
   lt_fork_lock_acquire(&records.lock);
   struct lt_range *range = lt_range_map_find(&records.live, (uintptr_t)address);

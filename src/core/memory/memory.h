@@ -72,6 +72,9 @@ void lt_memory_note_exposed_host(void);
 LT_API lt_status lt_memory_check_not_freed(struct lt_device *device, const void *address,
                                            const char *name);
 
+/* Whether any allocation is live, on any device. */
+bool lt_memory_has_allocations(void);
+
 /* Copies the description of the live allocation that contains `address`. Returns false if there is
  * none. */
 LT_API bool lt_memory_find(const void *address, struct lt_allocation *out);

@@ -38,6 +38,17 @@ static const char *in_map(long first, long size, long index, bool is_unmapped) {
   return place ? place : write_in_region(copy, index);
 }
 
+/* The section shares a block with one on each side. */
+static const char *between_sections(long size, long index) {
+  char *array = calloc((size_t)size + 1024, 1);
+  const char *place;
+#pragma omp target data map(array[0 : 8], array[256 : size], array[size + 512 : 8]) \
+    use_device_ptr(array)
+  place = write_in_region(array + 256, index);
+  free(array);
+  return place;
+}
+
 static const char *in_private_copy(long index) {
   char array[100] = {0};
   int is_host = 1;
@@ -84,6 +95,8 @@ static const char *make_access(const char *kind, long size, long index) {
   kind += is_gone ? 4 : 0;
   if (!strncmp(kind, "map", 3))
     return in_map(strtol(kind + 3, NULL, 10), size, index, is_gone);
+  if (!strcmp(kind, "section"))
+    return between_sections(size, index);
   if (!strcmp(kind, "private"))
     return in_private_copy(index);
   if (!strcmp(kind, "alloc"))

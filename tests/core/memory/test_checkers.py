@@ -7,7 +7,7 @@ SIZES = [1, 100, 4096, 200_001, 5_000_003]
 # Each kind of memory in bad_accesses.c, its sizes, and where the access runs.
 ON_CPU = [("map", SIZES, "device"), ("map24", [100], "device"), ("map3", [100], "device"),
           ("private", [100], "device"), ("alloc", SIZES, "device"), ("device", SIZES, "cpu:0"),
-          ("aligned", [100], "cpu:0"), ("pinned", [100], "cpu:0")]
+          ("aligned", [100], "cpu:0"), ("pinned", [100], "cpu:0"), ("section", [100], "device")]
 ON_GPU = [("pinned", SIZES, "cuda:0"), ("managed", [100], "cuda:0")]
 
 
@@ -29,7 +29,8 @@ def bad(kinds):
     outside = {f"{kind}:{size}:{index}": place
                for kind, sizes, place in kinds for size in sizes for index in (-1, size)}
     return outside | {f"old-{kind}:{size}:0": place
-                      for kind, sizes, place in kinds for size in sizes if kind != "private"}
+                      for kind, sizes, place in kinds for size in sizes
+                      if kind not in ("private", "section")}
 
 
 class Checkers(Case):

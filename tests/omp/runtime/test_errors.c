@@ -110,6 +110,8 @@ static void sections_that_cannot_be_joined_are_refused(void **state) {
   const char *error = detailed_error_of(RUN("two_sections"), 2);
   assert_contains(error, "'cells[0:4]' (16 bytes");
   assert_contains(error, "the program has taken its device address");
+  assert_contains(detailed_error_of(RUN("two_sections_and_a_stored_address"), 2),
+                  "a kernel has stored its device address");
 }
 
 static void another_gpus_memory_cannot_be_mapped(void **state) {

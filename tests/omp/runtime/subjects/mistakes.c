@@ -55,6 +55,19 @@ SCENARIO(two_sections) {
   puts("survived");
 }
 
+SCENARIO(two_sections_and_a_stored_address) {
+  static int storage[1024], *stored[2];
+  int *cells = storage;
+#pragma omp target enter data map(to : cells[0 : 4], stored)
+#pragma omp target
+  stored[1] = cells + 1;
+  expect_range(cells, cells + 4);
+  EXPECT_NEXT_LINE();
+#pragma omp target map(cells[0 : 4]) map(cells[512 : 4])
+  cells[1] = cells[512];
+  puts("survived");
+}
+
 SCENARIO(map_another_devices_memory) {
   int *cells = omp_target_alloc(16, 1);
   EXPECT_NEXT_LINE();
