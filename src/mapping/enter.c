@@ -92,8 +92,8 @@ static lt_status claim_data(struct lt_construct *construct, struct lt_map_item *
     }
   }
   const struct lt_device *gpu = !item->mapping && may_map ? lt_gpu_memory_owner(item->begin) : NULL;
-  if (LT_UNLIKELY(
-          gpu)) /* as inside `use_device_addr`; the device can use its own memory in place */
+  /* This happens inside `use_device_addr`. The device can use its own memory in place. */
+  if (LT_UNLIKELY(gpu))
     return gpu == construct->device->core ? NULL : refuse_gpu_memory(construct, item, gpu);
   if (!item->mapping && may_map) {
     LT_TRY(make_mapping(construct, item, true, &item->mapping));
@@ -127,14 +127,18 @@ static lt_status claim_other(struct lt_construct *construct, struct lt_map_item 
   return NULL;
 }
 
-/* Whether an array may have more than one section on the device, once the construct has begun. */
+/* Whether the construct may need several sections of an array together. A data construct with one
+ * item does so only if it attaches a pointer. */
 static bool may_have_sections(const struct lt_construct *construct) {
-  bool any = construct->device->table.has_sections;
-  LT_EACH_ITEM (item, construct)
+  bool any = construct->device->table.has_sections,
+       is_needed = construct->kind == LT_CONSTRUCT_TARGET;
+  LT_EACH_ITEM (item, construct) {
+    is_needed |= item->pointer_mapping || (item != construct->items && item->role == LT_ROLE_DATA);
     if (item->role == LT_ROLE_DATA)
       any |= item->base != item->begin ||
              (item->mapping && item->mapping->host.begin > (uintptr_t)item->begin);
-  return any;
+  }
+  return any && is_needed;
 }
 
 /* Moves mappings that are not where the construct needs them. */

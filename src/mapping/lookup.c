@@ -61,26 +61,13 @@ void lt_map_item_look_up(struct lt_construct *construct, struct lt_map_item *ite
   item->mapping = NULL;
   if (item->pointer && item->role != LT_ROLE_PRIVATE && is_entering(construct))
     lt_map_item_look_up_pointer(construct, item);
-  switch ((enum lt_map_role)item->role) {
-  case LT_ROLE_DATA:
+  if (LT_LIKELY(item->role == LT_ROLE_DATA))
     item->mapping = item->size ? lt_map_table_find(&device->table, item->begin, item->size)
                                : find_pointee(construct, item);
-    break;
-  case LT_ROLE_ATTACH:
-    if (item->pointer_mapping)
-      item->mapping = find_pointee(construct, item);
-    break;
-  case LT_ROLE_CAPTURE:
-  case LT_ROLE_PRIVATE:
-    if (item->pointer)
-      item->mapping = find_pointee(construct, item);
-    break;
-  case LT_ROLE_GLOBAL:
+  else if (item->role == LT_ROLE_GLOBAL)
     item->mapping = lt_map_table_find(&device->table, item->begin, 1);
-    break;
-  case LT_ROLE_LITERAL:
-    break;
-  }
+  else if (item->role == LT_ROLE_ATTACH ? item->pointer_mapping != NULL : item->pointer != NULL)
+    item->mapping = find_pointee(construct, item);
 }
 
 static struct lt_mapping *unready_mapping(const struct lt_map_item *item) {

@@ -52,8 +52,7 @@ static inline bool lt_call_is_reentrant(void) {
 
 #define LT_REENTRANT_CALL                                                                       \
   "devices cannot be used in a signal handler that has interrupted an offloading call, nor in " \
-  "the "                                                                                        \
-  "exit handlers that it runs; set a flag in the signal handler, and exit outside it"
+  "the exit handlers that it runs; set a flag in the signal handler, and exit outside it"
 
 /* Whether a signal that has a handler is blocked, as each is while its handler runs. It can be
  * wrong both ways: a program may block such a signal itself, or use SA_NODEFER. */
