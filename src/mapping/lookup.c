@@ -30,10 +30,29 @@ static bool is_named_too(const struct lt_construct *construct, const struct lt_m
   return is_named;
 }
 
+/* Whether the mapping is of a scalar on this thread's stack, which the construct has just mapped by
+ * name, and to which it has no pointer. Compilers do not say, so this goes by the size. */
+static bool is_local_scalar(const struct lt_construct *construct,
+                            const struct lt_mapping *mapping) {
+  enum { USUAL_STACK = 8 << 20 };
+  if (mapping->owner != construct || mapping->host.end - mapping->base > sizeof(double) ||
+      mapping->host.begin - (uintptr_t)construct > USUAL_STACK)
+    return false;
+  LT_EACH_ITEM (item, construct) {
+    uintptr_t begin = (uintptr_t)item->begin;
+    if ((item->pointer || (item->role == LT_ROLE_DATA && !item->size)) &&
+        lt_range_covers(&mapping->host, begin, begin + 1))
+      return false;
+  }
+  return true;
+}
+
 /* Whether a pointer to the end of a mapping is meant for that mapping, as OpenMP says, rather than
  * for unmapped memory that begins there. A program has a right to use that memory if Lighter
  * allocated it, under unified shared memory, and on the host after `use_device_addr`, which looks
- * the same as `use_device_ptr`. The construct then has to show that it uses the mapping. */
+ * the same as `use_device_ptr`. The construct then has to show that it uses the mapping.
+ * Where kernels can reach the host's memory, programs also pass unmapped locals without that right,
+ * and one often follows a mapped scalar. */
 static bool is_end_pointer(const struct lt_construct *construct, const struct lt_map_item *item,
                            const struct lt_mapping *mapping) {
   struct lt_allocation allocation;
@@ -41,7 +60,7 @@ static bool is_end_pointer(const struct lt_construct *construct, const struct lt
     return allocation.base != item->begin && is_named_too(construct, mapping);
   if (construct->device->shares_host_memory || item->flags & LT_MAP_RETURN_ADDRESS)
     return is_named_too(construct, mapping);
-  return true;
+  return !construct->device->core->info.reaches_host_memory || !is_local_scalar(construct, mapping);
 }
 
 /* Finds the mapping that a pointer leads to, or as a last resort the one that ends where it points.

@@ -89,6 +89,25 @@ TEST(an_end_pointer_matches_its_mapping) {
   assert_false(is_present(first));
 }
 
+TEST(an_end_pointer_matches_a_single_element) {
+  long value = 0, *first = &value, *last = first + 1;
+#pragma omp target map(value)
+  value = last - first;
+  assert_int_equal(value, 1);
+}
+
+TEST(a_pointer_to_the_local_after_a_scalar_still_works_on_the_cpu) {
+  struct {
+    uintptr_t seen, unmapped;
+  } locals = {0};
+  uintptr_t *next = &locals.unmapped;
+#pragma omp target map(from : locals.seen)
+  locals.seen = (uintptr_t)next;
+  if (test_device_is("cpu"))
+    assert_int_equal(locals.seen, (uintptr_t)next);
+  assert_int_not_equal(locals.seen, 0);
+}
+
 TEST(use_device_addr_keeps_an_unmapped_variable_that_follows_a_mapping) {
   int values[8] = {0}, *first = values, *next = values + 4;
 #pragma omp target data map(first[0 : 4])
@@ -265,6 +284,8 @@ int run_pointers(void) {
       cmocka_unit_test(an_extended_range_reaches_up_to_a_base_past_other_mappings),
       cmocka_unit_test(memory_that_kernels_can_use_is_not_taken_for_the_end_of_a_mapping),
       cmocka_unit_test(an_end_pointer_matches_its_mapping),
+      cmocka_unit_test(an_end_pointer_matches_a_single_element),
+      cmocka_unit_test(a_pointer_to_the_local_after_a_scalar_still_works_on_the_cpu),
       cmocka_unit_test(use_device_addr_keeps_an_unmapped_variable_that_follows_a_mapping),
       cmocka_unit_test(an_end_pointer_into_pinned_memory_goes_with_its_begin_pointer),
       cmocka_unit_test(an_end_pointer_in_a_struct_is_attached),
