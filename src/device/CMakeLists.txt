@@ -21,7 +21,9 @@ endif()
 
 # -ffreestanding is left out because it would keep the runtime from being inlined into kernels. The
 # runtime declares its own types for structs that the program fills in, hence -fno-strict-aliasing.
+# The attribute lets the link passes tell the runtime's functions from the program's.
 set(flags -std=gnu11 -O2 -fno-strict-aliasing -flto -nogpulib -nostdlibinc -fvisibility=hidden -fconvergent-functions
+  -Xclang -default-function-attr -Xclang lighter-runtime
   -Wall -Wextra -Wshadow -Wstrict-prototypes "-I${PROJECT_SOURCE_DIR}/src")
 if(LIGHTER_WERROR)
   list(APPEND flags -Werror)

@@ -29,10 +29,6 @@ uint32_t __lighter_thread(void);
 void __lighter_team_barrier(void);
 void __lighter_assume_team_code(void);
 
-/* Aborts the kernel unless all of the region's threads in the caller's wavefront call it
- * together. */
-void __lighter_check_lanes(void);
-
 /* Returns the number of workers if the caller is a generic kernel's main thread outside parallel
  * regions, and otherwise 0. */
 uint32_t __lighter_idle_workers(void);
@@ -40,11 +36,33 @@ uint32_t __lighter_idle_workers(void);
  * finish. */
 void __lighter_run_on_workers(uint32_t region);
 
+/* openmp/lockstep.c, for the passes in src/compiler/passes/barriers. Code that waits for another
+ * thread calls the first before each attempt. Where the passes can, they replace the call with code
+ * that lets the other lanes of an AMD wavefront run, and its result with 1. Otherwise it returns
+ * 0. */
+int32_t __lighter_yield(void);
+/* Whether the caller may go on from a yield in that round of its dispatch loop. */
+int32_t __lighter_may_resume(uint32_t round);
+/* Whether the caller's innermost parallel region has no other thread. */
+int32_t __lighter_is_alone(void);
+/* Whether the threads of the caller's current loop must ask for their chunks together. */
+int32_t __lighter_is_loop_ordered(void);
+/* The first returns how many bytes of its stack, a multiple of 16, the caller may take for the
+ * frames of recursive functions that wait. The second aborts the kernel unless a new frame fits in
+ * them. */
+uint32_t __lighter_room_for_frames(void);
+void __lighter_check_frame(int32_t fits);
+/* Aborts the kernel unless all of the region's threads in the caller's wavefront call it
+ * together. */
+void __lighter_check_lanes(void);
+/* Calls the function with those arguments, in one of the calling lanes at a time. */
+void __lighter_call_lane_by_lane(void (*function)(void *, void *), void *first, void *second);
+
 /* openmp/parallel.c. All threads that could take part in a region call both functions, with the
  * same `outer`: LT_SCOPE_WORDS 32-bit words of their own, in which the first saves their state. The
  * first returns the thread's number in the block, or -1 if the thread takes no part. Neither
  * provides the barriers between the region and the team code; the caller adds those. */
-enum { LT_SCOPE_WORDS = 3 };
+enum { LT_SCOPE_WORDS = 4 };
 int32_t __lighter_parallel_begin(struct lt_scope *outer, int32_t condition, int32_t threads,
                                  int32_t is_strict);
 void __lighter_parallel_end(const struct lt_scope *outer);
@@ -112,9 +130,9 @@ enum lt_task_wait {
 };
 
 /* Runs the caller's tasks that are ready, and returns whether its wait is over. Until then, the
- * caller must repeat the same call. `blocks_warp` says that other lanes of its warp may be unable
- * to run meanwhile. Aborts the kernel if the wait can never end. */
-int32_t __lighter_poll_tasks(enum lt_task_wait wait, int32_t blocks_warp, LT_DEPENDENCES);
+ * caller must repeat the same call. `has_yielded` is the result of __lighter_yield, which it calls
+ * before each. Aborts the kernel if the wait can never end. */
+int32_t __lighter_poll_tasks(enum lt_task_wait wait, int32_t has_yielded, LT_DEPENDENCES);
 
 /* The first two return whether the caller must now run a part of the task's body, and then call the
  * second. Only an untied task has more than one part. The third runs a part. */

@@ -1,4 +1,5 @@
 /* Defines the kernels whose registers, stack and shared memory lean.sh checks. */
+#include <omp.h>
 
 #define KERNELS(counter)                                                                           \
   void triad_##counter(double *a, const double *b, const double *c, counter n) {                   \
@@ -24,6 +25,17 @@ void nest(int *a) {
     for (int j = 0; j < 64; j++)
       a[64 * i + j] = 0;
 }
+
+#ifdef WITH_LOCK
+/* Nor must a nestable lock, for which the runtime numbers each task. */
+void lock(omp_nest_lock_t *nestable) {
+#pragma omp target parallel
+  {
+    omp_set_nest_lock(nestable);
+    omp_unset_nest_lock(nestable);
+  }
+}
+#endif
 
 void rows(double *a, const double *b, int n) {
 #pragma omp target teams distribute

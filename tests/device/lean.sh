@@ -5,14 +5,17 @@
 set -euo pipefail
 lighter=$1 source=$2 program=$3
 shift 3
-report=$("$lighter" cc --offload-arch=sm_90 -O3 -v "$@" "$source" -o "$program" 2>&1)
 
-# At 32 registers for each thread, a multiprocessor can still reach full occupancy.
-for limit in triad_int:32 triad_long:32 dot_int:32 dot_long:32 rows:32 wide:32; do
-  line=$(grep -A1 "^nvlink.*_${limit%:*}_" <<<"$report" | tail -n 1)
-  echo "$limit $line"
-  [[ $line =~ used\ ([0-9]+)\ registers.*\ 0\ stack,\ ([0-9]+)\ bytes\ smem ]]
-  ((BASH_REMATCH[1] <= ${limit#*:} && BASH_REMATCH[2] <= 2320)) || exit 1
+for lock in -DWITH_LOCK -UWITH_LOCK; do
+  report=$("$lighter" cc --offload-arch=sm_90 -O3 -v "$lock" "$@" "$source" -o "$program" 2>&1)
+
+  # At 32 registers for each thread, a multiprocessor can still reach full occupancy.
+  for limit in triad_int:32 triad_long:32 dot_int:32 dot_long:32 rows:32 wide:32; do
+    line=$(grep -A1 "^nvlink.*_${limit%:*}_" <<<"$report" | tail -n 1)
+    echo "$limit $line"
+    [[ $line =~ used\ ([0-9]+)\ registers.*\ 0\ stack,\ ([0-9]+)\ bytes\ smem ]]
+    ((BASH_REMATCH[1] <= ${limit#*:} && BASH_REMATCH[2] <= 2320)) || exit 1
+  done
 done
 
 grep -qa 'membar\.gl' "$program" # so the PTX is there to search

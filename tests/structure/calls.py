@@ -18,8 +18,8 @@ from layers import ALLOWED, layer_of
 SEPARATE = ("compiler/passes/", "compiler/flang/", "compiler/clang/", "device/")
 
 # The one circle that is meant. device/openmp/kernel.c says why.
-ALLOWED_CIRCLE = ["device/openmp/kernel.c", "device/openmp/locals.c", "device/openmp/parallel.c",
-                  "device/services/heap.c", "device/services/output.c"]
+ALLOWED_CIRCLE = ["device/openmp/kernel.c", "device/openmp/locals.c", "device/openmp/lockstep.c",
+                  "device/openmp/parallel.c", "device/services/heap.c", "device/services/output.c"]
 
 
 def objects(build, source):

@@ -107,6 +107,7 @@ void lt_inline_team_code(LLVMModuleRef module);
 void lt_drop_inferred_attributes(LLVMModuleRef module);
 void lt_choose_kernel_modes(LLVMModuleRef module);
 void lt_inline_runtime(LLVMModuleRef module);
+void lt_remove_task_numbers(LLVMModuleRef module);
 
 /* barriers: reconvergence of lanes */
 void lt_reconverge_at_barriers(LLVMModuleRef module);

@@ -85,9 +85,11 @@ static const struct lt_pass link[] = {
     {"lighter-task-waits", lt_add_task_waits, IR_GPU, 0},
     {"lighter-inline-team-code", lt_inline_team_code, IR_GPU, 0},
     {"globaldce", NULL, 0, 0},
+    {"lighter-task-numbers", lt_remove_task_numbers, IR_GPU, 0},
     {"lighter-kernel-modes", lt_choose_kernel_modes, IR_GPU, 0},
     {"lighter-reconverge", lt_reconverge_at_barriers, IR_AMD, 0},
     {"lighter-inline-runtime", lt_inline_runtime, IR_GPU, 0},
+    {"lighter-task-numbers", lt_remove_task_numbers, IR_GPU, 0},
     /* This may inline, so it follows the passes that look for calls of the runtime. */
     {"lighter-long-double", lt_lower_long_double, IR_GPU, 0},
     /* The link's own pipeline expects code that has been simplified since it was last inlined. */

@@ -41,8 +41,14 @@ void __kmpc_barrier(LT_LOC_GTID) { lt_barrier(); }
  * party. */
 void __kmpc_flush(const void *loc LT_UNUSED) { LT_SYSTEM_FENCE(); }
 
+/* clang calls these to let the lanes of a warp into `critical` one at a time. Only lanes in
+ * lockstep need that. Others must not wait for each other here: one that has had its turn may hold
+ * a lock that the next one wants. */
 uint64_t __kmpc_warp_active_thread_mask(void) { return __gpu_lane_mask(); }
-void __kmpc_syncwarp(uint64_t lanes) { __gpu_sync_lane(lanes); }
+void __kmpc_syncwarp(uint64_t lanes) {
+  if (LT_LANES_IN_LOCKSTEP)
+    __gpu_sync_lane(lanes);
+}
 
 int32_t __kmpc_masked(LT_LOC_GTID, int32_t filter) { return (int32_t)lt_thread_num() == filter; }
 int32_t __kmpc_master(LT_LOC_GTID) { return lt_thread_num() == 0; }

@@ -65,7 +65,7 @@ struct lt_implicit_task {
   struct node self; /* also the head of the circular list */
   struct node *current;
   struct lt_implicit_task *outer;
-  uint32_t created, deferred, indirect_calls; /* counts */
+  uint32_t created, deferred; /* counts */
   uint32_t fulfilments_seen;
   uint32_t arrivals_expected;
   bool has_arrived;
@@ -88,8 +88,10 @@ static uint32_t fulfilments;
 /* The values are unlikely ones, so that most invalid handles are noticed. */
 enum { EVENT_PENDING = 0x45564e50, EVENT_FULFILLED = 0x45564e46 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared
 #define EACH_NODE(name, root) \
   for (struct node *name = (root)->self.next; (name) != &(root)->self; (name) = (name)->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 LT_INLINE struct lt_implicit_task *own_root(void) { return implicit_tasks[lt_thread_id()]; }
 
@@ -230,13 +232,7 @@ LT_NOINLINE int32_t __lighter_end_task_part(struct lt_task *task) {
   return false;
 }
 
-/* Lanes cannot take turns across this call, so a wait inside it holds up the whole warp. */
-void __lighter_run_task_part(struct lt_task *task) {
-  struct lt_implicit_task *root = own_root();
-  root->indirect_calls++;
-  task->run((int32_t)lt_thread_id(), task);
-  root->indirect_calls--;
-}
+void __lighter_run_task_part(struct lt_task *task) { task->run((int32_t)lt_thread_id(), task); }
 
 static void run(struct lt_implicit_task *root, struct node *node) {
   struct lt_task *task = node->task;
@@ -388,15 +384,10 @@ static void check_progress(struct lt_implicit_task *root, enum lt_task_wait wait
   if (wait == LT_WAIT_THREADS && idle_ms > 2 * (uint64_t)PATIENCE_MS)
     lt_fail("it waits at a barrier that other threads of its region never reach");
   if (wait != LT_WAIT_THREADS && idle_ms > PATIENCE_MS)
-    lt_fail(
-        "it waits for a task with `detach`, and no thread is left that could fulfil the event%s",
-        root->activity == LT_BLOCKING_WARP
-            ? "; a wait in a deferred task, or in a function that is recursive or called "
-              "through a pointer, also holds up the other threads of its wavefront"
-            : "");
+    lt_fail("it waits for a task with `detach`, and no thread is left that could fulfil the event");
 }
 
-LT_NOINLINE int32_t __lighter_poll_tasks(enum lt_task_wait wait, int32_t blocks_warp,
+LT_NOINLINE int32_t __lighter_poll_tasks(enum lt_task_wait wait, int32_t has_yielded,
                                          LT_DEPENDENCES) {
   struct lt_implicit_task *root = own_root();
   run_ready(root, root->current);
@@ -404,11 +395,10 @@ LT_NOINLINE int32_t __lighter_poll_tasks(enum lt_task_wait wait, int32_t blocks_
     set_activity(root, LT_BUSY);
     return true;
   }
-  set_activity(root, LT_LANES_IN_LOCKSTEP && (blocks_warp || root->indirect_calls)
-                         ? LT_BLOCKING_WARP
-                         : LT_IDLE);
+  set_activity(root, LT_LANES_IN_LOCKSTEP && !has_yielded ? LT_BLOCKING_WARP : LT_IDLE);
   check_progress(root, wait);
-  lt_pause();
+  if (!has_yielded)
+    lt_pause();
   return false;
 }
 

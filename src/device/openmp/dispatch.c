@@ -12,14 +12,13 @@ static LT_SHARED struct {
   uint64_t chunk; /* 0 gives each thread one contiguous block */
   uint64_t next;  /* the first unassigned iteration; if ordered, the next chunk's number */
   enum lt_schedule schedule;
-  bool is_ordered;
 } loop;
 
 static LT_SHARED bool is_first_request[LT_MAX_THREADS];
 
 static void init_loop(int32_t kind, uint64_t base, uint64_t trips, int64_t chunk) {
-  loop.is_ordered = kind >= LT_KIND_CHUNKS + LT_KIND_ORDERED;
-  if (loop.is_ordered)
+  lt_is_loop_ordered = kind >= LT_KIND_CHUNKS + LT_KIND_ORDERED;
+  if (lt_is_loop_ordered)
     kind -= LT_KIND_ORDERED;
   enum lt_schedule schedule = LT_STATIC;
   if (kind == LT_KIND_RUNTIME || kind == LT_KIND_SIMD_RUNTIME) {
@@ -101,7 +100,7 @@ static bool next_chunk(int32_t *has_last, uint64_t *lower, uint64_t *upper) {
     return is_first;
   }
   struct lt_span span;
-  if (loop.is_ordered) {
+  if (lt_is_loop_ordered) {
     lt_barrier();
     if (!next_ordered_chunk(&span))
       return false;

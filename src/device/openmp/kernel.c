@@ -17,16 +17,33 @@ LT_EXPORT struct lt_gpu_services __lighter_services;
 /* Keeps alive the functions that the link passes add calls to, since the linker drops uncalled
  * functions before those passes run. The passes empty this table afterwards. */
 __attribute__((used)) void *const __lighter_kept_for_passes[] = {
-    (void *)__lighter_start_alone,       (void *)__lighter_start_spmd,
-    (void *)__lighter_start_generic,     (void *)__lighter_thread,
-    (void *)__lighter_team_barrier,      (void *)__lighter_assume_team_code,
-    (void *)__lighter_idle_workers,      (void *)__lighter_run_on_workers,
-    (void *)__lighter_parallel_begin,    (void *)__lighter_parallel_end,
-    (void *)__lighter_allocate_local,    (void *)__lighter_free_local,
-    (void *)__lighter_push_local,        (void *)__lighter_push_team_local,
-    (void *)__lighter_count_locals,      (void *)__lighter_pop_locals,
-    (void *)__lighter_claim_slot,        (void *)__lighter_release_slot,
-    (void *)__lighter_push_thread_local, (void *)__lighter_check_lanes};
+    (void *)__lighter_start_alone,
+    (void *)__lighter_start_spmd,
+    (void *)__lighter_start_generic,
+    (void *)__lighter_thread,
+    (void *)__lighter_team_barrier,
+    (void *)__lighter_assume_team_code,
+    (void *)__lighter_idle_workers,
+    (void *)__lighter_run_on_workers,
+    (void *)__lighter_parallel_begin,
+    (void *)__lighter_parallel_end,
+    (void *)__lighter_allocate_local,
+    (void *)__lighter_free_local,
+    (void *)__lighter_push_local,
+    (void *)__lighter_push_team_local,
+    (void *)__lighter_count_locals,
+    (void *)__lighter_pop_locals,
+    (void *)__lighter_claim_slot,
+    (void *)__lighter_release_slot,
+    (void *)__lighter_push_thread_local,
+    (void *)__lighter_check_lanes,
+    (void *)__lighter_yield,
+    (void *)__lighter_may_resume,
+    (void *)__lighter_is_alone,
+    (void *)__lighter_is_loop_ordered,
+    (void *)__lighter_room_for_frames,
+    (void *)__lighter_check_frame,
+    (void *)__lighter_call_lane_by_lane};
 
 LT_SHARED uint8_t lt_states[LT_MAX_THREADS];
 LT_SHARED uint16_t lt_levels[LT_MAX_THREADS];
@@ -34,9 +51,20 @@ LT_SHARED uint32_t lt_region_size;
 LT_SHARED uint32_t lt_barrier_arrivals;
 LT_SHARED struct lt_icvs lt_team_icvs;
 LT_SHARED struct lt_icvs lt_thread_icvs[LT_MAX_THREADS];
+LT_SHARED bool lt_is_loop_ordered;
 LT_SHARED uint32_t lt_locals_used;
 LT_SHARED lt_kernel_pointer lt_kernel;
 LT_SHARED lt_launch_pointer lt_launch;
+
+/* A team's tasks need only different numbers, so the count may start anywhere. Its initial task has
+ * no number. */
+static LT_SHARED uint32_t task_numbers[LT_MAX_THREADS], latest_task_number;
+
+uint32_t lt_task_number_get(void) { return task_numbers[lt_thread_id()]; }
+void lt_task_number_set(uint32_t number) { task_numbers[lt_thread_id()] = number; }
+void lt_task_number_renew(void) {
+  lt_task_number_set(LT_ATOMIC(WRKGRP, fetch_add, &latest_task_number, 1));
+}
 
 /* What a generic kernel's main thread tells its workers. */
 static LT_SHARED struct {
@@ -80,12 +108,6 @@ LT_ALWAYS_INLINE int32_t __lighter_start_spmd(LT_ENVIRONMENTS) {
 
 LT_ALWAYS_INLINE uint32_t __lighter_thread(void) { return lt_thread_id(); }
 LT_ALWAYS_INLINE void __lighter_team_barrier(void) { lt_aligned_barrier(); }
-
-void __lighter_check_lanes(void) {
-  if (lt_in_active_region() && __gpu_lane_mask() != lt_lanes_among(lt_num_threads()))
-    lt_fail("the threads of one wavefront came to a barrier in different calls of a function that "
-            "is recursive or called through a pointer; let all threads make the same calls");
-}
 LT_ALWAYS_INLINE void __lighter_assume_team_code(void) { lt_set_state(LT_SPMD_TEAM_CODE); }
 
 LT_ALWAYS_INLINE int32_t __lighter_start_generic(LT_ENVIRONMENTS, void (*run)(uint32_t region)) {

@@ -1,61 +1,35 @@
-/* Implements OpenMP's locks and `critical`, and the two features that are built on the same spin
- * lock: `copyprivate`, and atomic operations that are wider than the hardware's. A lock excludes
- * all threads of the device. */
+/* Implements OpenMP's simple locks and `critical`, and the two features that are built on the same
+ * spin lock: `copyprivate`, and atomic operations that are wider than the hardware's. A lock
+ * excludes all threads of the device. Its word is 0, or names the thread that holds it. */
 #include <gpuintrin.h>
 
-#include "device/openmp/team.h"
-#include "device/services/services.h"
+#include "device/openmp/locks.h"
 
-/* The optimiser moves a lock that only one thread can reach to that thread's stack, where atomic
- * instructions fault. */
-static bool try_lock(uint32_t *lock, uint32_t owner) {
-  uint32_t expected = 0;
-  if (__gpu_is_ptr_private(lock)) {
-    if (*lock)
-      return false;
-    *lock = owner;
-    return true;
-  }
-  if (LT_ATOMIC(DEVICE, load_n, lock) || !LT_CAS(DEVICE, lock, &expected, owner))
-    return false;
-  LT_DEVICE_FENCE();
-  return true;
+/* Returns a nonzero number for the calling thread, which serves only to recognise a deadlock.
+ * Concurrent kernels use the same block numbers, so 53 bits of the launch are mixed in. */
+static uint64_t holder_id(void) {
+  uint64_t team = lt_launch_number() * 0x9e3779b97f4a7c15 ^ lt_block_id();
+  return (team << 1 | 1) * LT_MAX_THREADS + lt_thread_id();
 }
 
-static void unlock(uint32_t *lock) {
-  LT_DEVICE_FENCE();
-  if (__gpu_is_ptr_private(lock))
-    *lock = 0;
-  else
-    LT_ATOMIC(DEVICE, store_n, lock, 0);
+static bool try_lock(uint64_t *word, uint64_t holder) {
+  return !lt_lock_read(word) && lt_lock_claim(word, 0, holder);
 }
 
-/* Returns a nonzero number that identifies the calling thread. Concurrent kernels use the same
- * block numbers, so a hash of the launch is mixed into the block's 21 bits. */
-static uint32_t owner_id(void) {
-  uint32_t launch = (uint32_t)(lt_launch_number() * 0x9e3779b97f4a7c15 >> 43);
-  return ((lt_block_id() ^ launch) * LT_MAX_THREADS + lt_thread_id()) << 1 | 1;
-}
+static void unlock(uint64_t *word) { lt_lock_publish(word, 0); }
 
-static uint32_t owner_of(uint32_t *lock) {
-  return __gpu_is_ptr_private(lock) ? *lock : LT_ATOMIC(DEVICE, load_n, lock);
-}
-
-static bool is_in_my_warp(uint32_t owner) {
-  return owner && (owner ^ owner_id()) >> 1 < lt_warp_size();
-}
-
-/* In lockstep, a lane that holds the lock cannot proceed while another lane of its warp waits for
- * it, so that case aborts. A thread of another kernel can have the same owner id by chance, so it
- * takes many consecutive polls to prove the deadlock. */
-static void lock(uint32_t *word) {
-  enum { MAX_SAME_WARP_POLLS = 1 << 12 };
-  for (uint32_t same_warp_polls = 0; !try_lock(word, owner_id()); lt_pause()) {
-    same_warp_polls =
-        LT_LANES_IN_LOCKSTEP && is_in_my_warp(owner_of(word)) ? same_warp_polls + 1 : 0;
-    if (same_warp_polls == MAX_SAME_WARP_POLLS)
-      lt_fail("two threads of one wavefront want the same lock, which would never end; use "
-              "`atomic`, or `critical` in C and C++");
+/* A thread yields even before its first attempt, since it may be taking the lock again and again
+ * only to see whether another thread has had it. */
+static void lock(uint64_t *word) {
+  for (;;) {
+    bool has_yielded = __lighter_yield();
+    uint64_t holder = lt_lock_read(word);
+    if (!holder && lt_lock_is_own_turn() && lt_lock_claim(word, 0, holder_id()))
+      return;
+    if ((holder ^ holder_id()) < LT_MAX_THREADS)
+      lt_lock_check_holder(holder % LT_MAX_THREADS, has_yielded);
+    if (!has_yielded)
+      lt_pause();
   }
 }
 
@@ -66,43 +40,19 @@ int32_t __lighter_begin_turn(uint32_t lane) { return __gpu_lane_id() == lane; }
 void __lighter_end_turn(void) { __gpu_sync_lane(__gpu_lane_mask()); }
 
 /* Where lanes run in lockstep, the compiler's code lets one lane of a warp in at a time. */
-void __kmpc_critical(LT_LOC_GTID, uint32_t *name) { lock(name); }
-void __kmpc_critical_with_hint(LT_LOC_GTID, uint32_t *name, uint32_t hint LT_UNUSED) { lock(name); }
-void __kmpc_end_critical(LT_LOC_GTID, uint32_t *name) { unlock(name); }
+void __kmpc_critical(LT_LOC_GTID, uint64_t *name) { lock(name); }
+void __kmpc_critical_with_hint(LT_LOC_GTID, uint64_t *name, uint32_t hint LT_UNUSED) { lock(name); }
+void __kmpc_end_critical(LT_LOC_GTID, uint64_t *name) { unlock(name); }
 
-struct lock {
-  uint32_t owner, depth;
-};
+void omp_init_lock(uint64_t *word) { *word = 0; }
+void omp_init_lock_with_hint(uint64_t *word, int hint LT_UNUSED) { *word = 0; }
+void omp_destroy_lock(uint64_t *word LT_UNUSED) {}
+void omp_set_lock(uint64_t *word) { lock(word); }
+void omp_unset_lock(uint64_t *word) { unlock(word); }
 
-void omp_init_lock(struct lock *simple) { *simple = (struct lock){0}; }
-
-void omp_init_lock_with_hint(struct lock *simple, int hint LT_UNUSED) { omp_init_lock(simple); }
-void omp_destroy_lock(struct lock *simple LT_UNUSED) {}
-void omp_set_lock(struct lock *simple) { lock(&simple->owner); }
-int omp_test_lock(struct lock *simple) { return try_lock(&simple->owner, owner_id()); }
-void omp_unset_lock(struct lock *simple) { unlock(&simple->owner); }
-
-void omp_init_nest_lock(struct lock *nested) { omp_init_lock(nested); }
-void omp_init_nest_lock_with_hint(struct lock *nested, int hint LT_UNUSED) {
-  omp_init_lock(nested);
-}
-void omp_destroy_nest_lock(struct lock *nested LT_UNUSED) {}
-
-void omp_set_nest_lock(struct lock *nested) {
-  if (owner_of(&nested->owner) != owner_id())
-    lock(&nested->owner);
-  nested->depth++;
-}
-
-int omp_test_nest_lock(struct lock *nested) {
-  if (owner_of(&nested->owner) != owner_id() && !try_lock(&nested->owner, owner_id()))
-    return 0;
-  return (int)++nested->depth;
-}
-
-void omp_unset_nest_lock(struct lock *nested) {
-  if (!--nested->depth)
-    unlock(&nested->owner);
+int omp_test_lock(uint64_t *word) {
+  lt_lock_wait_for_turn();
+  return try_lock(word, holder_id());
 }
 
 /* `copy` is the compiler's function, which copies between two lists of variables whose sizes only
@@ -113,7 +63,7 @@ void __kmpc_copyprivate(LT_LOC_GTID, size_t list_size, char **list, void (*copy)
   enum { LARGEST_STACK = 512 << 10, ALIGNMENT = 256 };
   typedef char **list_pointer;
   static LT_SHARED list_pointer shared_list;
-  static uint32_t team_lock;
+  static uint64_t team_lock;
   if (lt_num_threads() == 1)
     return;
   size_t count = list_size / sizeof *list, size = list_size + 2 * ALIGNMENT + LARGEST_STACK;
@@ -153,8 +103,8 @@ void __kmpc_copyprivate(LT_LOC_GTID, size_t list_size, char **list, void (*copy)
  * lanes in lockstep do not deadlock. */
 static bool locked_update(size_t size, char *object, char *before, const char *expected,
                           const char *after) {
-  static uint32_t locks[256];
-  uint32_t *word = &locks[(uintptr_t)object / 16 % 256];
+  static uint64_t locks[256];
+  uint64_t *word = &locks[(uintptr_t)object / 16 % 256];
   bool is_done = false, is_equal = true;
   for (uint64_t lanes = __gpu_lane_mask(); __gpu_ballot(lanes, !is_done);) {
     if (is_done || !try_lock(word, 1))

@@ -25,6 +25,7 @@ _Static_assert(sizeof(struct lt_scope) == 4 * LT_SCOPE_WORDS, "as the passes mak
 LT_ALWAYS_INLINE int32_t __lighter_parallel_begin(struct lt_scope *outer, int32_t condition,
                                                   int32_t threads, int32_t is_strict) {
   *outer = lt_scope_save();
+  lt_task_number_renew();
   enum lt_context from = lt_context(), context;
   uint32_t available = from == LT_SPMD_TEAM_CODE ? lt_block_size()
                        : from == LT_WORKER       ? lt_worker_count()

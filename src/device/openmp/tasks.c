@@ -9,7 +9,8 @@ struct lt_task *__kmpc_omp_task_alloc(LT_LOC_GTID, int32_t flags, size_t size, s
                                       lt_task_function *run) {
   size = lt_align_up(size, sizeof(void *));
   struct lt_task_header *header = lt_heap_alloc_or_abort(sizeof *header + size + shared_size);
-  *header = (struct lt_task_header){.size = sizeof *header + size + shared_size, .flags = flags};
+  *header = (struct lt_task_header){.size = sizeof *header + size + shared_size,
+                                    .flags = (uint16_t)flags};
   struct lt_task *task = (struct lt_task *)(header + 1);
   *task = (struct lt_task){.shared = (char *)task + size, .run = run};
   return task;

@@ -19,10 +19,12 @@ enum { LT_TASK_IS_FINAL = 0x2, LT_TASK_HAS_DESTRUCTORS = 0x8 };
 struct lt_task_header {
   _Alignas(32) size_t size; /* including this header */
   struct lt_scope outer;
-  int32_t flags;
+  uint16_t flags;
   bool is_running, has_next_part;
   uint32_t event; /* 0 without `detach`. This is the only member that other threads touch. */
 };
+
+_Static_assert(sizeof(struct lt_task_header) == 32, "each task takes this much of the heap");
 
 LT_INLINE struct lt_task_header *lt_task_header(struct lt_task *task) {
   return (struct lt_task_header *)task - 1;
@@ -32,6 +34,7 @@ LT_INLINE struct lt_task_header *lt_task_header(struct lt_task *task) {
 LT_INLINE void lt_task_enter(struct lt_task *task) {
   struct lt_task_header *header = lt_task_header(task);
   header->outer = lt_scope_save();
+  lt_task_number_renew();
   header->is_running = true;
   lt_set_state(lt_state() | LT_IN_TASK | (header->flags & LT_TASK_IS_FINAL ? LT_IN_FINAL_TASK : 0));
 }

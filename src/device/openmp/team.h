@@ -50,6 +50,8 @@ extern __gpu_local uint32_t lt_region_size;
 /* Counts the warps that have arrived at the software barrier of barrier.c. */
 extern __gpu_local uint32_t lt_barrier_arrivals;
 extern __gpu_local struct lt_icvs lt_team_icvs, lt_thread_icvs[LT_MAX_THREADS];
+/* Describes the loop of dispatch.c that the threads of a region share. */
+extern __gpu_local bool lt_is_loop_ordered;
 
 /* These are set when the kernel starts. The passes know lt_kernel and lt_launch by name. */
 extern __gpu_local uint32_t lt_locals_used;
@@ -64,6 +66,13 @@ extern __gpu_local lt_launch_pointer lt_launch; /* valid only with a teams reduc
 #ifndef LT_DEFINES_ICV_SETTERS
 LT_WEAK const bool lt_program_sets_icvs = false;
 #endif
+
+/* A thread's current task has a number, by which it owns nestable locks. The last function must be
+ * called as an implicit or explicit task begins, once the outer scope is saved. The passes
+ * remove their calls from kernels that have no such lock. */
+uint32_t lt_task_number_get(void);
+void lt_task_number_set(uint32_t number);
+void lt_task_number_renew(void);
 
 extern struct tgt_device_environment __omp_rtl_device_environment;
 
@@ -105,11 +114,15 @@ LT_INLINE struct lt_icvs lt_icvs(void) {
 struct lt_scope {
   unsigned state;
   struct lt_icvs icvs;
+  uint32_t task_number;
 };
 
-LT_INLINE struct lt_scope lt_scope_save(void) { return (struct lt_scope){lt_state(), lt_icvs()}; }
+LT_INLINE struct lt_scope lt_scope_save(void) {
+  return (struct lt_scope){lt_state(), lt_icvs(), lt_task_number_get()};
+}
 
 LT_INLINE void lt_scope_restore(struct lt_scope scope) {
+  lt_task_number_set(scope.task_number);
   lt_set_state(scope.state);
   if (!lt_program_sets_icvs)
     return;

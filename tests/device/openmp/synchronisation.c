@@ -51,17 +51,16 @@ REGION_TEST(critical_regions_exclude) {
   REQUIRE(team->count == (team->threads + 2) / 3);
 }
 
-/* Only one thread of each wavefront takes the lock, which is all that AMD's GPUs allow. */
 REGION_TEST(locks_exclude) {
 #pragma omp single
   omp_init_lock(&team->lock);
-  for (int i = 0; i < 4 && omp_get_thread_num() % 64 == 0; i++) {
+  for (int i = 0; i < 2 && omp_get_thread_num() % 5 == 0; i++) {
     omp_set_lock(&team->lock);
     add_slowly(&team->count);
     omp_unset_lock(&team->lock);
   }
 #pragma omp barrier
-  REQUIRE(team->count == (team->threads + 63) / 64 * 4);
+  REQUIRE(team->count == (team->threads + 4) / 5 * 2);
   if (omp_test_lock(&team->lock))
     team->cells[0]++;
 #pragma omp barrier
@@ -131,6 +130,36 @@ TEST(a_nested_lock_counts_its_owners_claims) {
   assert_memory_equal(depths, ((int[]){2, 0, 1}), sizeof depths);
 }
 
+/* Every task here runs on the thread of the task that set the lock. */
+TEST(a_task_owns_a_nested_lock) {
+  int depths[7] = {0};
+#pragma omp target map(depths)
+  {
+    omp_nest_lock_t locks[3];
+    for (int i = 0; i < 3; i++)
+      omp_init_nest_lock(&locks[i]);
+    omp_set_nest_lock(&locks[0]);
+#pragma omp task shared(locks, depths)
+    depths[0] = omp_test_nest_lock(&locks[0]);
+#pragma omp taskwait
+#pragma omp parallel num_threads(2)
+#pragma omp masked
+    {
+      depths[1] = omp_test_nest_lock(&locks[0]);
+      omp_set_nest_lock(&locks[1]);
+#pragma omp parallel
+      depths[2] = omp_test_nest_lock(&locks[1]);
+      for (int i = 3; i < 5; i++) {
+#pragma omp task if (0) shared(locks, depths)
+        depths[i] = omp_test_nest_lock(&locks[2]);
+      }
+      depths[5] = omp_test_nest_lock(&locks[1]);
+    }
+    depths[6] = omp_test_nest_lock(&locks[0]);
+  }
+  assert_memory_equal(depths, ((int[]){0, 0, 0, 1, 0, 2, 2}), sizeof depths);
+}
+
 #pragma clang diagnostic ignored "-Watomic-alignment"
 
 TEST(atomics_may_be_wider_than_the_hardwares) {
@@ -162,6 +191,7 @@ int run_synchronisation(void) {
       cmocka_unit_test(a_lock_excludes_across_teams),
       cmocka_unit_test(a_thread_of_another_kernel_does_not_own_a_nested_lock),
       cmocka_unit_test(a_nested_lock_counts_its_owners_claims),
+      cmocka_unit_test(a_task_owns_a_nested_lock),
       cmocka_unit_test(atomics_may_be_wider_than_the_hardwares),
       cmocka_unit_test(cancellation_is_off),
   };

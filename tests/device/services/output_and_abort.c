@@ -24,7 +24,7 @@ static void print_from_all(void) {
     printf("<%03d>\n", i);
 }
 
-#define EIGHT(x) x, x + 1, x + 2, x + 3, x + 4, x + 5, x + 6, x + 7
+#define EIGHT(x) (x), (x) + 1, (x) + 2, (x) + 3, (x) + 4, (x) + 5, (x) + 6, (x) + 7
 #define EIGHT_FORMATS "%d%d%d%d%d%d%d%d"
 
 /* Prints each conversion and what printf returns for it, on the device or on the host. */
@@ -103,31 +103,14 @@ static void exhaust_heap(void) {
   share_large_local();
 }
 
-static void share_lock_in_warp(void) {
-  int count = 0;
-#pragma omp target map(count)
-  {
-    omp_lock_t lock;
-    omp_init_lock(&lock);
-#pragma omp parallel num_threads(3)
-    {
-      omp_set_lock(&lock);
-      count++;
-      omp_unset_lock(&lock);
-    }
-  }
-  printf("%d\n", count);
-}
-
-#define SCENARIOS(X)                                                                            \
-  X(print)                                                                                      \
-  X(print_from_all)                                                                             \
-  X(print_conversions)                                                                          \
-  X(print_conversions_on_host)                                                                  \
-  X(print_unsupported)                                                                          \
-  X(fail_assertion)                                                                             \
-  X(fail_everywhere) X(trap) X(call_exit) X(call_exit_deferred) X(report_error) X(exhaust_heap) \
-      X(share_lock_in_warp)
+#define SCENARIOS(X)           \
+  X(print)                     \
+  X(print_from_all)            \
+  X(print_conversions)         \
+  X(print_conversions_on_host) \
+  X(print_unsupported)         \
+  X(fail_assertion)            \
+  X(fail_everywhere) X(trap) X(call_exit) X(call_exit_deferred) X(report_error) X(exhaust_heap)
 
 static void call_scenario(const char *name) {
 #define CALL(function)              \
@@ -206,21 +189,6 @@ TEST(a_full_heap_names_the_setting) {
   assert_int_equal(run_scenario("exhaust_heap", NULL)->status, 0);
 }
 
-TEST(a_lock_within_a_warp_works_or_says_why_not) {
-  bool is_in_lockstep = false;
-#pragma omp target map(is_in_lockstep)
-  {
-#ifdef __AMDGPU__
-    is_in_lockstep = true;
-#endif
-    opaque(&is_in_lockstep);
-  }
-  if (is_in_lockstep)
-    assert_contains(failure_of("share_lock_in_warp", NULL), "two threads of one wavefront");
-  else
-    assert_string_equal(run_scenario("share_lock_in_warp", NULL)->out, "3\n");
-}
-
 /* This is its program's first group, so a child process runs its scenario and nothing else. */
 int run_output_and_abort(void) {
   const char *scenario = getenv("TEST_SCENARIO");
@@ -238,7 +206,6 @@ int run_output_and_abort(void) {
       cmocka_unit_test(exit_sets_the_programs_status),
       cmocka_unit_test(the_error_directive_warns_and_stops),
       cmocka_unit_test(a_full_heap_names_the_setting),
-      cmocka_unit_test(a_lock_within_a_warp_works_or_says_why_not),
   };
   return cmocka_run_group_tests_name("output_and_abort", tests, prove_device, NULL);
 }

@@ -14,15 +14,17 @@
  * The code is cut into segments at those calls. Each segment ends by setting the lane's state:
  * which call to make, if any, and which segment to run after it. Whichever path they take, all
  * lanes reach the calls in the same iteration. Copies of a construct, as inlining and unrolling
- * leave them, share one call. A spin loop is cut too, so that the other lanes run between its
- * iterations. */
+ * leave them, share one call.
+ *
+ * A yield is cut too, as a call that does nothing. A lane need not wait for the others to make it,
+ * and the others then run before the lane goes on. */
 #include <stdlib.h>
 
 #include "compiler/passes/barriers/barriers.h"
 #include "compiler/passes/barriers/segments.h"
 #include "compiler/passes/common/control_flow.h"
 
-enum { NO_CALL };
+enum { NO_CALL, YIELD /* only in a function that yields */ };
 
 struct dispatcher {
   LLVMValueRef function;
@@ -30,8 +32,10 @@ struct dispatcher {
   LLVMTypeRef integer;
   LLVMBasicBlockRef after_calls;
   struct ir_list call_blocks; /* call `i + 1` is in block `i` */
-  size_t chunk_requests;      /* how many of the first calls ask for a chunk */
-  struct ir_list arguments;   /* the variables that all calls share */
+  size_t chunk_requests;      /* the calls up to this one ask for a chunk, or yield */
+  bool yields;
+  size_t last_collective;   /* in a function that yields; the call after it is the return */
+  struct ir_list arguments; /* the variables that all calls share */
   struct ir_list cuts;
   struct ir_map call_at_cut;
   struct segments segments;
@@ -209,6 +213,22 @@ static void redirect_segment_exits(const struct dispatcher *dispatcher,
   }
 }
 
+static LLVMValueRef build_is_at_most(const struct dispatcher *dispatcher, LLVMValueRef state,
+                                     size_t call) {
+  return LLVMBuildICmp(dispatcher->builder, LLVMIntULT, state,
+                       number(dispatcher, (call + 1) * dispatcher->segments.count), "");
+}
+
+static LLVMValueRef build_ballot(const struct dispatcher *dispatcher, LLVMValueRef condition) {
+  return ir_build_call(dispatcher->builder, "llvm.amdgcn.ballot.i64",
+                       LLVMInt64TypeInContext(LLVMGetTypeContext(dispatcher->integer)), &condition,
+                       1);
+}
+
+static LLVMValueRef build_no_lane(const struct dispatcher *dispatcher, LLVMValueRef condition) {
+  return LLVMBuildIsNull(dispatcher->builder, build_ballot(dispatcher, condition), "");
+}
+
 /* Builds the condition that no lane has a call with a lower number. Only chunk requests need
  * ordering: for any other collective, all lanes reach the same one. */
 static LLVMValueRef build_may_call(const struct dispatcher *dispatcher, LLVMValueRef state) {
@@ -216,15 +236,81 @@ static LLVMValueRef build_may_call(const struct dispatcher *dispatcher, LLVMValu
   LLVMContextRef context = LLVMGetTypeContext(dispatcher->integer);
   LLVMValueRef may_call = LLVMConstAllOnes(LLVMInt1TypeInContext(context));
   for (size_t call = NO_CALL; call <= dispatcher->chunk_requests; call++) {
-    LLVMValueRef is_below =
-        LLVMBuildICmp(builder, LLVMIntULT, state,
-                      number(dispatcher, (call + 1) * dispatcher->segments.count), "");
-    LLVMValueRef lanes = ir_build_call(builder, "llvm.amdgcn.ballot.i64",
-                                       LLVMInt64TypeInContext(context), &is_below, 1);
-    LLVMValueRef is_next = LLVMBuildOr(builder, is_below, LLVMBuildIsNull(builder, lanes, ""), "");
+    LLVMValueRef is_below = build_is_at_most(dispatcher, state, call);
+    LLVMValueRef is_next = LLVMBuildOr(builder, is_below, build_no_lane(dispatcher, is_below), "");
     may_call = LLVMBuildAnd(builder, may_call, is_next, "");
   }
   return may_call;
+}
+
+static LLVMValueRef build_question(const struct dispatcher *dispatcher, const char *name,
+                                   LLVMValueRef argument) {
+  return LLVMBuildIsNotNull(
+      dispatcher->builder,
+      ir_build_call(dispatcher->builder, name, dispatcher->integer, &argument, argument != NULL),
+      "");
+}
+
+/* Builds the condition for a function that yields. The runtime chooses the lanes that resume after
+ * a yield. A lane makes a collective at once if it is alone in a nested region, or only asks for a
+ * chunk of an unordered loop. The others make theirs together. Lanes return only when all can. */
+static LLVMValueRef build_may_continue(const struct dispatcher *dispatcher, LLVMValueRef state,
+                                       LLVMValueRef round) {
+  LLVMBuilderRef builder = dispatcher->builder;
+  LLVMValueRef is_running = build_is_at_most(dispatcher, state, YIELD);
+  LLVMValueRef is_unfinished = build_is_at_most(dispatcher, state, dispatcher->last_collective);
+  LLVMValueRef may_call = build_no_lane(dispatcher, is_unfinished);
+  if (dispatcher->last_collective > YIELD) {
+    LLVMValueRef is_alone = build_question(dispatcher, "__lighter_is_alone", NULL);
+    if (dispatcher->chunk_requests > YIELD) {
+      LLVMValueRef is_unordered =
+          LLVMBuildNot(builder, build_question(dispatcher, "__lighter_is_loop_ordered", NULL), "");
+      LLVMValueRef is_request = build_is_at_most(dispatcher, state, dispatcher->chunk_requests);
+      is_alone = LLVMBuildSelect(builder, is_request,
+                                 LLVMBuildOr(builder, is_alone, is_unordered, ""), is_alone, "");
+    }
+    is_alone = LLVMBuildAnd(builder, is_unfinished, is_alone, "");
+    LLVMValueRef have_all_arrived =
+        build_no_lane(dispatcher, LLVMBuildOr(builder, is_running, is_alone, ""));
+    may_call = LLVMBuildSelect(builder, is_unfinished,
+                               LLVMBuildOr(builder, is_alone, have_all_arrived, ""), may_call, "");
+  }
+  return LLVMBuildSelect(builder, is_running,
+                         build_question(dispatcher, "__lighter_may_resume", round), may_call, "");
+}
+
+/* Begins a round of a function that yields, and returns its number.
+ *
+ * A lane that aborts leaves the loop, and its abort runs only once the other lanes have left too.
+ * They may be waiting for its lock, so they leave as soon as a lane is missing. The empty assembly
+ * keeps the optimiser from removing that exit. */
+static LLVMValueRef begin_round(const struct dispatcher *dispatcher) {
+  LLVMBuilderRef builder = dispatcher->builder;
+  LLVMContextRef context = LLVMGetTypeContext(dispatcher->integer);
+  LLVMValueRef all = LLVMConstAllOnes(LLVMInt1TypeInContext(context));
+  LLVMValueRef rounds = ir_strip_casts(ir_add_local(dispatcher->function, dispatcher->integer, 0));
+  LLVMBasicBlockRef block = LLVMGetInsertBlock(builder);
+  LLVMPositionBuilderBefore(
+      builder, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(dispatcher->function)));
+  LLVMBuildStore(builder, number(dispatcher, 0), rounds);
+  LLVMValueRef lanes_at_start = build_ballot(dispatcher, all);
+
+  LLVMBasicBlockRef complete = add_block(dispatcher, "round"), stop = add_block(dispatcher, "stop");
+  begin_block(dispatcher, block);
+  LLVMBuildCondBr(
+      builder, LLVMBuildICmp(builder, LLVMIntEQ, build_ballot(dispatcher, all), lanes_at_start, ""),
+      complete, stop);
+  begin_block(dispatcher, stop);
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), NULL, 0, false);
+  LLVMBuildCall2(builder, type,
+                 LLVMGetInlineAsm(type, "", 0, "", 0, true, false, LLVMInlineAsmDialectATT, false),
+                 NULL, 0, "");
+  LLVMBuildUnreachable(builder);
+
+  begin_block(dispatcher, complete);
+  LLVMValueRef round = LLVMBuildAdd(builder, load(dispatcher, rounds), number(dispatcher, 1), "");
+  LLVMBuildStore(builder, round, rounds);
+  return round;
 }
 
 static void build_calls(const struct dispatcher *dispatcher, LLVMBasicBlockRef reconverged) {
@@ -233,7 +319,10 @@ static void build_calls(const struct dispatcher *dispatcher, LLVMBasicBlockRef r
   size_t segments = dispatcher->segments.count;
   begin_convergent_block(dispatcher, reconverged);
   LLVMValueRef state = load(dispatcher, dispatcher->state);
-  LLVMBuildCondBr(builder, build_may_call(dispatcher, state), make_call, dispatcher->after_calls);
+  LLVMValueRef may_call = dispatcher->yields
+                              ? build_may_continue(dispatcher, state, begin_round(dispatcher))
+                              : build_may_call(dispatcher, state);
+  LLVMBuildCondBr(builder, may_call, make_call, dispatcher->after_calls);
 
   begin_block(dispatcher, make_call);
   LLVMBuildStore(builder, LLVMBuildURem(builder, state, number(dispatcher, segments), ""),
@@ -256,41 +345,63 @@ static void build_loop(struct dispatcher *dispatcher, LLVMValueRef back_edge) {
   free((void *)ends);
 }
 
-/* Code that leads only to a return lies outside the dispatch loop, and would run only once no lane
- * is spinning. So a call that does nothing goes before each return, which brings that code into the
- * loop. */
-static void cut_at_spin_loops(struct dispatcher *dispatcher, struct ir_list *calls) {
-  struct ir_list spin_loops = barrier_find_spin_loops(dispatcher->function);
-  IR_EACH (spin_loop, spin_loops)
-    cut_before(dispatcher, spin_loop, NO_CALL);
+/* Replaces each call of the named function with a cut. Returns whether there was any. */
+static bool cut_at_markers(struct dispatcher *dispatcher, const char *name, size_t call) {
+  struct ir_list markers = {0};
   IR_EACH_INSTRUCTION (at, dispatcher->function)
-    if (spin_loops.count && LLVMIsAReturnInst(at)) {
-      LLVMPositionBuilderBefore(dispatcher->builder, at);
-      ir_list_add(calls,
-                  ir_build_call(dispatcher->builder, "llvm.donothing", LLVMTypeOf(at), NULL, 0));
-    }
-  ir_list_free(&spin_loops);
+    if (ir_is_call_of(at, name))
+      ir_list_add(&markers, at);
+  IR_EACH (marker, markers) {
+    cut_before(dispatcher, marker, call);
+    if (LLVMGetFirstUse(marker))
+      LLVMReplaceAllUsesWith(marker, number(dispatcher, true));
+    LLVMInstructionEraseFromParent(marker);
+  }
+  bool has_any = markers.count;
+  ir_list_free(&markers);
+  return has_any;
+}
+
+/* Code that leads only to a return lies outside the dispatch loop, and would run only once no lane
+ * is waiting. So each return is cut like a call, which brings that code into the loop. */
+static void cut_at_returns(struct dispatcher *dispatcher) {
+  dispatcher->last_collective = dispatcher->call_blocks.count;
+  struct ir_list returns = {0};
+  IR_EACH_INSTRUCTION (at, dispatcher->function)
+    if (LLVMIsAReturnInst(at))
+      ir_list_add(&returns, at);
+  IR_EACH (at, returns)
+    cut_before(dispatcher, at, dispatcher->last_collective + 1);
+  ir_list_free(&returns);
 }
 
 void barrier_add_dispatch_loop(LLVMValueRef function) {
   ir_remove_attribute(function, "optnone"); /* or LLVM's passes would skip it */
   ir_run_llvm_passes_on(function, "unreachableblockelim");
-  struct ir_list calls = {0};
-  IR_EACH_INSTRUCTION (at, function)
-    if (runtime_is_collective(ir_callee(at)))
-      ir_list_add(&calls, at);
   LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
   struct dispatcher dispatcher = {.function = function,
                                   .builder = LLVMCreateBuilderInContext(context),
                                   .integer = LLVMInt32TypeInContext(context)};
-  cut_at_spin_loops(&dispatcher, &calls);
   dispatcher.after_calls = add_block(&dispatcher, "served");
   begin_convergent_block(&dispatcher, dispatcher.after_calls);
   LLVMValueRef back_edge =
       LLVMBuildBr(dispatcher.builder, dispatcher.after_calls); /* until there is a loop */
+  cut_at_markers(&dispatcher, CUT_FUNCTION, NO_CALL);
+  dispatcher.yields = cut_at_markers(&dispatcher, YIELD_FUNCTION, YIELD);
+  if (dispatcher.yields)
+    ir_list_add(&dispatcher.call_blocks, LLVMBasicBlockAsValue(dispatcher.after_calls));
+  /* A lane that has finished a loop may be the one that another waits for, so it must not wait at
+   * the loop's end. */
+  struct ir_list calls = {0};
+  IR_EACH_INSTRUCTION (at, function)
+    if (runtime_is_collective(ir_callee(at)) &&
+        !(dispatcher.yields && ir_is_call_of(at, "__kmpc_dispatch_deinit")))
+      ir_list_add(&calls, at);
   move_calls(&dispatcher, calls, true);
   dispatcher.chunk_requests = dispatcher.call_blocks.count;
   move_calls(&dispatcher, calls, false);
+  if (dispatcher.yields)
+    cut_at_returns(&dispatcher);
   dispatcher.segments = segments_cut(function, dispatcher.cuts);
   segments_share_slots(&dispatcher.segments);
   build_loop(&dispatcher, back_edge);

@@ -15,7 +15,8 @@ struct search {
   bool may_diverge;
 };
 
-bool barrier_call_waits(const struct call_graph *graph, LLVMValueRef instruction) {
+/* Whether the instruction is a collective, or a call that may reach one. */
+static bool call_waits(const struct call_graph *graph, LLVMValueRef instruction) {
   if (!LLVMIsACallInst(instruction))
     return false;
   LLVMValueRef callee = call_target(instruction);
@@ -30,7 +31,7 @@ bool barrier_is_chunk_request(LLVMValueRef instruction) {
 
 /* Checks an instruction that lanes may reach separately. */
 static void check_call(struct search *search, LLVMValueRef instruction) {
-  if (barrier_call_waits(search->graph, instruction) && !barrier_is_chunk_request(instruction))
+  if (call_waits(search->graph, instruction) && !barrier_is_chunk_request(instruction))
     search->may_diverge = true;
 }
 
@@ -121,12 +122,11 @@ bool barrier_may_diverge(const struct call_graph *graph, LLVMValueRef region) {
   struct ir_map distances = {0};
   ir_list_add(&search.functions, region);
   IR_EACH (function, search.functions) {
-    search.may_diverge = search.may_diverge || ir_has_attribute(function, SPINS_ATTRIBUTE);
     ir_compute_distances_to_return(function, &distances);
     IR_EACH_INSTRUCTION (at, function) {
       if (is_divergence_source(graph, at))
         mark_divergent(&search, at);
-      if (barrier_call_waits(graph, at))
+      if (call_waits(graph, at))
         add_callee(&search, call_target(at));
     }
   }

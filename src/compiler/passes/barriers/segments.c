@@ -4,8 +4,7 @@
 
 #include <stdlib.h>
 
-/* Runs reg2mem, and returns the allocas that now carry values between blocks. */
-static struct ir_list demote_values(LLVMValueRef function) {
+struct ir_list segments_demote_values(LLVMValueRef function) {
   struct ir_map is_old = {0};
   struct ir_list variables = {0};
   IR_EACH_INSTRUCTION (at, function)
@@ -86,7 +85,7 @@ static void add_entry_block(struct segments *segments, size_t number, LLVMBasicB
 }
 
 struct segments segments_cut(LLVMValueRef function, struct ir_list cuts) {
-  struct segments segments = {.variables = demote_values(function)};
+  struct segments segments = {.variables = segments_demote_values(function)};
   struct ir_list heads = {0};
   ir_list_add(&heads, LLVMBasicBlockAsValue(LLVMGetEntryBasicBlock(function)));
   IR_EACH (cut, cuts)

@@ -30,3 +30,10 @@ size_t segments_number_of(const struct segments *segments, LLVMBasicBlockRef blo
 /* Makes each branch into a segment store the live variables in shared slots, and the segment's
  * entry load them. Call it before redirecting those branches. (slots.c) */
 void segments_share_slots(const struct segments *segments);
+
+/* Runs reg2mem, and returns the allocas that now carry values between blocks. The caller frees the
+ * list. */
+struct ir_list segments_demote_values(LLVMValueRef function);
+
+/* Returns the set of blocks at whose end such an alloca is live. The caller frees it. (slots.c) */
+struct ir_map segments_find_live_out_blocks(LLVMValueRef variable);

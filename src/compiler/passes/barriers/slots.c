@@ -20,8 +20,7 @@ static bool follows_store(LLVMValueRef load, LLVMValueRef variable) {
   return false;
 }
 
-/* Returns the set of blocks at whose end the variable is live. */
-static struct ir_map find_live_out_blocks(LLVMValueRef variable) {
+struct ir_map segments_find_live_out_blocks(LLVMValueRef variable) {
   struct ir_map is_live = {0}, has_store = {0};
   struct ir_list blocks = {0};
   IR_EACH_USE (use, variable) {
@@ -71,7 +70,7 @@ static void copy_before(LLVMValueRef instruction, LLVMValueRef to, LLVMValueRef 
 
 static void pass_variable(struct slots *slots, const struct segments *segments,
                           LLVMValueRef variable) {
-  struct ir_map is_live = find_live_out_blocks(variable);
+  struct ir_map is_live = segments_find_live_out_blocks(variable);
   LLVMValueRef slot = NULL;
   for (size_t i = 1; i < segments->count; i++) {
     const struct segment *segment = &segments->items[i];

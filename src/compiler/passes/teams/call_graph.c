@@ -33,11 +33,11 @@ LLVMValueRef call_target(LLVMValueRef call) {
   return LLVMIsAFunction(target);
 }
 
-bool call_graph_is_address_taken(LLVMValueRef value) {
+static bool is_address_taken(LLVMValueRef value) {
   IR_EACH_USE (use, value) {
     LLVMValueRef user = LLVMGetUser(use);
     if (LLVMIsAGlobalAlias(user)) {
-      if (call_graph_is_address_taken(user))
+      if (is_address_taken(user))
         return true;
     } else if (!LLVMIsACallInst(user) ||
                (use != LLVMGetOperandUse(user, LLVMGetNumArgOperands(user)) &&
@@ -81,8 +81,6 @@ static unsigned own_traits(LLVMValueRef function) {
   if (runtime_is_entry_point(function))
     return (runtime_is_uniform(function) ? 0 : CALL_IS_DIVERGENT) |
            (runtime_is_collective(function) ? CALL_WAITS : 0);
-  if (ir_has_attribute(function, SPINS_ATTRIBUTE))
-    return CALL_WAITS;
   bool is_divergent = ir_has_attribute(function, "convergent") ||
                       ir_name_starts(function, "llvm.nvvm.read.ptx.sreg.") ||
                       ir_name_starts(function, "llvm.amdgcn.workitem.") ||
@@ -94,7 +92,7 @@ static void scan_function(struct call_graph *graph, struct call_node *node) {
   node->traits = own_traits(node->function);
   if (runtime_is_entry_point(node->function))
     return;
-  if (call_graph_is_address_taken(node->function) && !ir_is_kernel(node->function))
+  if (is_address_taken(node->function) && !ir_is_kernel(node->function))
     ir_list_add(&graph->nodes[0].callees, node->function);
   IR_EACH_INSTRUCTION (instruction, node->function) {
     if (LLVMIsAAllocaInst(instruction) && local_is_static(instruction) &&

@@ -11,7 +11,7 @@ enum call_trait {
   CALL_CHANGES_STATE = 4,    /* as runtime_changes_state says, outside parallel regions */
   CALL_IS_DIVERGENT = 8,     /* the result or effect depends on the calling thread */
   CALL_HAS_LARGE_LOCAL = 16, /* several KiB or more, outside parallel regions */
-  CALL_WAITS = 32,           /* in a collective or a spin loop, outside nested regions */
+  CALL_WAITS = 32,           /* in a collective, outside nested regions */
 };
 
 struct call_graph {
@@ -28,9 +28,6 @@ void call_graph_free(struct call_graph *graph);
 /* Returns the function that the instruction calls, looking through aliases, or null if that is
  * unknown. */
 LLVMValueRef call_target(LLVMValueRef call);
-
-/* Whether the function may be called through a pointer by anything but the runtime. */
-bool call_graph_is_address_taken(LLVMValueRef value);
 
 /* Both return enum call_trait bits. */
 unsigned call_graph_traits(const struct call_graph *graph, LLVMValueRef function);

@@ -10,3 +10,9 @@ typedef bool call_filter(const struct call_graph *graph, LLVMValueRef call);
  * Nothing else is inlined, because later passes recognise the runtime's functions by name. */
 void inline_calls(LLVMModuleRef module, const struct call_graph *graph, struct ir_list callers,
                   call_filter *should_inline);
+
+/* Likewise, but `choose` is asked about every direct call of a defined function, and must itself
+ * keep out of recursion. */
+typedef bool call_chooser(const void *context, LLVMValueRef call);
+void inline_chosen_calls(LLVMModuleRef module, struct ir_list callers, call_chooser *choose,
+                         const void *context);

@@ -50,7 +50,8 @@ bool runtime_is_collective(LLVMValueRef function) {
                          "__kmpc_for_static_loop_", "__kmpc_distribute_for_static_loop_",
                          "__lighter_reduce_", "__lighter_reduction.",
                          "__lighter_end_thread_turn") ||
-         (function && !strcmp(ir_name(function), "__lighter_reduction"));
+         (function && (!strcmp(ir_name(function), "__lighter_reduction") ||
+                       !strcmp(ir_name(function), "lt_barrier")));
 }
 
 bool runtime_changes_state(LLVMValueRef function) {

@@ -14,8 +14,6 @@
 #define COMPILED_ATTRIBUTE "lighter-compiled"
 /* On a function that all of a team's threads call to reduce across teams. */
 #define TEAMS_REDUCTION_ATTRIBUTE "lighter-teams-reduction"
-/* On a function that has a spin loop. */
-#define SPINS_ATTRIBUTE "lighter-polls"
 /* On the alloca of a variable whose address the program may give to another thread. */
 #define SHAREABLE_METADATA "lighter.shareable"
 

@@ -5,10 +5,9 @@
  * calls that concern tasks to the runtime's deferred_tasks.c. Wherever OpenMP waits for tasks, it
  * adds
  *
- *     while (!__lighter_poll_tasks(what to wait for));
+ *     while (!__lighter_poll_tasks(what to wait for, __lighter_yield()));
  *
- * That loop is in the program's own code, and so is the call of a task that runs at once, because
- * only there can the lanes of an AMD wavefront take turns. The runtime's collectives run no tasks
+ * The yield lets the lanes of an AMD wavefront take turns. The runtime's collectives run no tasks
  * while they wait, so a thread enters one only once all threads have come to it.
  *
  * A changed function works only in a changed kernel. So a kernel that shares one is changed too. */
@@ -26,7 +25,6 @@ enum { DEPENDENCE_ARGUMENTS = 4 };
 struct site {
   LLVMValueRef call;
   LLVMContextRef context;
-  bool blocks_warp;
 };
 
 static LLVMValueRef number(struct site site, uint64_t value) {
@@ -68,14 +66,14 @@ static void get_dependences(struct site site, LLVMValueRef call, LLVMValueRef *o
 
 /* Adds the polling loop before the site's call. */
 static void add_wait(struct site site, enum lt_task_wait wait) {
-  LLVMValueRef arguments[2 + DEPENDENCE_ARGUMENTS] = {number(site, wait),
-                                                      number(site, site.blocks_warp)};
+  LLVMValueRef yield = call_before(site.call, "__lighter_yield", true, NULL, 0);
+  LLVMValueRef arguments[2 + DEPENDENCE_ARGUMENTS] = {number(site, wait), yield};
   get_dependences(site, site.call, arguments + 2);
   LLVMValueRef poll =
       call_before(site.call, "__lighter_poll_tasks", true, arguments, 2 + DEPENDENCE_ARGUMENTS);
   LLVMBuilderRef builder = ir_builder_before(site.call);
   LLVMBasicBlockRef before, loop;
-  ir_split_block(poll, &before);
+  ir_split_block(yield, &before);
   LLVMBasicBlockRef after = ir_split_block(site.call, &loop);
   LLVMPositionBuilderAtEnd(builder, before);
   LLVMBuildBr(builder, loop);
@@ -287,8 +285,8 @@ static void add_implicit_task(struct site model, LLVMValueRef function, const ch
 }
 
 /* The calls are visited last to first, so that an undeferred task still finds its wait. */
-static void change_function(LLVMValueRef function, bool blocks_warp) {
-  struct site site = {NULL, LLVMGetTypeContext(LLVMTypeOf(function)), blocks_warp};
+static void change_function(LLVMValueRef function) {
+  struct site site = {NULL, LLVMGetTypeContext(LLVMTypeOf(function))};
   struct ir_list calls = {0};
   IR_EACH_INSTRUCTION (at, function)
     if (rewriter_of(at))
@@ -342,39 +340,22 @@ static void select_functions(struct selection *selection, const struct call_grap
   }
 }
 
-/* Marks the functions that may run inside a call that cannot be inlined. */
-static void find_blocking(const struct call_graph *graph, struct ir_list functions,
-                          struct ir_map *blocks_warp) {
-  IR_EACH (function, functions) {
-    if (ir_map_get(blocks_warp, function) ||
-        !(call_graph_is_recursive(graph, function) || call_graph_is_address_taken(function)))
-      continue;
-    struct ir_list reached = call_graph_reachable(graph, function, false);
-    IR_EACH (callee, reached)
-      ir_map_set(blocks_warp, callee, !is_region(callee));
-    ir_list_free(&reached);
-  }
-}
-
 void lt_add_task_waits(LLVMModuleRef module) {
   LLVMValueRef kept = LLVMGetNamedGlobal(module, "__lighter_kept_for_tasks");
   if (!kept)
     return;
   struct call_graph graph = call_graph_build(module);
   struct selection selection = {0};
-  struct ir_map blocks_warp = {0};
   select_functions(&selection, &graph, module);
-  find_blocking(&graph, selection.functions, &blocks_warp);
   IR_EACH (function, selection.functions)
     if (ir_is_kernel(function) && !(call_graph_traits(&graph, function) & CALL_STARTS_KERNEL))
       ir_refuse(function,
                 "a bare kernel or a constructor cannot use `detach`, nor share a function that has "
                 "a task or a barrier with a kernel that does; use an ordinary `target` region");
   IR_EACH (function, selection.functions)
-    change_function(function, ir_map_get(&blocks_warp, function));
+    change_function(function);
   LLVMSetInitializer(kept, LLVMConstNull(LLVMGlobalGetValueType(kept)));
 
-  ir_map_free(&blocks_warp);
   ir_map_free(&selection.is_selected);
   ir_map_free(&selection.affects_callers);
   ir_list_free(&selection.functions);
