@@ -37,12 +37,14 @@ foreach(toolchain ${LIGHTER_OMP_TOOLCHAINS})
       lighter_omp_program(${name}.${toolchain} TOOLCHAIN ${toolchain} SHARED CXX
         SOURCES libraries/library.cpp)
     endforeach()
-    lighter_omp_program(libraries.${toolchain} TOOLCHAIN ${toolchain} CXX
-      SOURCES libraries/main.cpp FLAGS -rdynamic)
     set(environment ${LIGHTER_OMP_ENV_CPU})
+    set(repaired)
     if(toolchain MATCHES "-gpu$")
       set(environment ${LIGHTER_OMP_ENV_DOUBLE})
+      set(repaired -DIS_REPAIRED)
     endif()
+    lighter_omp_program(libraries.${toolchain} TOOLCHAIN ${toolchain} CXX
+      SOURCES libraries/main.cpp FLAGS -rdynamic ${repaired})
     lighter_test(omp.libraries.${toolchain} LABELS omp ENV ${environment} ${mandatory}
       COMMAND "${built}/libraries.${toolchain}" "${built}/first.${toolchain}"
         "${built}/second.${toolchain}")

@@ -37,5 +37,12 @@ static void own(int *destructions) {
     owner.destructions = destructions;
 }
 
+static int take_ticket() {
+  int result = 0;
+#pragma omp target map(from : result)
+  result = next_ticket();
+  return result;
+}
+
 extern "C" const Library library;
-const Library library = {add_to_setting, add_through, add_to_linked, own};
+const Library library = {add_to_setting, add_through, add_to_linked, own, take_ticket};

@@ -106,6 +106,14 @@ TEST(an_address_that_the_program_has_taken_stays_valid) {
   assert_int_equal(value, 9);
 }
 
+#ifdef IS_REPAIRED // clang alone does not tell the runtime of such a variable
+TEST(an_inline_function_has_one_static_variable) {
+  int first = libraries[0]->take_ticket();
+  assert_int_equal(libraries[1]->take_ticket(), first + 1);
+  assert_int_equal(libraries[0]->take_ticket(), first + 2);
+}
+#endif
+
 #define LIBRARY_TEST(name) cmocka_unit_test_setup_teardown(name, open_libraries, close_libraries)
 
 int main(int, char **argv) {
@@ -117,6 +125,9 @@ int main(int, char **argv) {
       LIBRARY_TEST(the_value_outlives_the_library_that_used_it_last),
       LIBRARY_TEST(an_attached_pointer_leads_to_the_one_variable),
       LIBRARY_TEST(an_object_is_destroyed_once),
+#ifdef IS_REPAIRED
+      LIBRARY_TEST(an_inline_function_has_one_static_variable),
+#endif
       LIBRARY_TEST(an_address_that_the_program_has_taken_stays_valid),
   };
   return cmocka_run_group_tests_name("libraries", tests, prove_device, nullptr);

@@ -13,6 +13,11 @@ struct Owner {
 
 inline int setting = 1;
 inline const int primes[3] = {2, 3, 5};
+
+inline int next_ticket() {
+  static int last = 100;
+  return ++last;
+}
 #pragma omp end declare target
 
 __attribute__((weak)) int linked[2];
@@ -27,4 +32,5 @@ struct Library {
   int (*add_through)(Holder *holder, int *device_address);
   int (*add_to_linked)(int prime);
   void (*own)(int *destructions);
+  int (*take_ticket)();
 };

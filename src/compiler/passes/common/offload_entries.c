@@ -92,8 +92,8 @@ LLVMValueRef ir_find_or_declare(LLVMModuleRef host, const char *name) {
 }
 
 /* The record is a struct tgt_entry_20, and takes the symbol's name. */
-void ir_add_entry(LLVMModuleRef host, const char *symbol, LLVMValueRef address, uint64_t size,
-                  uint32_t flags) {
+LLVMValueRef ir_add_entry(LLVMModuleRef host, const char *symbol, LLVMValueRef address,
+                          uint64_t size, uint32_t flags) {
   LLVMContextRef context = LLVMGetModuleContext(host);
   LLVMTypeRef i16 = LLVMInt16TypeInContext(context), i64 = LLVMInt64TypeInContext(context);
   LLVMValueRef fields[] = {
@@ -113,4 +113,5 @@ void ir_add_entry(LLVMModuleRef host, const char *symbol, LLVMValueRef address, 
   LLVMSetVisibility(entry, LLVMHiddenVisibility);
   LLVMSetSection(entry, "llvm_offload_entries");
   LLVMSetAlignment(entry, sizeof(uint64_t));
+  return entry;
 }

@@ -29,6 +29,6 @@ void ir_each_export(LLVMModuleRef host, const char *prefix,
 LLVMValueRef ir_find_or_declare(LLVMModuleRef host, const char *name);
 
 /* Adds an entry that pairs the host's `address` with the device's `symbol`. `flags` are TGT_ENTRY_*
- * bits. */
-void ir_add_entry(LLVMModuleRef host, const char *symbol, LLVMValueRef address, uint64_t size,
-                  uint32_t flags);
+ * bits. Returns the entry, which is named after the symbol. */
+LLVMValueRef ir_add_entry(LLVMModuleRef host, const char *symbol, LLVMValueRef address,
+                          uint64_t size, uint32_t flags);
