@@ -51,12 +51,17 @@ LT_COLD static void warn_of_width(const struct lt_construct *construct,
                    (void *)part->begin);
 }
 
+/* A mapper's components are left out, since there can be millions. */
+static bool is_returned_word(const struct lt_map_item *item) {
+  return item->copies_back && item->size == sizeof(uintptr_t) && item->argument >= 0;
+}
+
 /* A kernel can hand the host a device address, as with `map(from: address)`. The data must then
  * stay where it is. */
 static void note_returned_addresses(struct lt_construct *construct) {
   LT_EACH_ITEM (result, construct) {
     uintptr_t value;
-    if (!result->copies_back || result->size != sizeof value)
+    if (!is_returned_word(result))
       continue;
     memcpy(&value, result->begin, sizeof value);
     LT_EACH_ITEM (item, construct) {
@@ -84,7 +89,7 @@ lt_status lt_construct_exit(struct lt_construct *construct) {
 
   bool returns_word = false;
   LT_EACH_ITEM (item, construct) {
-    returns_word |= item->copies_back && item->size == sizeof(void *);
+    returns_word |= is_returned_word(item);
     if (item->copies_back)
       LT_TRY(
           lt_transfer_range(construct, item, item->mapping, item->begin, item->size, LT_MAP_FROM));
