@@ -15,6 +15,7 @@ enum { MEMORY_SHARE = 16 };
  * address. A kernel that names the section it wants is probably one of a pipeline's, and gets only
  * a short search. An array may have so many used sections, unless the kernel names none. */
 enum { SHORT_SEARCH = 256 << 10, LONG_SEARCH = 256 << 20, MOST_USED_SECTIONS = 8 };
+enum { MOST_LONG_SEARCHES = 8 };
 
 /* The items of a construct that have one base, and the mappings that they lead to. */
 struct array {
@@ -345,6 +346,19 @@ static lt_status try_to_arrange(struct lt_construct *construct, struct array *ar
   return array->sample ? lt_construct_look_up(construct, true, &unused) : NULL;
 }
 
+/* A pipeline may attach a pointer to each chunk in turn, so only a few of those get a long search.
+ */
+static size_t search_budget(struct lt_map_table *table, const struct array *array) {
+  if (array->is_named)
+    return SHORT_SEARCH;
+  if (array->is_bare)
+    return LONG_SEARCH;
+  if (!array->is_attached || table->long_searches == MOST_LONG_SEARCHES)
+    return SHORT_SEARCH;
+  table->long_searches++;
+  return LONG_SEARCH;
+}
+
 static lt_status arrange(struct lt_construct *construct, struct lt_map_item *leader) {
   struct array array = array_of(construct, leader);
   bool needs_search;
@@ -352,9 +366,9 @@ static lt_status arrange(struct lt_construct *construct, struct lt_map_item *lea
   if (LT_LIKELY(!needs_search))
     return NULL;
   add_block_mates(&construct->device->table, &array);
-  bool may_be_stored = lt_mappings_may_be_stored(
-      &(struct lt_mover){construct->device, construct, leader}, array.hull,
-      !array.is_named && (array.is_bare || array.is_attached) ? LONG_SEARCH : SHORT_SEARCH);
+  bool may_be_stored =
+      lt_mappings_may_be_stored(&(struct lt_mover){construct->device, construct, leader},
+                                array.hull, search_budget(&construct->device->table, &array));
   size_t unused;
   LT_TRY(lt_construct_look_up(construct, true, &unused));
   if (may_be_stored && !array.is_named)

@@ -111,6 +111,7 @@ struct lt_map_table {
   struct lt_signal released;     /* notified when an owner, or a pause, has finished */
   const void *paused_by;         /* who is moving mappings, while no other construct may start */
   bool has_sections;             /* some mapping has begun elsewhere than at its base */
+  unsigned long_searches;        /* for stored addresses, on behalf of attached pointers */
   unsigned scratch_backoff; /* constructs that are to avoid scratch memory, since one had to wait */
   _Atomic(lt_status) failure; /* why the device cannot be used any more */
   struct lt_mapping *spare;   /* objects to reuse */
