@@ -55,7 +55,8 @@ static void try_file(struct search *search, const char *path) {
   if (search->library || access(path, F_OK))
     return;
   lt_status error = lt_trust_check(path);
-  if (!error && !(search->library = dlopen(path, FLAGS)))
+  search->library = error ? NULL : dlopen(path, FLAGS);
+  if (!error && !search->library)
     error = lt_fail(LT_ERR_NOT_FOUND, "%s", dlerror());
   if (!search->first_failure)
     search->first_failure = error;
@@ -125,10 +126,12 @@ lt_status lt_library_open(const char *soname, void **out) {
     return &lt_no_host_memory;
   void *library = NULL;
   lt_status error = NULL;
-  if (may_find_untrusted(folders, soname))
+  if (may_find_untrusted(folders, soname)) {
     error = open_trusted(folders, soname, &library);
-  else if (!(library = dlopen(soname, FLAGS)))
-    error = lt_fail(LT_ERR_NOT_FOUND, "%s", dlerror());
+  } else {
+    library = dlopen(soname, FLAGS);
+    error = library ? NULL : lt_fail(LT_ERR_NOT_FOUND, "%s", dlerror());
+  }
   free(folders);
   if (!library)
     return error ? error : lt_fail(LT_ERR_NOT_FOUND, "%s was not found", soname);

@@ -52,24 +52,34 @@ LT_COLD static void warn_of_width(const struct lt_construct *construct,
 }
 
 /* A mapper's components are left out, since there can be millions. */
-static bool is_returned_word(const struct lt_map_item *item) {
-  return item->copies_back && item->size == sizeof(uintptr_t) && item->argument >= 0;
+static bool is_small_result(const struct lt_map_item *item) {
+  enum { MOST_BYTES = 128 };
+  return item->copies_back && item->size <= MOST_BYTES && item->argument >= 0;
 }
 
-/* A kernel can hand the host a device address, as with `map(from: address)`. The data must then
- * stay where it is. */
-static void note_returned_addresses(struct lt_construct *construct) {
+static void expose_if_returned(struct lt_construct *construct, struct lt_mapping *mapping) {
   LT_EACH_ITEM (result, construct) {
     uintptr_t value;
-    if (!is_returned_word(result))
-      continue;
-    memcpy(&value, result->begin, sizeof value);
-    LT_EACH_ITEM (item, construct) {
-      struct lt_mapping *mapping = item->mapping;
-      if (mapping && !mapping->global && !lt_mapping_is_in_place(mapping) &&
-          value - (uintptr_t)mapping->device < mapping->host.end - mapping->host.begin)
-        lt_mapping_expose(construct->device, mapping);
+    for (size_t at = 0; is_small_result(result) && at + sizeof value <= result->size;
+         at += sizeof value) {
+      memcpy(&value, result->begin + at, sizeof value);
+      if (value - (uintptr_t)mapping->device >= mapping->host.end - mapping->host.begin)
+        continue;
+      lt_map_table_lock(&construct->device->table);
+      lt_mapping_expose(construct->device, mapping);
+      lt_map_table_unlock(&construct->device->table);
     }
+  }
+}
+
+/* A kernel can hand the host a device address, as with `map(from: address)` or in a small struct.
+ * The data must then stay where it is. */
+static void note_returned_addresses(struct lt_construct *construct) {
+  LT_EACH_ITEM (item, construct) {
+    struct lt_mapping *mapping = item->mapping;
+    if (mapping && !item->is_new && item->argument >= 0 && !mapping->global &&
+        !lt_mapping_is_in_place(mapping))
+      expose_if_returned(construct, mapping);
   }
 }
 
@@ -87,9 +97,9 @@ lt_status lt_construct_exit(struct lt_construct *construct) {
   lt_map_table_unlock(table);
   LT_TRY(error);
 
-  bool returns_word = false;
+  bool has_small_result = false;
   LT_EACH_ITEM (item, construct) {
-    returns_word |= is_returned_word(item);
+    has_small_result |= is_small_result(item);
     if (item->copies_back)
       LT_TRY(
           lt_transfer_range(construct, item, item->mapping, item->begin, item->size, LT_MAP_FROM));
@@ -97,7 +107,7 @@ lt_status lt_construct_exit(struct lt_construct *construct) {
       warn_of_width(construct, item);
   }
   LT_TRY(lt_transfer_finish(construct));
-  if (returns_word && has_looked)
+  if (has_small_result && has_looked)
     note_returned_addresses(construct);
   return NULL;
 }

@@ -40,10 +40,13 @@ lt_status lt_map_declare_in_place(struct lt_map_device *device, const void *host
   struct lt_map_table *table = &device->table;
   lt_map_table_lock(table);
   struct lt_mapping *entry = lt_mapping_of(lt_range_map_find(&table->in_place, (uintptr_t)host));
-  lt_status error = entry ? NULL : lt_map_table_create(table, host, host, 1, false, &entry);
-  if (!error && !lt_range_map_find(&table->in_place, (uintptr_t)host) &&
-      (error = lt_range_map_insert(&table->in_place, &entry->host)))
-    lt_map_table_recycle(table, entry);
+  bool is_new = !entry;
+  lt_status error = is_new ? lt_map_table_create(table, host, host, 1, false, &entry) : NULL;
+  if (is_new && !error) {
+    error = lt_range_map_insert(&table->in_place, &entry->host);
+    if (error)
+      lt_map_table_recycle(table, entry);
+  }
   if (!error)
     entry->is_permanent = true;
   lt_map_table_unlock(table);
@@ -76,7 +79,9 @@ static void rescue_values(struct lt_map_device *device, const struct lt_map_libr
     next = mapping->host.end;
     if (!holds_foreign_value(library, mapping))
       continue;
-    if (!mapping->replicas && (mapping->replicas = calloc(1, sizeof *mapping->replicas)))
+    if (!mapping->replicas)
+      mapping->replicas = calloc(1, sizeof *mapping->replicas);
+    if (mapping->replicas)
       mapping->replicas->holder = library;
     lt_status error =
         mapping->replicas ? lt_mapping_move_to_own_block(&mover, host) : &lt_no_host_memory;

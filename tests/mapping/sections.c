@@ -121,6 +121,24 @@ TEST(an_update_copies_every_section) {
   }
 }
 
+TEST(a_section_stays_where_a_kernel_has_said_that_it_is) {
+  struct {
+    int *address;
+    long count;
+  } found = {0};
+  int *pointer = cells;
+#pragma omp target data map(pointer[0 : 4])
+  {
+#pragma omp target map(from : found)
+    found.address = pointer + 1;
+#pragma omp target map(pointer[FAR : 4])
+    pointer[FAR] = 1;
+    int *address = found.address;
+#pragma omp target is_device_ptr(address)
+    *address = FAR;
+  }
+}
+
 /* Double buffering: the next chunk is on the device while a kernel works on the current one. */
 TEST(a_pointer_reaches_the_current_chunk_of_a_pipeline) {
   enum { CHUNK = 512 };
@@ -171,6 +189,7 @@ int run_sections(void) {
       SECTION_TEST(a_member_gets_its_sections_one_by_one),
       SECTION_TEST(an_attached_pointer_follows_a_section_that_moves),
       SECTION_TEST(an_update_copies_every_section),
+      SECTION_TEST(a_section_stays_where_a_kernel_has_said_that_it_is),
       SECTION_TEST(a_pointer_reaches_the_current_chunk_of_a_pipeline),
       SECTION_TEST(sections_move_while_other_threads_use_them),
   };

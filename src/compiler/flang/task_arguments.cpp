@@ -5,21 +5,23 @@
 // crashes. The plugin interposes the function that does the outlining, and removes the cast first.
 // LLVM only copies the struct into the task, and then erases the call.
 #include <dlfcn.h>
+#include <llvm-c/Core.h>
 #include <llvm/Frontend/OpenMP/OMPIRBuilder.h>
 
 namespace llvm {
 
-__attribute__((visibility("default"))) void OpenMPIRBuilder::finalize(Function *only) {
+__attribute__((visibility("default"))) void OpenMPIRBuilder::finalize(Function *Fn) {
   for (OutlineInfo &region : OutlineInfos)
     if (M.getTargetTriple().isAMDGPU() && region.EntryBB->getName().starts_with("task.alloca"))
       region.PostOutlineCB = [make_task = std::move(region.PostOutlineCB)](Function &body) {
-        for (Use &argument : cast<CallInst>(body.user_back())->args())
-          if (auto *address = dyn_cast<AddrSpaceCastInst>(argument))
-            argument.set(address->getPointerOperand());
+        LLVMValueRef call = wrap(body.user_back());
+        for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+          if (LLVMValueRef address = LLVMIsAAddrSpaceCastInst(LLVMGetOperand(call, i)))
+            LLVMSetOperand(call, i, LLVMGetOperand(address, 0));
         make_task(body);
       };
   void *real = dlsym(RTLD_NEXT, "_ZN4llvm15OpenMPIRBuilder8finalizeEPNS_8FunctionE");
-  reinterpret_cast<void (*)(OpenMPIRBuilder *, Function *)>(real)(this, only);
+  reinterpret_cast<void (*)(OpenMPIRBuilder *, Function *)>(real)(this, Fn);
 }
 
 } // namespace llvm

@@ -21,7 +21,8 @@ static int integer_length(uint64_t bits, struct lt_gpu_conversion conversion,
                           struct options options) {
   char letter = conversion.letter;
   bool is_signed = letter == 'd' || letter == 'i';
-  int unused = conversion.is_wide ? 0 : 64 - (32 >> (conversion.end - conversion.modifier - 1));
+  long halvings = conversion.end - conversion.modifier - 1; /* one for each `h` */
+  int unused = conversion.is_wide ? 0 : halvings == 2 ? 56 : halvings == 1 ? 48 : 32;
   bits <<= unused;
   bool is_negative = is_signed && (int64_t)bits < 0;
   uint64_t size = (is_negative ? -bits : bits) >> unused;

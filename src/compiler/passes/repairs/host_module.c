@@ -14,7 +14,7 @@ static const char *host_module_path;
 /* LLVM does not show a plugin the command line, but glibc passes it to constructors. */
 __attribute__((constructor)) static void find_host_module(int count, char **arguments) {
   bool is_clang = false;
-  for (int i = 0; i + 1 < count && !host_module_path; i++) {
+  for (int i = 0; i + 1 < count && arguments[i] && !host_module_path; i++) {
     is_clang |= !strcmp(arguments[i], "-cc1");
     if (is_clang && !strcmp(arguments[i], "-fopenmp-host-ir-file-path"))
       host_module_path = arguments[i + 1];

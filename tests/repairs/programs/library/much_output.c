@@ -1,6 +1,7 @@
 // A kernel may print more than the output buffer holds, and each thread's lines stay in order.
 // on: sm_90 gfx90a
 // levels: -O2
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +13,8 @@ int main(void) {
   static char text[WIDTH + 1], line[2 * WIDTH];
   memset(text, 'x', WIDTH);
   FILE *file = tmpfile();
+  if (!file)
+    return 1;
   int saved = dup(STDOUT_FILENO);
   dup2(fileno(file), STDOUT_FILENO);
 #pragma omp target teams distribute parallel for num_teams(1) map(to : text)
@@ -22,9 +25,14 @@ int main(void) {
   dup2(saved, STDOUT_FILENO);
 
   int seen[THREADS] = {0}, whole = 0;
-  rewind(file);
-  for (int thread, i; fscanf(file, "%d %d %3000s", &thread, &i, line) == 3;)
-    whole += i == seen[thread]++ && !strcmp(line, text);
+  EXPECT(fseek(file, 0, SEEK_SET), 0);
+  while (fgets(line, sizeof line, file)) {
+    char *rest;
+    long thread = strtol(line, &rest, 10), i = strtol(rest, &rest, 10);
+    whole += thread >= 0 && thread < THREADS && i == seen[thread]++ &&
+             strspn(rest + 1, "x") == WIDTH && rest[1 + WIDTH] == '\n';
+  }
+  fclose(file);
   EXPECT(whole, THREADS * LINES);
   return failures;
 }

@@ -145,7 +145,8 @@ static void by_another_thread(enum wait wait) {
     }
     seen += value;
   }
-  EXPECT(seen * WAITS + wait, THREADS / 2 * WAITS + wait);
+  int pairs = THREADS / 2;
+  EXPECT(seen * WAITS + wait, pairs * WAITS + wait);
 }
 
 /* Thread 1 needs a task that thread 0 can run only while it waits to reduce. */

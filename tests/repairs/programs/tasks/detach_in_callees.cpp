@@ -16,6 +16,7 @@ struct FulfilAtEnd {
   }
 };
 
+// NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): deferred tasks read the values
 static int count_down(int depth) {
   if (!depth)
     return 0;
@@ -76,3 +77,4 @@ int main() {
   EXPECT(in_region, 15);
   return failures;
 }
+// NOLINTEND(clang-analyzer-deadcode.DeadStores)

@@ -60,9 +60,10 @@ static void add_use(struct uses *uses, MlirOperation at, const struct object *co
        hlfir_enclosing(guarded, "hlfir.elemental hlfir.forall hlfir.where hlfir.region_assign")
            .ptr))
     return;
-  uses->items = realloc(uses->items, (uses->count + 1) * sizeof *uses->items);
-  if (!uses->items)
+  struct use *items = realloc(uses->items, (uses->count + 1) * sizeof *items);
+  if (!items)
     abort();
+  uses->items = items;
   uses->items[uses->count++] = (struct use){*component, size, guarded};
 }
 
@@ -192,7 +193,7 @@ static void pass_uses(struct uses *uses, MlirOperation map, MlirType type) {
     bool is_certain = first_like(uses, use, true) < uses->count;
     bool is_first = first_like(uses, use, false) == i;
     bit += is_first && !is_certain;
-    if (!is_certain && bit >= LT_ALWAYS_USED)
+    if (!is_certain && (bit < 0 || bit >= LT_ALWAYS_USED))
       continue;
     if (is_first)
       fprintf(name.stream, " %zu:%zu:%d:%s", use->component.offset, use->size,
