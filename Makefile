@@ -7,7 +7,7 @@ KIT_ARCH ?= sm_80,sm_90,gfx90a,gfx942,cpu
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-# Lighter refuses a driver from a folder that other users can write.
+# Lighter refuses a driver from a folder that everyone can write.
 configure = umask 022 && cmake -S . -B "$(BUILD)" --log-level=WARNING $(1) \
   -DLIGHTER_SANITIZE=$(SANITIZE) -DLIGHTER_COVERAGE=$(COVERAGE) $(CMAKE_FLAGS)
 compile = umask 022 && cmake --build "$(BUILD)" --parallel $(JOBS) $(1)

@@ -2,6 +2,9 @@
  * then withdraws it and waits for the workers that joined. */
 #include "base/parallel.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 #include "base/fork.h"
 #include "base/list.h"
 #include "base/thread.h"
@@ -21,6 +24,7 @@ static struct {
   struct lt_list jobs;
   unsigned threads;
   atomic_uint last_index;
+  atomic_bool main_has_ended;
   struct lt_signal posted, finished;
 } pool = {.lock.in_child = forget_workers, .jobs = LT_LIST_INIT(pool.jobs)};
 
@@ -50,11 +54,40 @@ static LT_THREAD_LOCAL unsigned worker_index;
 
 unsigned lt_parallel_worker_index(void) { return worker_index; }
 
+/* Once `main` has called pthread_exit, the process ends with its last thread, so no worker may stay
+ * idle. */
+static void note_end_of_main(void *unused) {
+  (void)unused;
+  pool.main_has_ended = true;
+  lt_signal_notify(&pool.posted);
+}
+
+__attribute__((constructor)) static void watch_main(void) {
+  pthread_key_t key;
+  if (gettid() == getpid() && pthread_key_create(&key, note_end_of_main) == 0)
+    pthread_setspecific(key, &pool);
+}
+
+/* Workers leave from the highest index down, so that the indexes stay dense. */
+static bool try_to_leave(void) {
+  unsigned highest = worker_index;
+  lt_fork_lock_acquire(&pool.lock);
+  bool leaves = lt_list_is_empty(&pool.jobs) &&
+                atomic_compare_exchange_strong(&pool.last_index, &highest, worker_index - 1);
+  pool.threads -= leaves;
+  lt_fork_lock_release(&pool.lock);
+  if (leaves)
+    lt_signal_notify(&pool.posted);
+  return leaves;
+}
+
 static void *worker_main(void *unused) {
   worker_index = atomic_fetch_add(&pool.last_index, 1) + 1;
   for (;;) {
     unsigned seen = lt_signal_read(&pool.posted);
     struct job *job = join_job();
+    if (!job && pool.main_has_ended && try_to_leave())
+      return unused;
     if (!job) {
       lt_signal_wait(&pool.posted, seen);
       continue;
@@ -63,7 +96,6 @@ static void *worker_main(void *unused) {
     if (atomic_fetch_sub(&job->workers, 1) == 1) /* the job may be freed after this */
       lt_signal_notify(&pool.finished);
   }
-  return unused;
 }
 
 static void post(struct job *job) {

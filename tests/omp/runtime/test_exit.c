@@ -162,6 +162,12 @@ static void handlers_have_their_device_if_the_signal_interrupted_the_program(voi
   assert_prints(RUN("fetch_after_signal"), "value 2\n");
 }
 
+static void idle_copiers_do_not_outlive_a_main_that_calls_pthread_exit(void **state) {
+  (void)state;
+  SKIP_UNLESS(!IS_SANITIZED, "a sanitizer opens files and starts threads");
+  assert_prints(RUN("end_main_after_large_copy"), "copied 1\n");
+}
+
 static void libomp_still_ends_its_workers_when_nothing_is_in_flight(void **state) {
   (void)state;
   assert_prints(RUN("exit_with_nothing_in_flight"), "a worker ended\n");
@@ -186,6 +192,7 @@ const struct test exit_tests[] = {
     TEST(a_handler_may_wait_for_a_thread_that_offloads, CPU | GPU),
     TEST(exit_in_a_signal_handler_ends_the_program, CPU | GPU),
     TEST(handlers_get_an_error_if_the_signal_interrupted_a_construct, CPU | GPU),
+    TEST(idle_copiers_do_not_outlive_a_main_that_calls_pthread_exit, CPU),
     TEST(handlers_have_their_device_if_the_signal_interrupted_the_program, CPU | GPU),
     TEST(libomp_still_ends_its_workers_when_nothing_is_in_flight, CPU | GPU),
     {0},

@@ -126,3 +126,12 @@ SCENARIO(fetch_after_signal) {
   add_one();
   raise(SIGINT);
 }
+
+/* The copy is large enough to be shared among threads. */
+SCENARIO(end_main_after_large_copy) {
+  static char bytes[64 << 20];
+#pragma omp target map(bytes)
+  bytes[0] = !omp_is_initial_device();
+  printf("copied %d\n", bytes[0]);
+  pthread_exit(NULL);
+}
