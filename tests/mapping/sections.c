@@ -129,7 +129,7 @@ TEST(a_section_stays_where_a_kernel_has_said_that_it_is) {
   int *pointer = cells;
 #pragma omp target data map(pointer[0 : 4])
   {
-#pragma omp target map(from : found)
+#pragma omp target map(found)
     found.address = pointer + 1;
 #pragma omp target map(pointer[FAR : 4])
     pointer[FAR] = 1;

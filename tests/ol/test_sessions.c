@@ -196,9 +196,7 @@ static void exit_on(int signal) {
 
 static void check_refusal(void) { FAILS(UNINITIALIZED, "signal handler", olShutDown()); }
 
-COLD_TEST(exit_in_a_signal_handler_abandons_the_call_that_it_interrupted) {
-  if (IS_SANITIZED)
-    skip_because("the sanitizer delays signals, and has locks of its own");
+static void exit_while_waiting(void) {
   begin();
   assert_int_equal(atexit(check_refusal), 0);
   block_queue(queue);
@@ -206,6 +204,12 @@ COLD_TEST(exit_in_a_signal_handler_abandons_the_call_that_it_interrupted) {
   ualarm(200000, 0);
   OK(olSyncQueue(queue));
   fail();
+}
+
+COLD_TEST(exit_in_a_signal_handler_abandons_the_call_that_it_interrupted) {
+  if (IS_SANITIZED)
+    skip_because("the sanitizer delays signals, and has locks of its own");
+  in_child(exit_while_waiting);
 }
 
 static void work_from_scratch(void) {
