@@ -77,7 +77,7 @@ static void expose_if_returned(struct lt_construct *construct, struct lt_mapping
 static void note_returned_addresses(struct lt_construct *construct) {
   LT_EACH_ITEM (item, construct) {
     struct lt_mapping *mapping = item->mapping;
-    if (mapping && !item->is_new && item->argument >= 0 && !mapping->global &&
+    if (mapping && !item->is_new && item->argument >= 0 && !mapping->is_permanent &&
         !lt_mapping_is_in_place(mapping))
       expose_if_returned(construct, mapping);
   }

@@ -26,7 +26,8 @@ lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_ma
   bool declares = !mapping || (mapping->global && !mapping->library);
   lt_status error = mapping ? NULL : lt_map_table_create(table, host, host, size, true, &mapping);
   if (!error && declares) {
-    mapping->is_permanent = true;
+    if (!mapping->is_permanent) /* otherwise its users may be reading it */
+      mapping->is_permanent = true;
     mapping->library = library;
     mapping->global = global;
   }

@@ -64,15 +64,16 @@ static void spread_base(const struct lt_map_table *table, struct lt_mapping *map
 
 static lt_status find_global(struct lt_map_device *device, struct lt_mapping *mapping) {
   const struct lt_map_library *library = mapping->library;
+  const void *global = mapping->global;
   char *address = NULL;
   mapping->users++;
   lt_map_table_unlock(&device->table);
-  lt_status error = library->find_address(mapping->global, device, &address);
+  lt_status error = library->find_address(global, device, &address);
   lt_map_table_lock(&device->table);
   mapping->users--;
   lt_signal_notify(&device->table.released); /* a move may be waiting for that */
   if (!error && !address) {
-    struct lt_substring name = library->name(mapping->global);
+    struct lt_substring name = library->name(global);
     error = lt_fail(LT_ERR_NOT_FOUND, "\"%.*s\" has no address on %s", name.length, name.text,
                     device->core->label);
   }

@@ -184,8 +184,8 @@ static lt_status run_here(void *argument) {
   }
   if (league->is_watched)
     lt_omp_turns_finish(&league->turns);
-  league->turns.blocks = NULL;
   lt_libomp_tsan_acquire(league);
+  league->turns.blocks = NULL;
   return league->failure;
 }
 

@@ -84,7 +84,7 @@ void lt_omp_exit_note_thread(void) {
 #define CREATE_TASK "__kmpc_omp_target_task_alloc"
 typedef void *create_task_fn(const void *where, int thread, int flags, size_t size,
                              size_t shared_size, void *entry, int64_t device);
-static create_task_fn *create_task;
+static create_task_fn *_Atomic create_task;
 
 static void *note_and_create_task(const void *where, int thread, int flags, size_t size,
                                   size_t shared_size, void *entry, int64_t device) {

@@ -39,9 +39,9 @@ struct key {
   void (*destructor)(void *);
 };
 
-static void (*set_defaults)(const char *settings);
-static int (*pause_host)(int kind);
-static void (*end_thread)(void *value);
+static void (*_Atomic set_defaults)(const char *settings);
+static int (*_Atomic pause_host)(int kind);
+static void (*_Atomic end_thread)(void *value);
 
 static struct key *keys;
 

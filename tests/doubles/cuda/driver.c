@@ -64,7 +64,8 @@ static void disown_in_child(void) {
   driver_unlock();
 }
 
-static void shut_down(void) {
+static void shut_down(void *unused) {
+  (void)unused;
   driver_lock();
   if (stage == RUNNING) {
     stage = EXITED;
@@ -93,7 +94,10 @@ cu_result cuInit(unsigned flags) {
   if (!device_count)
     return LT_CUDA_ERROR_NO_DEVICE;
   stage = RUNNING;
-  atexit(shut_down);
+  /* A real driver's atexit comes to this call. TSan's would leave out the library's handle. */
+  extern void *__dso_handle;
+  extern int __cxa_atexit(void (*function)(void *), void *argument, void *owner);
+  __cxa_atexit(shut_down, NULL, (void *)&__dso_handle);
   return LT_CUDA_SUCCESS;
 }
 
