@@ -41,6 +41,11 @@ static void before_handlers(void) {
     finish_work();
 }
 
+static void before_older_handlers(int status, void *unused) {
+  (void)status, (void)unused;
+  before_handlers();
+}
+
 static void after_handlers(int status) {
   if (finish_work())
     return;
@@ -75,7 +80,7 @@ lt_status lt_ol_exit_prepare(void) {
   }
   if (has_queues)
     return NULL;
-  if (atexit(before_handlers) != 0)
+  if (on_exit(before_older_handlers, NULL) != 0)
     return &lt_no_host_memory;
   lt_exit_set_step(LT_EXIT_QUEUES, after_handlers);
   has_queues = true;

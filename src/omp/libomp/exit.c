@@ -89,7 +89,7 @@ static create_task_fn *_Atomic create_task;
 static void *note_and_create_task(const void *where, int thread, int flags, size_t size,
                                   size_t shared_size, void *entry, int64_t device) {
   lt_omp_exit_note_thread();
-  return create_task(where, thread, flags, size, shared_size, entry, device);
+  return atomic_load(&create_task)(where, thread, flags, size, shared_size, entry, device);
 }
 
 static void redirect_task_creation(const struct lt_object *object, void *unused) {

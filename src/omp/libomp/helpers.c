@@ -52,13 +52,13 @@ static atomic_uint threads_kept; /* since the latest deferred construct */
 
 static void disable_helpers(void) {
   if (!atomic_exchange(&are_disabled, true))
-    set_defaults(WITHOUT_HELPERS);
+    atomic_load(&set_defaults)(WITHOUT_HELPERS);
 }
 
 static int before_pause(int kind) {
   if (kind > HARD_PAUSE) /* omp_pause_stop_tool, which has to shut libomp down */
     disable_helpers();
-  return pause_host(kind == HARD_PAUSE ? SOFT_PAUSE : kind);
+  return atomic_load(&pause_host)(kind == HARD_PAUSE ? SOFT_PAUSE : kind);
 }
 
 static void before_thread_ends(void *value) {
@@ -69,7 +69,7 @@ static void before_thread_ends(void *value) {
       (lt_omp_another_thread_is_exiting() || ++threads_kept < MOST_THREADS_KEPT || running > 0))
     return;
   disable_helpers();
-  end_thread(value);
+  atomic_load(&end_thread)(value);
 }
 
 /* libomp learns of a thread's end from a key's destructor, and all its routines that pause the host
