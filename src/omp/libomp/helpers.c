@@ -52,7 +52,7 @@ static atomic_uint threads_kept; /* since the latest deferred construct */
 
 static void disable_helpers(void) {
   if (!atomic_exchange(&are_disabled, true))
-    atomic_load(&set_defaults)(WITHOUT_HELPERS);
+    (*atomic_load(&set_defaults))(WITHOUT_HELPERS);
 }
 
 static int before_pause(int kind) {
@@ -69,7 +69,7 @@ static void before_thread_ends(void *value) {
       (lt_omp_another_thread_is_exiting() || ++threads_kept < MOST_THREADS_KEPT || running > 0))
     return;
   disable_helpers();
-  atomic_load(&end_thread)(value);
+  (*atomic_load(&end_thread))(value);
 }
 
 /* libomp learns of a thread's end from a key's destructor, and all its routines that pause the host
