@@ -129,7 +129,7 @@ SCENARIO(fetch_after_signal) {
 
 /* The copy is large enough to be shared among threads. */
 SCENARIO(end_main_after_large_copy) {
-  static char bytes[64 << 20];
+  static unsigned char bytes[64 << 20];
 #pragma omp target map(bytes)
   bytes[0] = !omp_is_initial_device();
   printf("copied %d\n", bytes[0]);
