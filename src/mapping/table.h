@@ -90,7 +90,7 @@ struct lt_mapping {
   /* These are only for a global. `library` is null between the closing of the one that declared it
    * and its declaration by another. */
   const struct lt_map_library *library;
-  void *global;
+  void *_Atomic global;
   struct lt_replicas *replicas;
 
   /* The construct and the item that made it, for messages. */
