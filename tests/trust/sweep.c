@@ -2,8 +2,10 @@
  * shared memory. */
 #include "trust/sweep.h"
 
+#include <execinfo.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 
 #include "support/process.h"
 
@@ -113,6 +115,20 @@ static void run_cold(const struct workload *workload) {
   progress->is_past_the_end = !run_once(workload, progress->fault.nth);
 }
 
+static void print_stack(int signal) {
+  void *frames[32];
+  backtrace_symbols_fd(frames, backtrace(frames, 32), STDERR_FILENO);
+  raise(signal);
+}
+
+/* cmocka's handlers would turn a crash on any thread but the first into a silent exit. */
+static void report_crashes(void) {
+  static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+  const struct sigaction action = {.sa_handler = print_stack, .sa_flags = (int)SA_RESETHAND};
+  for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+    sigaction(signals[i], &action, NULL);
+}
+
 /* Returns the child's status as a shell would report it. */
 static int run_child(const struct workload *workload, void (*run)(const struct workload *)) {
   fflush(NULL);
@@ -120,6 +136,7 @@ static int run_child(const struct workload *workload, void (*run)(const struct w
   assert_true(child >= 0);
   if (!child) {
     dup2(printed_file, STDERR_FILENO);
+    report_crashes();
     intercept_start();
     run(workload);
     exit(0);
