@@ -13,6 +13,9 @@ struct lt_map_device {
   atomic_bool maps_in_place; /* zero-copy: new mappings are counted as usual, but get no copy */
   bool always_attaches;      /* pointers are attached even if neither end is newly mapped */
 
+  /* Waits for another thread's dlclose, and withdraws the library. No lock is held. */
+  void (*await_close)(void);
+
   /* An exposed mapping has had an attached pointer, which another library may follow to any other
    * mapping. */
   atomic_bool has_exposed_pointers;

@@ -155,8 +155,6 @@ static lt_status rearrange(struct lt_construct *construct) {
 static lt_status claim(struct lt_construct *construct) {
   struct lt_map_table *table = &construct->device->table;
   size_t scratch_needed;
-  if (LT_UNLIKELY(construct->has_globals))
-    LT_TRY(lt_construct_adopt_globals(construct));
   LT_TRY(lt_construct_look_up(construct, true, &scratch_needed));
   if (may_have_sections(construct) || construct->has_globals ||
       lt_construct_maps_in_place(construct))

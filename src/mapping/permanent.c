@@ -2,6 +2,7 @@
 #include "mapping/permanent.h"
 
 #include "base/log.h"
+#include "base/process/loader.h"
 #include "mapping/move.h"
 
 static const struct lt_range everywhere = {0, UINTPTR_MAX};
@@ -119,7 +120,7 @@ void lt_map_withdraw_library(struct lt_map_device *device, const struct lt_map_l
     if (mapping->replicas && mapping->replicas->home_holder == library)
       mapping->replicas->home = NULL;
     if (lt_range_covers(&library->memory, mapping->host.begin, mapping->host.end) ||
-        holds_foreign_value(library, mapping) || (mapping->library == library && !mapping->device))
+        holds_foreign_value(library, mapping))
       withdraw(table, mapping, &unused);
     else if (mapping->library == library)
       mapping->library = NULL;
@@ -150,6 +151,34 @@ static lt_status find_ready(struct lt_map_device *device, const void *host, size
     }
     LT_TRY(lt_mapping_await(device, mapping));
   }
+}
+
+lt_status lt_map_locate_global(struct lt_map_device *device, const struct lt_map_library *library,
+                               const void *host) {
+  lt_map_table_lock(&device->table);
+  struct lt_mapping *mapping = lt_map_table_find(&device->table, host, 1);
+  lt_status error =
+      mapping && mapping->library == library ? find_ready(device, host, 1, &mapping) : NULL;
+  lt_map_table_unlock(&device->table);
+  return error;
+}
+
+static bool has_finders(const struct lt_map_table *table, const struct lt_map_library *library) {
+  LT_EACH_MAPPING (mapping, table, everywhere)
+    if (mapping->finders && mapping->library == library)
+      return true;
+  return false;
+}
+
+void lt_map_await_finders(struct lt_map_device *device, const struct lt_map_library *library) {
+  struct lt_map_table *table = &device->table;
+  lt_map_table_lock(table);
+  while (has_finders(table, library)) {
+    lt_loader_will_wait();
+    if (lt_map_table_wait(table))
+      break;
+  }
+  lt_map_table_unlock(table);
 }
 
 bool lt_map_is_present(struct lt_map_device *device, const void *host) {

@@ -18,6 +18,14 @@ lt_status lt_map_declare_global(struct lt_map_device *device, const struct lt_ma
  * its first byte. */
 lt_status lt_map_declare_in_place(struct lt_map_device *device, const void *host);
 
+/* Finds the address of a global that the library was the first to declare. Only then does
+ * lt_map_withdraw_library keep what the library's kernels have written there. */
+lt_status lt_map_locate_global(struct lt_map_device *device, const struct lt_map_library *library,
+                               const void *host);
+
+/* For a library whose `closer` is set: waits until no thread is finding one of its globals. */
+void lt_map_await_finders(struct lt_map_device *device, const struct lt_map_library *library);
+
 /* For a library that has been closed, and whose image is still loaded: unmaps whatever of its
  * memory is mapped, and forgets its source records. Other libraries must then declare their globals
  * again, which keep their values, and lt_map_withdraw_orphans unmaps those that none has declared.

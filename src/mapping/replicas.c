@@ -61,20 +61,6 @@ static lt_status fetch(struct lt_construct *construct, const struct lt_map_item 
                                        : move_value(construct, item, item->base, item->library);
 }
 
-lt_status lt_construct_adopt_globals(struct lt_construct *construct) {
-  LT_EACH_ITEM (item, construct) {
-    struct lt_mapping *mapping = mapping_of(construct, item);
-    if (!mapping || mapping->device || mapping->users || mapping->replicas)
-      continue;
-    mapping->replicas = calloc(1, sizeof *mapping->replicas);
-    if (!mapping->replicas)
-      return &lt_no_host_memory;
-    mapping->replicas->holder = item->library;
-    mapping->device = item->base;
-  }
-  return NULL;
-}
-
 lt_status lt_construct_fetch_globals(struct lt_construct *construct) {
   LT_EACH_ITEM (item, construct) {
     struct lt_mapping *mapping = mapping_of(construct, item);

@@ -114,7 +114,3 @@ lt_status lt_transfer_flush_batch(struct lt_construct *construct);
 static inline lt_status lt_transfer_finish(struct lt_construct *construct) {
   return LT_UNLIKELY(construct->context->batch.count) ? lt_transfer_flush_batch(construct) : NULL;
 }
-
-/* replicas.c: a global that has not been used yet starts in the kernel's own image, since another
- * thread may be closing the library that declared it. The caller holds the table's lock. */
-lt_status lt_construct_adopt_globals(struct lt_construct *construct);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/memory/memory.h"
 #include "mapping/device.h"
@@ -21,7 +22,7 @@ static void drop_owned(struct lt_fork_lock *lock) {
     if (mapping->owner)
       lt_map_table_remove(table, mapping);
     else
-      mapping->users = 0;
+      mapping->users = mapping->finders = 0;
   table->paused_by = NULL;
   table->released.sleepers = 0;
 }
@@ -62,16 +63,35 @@ static void spread_base(const struct lt_map_table *table, struct lt_mapping *map
   }
 }
 
+bool lt_map_library_is_vanishing(const struct lt_map_library *library) {
+  int closer = library->closer;
+  return closer && closer != gettid();
+}
+
+/* Afterwards the global belongs to another library that declares it, or is no longer mapped. */
+static lt_status await_close(struct lt_map_device *device) {
+  if (device->table.paused_by) /* by the caller, whom the withdrawal would wait for */
+    return lt_fail(LT_ERR_NOT_FOUND, "another thread is closing a variable's library");
+  lt_map_table_unlock(&device->table);
+  device->await_close();
+  lt_map_table_lock(&device->table);
+  return NULL;
+}
+
 static lt_status find_global(struct lt_map_device *device, struct lt_mapping *mapping) {
   const struct lt_map_library *library = mapping->library;
+  if (!library || lt_map_library_is_vanishing(library))
+    return await_close(device);
   const void *global = mapping->global;
   char *address = NULL;
   mapping->users++;
+  mapping->finders++;
   lt_map_table_unlock(&device->table);
   lt_status error = library->find_address(global, device, &address);
   lt_map_table_lock(&device->table);
   mapping->users--;
-  lt_signal_notify(&device->table.released); /* a move may be waiting for that */
+  mapping->finders--;
+  lt_signal_notify(&device->table.released); /* a move or a dlclose may be waiting for that */
   if (!error && !address) {
     struct lt_substring name = library->name(global);
     error = lt_fail(LT_ERR_NOT_FOUND, "\"%.*s\" has no address on %s", name.length, name.text,

@@ -34,7 +34,13 @@ struct lt_map_library {
 
   /* Returns a global's name for a message. The table's lock may be held. */
   struct lt_substring (*name)(const void *global);
+
+  /* The ID of a thread that is inside dlclose for it, or 0. This alone may change. */
+  atomic_int closer;
 };
+
+/* Whether the library's memory may vanish at any moment. */
+bool lt_map_library_is_vanishing(const struct lt_map_library *library);
 
 /* Device memory that several mappings lie in, as far apart as they are on the host. */
 struct lt_shared_block {
@@ -80,6 +86,7 @@ struct lt_mapping {
   bool may_be_stored;       /* a search has found that address in the device's data */
   atomic_bool is_exposed;   /* the program has asked for its device address */
   uint32_t users;           /* pointers to this object that are kept outside the lock */
+  uint32_t finders;         /* the users that are in its library's `find_address` */
   uint64_t stamp;
   const struct lt_construct *owner;
 
@@ -90,7 +97,7 @@ struct lt_mapping {
   /* These are only for a global. `library` is null between the closing of the one that declared it
    * and its declaration by another. */
   const struct lt_map_library *library;
-  void *_Atomic global;
+  void *global;
   struct lt_replicas *replicas;
 
   /* The construct and the item that made it, for messages. */

@@ -187,8 +187,9 @@ void lt_loader_will_use(void) {
     start_watchdog(lock);
 }
 
+bool lt_loader_is_held(void) { return lt_mutex_holder(lt_loader_locks().load) == gettid(); }
+
 void lt_loader_will_wait(void) {
-  pthread_mutex_t *lock = lt_loader_locks().load;
-  if (lt_mutex_holder(lock) == gettid())
-    start_watchdog(lock);
+  if (lt_loader_is_held())
+    start_watchdog(lt_loader_locks().load);
 }

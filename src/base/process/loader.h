@@ -13,6 +13,10 @@ void lt_loader_will_use(void);
 /* Call this before waiting for another thread's work that may use the loader. */
 void lt_loader_will_wait(void);
 
+/* Whether this thread is inside dlopen or dlclose. It is false in a process that has only ever had
+ * one thread. */
+bool lt_loader_is_held(void);
+
 /* Sets the function that ends the program if the deadlock cannot be broken. It is called on a
  * thread of its own. */
 LT_API void lt_loader_on_deadlock(void (*stop)(const char *why));

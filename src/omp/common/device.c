@@ -11,7 +11,7 @@ static atomic_uint device_count;
 unsigned lt_omp_device_count(void) { return atomic_load(&device_count); }
 struct omp_device *lt_omp_device_at(unsigned number) { return devices[number]; }
 
-lt_status lt_omp_device_add(struct lt_device *core) {
+lt_status lt_omp_device_add(struct lt_device *core, void (*await_close)(void)) {
   unsigned count = device_count;
   for (unsigned i = 0; i < count; i++)
     if (devices[i]->core == core)
@@ -23,6 +23,7 @@ lt_status lt_omp_device_add(struct lt_device *core) {
     return &lt_no_host_memory;
   device->core = device->map.core = core;
   device->map.always_attaches = lt_settings()->omp_always_attach;
+  device->map.await_close = await_close;
   device->number = count;
   device->type = lt_target_name(&core->info.target);
   device->fork_generation = lt_fork_generation();

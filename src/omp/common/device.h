@@ -31,5 +31,5 @@ unsigned lt_omp_device_count(void);
 struct omp_device *lt_omp_device_at(unsigned number);
 
 /* Gives the device the next number, unless it has one or LT_MAX_DEVICES are taken. The caller holds
- * the registry's lock. A failure adds nothing. */
-lt_status lt_omp_device_add(struct lt_device *core);
+ * the registry's lock. `await_close` is for its lt_map_device. A failure adds nothing. */
+lt_status lt_omp_device_add(struct lt_device *core, void (*await_close)(void));

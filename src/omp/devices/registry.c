@@ -3,15 +3,18 @@
  * A library unregisters both when it is closed and when the process exits, and in the second case
  * destructors may still offload afterwards. Nothing tells the two apart at the time. So
  * unregistering only marks the library, and a later refresh drops it once the dynamic loader no
- * longer has it. */
+ * longer has it. Until then, no thread but the one that is closing it may read its memory. */
 #include "omp/devices/registry.h"
 
+#include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/process/loader.h"
 #include "base/settings.h"
 #include "core/diagnostics.h"
 #include "mapping/permanent.h"
+#include "omp/common/exiting.h"
 #include "omp/common/exports.h"
 #include "omp/common/report.h"
 #include "omp/devices/zero_copy.h"
@@ -32,6 +35,10 @@ static struct {
 
 static struct omp_library *library_at(struct lt_list *link) {
   return LT_CONTAINER(link, struct omp_library, link);
+}
+
+static bool is_readable(const struct omp_library *library) {
+  return library->is_read && !library->is_gone;
 }
 
 static void require(lt_status error) {
@@ -98,12 +105,33 @@ static bool check_unregistered(bool read_survivors) {
         continue;
       library->is_gone |= !remains;
       any |= !library->is_gone;
+      if (!library->is_gone && lt_map_library_is_vanishing(&library->map))
+        library->map.closer = 0; /* that thread has let go of the loader, and may need this one */
       if (read_survivors && !library->is_gone && !library->is_read)
         read_library(library);
     }
     lt_fork_lock_release(&registry.lock);
   }
   return any;
+}
+
+static bool any_is_vanishing(void) {
+  LT_LIST_EACH (link, &registry.libraries) {
+    const struct omp_library *library = library_at(link);
+    if (library->is_unregistered && !library->is_gone && lt_map_library_is_vanishing(&library->map))
+      return true;
+  }
+  return false;
+}
+
+/* Takes the lock at a moment when the memory of every library that is not gone can be read. */
+static void lock_for_reading(void) {
+  lt_fork_lock_acquire(&registry.lock);
+  while (any_is_vanishing()) {
+    lt_fork_lock_release(&registry.lock);
+    check_unregistered(false);
+    lt_fork_lock_acquire(&registry.lock);
+  }
 }
 
 /* If two libraries had the same region or global, it may have been removed with the one
@@ -149,6 +177,47 @@ static void destroy_all(struct lt_list *dropped) {
   }
 }
 
+static void drop_closed(void) {
+  struct lt_list dropped = LT_LIST_INIT(dropped);
+  check_unregistered(false);
+  lock_for_reading();
+  unlink_gone(&dropped);
+  lt_fork_lock_release(&registry.lock);
+  destroy_all(&dropped);
+}
+
+static void await_close(void) {
+  sched_yield(); /* the closing thread may not have marked the library yet */
+  drop_closed();
+}
+
+/* The lock is held. */
+static struct omp_library *find_registered(const struct tgt_descriptor *descriptor) {
+  LT_LIST_EACH (link, &registry.libraries) {
+    struct omp_library *library = library_at(link);
+    if (library->descriptor == descriptor && !library->is_unregistered && !library->is_gone)
+      return library;
+  }
+  return NULL;
+}
+
+/* Finishes whatever needs the library's memory, which dlclose is about to unmap. */
+static void prepare_to_close(const struct tgt_descriptor *descriptor) {
+  lt_fork_lock_acquire(&registry.lock);
+  struct omp_library *library = find_registered(descriptor);
+  bool leaves_values = library && lt_omp_globals_may_outlive(library);
+  lt_fork_lock_release(&registry.lock);
+  if (leaves_values && !lt_omp_this_thread_is_exiting()) {
+    lt_omp_registry_update(); /* a library that declares them too may not have been read yet */
+    lt_omp_globals_keep_values(library);
+  }
+  if (!library || !lt_loader_is_held()) /* at exit it is not */
+    return;
+  library->map.closer = gettid();
+  for (unsigned i = 0; i < lt_omp_device_count(); i++)
+    lt_map_await_finders(&lt_omp_device_at(i)->map, &library->map);
+}
+
 static void find_reported_image(struct omp_library *library, void *found) {
   for (unsigned i = 0; i < library->devices_considered; i++) {
     struct omp_module *module = library->modules[i];
@@ -180,12 +249,11 @@ void lt_omp_unregister_lib(const struct tgt_descriptor *descriptor) {
   lt_omp_exit_finish_tasks();
   /* Drop earlier ones now, or a process that opens and closes libraries but never offloads would
    * keep them all. */
-  struct lt_list dropped = LT_LIST_INIT(dropped);
-  check_unregistered(false);
+  drop_closed();
+  prepare_to_close(descriptor);
 
   bool any_left = false;
   lt_fork_lock_acquire(&registry.lock);
-  unlink_gone(&dropped);
   LT_LIST_EACH (link, &registry.libraries) {
     struct omp_library *library = library_at(link);
     library->is_unregistered |= library->descriptor == descriptor;
@@ -193,7 +261,6 @@ void lt_omp_unregister_lib(const struct tgt_descriptor *descriptor) {
   }
   lt_omp_registry_changes++;
   lt_fork_lock_release(&registry.lock);
-  destroy_all(&dropped);
   if (!any_left)
     report_last_library();
 }
@@ -203,7 +270,7 @@ void lt_omp_unregister_lib(const struct tgt_descriptor *descriptor) {
 static unsigned select_families(void) {
   struct lt_list dropped = LT_LIST_INIT(dropped);
   unsigned families = 0;
-  lt_fork_lock_acquire(&registry.lock);
+  lock_for_reading();
   unlink_gone(&dropped);
   LT_LIST_EACH (link, &registry.libraries) {
     struct omp_library *library = library_at(link);
@@ -218,10 +285,10 @@ static unsigned select_families(void) {
 
 static bool number_if_it_fits(struct lt_device *device, void *unused) {
   (void)unused;
-  lt_fork_lock_acquire(&registry.lock);
+  lock_for_reading();
   LT_LIST_EACH (link, &registry.libraries)
-    if (lt_omp_library_image(library_at(link), device, NULL)) {
-      require(lt_omp_device_add(device));
+    if (is_readable(library_at(link)) && lt_omp_library_image(library_at(link), device, NULL)) {
+      require(lt_omp_device_add(device, await_close));
       break;
     }
   lt_fork_lock_release(&registry.lock);
@@ -262,10 +329,10 @@ void lt_omp_registry_refresh(void) {
   bool undecided = check_unregistered(true);
   lt_devices_visit(select_families(), number_if_it_fits, NULL);
 
-  lt_fork_lock_acquire(&registry.lock);
+  lock_for_reading();
   lt_omp_choose_zero_copy();
   LT_LIST_EACH (link, &registry.libraries)
-    if (library_at(link)->is_read)
+    if (is_readable(library_at(link)))
       pair_with_new_devices(library_at(link));
   if (!undecided && changes == lt_omp_registry_changes)
     lt_omp_registry_changes_seen = changes;
@@ -273,9 +340,9 @@ void lt_omp_registry_refresh(void) {
 }
 
 void lt_omp_registry_visit(void (*visit)(struct omp_library *, void *), void *data) {
-  lt_fork_lock_acquire(&registry.lock);
+  lock_for_reading();
   LT_LIST_EACH (link, &registry.libraries)
-    if (library_at(link)->is_read)
+    if (is_readable(library_at(link)))
       visit(library_at(link), data);
   lt_fork_lock_release(&registry.lock);
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/log.h"
 #include "mapping/permanent.h"
 
 static lt_status find_address(const void *global, struct lt_map_device *device, char **out) {
@@ -20,8 +21,10 @@ static struct lt_substring name_of(const void *global) {
 }
 
 void lt_omp_globals_init(struct omp_library *library) {
-  library->map = (struct lt_map_library){library->object.memory, library->object.constants,
-                                         find_address, name_of};
+  library->map.memory = library->object.memory;
+  library->map.constants = library->object.constants;
+  library->map.find_address = find_address;
+  library->map.name = name_of;
 }
 
 static void note_duplicate(struct omp_entry *entry) {
@@ -49,6 +52,41 @@ lt_status lt_omp_globals_declare(struct omp_library *library, struct omp_device 
       LT_TRY(lt_map_declare_in_place(&device->map, *(void **)entry->host));
   }
   return NULL;
+}
+
+static bool is_loaded(struct omp_module *module) {
+  return module && lt_once_is_done(&module->loaded) && !module->loaded.outcome;
+}
+
+static bool is_foreign_variable(const struct omp_entry *entry) {
+  uintptr_t host = (uintptr_t)entry->host;
+  return entry->kind == OMP_VARIABLE &&
+         !lt_range_covers(&entry->library->object.memory, host, host + 1);
+}
+
+bool lt_omp_globals_may_outlive(const struct omp_library *library) {
+  bool has_run = false;
+  for (unsigned i = 0; i < library->devices_considered; i++)
+    has_run |= is_loaded(library->modules[i]);
+  for (size_t i = 0; has_run && i < library->entry_count; i++)
+    if (is_foreign_variable(&library->entries[i]))
+      return true;
+  return false;
+}
+
+static void keep_value(const struct omp_entry *entry, struct omp_device *device) {
+  lt_status error = lt_map_locate_global(&device->map, &entry->library->map, entry->host);
+  /* The image may not have the variable, or the device may have shut down. */
+  if (error && error->code != LT_ERR_NOT_FOUND && error->code != LT_ERR_UNINITIALIZED)
+    lt_log(LT_LOG_ERROR, "\"%s\" loses its value on the device with the library that is closed: %s",
+           entry->name, error->text);
+}
+
+void lt_omp_globals_keep_values(const struct omp_library *library) {
+  for (struct omp_entry *entry = library->duplicates; entry; entry = entry->next_duplicate)
+    for (unsigned i = 0; i < lt_omp_device_count(); i++)
+      if (is_foreign_variable(entry) && is_loaded(library->modules[i]))
+        keep_value(entry, lt_omp_device_at(i));
 }
 
 /* A constant is the same in every image, and cannot be written in some. */

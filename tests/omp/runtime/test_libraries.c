@@ -31,6 +31,22 @@ static void a_variable_that_two_libraries_declare_outlives_the_first(void **stat
   assert_prints(RUN(words), "42\n42\n");
 }
 
+static void a_later_library_sees_what_a_kernel_left_in_a_shared_variable(void **state) {
+  (void)state;
+  const char *words = format("inherit_kernels_value %s %s", built("part"), second_library());
+  assert_prints(RUN(format("%s keep", words)), "5\n7\n");
+  assert_prints(RUN(format("%s close", words)), "5\n7\n");
+}
+
+static void a_shared_variable_may_first_be_used_while_a_library_closes(void **state) {
+  (void)state;
+  SKIP_UNLESS(!IS_SANITIZED, "the sanitizer delays signals, and has locks of its own");
+  const char *libraries = format("%s %s", built("part"), second_library());
+  assert_prints(RUN(format("inherit_variable_during_close %s", libraries)), "42\n");
+  /* On the CPU device, a close that meets the loading of an image takes half a second. */
+  assert_prints(RUN(format("send_beside_closes %s %d", libraries, on_gpu() ? 200 : 10)), "");
+}
+
 static void unloading_a_library_unmaps_its_own_variables(void **state) {
   (void)state;
   assert_prints(RUN(format("leave_mapped_and_reopen %s", built("part"))), "0\n0\n0\n");
@@ -128,6 +144,8 @@ const struct test library_tests[] = {
     TEST(libraries_have_their_own_globals_and_one_mapping_table, CPU | GPU),
     TEST(a_library_in_the_place_of_another_starts_afresh, CPU | GPU),
     TEST(a_variable_that_two_libraries_declare_outlives_the_first, CPU | GPU),
+    TEST(a_later_library_sees_what_a_kernel_left_in_a_shared_variable, CPU | GPU),
+    TEST(a_shared_variable_may_first_be_used_while_a_library_closes, CPU | GPU),
     TEST(unloading_a_library_unmaps_its_own_variables, CPU | GPU),
     TEST(reopening_200_times_leaks_nothing, CPU | GPU),
     TEST(two_threads_reopen_libraries_at_once, CPU | GPU),

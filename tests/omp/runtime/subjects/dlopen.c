@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 
 #include "part.h"
 
@@ -49,6 +51,45 @@ SCENARIO(inherit_variable) {
   printf("%d\n", first->send_setting());
   part_close(arguments[0], handles[0]);
   printf("%d\n", second->send_setting());
+}
+
+/* Only a kernel has used the variable when the second library comes. The third argument says
+ * whether the first library stays open. */
+SCENARIO(inherit_kernels_value) {
+  void *handles[2];
+  printf("%d\n", part_open(arguments[0], &handles[0])->add_to_setting(5));
+  const struct part *second = part_open(arguments[1], &handles[1]);
+  if (is_word(arguments[2], "close"))
+    part_close(arguments[0], handles[0]);
+  printf("%d\n", second->add_to_setting(2));
+}
+
+static sem_t is_closing;
+
+static void give_other_thread_a_start(void) {
+  sem_post(&is_closing);
+  usleep(100000);
+}
+
+static void *send_while_closing(void *part) {
+  sem_wait(&is_closing);
+  printf("%d\n", ((const struct part *)part)->send_setting());
+  return NULL;
+}
+
+/* The variable's first use needs the image of the library that is being closed. */
+SCENARIO(inherit_variable_during_close) {
+  void *handles[2];
+  const struct part *first = part_open(arguments[0], &handles[0]);
+  const struct part *second = part_open(arguments[1], &handles[1]);
+  int value = 1;
+  second->keep(&value); /* so that the thread finds the driver started */
+  pthread_t other;
+  CHECK(!sem_init(&is_closing, 0, 0));
+  CHECK(!pthread_create(&other, NULL, send_while_closing, (void *)second));
+  first->call_when_closed(give_other_thread_a_start);
+  part_close(arguments[0], handles[0]);
+  pthread_join(other, NULL);
 }
 
 static int open_files(void) {
@@ -99,6 +140,27 @@ SCENARIO(reopen_concurrently) {
   pthread_t other;
   CHECK(!pthread_create(&other, NULL, reopen_in_thread, arguments[1]));
   reopen_in_thread(arguments[0]);
+  pthread_join(other, NULL);
+}
+
+static atomic_bool has_finished;
+
+static void *open_and_close_until_finished(void *path) {
+  for (void *handle; !has_finished; dlclose(handle))
+    part_open(path, &handle);
+  return NULL;
+}
+
+/* The library that the other thread keeps closing runs nothing, but declares the variable too. */
+SCENARIO(send_beside_closes) {
+  pthread_t other;
+  CHECK(!pthread_create(&other, NULL, open_and_close_until_finished, arguments[0]));
+  for (part_setting = 1; part_setting <= strtol(arguments[2], NULL, 10); part_setting++) {
+    void *handle;
+    CHECK(part_open(arguments[1], &handle)->send_setting() == part_setting);
+    dlclose(handle);
+  }
+  has_finished = true;
   pthread_join(other, NULL);
 }
 

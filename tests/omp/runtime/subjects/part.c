@@ -43,7 +43,24 @@ static int leave_mapped(void) {
   return was_present;
 }
 
-const struct part part = {count, keep, twice, fetch, send_setting, leave_mapped};
+static int add_to_setting(int amount) {
+  int sum = -1;
+#pragma omp target map(from : sum)
+  sum = omp_is_initial_device() ? -1 : (part_setting += amount);
+  return sum;
+}
+
+static void (*when_closed)(void);
+
+static void call_when_closed(void (*function)(void)) { when_closed = function; }
+
+__attribute__((destructor)) static void before_unregistering(void) {
+  if (when_closed)
+    when_closed();
+}
+
+const struct part part = {count,        keep,         twice,          fetch,
+                          send_setting, leave_mapped, add_to_setting, call_when_closed};
 
 static void *print_count(void *unused) {
   printf("thread %d\n", count(0));

@@ -20,6 +20,10 @@ struct part {
   int (*send_setting)(void);
   /* Maps one of the library's variables and never unmaps it. Returns whether it was present. */
   int (*leave_mapped)(void);
+  /* Adds to `part_setting` in a region, and returns the sum. */
+  int (*add_to_setting)(int amount);
+  /* Sets a function for the library's destructor to call, before the library unregisters. */
+  void (*call_when_closed)(void (*function)(void));
 };
 
 static inline const struct part *part_open(const char *path, void **handle) {
