@@ -124,6 +124,16 @@ struct lt_destructors lt_object_take_destructors(const struct lt_object *object)
   return (struct lt_destructors){(void (*const *)(void))(object->base + list->d_un.d_ptr), count};
 }
 
+void lt_object_replace_first_destructor(const struct lt_object *object, void (*function)(void),
+                                        void (**replaced)(void)) {
+  ElfW(Dyn) *list = find_tag(object, DT_FINI_ARRAY), *size = find_tag(object, DT_FINI_ARRAYSZ);
+  if (!list || !size || !size->d_un.d_val)
+    return;
+  uintptr_t *last = (uintptr_t *)(object->base + list->d_un.d_ptr + size->d_un.d_val) - 1;
+  *replaced = (void (*)(void))(*last);
+  overwrite(object, last, (uintptr_t)function);
+}
+
 /* The loader relocates these addresses, unless the dynamic section is read-only. */
 static const void *find_table(const struct lt_object *object, ElfW(Sxword) tag) {
   const ElfW(Dyn) *entry = find_tag(object, tag);

@@ -37,6 +37,11 @@ struct lt_destructors {
  * have been taken already or cannot be. Only for an object that is never unloaded. */
 struct lt_destructors lt_object_take_destructors(const struct lt_object *object);
 
+/* Has the loader call `function` in place of the first of the object's destructors to run, and sets
+ * *replaced to that one. Does nothing if it cannot. Only for an object that is never unloaded. */
+void lt_object_replace_first_destructor(const struct lt_object *object, void (*function)(void),
+                                        void (**replaced)(void));
+
 /* Returns the name of a library that the object is linked with and that starts with `prefix`, or
  * null. */
 const char *lt_object_dependency(const struct lt_object *object, const char *prefix);

@@ -10,17 +10,23 @@
  *     not told that the thread has ended, and keeps what it had allocated for it.
  *
  * It also waits for ever for them to start if a setting keeps their team from its full size. So
- * under such a setting it does without them from the beginning. */
+ * under such a setting it does without them from the beginning.
+ *
+ * At exit, libomp's destructor wakes the helpers, but joins them only if their leader has ended by
+ * then. Otherwise they run on in memory that it frees. So they are ended just before it. */
 #include "omp/libomp/helpers.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/once.h"
 #include "base/process/object.h"
+#include "base/thread.h"
 #include "omp/common/exiting.h"
 #include "omp/libomp/libomp.h"
 
@@ -30,6 +36,8 @@ enum { MOST_THREADS_KEPT = 64 };
 
 enum { USUAL_HELPERS = 8 };
 #define WITHOUT_HELPERS "LIBOMP_USE_HIDDEN_HELPER_TASK=0"
+
+#define LONGEST_WAIT_FOR_LEADER_NS UINT64_C(3000000000)
 
 enum { SOFT_PAUSE = 1, HARD_PAUSE = 2 };
 
@@ -42,6 +50,7 @@ struct key {
 static void (*_Atomic set_defaults)(const char *settings);
 static int (*_Atomic pause_host)(int kind);
 static void (*_Atomic end_thread)(void *value);
+static void (*libomp_destructor)(void);
 
 static struct key *keys;
 
@@ -49,6 +58,11 @@ static bool stayed_with_parent;
 static atomic_bool are_disabled;
 static atomic_int running;
 static atomic_uint threads_kept; /* since the latest deferred construct */
+
+/* For ending the helpers at exit. */
+static LT_THREAD_LOCAL bool is_leader;
+static atomic_bool has_leader, leader_has_ended;
+static struct lt_signal helpers_ended;
 
 static void disable_helpers(void) {
   if (!atomic_exchange(&are_disabled, true))
@@ -64,12 +78,48 @@ static int before_pause(int kind) {
 static void before_thread_ends(void *value) {
   if (stayed_with_parent)
     return;
+  if (is_leader) {
+    (*atomic_load(&end_thread))(value); /* hands the other helpers to libomp's pool */
+    leader_has_ended = true;
+    return;
+  }
   /* At exit, libomp's workers come here too, while libomp is shutting down. */
   if (!are_disabled &&
       (lt_omp_another_thread_is_exiting() || ++threads_kept < MOST_THREADS_KEPT || running > 0))
     return;
   disable_helpers();
   (*atomic_load(&end_thread))(value);
+}
+
+/* Only the leader wakes helpers once no more tasks are created. */
+static int note_leader_and_post(sem_t *semaphore) {
+  has_leader = is_leader = true;
+  return sem_post(semaphore);
+}
+
+static void watch_for_leader(const struct lt_object *libomp, void *unused) {
+  (void)unused;
+  lt_object_redirect_calls(libomp, "sem_post", (void (*)(void))note_leader_and_post);
+}
+
+/* Runs on a thread that libomp does not know, so that its end changes nothing else. */
+static void *end_helpers(void *unused) {
+  (*atomic_load(&end_thread))(NULL);
+  uint64_t deadline = lt_clock_now() + LONGEST_WAIT_FOR_LEADER_NS;
+  while (has_leader && !leader_has_ended && lt_clock_now() < deadline)
+    sched_yield();
+  lt_signal_notify(&helpers_ended);
+  return unused;
+}
+
+static void end_helpers_then_libomp(void) {
+  if (!are_disabled) {
+    lt_libomp_visit(watch_for_leader, NULL);
+    if (!lt_thread_start("lighter-exit", end_helpers, NULL))
+      while (!lt_signal_read(&helpers_ended))
+        lt_signal_wait(&helpers_ended, 0);
+  }
+  libomp_destructor();
 }
 
 /* libomp learns of a thread's end from a key's destructor, and all its routines that pause the host
@@ -83,6 +133,8 @@ static void intercept(const struct lt_object *libomp, void *unused) {
     if (key->sequence % 2 && lt_range_covers(&libomp->memory, destructor, destructor + 1)) {
       end_thread = key->destructor;
       __atomic_store_n(&key->destructor, before_thread_ends, __ATOMIC_RELEASE);
+      if (!libomp_destructor)
+        lt_object_replace_first_destructor(libomp, end_helpers_then_libomp, &libomp_destructor);
       break;
     }
   }

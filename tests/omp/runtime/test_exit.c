@@ -174,6 +174,12 @@ static void libomp_still_ends_its_workers_when_nothing_is_in_flight(void **state
   assert_prints(RUN("exit_with_nothing_in_flight"), "a worker ended\n");
 }
 
+static void libomps_helpers_end_before_it_frees_their_memory(void **state) {
+  (void)state;
+  for (int round = 0; round < 10; round++)
+    assert_prints(RUN("exit_after_deferred_region"), "a worker ended\n");
+}
+
 const struct test exit_tests[] = {
     TEST(a_handler_registered_after_first_use_has_its_device, CPU | GPU),
     TEST(the_device_outlives_every_handler_and_destructor, CPU | GPU),
@@ -196,5 +202,6 @@ const struct test exit_tests[] = {
     TEST(idle_copiers_do_not_outlive_a_main_that_calls_pthread_exit, CPU),
     TEST(handlers_have_their_device_if_the_signal_interrupted_the_program, CPU | GPU),
     TEST(libomp_still_ends_its_workers_when_nothing_is_in_flight, CPU | GPU),
+    TEST(libomps_helpers_end_before_it_frees_their_memory, CPU | GPU),
     {0},
 };

@@ -260,3 +260,20 @@ SCENARIO(exit_with_nothing_in_flight) {
 #pragma omp taskwait
   CHECK(counter == 2);
 }
+
+/* A helper that outlived libomp's destructor could crash in the memory that it has freed. */
+SCENARIO(exit_after_deferred_region) {
+  pthread_key_t key;
+  CHECK(!pthread_key_create(&key, print_thread_exit));
+#pragma omp target nowait map(counter)
+  counter++;
+#pragma omp taskwait
+  /* The host's version of this region runs on a helper. */
+#pragma omp target nowait if (false)
+  {
+#if !defined __NVPTX__ && !defined __AMDGPU__
+    pthread_setspecific(key, "set");
+#endif
+  }
+#pragma omp taskwait
+}
