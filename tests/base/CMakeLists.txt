@@ -16,3 +16,17 @@ target_compile_definitions(test_base_loading
   PRIVATE SAMPLE_LIBRARY="$<TARGET_FILE:base_sample_library>")
 add_dependencies(test_base_loading base_sample_library)
 lighter_test(base.loading COMMAND test_base_loading)
+
+file(CONFIGURE OUTPUT calling_library.c CONTENT "#include <unistd.h>
+__attribute__((visibility(\"default\"))) int ask_for_process(void);
+int ask_for_process(void) { return getpid(); }\n")
+lighter_test_program(test_base_object SOURCES test_object.c LIBS lighter_base)
+foreach(calls plt no-plt)
+  add_library(base_${calls}_library SHARED "${CMAKE_CURRENT_BINARY_DIR}/calling_library.c")
+  lighter_uninstrumented(base_${calls}_library)
+  target_compile_options(base_${calls}_library PRIVATE -f${calls})
+  add_dependencies(test_base_object base_${calls}_library)
+endforeach()
+target_compile_definitions(test_base_object PRIVATE
+  PLT_LIBRARY="$<TARGET_FILE:base_plt_library>" NO_PLT_LIBRARY="$<TARGET_FILE:base_no-plt_library>")
+lighter_test(base.object COMMAND test_base_object)

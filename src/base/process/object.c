@@ -191,13 +191,29 @@ const void *lt_object_resolve(const struct lt_object *object, const char *name) 
              : NULL;
 }
 
-void lt_object_redirect_calls(const struct lt_object *object, const char *name,
-                              void (*function)(void)) {
-  const ElfW(Rela) *calls = find_table(object, DT_JMPREL);
+static bool fills_offset_table(const ElfW(Rela) * relocation) {
+  uint32_t type = ELF64_R_TYPE(relocation->r_info);
+#if defined(__x86_64__)
+  return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
+#else
+  return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT;
+#endif
+}
+
+static void redirect_in(const struct lt_object *object, ElfW(Sxword) table_tag,
+                        ElfW(Sxword) size_tag, const char *name, void (*function)(void)) {
+  const ElfW(Rela) *table = find_table(object, table_tag);
   const ElfW(Sym) *symbols = find_table(object, DT_SYMTAB);
   const char *names = find_table(object, DT_STRTAB);
-  const ElfW(Dyn) *size = find_tag(object, DT_PLTRELSZ);
-  for (size_t i = 0; calls && symbols && names && size && i < size->d_un.d_val / sizeof *calls; i++)
-    if (!strcmp(names + symbols[ELF64_R_SYM(calls[i].r_info)].st_name, name))
-      overwrite(object, (uintptr_t *)(object->base + calls[i].r_offset), (uintptr_t)function);
+  const ElfW(Dyn) *size = find_tag(object, size_tag);
+  for (size_t i = 0; table && symbols && names && size && i < size->d_un.d_val / sizeof *table; i++)
+    if (fills_offset_table(&table[i]) &&
+        !strcmp(names + symbols[ELF64_R_SYM(table[i].r_info)].st_name, name))
+      overwrite(object, (uintptr_t *)(object->base + table[i].r_offset), (uintptr_t)function);
+}
+
+void lt_object_redirect_calls(const struct lt_object *object, const char *name,
+                              void (*function)(void)) {
+  redirect_in(object, DT_JMPREL, DT_PLTRELSZ, name, function);
+  redirect_in(object, DT_RELA, DT_RELASZ, name, function); /* for code built with -fno-plt */
 }

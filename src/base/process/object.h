@@ -49,7 +49,7 @@ const char *lt_object_dependency(const struct lt_object *object, const char *pre
 /* Returns the definition that the object's own uses of the symbol lead to, or null. */
 const void *lt_object_resolve(const struct lt_object *object, const char *name);
 
-/* Makes the object's calls of the named function go to another, if they pass through its procedure
- * linkage table. */
+/* Makes the object's calls of the named function go to another, if they pass through its global
+ * offset table, as all calls of another object do. */
 void lt_object_redirect_calls(const struct lt_object *object, const char *name,
                               void (*function)(void));
