@@ -97,7 +97,7 @@ struct lt_mapping {
   /* These are only for a global. `library` is null between the closing of the one that declared it
    * and its declaration by another. */
   const struct lt_map_library *library;
-  void *global;
+  void *_Atomic global; /* a user may test it for null without the lock */
   struct lt_replicas *replicas;
 
   /* The construct and the item that made it, for messages. */
