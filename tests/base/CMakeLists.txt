@@ -17,7 +17,10 @@ target_compile_definitions(test_base_loading
 add_dependencies(test_base_loading base_sample_library)
 lighter_test(base.loading COMMAND test_base_loading)
 
-file(CONFIGURE OUTPUT calling_library.c CONTENT "#include <unistd.h>
+file(CONFIGURE OUTPUT calling_library.c CONTENT "#include <stdlib.h>
+#include <unistd.h>
+void finish(void);
+void finish(void) { setenv(\"HAS_FINISHED\", \"1\", 1); }
 __attribute__((visibility(\"default\"))) int ask_for_process(void);
 int ask_for_process(void) { return getpid(); }\n")
 lighter_test_program(test_base_object SOURCES test_object.c LIBS lighter_base)
@@ -25,6 +28,7 @@ foreach(calls plt no-plt)
   add_library(base_${calls}_library SHARED "${CMAKE_CURRENT_BINARY_DIR}/calling_library.c")
   lighter_uninstrumented(base_${calls}_library)
   target_compile_options(base_${calls}_library PRIVATE -f${calls})
+  target_link_options(base_${calls}_library PRIVATE LINKER:-fini=finish)
   add_dependencies(test_base_object base_${calls}_library)
 endforeach()
 target_compile_definitions(test_base_object PRIVATE

@@ -115,13 +115,23 @@ static bool overwrite(const struct lt_object *object, uintptr_t *word, uintptr_t
   return true;
 }
 
-/* Sets the length of the list to 0. The loader reads it only when it runs the list. */
+static void do_nothing(void) {}
+
+/* Sets the length of the list to 0, and points DT_FINI at an empty function. The loader reads both
+ * only when it runs the destructors. */
 struct lt_destructors lt_object_take_destructors(const struct lt_object *object) {
+  struct lt_destructors taken = {0};
+  ElfW(Dyn) *fini = find_tag(object, DT_FINI);
+  uintptr_t empty = (uintptr_t)do_nothing - object->base, offset = fini ? fini->d_un.d_ptr : empty;
+  if (offset != empty && overwrite(object, &fini->d_un.d_ptr, empty))
+    taken.fini = (void (*)(void))(object->base + offset);
   ElfW(Dyn) *list = find_tag(object, DT_FINI_ARRAY), *size = find_tag(object, DT_FINI_ARRAYSZ);
   size_t count = list && size ? size->d_un.d_val / sizeof(void *) : 0;
   if (!count || !overwrite(object, &size->d_un.d_val, 0))
-    return (struct lt_destructors){0};
-  return (struct lt_destructors){(void (*const *)(void))(object->base + list->d_un.d_ptr), count};
+    return taken;
+  taken.functions = (void (*const *)(void))(object->base + list->d_un.d_ptr);
+  taken.count = count;
+  return taken;
 }
 
 void lt_object_replace_first_destructor(const struct lt_object *object, void (*function)(void),

@@ -31,6 +31,7 @@ void lt_object_visit_named(const char *prefix,
 struct lt_destructors {
   void (*const *functions)(void);
   size_t count;
+  void (*fini)(void); /* DT_FINI, which runs after those, or null. NVIDIA's driver has only this. */
 };
 
 /* Keeps the loader from running the object's destructors, and returns them. There are none if they

@@ -68,7 +68,7 @@ static void take_destructors(const struct lt_object *driver, void *unused) {
   struct lt_destructors taken = destructor_lists < LT_COUNT(destructors)
                                     ? lt_object_take_destructors(driver)
                                     : (struct lt_destructors){0};
-  if (taken.count)
+  if (taken.count || taken.fini)
     destructors[destructor_lists++] = taken;
 }
 
@@ -108,6 +108,8 @@ static void run_destructors(void) {
     struct lt_destructors list = destructors[--destructor_lists];
     while (list.count)
       list.functions[--list.count]();
+    if (list.fini)
+      list.fini();
   }
   run_after_drivers();
 }
