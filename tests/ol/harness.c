@@ -2,6 +2,7 @@
 #include "ol/harness.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -277,7 +278,9 @@ static int capture, real_stderr;
 void capture_stderr(void) {
   capture = memfd_create("stderr", 0);
   real_stderr = dup(STDERR_FILENO);
-  if (capture < 0 || real_stderr < 0 || dup2(capture, STDERR_FILENO) < 0)
+  /* Without O_APPEND, threads that write to a memfd at once overwrite each other. */
+  if (capture < 0 || real_stderr < 0 || fcntl(capture, F_SETFL, O_APPEND) != 0 ||
+      dup2(capture, STDERR_FILENO) < 0)
     abort();
 }
 
