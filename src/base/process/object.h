@@ -51,6 +51,6 @@ const char *lt_object_dependency(const struct lt_object *object, const char *pre
 const void *lt_object_resolve(const struct lt_object *object, const char *name);
 
 /* Makes the object's calls of the named function go to another, if they pass through its global
- * offset table, as all calls of another object do. */
+ * offset table. Calls into other objects always do. */
 void lt_object_redirect_calls(const struct lt_object *object, const char *name,
                               void (*function)(void));
