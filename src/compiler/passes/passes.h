@@ -92,6 +92,7 @@ void lt_refuse_lost_clauses(LLVMModuleRef module);
 void lt_repair_dependence_lists(LLVMModuleRef module);
 void lt_repair_detached_tasks(LLVMModuleRef module);
 void lt_make_teams_single_threaded(LLVMModuleRef module);
+void lt_repair_task_bodies(LLVMModuleRef module);
 void lt_repair_team_tasks(LLVMModuleRef module);
 
 /* reductions: reductions and scans */

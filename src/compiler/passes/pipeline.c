@@ -77,6 +77,7 @@ static const struct lt_pass link[] = {
     {"lighter-libdevice", lt_link_libdevice, IR_NVIDIA, 0},
     {"lighter-complete-tables", lt_complete_virtual_tables, IR_DEVICE, 0},
     {"lighter-link-indirect-calls", lt_link_indirect_calls, IR_DEVICE, 0},
+    {"lighter-task-bodies", lt_repair_task_bodies, IR_NVIDIA, 0},
 
     /* Parallel regions and their variables */
     {"lighter-inferred-attributes", lt_drop_inferred_attributes, IR_AMD, 0},

@@ -111,6 +111,18 @@ static uint32_t take_alike(const uint64_t *row, uint32_t *lanes, uint64_t *out_v
   return alike;
 }
 
+/* The linker gives a kernel the registers and stack for each function that a call through a pointer
+ * may reach, and judges that by their types. So on a GPU, any other callee may overrun them. */
+static bool fits_call(const ptx_symbol *callee, const ptx_call *call) {
+  const ptx_signature *signature = &callee->signature;
+  bool fits = call->result.size == callee->code->result.size &&
+              call->argument_count == signature->parameter_count;
+  for (uint32_t i = 0; fits && i < call->argument_count; i++)
+    fits = call->arguments[i].size == signature->parameters[i].size ||
+           !signature->parameters[i].size; /* an array of any length, for variadic arguments */
+  return fits;
+}
+
 void ptx_call_function(ptx_machine *machine, ptx_group group) {
   const ptx_program *program = machine->launch->program;
   for (uint32_t rest = group.lanes; rest;) {
@@ -119,10 +131,12 @@ void ptx_call_function(ptx_machine *machine, ptx_group group) {
     uint64_t index = (address - program->code_start) / CODE_SPACING;
     if (index >= program->function_count || address % CODE_SPACING)
       ptx_raise(machine, PTX_INVALID_PC, address);
-    else if (program->functions[index]->code)
+    else if (!program->functions[index]->code)
+      call_library(machine, group, program->functions[index]);
+    else if (fits_call(program->functions[index], group.next->call))
       call_code(machine, group, program->functions[index]);
     else
-      call_library(machine, group, program->functions[index]);
+      die("a call's prototype is not that of %s", program->functions[index]->name);
   }
 }
 
