@@ -74,6 +74,7 @@ LT_INLINE void lt_block_barrier(void) {
 }
 
 LT_INLINE void lt_pause(void) { __gpu_thread_suspend(); }
+LT_INLINE void lt_let_lanes_run(void) {} /* the passes make lanes in lockstep take turns */
 LT_INLINE void lt_aligned_barrier(void) { lt_block_barrier(); }
 LT_INLINE bool lt_try_counted_barrier(uint32_t threads LT_UNUSED) { return false; }
 
@@ -103,6 +104,10 @@ LT_INLINE uint64_t lt_launch_number(void) {
 /* Pauses a thread that is spinning. clang's own function tests the architecture, and LLVM can crash
  * when it folds that test inside such a loop. */
 LT_INLINE void lt_pause(void) { __asm__ volatile("nanosleep.u32 64;" ::: "memory"); }
+
+/* Gives the warp's other lanes a turn. Otherwise only a loop that reads something atomic or
+ * volatile does. */
+LT_INLINE void lt_let_lanes_run(void) { __asm__ volatile("nanosleep.u32 0;"); }
 
 /* Waits for all threads of the block that have not exited, at whichever barrier instruction each of
  * them is. */

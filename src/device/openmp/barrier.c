@@ -38,8 +38,11 @@ LT_ALWAYS_INLINE void lt_barrier(void) {
 void __kmpc_barrier(LT_LOC_GTID) { lt_barrier(); }
 
 /* The fence covers the system because, with unified shared memory, a host thread may be the other
- * party. */
-void __kmpc_flush(const void *loc LT_UNUSED) { LT_SYSTEM_FENCE(); }
+ * party. A loop with a flush may be waiting for another lane. */
+void __kmpc_flush(const void *loc LT_UNUSED) {
+  LT_SYSTEM_FENCE();
+  lt_let_lanes_run();
+}
 
 /* clang calls these to let the lanes of a warp into `critical` one at a time. Only lanes in
  * lockstep need that. Others must not wait for each other here: one that has had its turn may hold

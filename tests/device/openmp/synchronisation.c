@@ -130,6 +130,21 @@ TEST(a_nested_lock_counts_its_owners_claims) {
   assert_memory_equal(depths, ((int[]){2, 0, 1}), sizeof depths);
 }
 
+/* The thread that is awaited is a lane of the same warp as the one that spins. */
+TEST(a_thread_may_spin_on_a_flush) {
+  enum { THREADS = 4 };
+  int turn = THREADS - 1;
+#pragma omp target parallel num_threads(THREADS) map(turn)
+  {
+    while (turn != omp_get_thread_num()) {
+#pragma omp flush
+    }
+    turn--;
+#pragma omp flush
+  }
+  assert_int_equal(turn, -1);
+}
+
 /* Every task here runs on the thread of the task that set the lock. */
 TEST(a_task_owns_a_nested_lock) {
   int depths[7] = {0};
@@ -191,6 +206,7 @@ int run_synchronisation(void) {
       cmocka_unit_test(a_lock_excludes_across_teams),
       cmocka_unit_test(a_thread_of_another_kernel_does_not_own_a_nested_lock),
       cmocka_unit_test(a_nested_lock_counts_its_owners_claims),
+      cmocka_unit_test(a_thread_may_spin_on_a_flush),
       cmocka_unit_test(a_task_owns_a_nested_lock),
       cmocka_unit_test(atomics_may_be_wider_than_the_hardwares),
       cmocka_unit_test(cancellation_is_off),

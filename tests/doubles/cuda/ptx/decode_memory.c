@@ -72,12 +72,16 @@ bool ptx_decode_load(ptx_decoding *decoding) {
   return true;
 }
 
+/* To store part of a floating-point value, ptxas converts it to an integer, which is not modelled. */
 bool ptx_decode_store(ptx_decoding *decoding) {
   if (!begin_access(decoding, DO_STORE))
     return false;
   ptx_read_address(decoding->parser, &decoding->instruction);
   ptx_expect(decoding->parser, ",");
   read_elements(decoding->parser, &decoding->instruction);
+  if (ptx_float_bits(decoding->parser, decoding->instruction.in[0]) >
+      decoding->instruction.type.bits)
+    return false;
   ptx_emit(decoding->parser, &decoding->instruction);
   return true;
 }

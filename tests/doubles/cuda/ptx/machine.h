@@ -29,7 +29,9 @@ typedef struct {
   unsigned group_count;
   uint32_t live;
   uint32_t yielded; /* Lanes whose turn has ended. */
+  uint32_t keeping; /* Lanes that must be the next to run, since their loop never yields. */
   unsigned backward_branches;
+  bool has_polled; /* It has read something atomic or volatile in this turn. */
   ptx_row special[WARP_ROWS];
   ptx_row operands; /* Each lane's operand to a collective or a barrier. */
   ptx_row *rows;

@@ -12,6 +12,17 @@ void ptx_emit(ptx_parser *parser, const ptx_instruction *instruction) {
       ptx_grow(parser->program, code->instructions, code->instruction_count, sizeof *instruction);
   code->instructions[code->instruction_count] = *instruction;
   code->instructions[code->instruction_count++].owner = code;
+  if (instruction->out[0].bank == BANK_FRAME)
+    parser->writers[instruction->out[0].row % COUNT_OF(parser->writers)] = code->instruction_count;
+}
+
+unsigned ptx_float_bits(const ptx_parser *parser, ptx_operand operand) {
+  uint32_t number = parser->writers[operand.row % COUNT_OF(parser->writers)];
+  if (operand.bank != BANK_FRAME || !number || number > parser->code->instruction_count)
+    return 0;
+  const ptx_instruction *writer = &parser->code->instructions[number - 1];
+  bool wrote_it = writer->out[0].bank == BANK_FRAME && writer->out[0].row == operand.row;
+  return wrote_it && writer->type.kind == 'f' ? writer->type.bits : 0;
 }
 
 void ptx_emit_integer(ptx_parser *parser, const ptx_instruction *model, const char *name,

@@ -49,6 +49,8 @@ typedef struct {
   bool in_kernel;
   uint32_t frame_used;
   ptx_pending_jump *jumps;
+  /* The latest instruction's number to write each register, plus 1. Registers share the entries. */
+  uint32_t writers[4096];
 
   /* Within an instruction. */
   uint32_t scratch_used;
@@ -98,6 +100,9 @@ void ptx_emit(ptx_parser *parser, const ptx_instruction *instruction);
 /* Emits out = name(a, b, c) on integers, under the guard of `model` if there is one. */
 void ptx_emit_integer(ptx_parser *parser, const ptx_instruction *model, const char *name,
                       ptx_type type, ptx_operand out, const ptx_operand in[4]);
+/* Returns the width of the floating-point value that was last put in a register, or 0 if that was
+ * none, or is too long ago. */
+unsigned ptx_float_bits(const ptx_parser *parser, ptx_operand operand);
 void ptx_note_use(ptx_parser *parser, ptx_symbol *symbol);
 ptx_operand ptx_number(ptx_parser *parser, uint64_t number);
 ptx_operand ptx_scratch(ptx_parser *parser);

@@ -3,7 +3,8 @@
 
 #include <fenv.h>
 
-/* After this many backward branches a group lets others run, in case it is spinning on them. */
+/* After this many backward branches a group lets others run, in case it is spinning on them. As on
+ * a GPU, that includes other lanes of its own warp only if the loop polls or sleeps. */
 enum { TURN_LENGTH = 512 };
 
 /* Under stress, a group also yields at one in this many accesses to memory. */
@@ -48,6 +49,8 @@ static void compute(const ptx_machine *machine, const ptx_instruction *instructi
 }
 
 static void run_in_step(ptx_machine *machine, const ptx_instruction *instruction, uint32_t lanes) {
+  machine->warp->has_polled |=
+      instruction->is_strong && (instruction->action == DO_LOAD || instruction->action == DO_ATOMIC);
   if (instruction->action == DO_COMPUTE)
     compute(machine, instruction, lanes);
   else if (instruction->action == DO_LOAD)
@@ -78,6 +81,8 @@ static bool run_control(ptx_machine *machine, ptx_group *group) {
     group->next += instruction->jump;
     if (instruction->jump > 0 || ++machine->warp->backward_branches % TURN_LENGTH)
       return true;
+    if (!machine->warp->has_polled)
+      machine->warp->keeping = group->lanes;
     return yield(machine->warp, *group);
   case DO_SLEEP:
     group->next++;
@@ -148,10 +153,12 @@ static bool is_behind(const ptx_group *a, const ptx_group *b) {
  * nothing promises that, so under stress any group may run ahead. */
 bool ptx_run_warp(ptx_machine *machine, ptx_warp *warp) {
   warp->yielded = warp->backward_branches = 0;
+  warp->has_polled = false;
   for (bool moved = false;; moved = true) {
     ptx_group *last = NULL, *second_last = NULL;
     for (ptx_group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
-      if (group->state != GROUP_READY || (group->lanes & warp->yielded))
+      if (group->state != GROUP_READY || (group->lanes & warp->yielded) ||
+          (warp->keeping && !(group->lanes & warp->keeping)))
         continue;
       if (!last || (machine->launch->stress ? ptx_random(machine, 2) : is_behind(group, last))) {
         second_last = last;
@@ -169,6 +176,7 @@ bool ptx_run_warp(ptx_machine *machine, ptx_warp *warp) {
                     second_last->next != chosen.next;
     uintptr_t rejoin = may_meet ? (uintptr_t)second_last->next : UINTPTR_MAX;
     *last = warp->groups[--warp->group_count];
+    warp->keeping = 0;
     ptx_select(machine, warp, chosen.frame);
     run_group(machine, chosen, rejoin);
   }
