@@ -32,6 +32,12 @@ suite(loops openmp/loops.c openmp/synchronisation.c)
 suite(reductions openmp/reductions.c)
 suite(services services/output_and_abort.c libc/classes.cpp services/memory.c openmp/tasks.c)
 
+if(22-O0-gpu IN_LIST LIGHTER_OMP_TOOLCHAINS)
+  lighter_test(omp.device.collectives LABELS omp
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/collectives.sh"
+      "${CMAKE_CURRENT_BINARY_DIR}/device.loops.22-O0-gpu")
+endif()
+
 if(22-gpu IN_LIST LIGHTER_OMP_TOOLCHAINS)
   lighter_test(omp.device.full-heap.stress LABELS omp
     COMMAND "${CMAKE_CURRENT_BINARY_DIR}/device.services.22-gpu" "large_blocks_*"

@@ -114,6 +114,7 @@ static const struct lt_pass emit[] = {
     {"lighter-private-atomics", lt_lower_private_atomics, IR_NVIDIA, 0},
     {"lighter-circular-constants", lt_break_circular_constants, IR_NVIDIA, 0},
     {"lighter-float-bytes", lt_move_float_bytes, IR_NVIDIA, 0},
+    {"lighter-called-collectives", lt_guard_called_collectives, IR_NVIDIA, 0},
     {"lighter-host-atomics", lt_guard_host_atomics, IR_AMD, 0},
     {"lighter-absolute-differences", lt_hide_absolute_differences, IR_AMD, 0},
     {"lighter-else-values", lt_pin_else_values, IR_AMD, 0},

@@ -72,7 +72,8 @@ bool ptx_decode_load(ptx_decoding *decoding) {
   return true;
 }
 
-/* To store part of a floating-point value, ptxas converts it to an integer, which is not modelled. */
+/* To store part of a floating-point value, ptxas converts it to an integer, which is not modelled.
+ */
 bool ptx_decode_store(ptx_decoding *decoding) {
   if (!begin_access(decoding, DO_STORE))
     return false;

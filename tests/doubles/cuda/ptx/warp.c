@@ -49,8 +49,8 @@ static void compute(const ptx_machine *machine, const ptx_instruction *instructi
 }
 
 static void run_in_step(ptx_machine *machine, const ptx_instruction *instruction, uint32_t lanes) {
-  machine->warp->has_polled |=
-      instruction->is_strong && (instruction->action == DO_LOAD || instruction->action == DO_ATOMIC);
+  machine->warp->has_polled |= instruction->is_strong &&
+                               (instruction->action == DO_LOAD || instruction->action == DO_ATOMIC);
   if (instruction->action == DO_COMPUTE)
     compute(machine, instruction, lanes);
   else if (instruction->action == DO_LOAD)

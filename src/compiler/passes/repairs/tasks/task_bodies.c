@@ -1,9 +1,9 @@
 /* Gives the body of each of flang's tasks the type that the runtime calls it with, on NVIDIA.
  *
- * flang's returns nothing, and has no second parameter if the task has no variables. NVIDIA's linker
- * gives a kernel the registers and stack for those functions that have the type of one of its
- * indirect calls. It would leave this one out, and the task would overrun both. So the task gets a
- * wrapper of the right type. */
+ * flang's returns nothing, and has no second parameter if the task has no variables. NVIDIA's
+ * linker gives a kernel the registers and stack for those functions that have the type of one of
+ * its indirect calls. It would leave this one out, and the task would overrun both. So the task
+ * gets a wrapper of the right type. */
 #include "compiler/passes/common/ir.h"
 #include "compiler/passes/passes.h"
 
