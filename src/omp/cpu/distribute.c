@@ -2,7 +2,7 @@
 #include "omp/cpu/distribute.h"
 
 #include "omp/cpu/icvs.h"
-#include "omp/cpu/league.h"
+#include "omp/cpu/lone_teams.h"
 #include "omp/tools/events.h"
 
 enum { STATIC_CHUNKS = 33, STATIC = 34, DISTRIBUTE_CHUNKS = 91, DISTRIBUTE = 92 };
@@ -51,8 +51,7 @@ static bool find_part(int kind, uint64_t trips, int64_t chunk, struct part *out)
   return true;
 }
 
-/* libomp will see the end of the loop. If it reports or checks loops, it has to see the start. */
-static bool libomp_follows_loops(void) {
+bool lt_omp_libomp_follows_loops(void) {
   return lt_omp_has_ompt_tool() || lt_omp_initial_icvs()->checks_constructs;
 }
 
@@ -61,12 +60,15 @@ static bool libomp_follows_loops(void) {
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define DEFINE_STATIC_INIT(suffix, type, step)                                                \
   void lt_omp_for_static_init_##suffix(OMP_STATIC_LOOP(type, step)) {                         \
+    struct omp_lone_worker *worker = lt_omp_lone_worker();                                    \
+    if (worker)                                                                               \
+      worker->open_loops++;                                                                   \
     type first = *lower;                                                                      \
     int kind = schedule & ~MODIFIERS;                                                         \
     struct part part;                                                                         \
     bool is_found = *upper >= first && increment == 1 &&                                      \
                     find_part(kind, (uint64_t)*upper - (uint64_t)first + 1, chunk, &part);    \
-    if (!is_found || libomp_follows_loops())                                                  \
+    if (!is_found || (!worker && lt_omp_libomp_follows_loops()))                              \
       lt_libomp_routines()->for_static_init_##suffix(where, thread, schedule, is_last, lower, \
                                                      upper, stride, increment, chunk);        \
     if (is_found) {                                                                           \

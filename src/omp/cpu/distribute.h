@@ -3,6 +3,9 @@
 #pragma once
 #include "omp/libomp/libomp.h"
 
+/* Whether libomp reports or checks constructs. It then has to see the start and end of each. */
+bool lt_omp_libomp_follows_loops(void);
+
 #define OMP_DECLARE_STATIC_INIT(suffix, type, step) \
   void lt_omp_for_static_init_##suffix(OMP_STATIC_LOOP(type, step));
 OMP_LOOP_TYPES(OMP_DECLARE_STATIC_INIT)

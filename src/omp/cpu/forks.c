@@ -6,8 +6,10 @@
 #include <stdarg.h>
 
 #include "omp/common/report.h"
+#include "omp/cpu/distribute.h"
 #include "omp/cpu/icvs.h"
 #include "omp/cpu/league.h"
+#include "omp/cpu/lone_teams.h"
 
 /* The kernel that this thread is running, and the clauses of its `teams` construct (0 if absent).
  * There is no job for a kernel that is called directly, as in the check's dry run. */
@@ -97,6 +99,7 @@ struct body {
   const struct omp_team *team; /* for a parallel region, or null */
   bool has_tasks;
   bool forbids_nesting; /* for teams whose regions do not come here, to share the thread limit */
+  bool has_lone_teams;
 };
 
 /* Declares `body`, from the parameters of a function that forks. */
@@ -134,7 +137,9 @@ static void run_implicit_task(const int *thread, const int *number, void *argume
     share_thread_limit(&team);
     lt_omp_team = &team;
   }
+  struct omp_task_identity outer_task = lt_omp_task_begin();
   call_body(body, *thread, *number);
+  lt_omp_task = outer_task;
   if (body->has_tasks) /* those that are left have to run while the thread still knows its team */
     lt_libomp_routines()->barrier(&lt_libomp_no_location, *thread);
   lt_omp_team = outer;
@@ -150,7 +155,10 @@ static void fork_parallel(const struct tgt_ident *where, struct body *body) {
 
 void lt_omp_fork_call(const struct tgt_ident *where, int count, void *code, ...) {
   READ_BODY(body);
-  fork_parallel(where, &body);
+  if (lt_omp_lone_worker())
+    call_body(&body, lt_omp_lone_worker()->thread, 0);
+  else
+    fork_parallel(where, &body);
 }
 
 void lt_omp_fork_call_with_tasks(const struct tgt_ident *where, int count, void *code, ...) {
@@ -159,37 +167,37 @@ void lt_omp_fork_call_with_tasks(const struct tgt_ident *where, int count, void 
   fork_parallel(where, &body);
 }
 
+static void run_lone_team(const struct omp_lone_worker *worker) {
+  call_body(worker->team->league->work, worker->thread, 0);
+}
+
 static lt_status run_teams(const struct omp_league *league, struct omp_team *team) {
   const struct omp_routines *libomp = lt_libomp_routines();
   const struct body *body = league->work;
   int thread = libomp->global_thread_num(&lt_libomp_no_location);
   if (body->forbids_nesting)
     lt_omp_team_set_max_active_levels(1);
+  if (body->has_lone_teams) {
+    struct omp_lone_worker worker = {.team = team, .thread = thread, .run_team = run_lone_team};
+    team->lone_worker = &worker;
+    lt_omp_lone_run(&worker);
+    team->lone_worker = NULL;
+    return NULL;
+  }
   while (lt_omp_team_take_next(team))
     call_body(body, thread, 0);
   return NULL;
 }
 
-static bool has_firstprivate_clause(const struct lt_construct *construct) {
-  LT_EACH_ITEM (item, construct)
-    if (item->role == LT_ROLE_PRIVATE ||
-        (item->role == LT_ROLE_LITERAL && !(item->flags & LT_MAP_IMPLICIT)))
-      return true;
-  return false;
-}
-
-/* Teams beyond the cores only take turns, so those that the program cannot miss are left out.
- * clang passes a trip count only if the teams do nothing but share a loop. If they cannot ask for
- * their numbers either, they differ only in their copies of firstprivate variables. */
+/* clang passes a trip count only if the teams do nothing but share a loop. If they cannot ask for
+ * their numbers either, those that would get no iteration are left out. */
 static int count_teams(const struct omp_cpu_launch *job, struct lt_device *device, int cores) {
   int most = running.most_teams > 0 ? running.most_teams : lt_omp_icv_teams(device);
   if (running.fewest_teams <= cores)
     return most ? lesser(most, cores) : 1;
   if (!job || !job->args->trip_count || job->calls.sees_teams)
     return running.fewest_teams;
-  return has_firstprivate_clause(job->construct)
-             ? (int)lt_min((uint64_t)running.fewest_teams, job->args->trip_count)
-             : cores;
+  return (int)lt_min((uint64_t)running.fewest_teams, job->args->trip_count);
 }
 
 /* How many threads each team may have, if there are enough cores. */
@@ -219,6 +227,8 @@ void lt_omp_fork_teams(const struct tgt_ident *where, int count, void *code, ...
   league.threads = league.thread_limit =
       lesser(limit_team(job, league.device), cores / league.workers);
   body.forbids_nesting = icvs->max_active_levels > 1 && job && !job->calls.tracks_team;
+  body.has_lone_teams = league.threads == 1 && job && job->calls.allows_lone_teams &&
+                        job->args->trip_count && !lt_omp_libomp_follows_loops();
   running = (struct running_kernel){.job = job};
   lt_status error = lt_omp_league_run(&league);
   if (error)

@@ -7,6 +7,8 @@
 #include "omp/cpu/distribute.h"
 #include "omp/cpu/forks.h"
 #include "omp/cpu/league.h"
+#include "omp/cpu/lone_teams.h"
+#include "omp/cpu/nest_locks.h"
 #include "omp/cpu/parallel.h"
 
 /* omp_get_device_num has no argument, and runs on any of libomp's threads. So the only way to know
@@ -57,6 +59,18 @@ static int (*function_returning(unsigned number))(void) {
   ENTRY(X, push_num_teams, lt_omp_) ENTRY(X, push_num_teams_51, lt_omp_) ENTRY(X, fork_teams, lt_omp_) \
   ENTRY(X, for_static_init_4, lt_omp_) ENTRY(X, for_static_init_4u, lt_omp_) \
   ENTRY(X, for_static_init_8, lt_omp_) ENTRY(X, for_static_init_8u, lt_omp_)
+#define LOCK(X, name, function) X("omp_" #name, lt_omp_##function) X("omp_" #name "_", lt_omp_##function)
+#define FOR_NEST_LOCKS(X) \
+  LOCK(X, init_nest_lock, init_nest_lock) LOCK(X, init_nest_lock_with_hint, init_nest_lock) \
+  LOCK(X, set_nest_lock, set_nest_lock) LOCK(X, test_nest_lock, test_nest_lock) \
+  LOCK(X, unset_nest_lock, unset_nest_lock) \
+  ENTRY(X, omp_task_alloc, lt_) ENTRY(X, omp_task_begin_if0, lt_) ENTRY(X, omp_task_complete_if0, lt_) \
+  ENTRY(X, serialized_parallel, lt_omp_) ENTRY(X, end_serialized_parallel, lt_omp_)
+#define FOR_LONE_TEAMS(X) \
+  ENTRY(X, push_num_threads, lt_omp_lone_) ENTRY(X, barrier, lt_omp_lone_) \
+  ENTRY(X, for_static_fini, lt_omp_lone_) ENTRY(X, reduce, lt_omp_lone_) \
+  ENTRY(X, reduce_nowait, lt_omp_lone_) ENTRY(X, end_reduce, lt_omp_lone_) \
+  ENTRY(X, end_reduce_nowait, lt_omp_lone_)
 /* clang-format on */
 
 static bool starts_with(const char *name, const char *prefix) {
@@ -75,7 +89,7 @@ static bool is_among(const char *name, const char *names) {
 
 /* These routines have nothing to do with a task. */
 static bool is_stateless(const char *name) {
-  return strstr(name, "_lock") ||
+  return (strstr(name, "_lock") && !strstr(name, "_nest_")) ||
          is_among(name, " omp_is_initial_device omp_get_device_num omp_get_wtime omp_get_wtick"
                         " omp_get_num_devices omp_get_initial_device omp_get_num_procs ");
 }
@@ -88,25 +102,39 @@ static bool is_plain_query(const char *name) {
                         " omp_get_thread_limit omp_get_dynamic omp_get_max_active_levels ");
 }
 
+/* These work in a parallel region that libomp does not know of, if it has one thread. */
+static bool suits_lone_teams(const char *name) {
+  return starts_with(name, "__kmpc_for_static_") || starts_with(name, "__kmpc_push_num_teams") ||
+         is_among(name, " __kmpc_fork_teams __kmpc_fork_call __kmpc_push_num_threads __kmpc_barrier"
+                        " __kmpc_global_thread_num __kmpc_reduce __kmpc_reduce_nowait __kmpc_flush"
+                        " __kmpc_end_reduce __kmpc_end_reduce_nowait __kmpc_critical"
+                        " __kmpc_end_critical __kmpc_single __kmpc_end_single __kmpc_masked"
+                        " __kmpc_end_masked __kmpc_master __kmpc_end_master omp_get_thread_num"
+                        " omp_get_num_threads omp_get_team_num omp_get_num_teams ") ||
+         is_stateless(name);
+}
+
 struct scan {
   struct omp_imports *imports;
   unsigned device_number;
-  bool has_tasks, has_gpu_style_regions;
+  bool has_tasks, has_gpu_style_regions, has_nest_locks, asks_for_teams, needs_libomps_regions;
 };
 
-/* An image may list a name twice. */
+/* The function takes the place of any that is listed under that name. */
 static void add(struct omp_imports *imports, const char *name, void (*function)(void)) {
-  for (size_t i = 0; i < imports->count; i++)
-    if (!strcmp(imports->list[i].name, name))
-      return;
-  imports->list[imports->count++] = (struct lt_import){name, function};
+  size_t at = 0;
+  while (at < imports->count && strcmp(imports->list[at].name, name) != 0)
+    at++;
+  imports->list[at] = (struct lt_import){name, function};
+  imports->count += at == imports->count;
 }
 
 /* Here and below, a null name stands for every name. */
 #define IS(prefix) (!name || starts_with(name, prefix))
+#define ADD(name, function) add(imports, name, (void (*)(void))(function));
 #define REPLACE(wanted, function)     \
   if (!name || !strcmp(name, wanted)) \
-    add(imports, wanted, (void (*)(void))(function));
+  ADD(wanted, function)
 
 static void add_replacement(struct omp_imports *imports, const char *name) { REPLACEMENTS(REPLACE) }
 
@@ -128,6 +156,7 @@ static void note_entry_point(struct scan *scan, const char *name) {
       is_task || IS("__kmpc_dispatch_init") || IS("__kmpc_alloc") || IS("__kmpc_aligned_alloc");
   scan->has_tasks |= is_task;
   scan->has_gpu_style_regions |= IS("__kmpc_parallel_60");
+  scan->asks_for_teams |= IS("__kmpc_push_num_teams");
   calls->sees_task |= is_task;
   calls->needs_own_task |= needs_own_task;
   calls->uses_icvs |= needs_own_task || IS("__kmpc_fork_");
@@ -148,7 +177,27 @@ static void note_import(const char *name, void *argument) {
     note_routine(&imports->calls, name);
   if (IS("__kmpc_"))
     note_entry_point(scan, name);
+  scan->has_nest_locks |= !name || strstr(name, "_nest_lock");
+  scan->needs_libomps_regions |= !name || !suits_lone_teams(name);
   imports->needs_libomp |= imports->count > before || imports->calls.uses_icvs;
+}
+
+/* Adds the functions that depend on what else the image imports. */
+static void add_combinations(const struct scan *scan) {
+  struct omp_imports *imports = scan->imports;
+  if (scan->has_gpu_style_regions) {
+    ADD("__kmpc_barrier", lt_omp_cancellable_barrier)
+    ADD("__kmpc_copyprivate", lt_omp_cancellable_copyprivate)
+  }
+  if (scan->has_nest_locks) {
+    FOR_NEST_LOCKS(ADD)
+  }
+  if (scan->asks_for_teams && !scan->needs_libomps_regions) {
+    imports->calls.allows_lone_teams = imports->calls.tracks_team = true;
+    FOR_LONE_TEAMS(ADD)
+  }
+  if (imports->calls.tracks_team)
+    ADD("__kmpc_fork_call", scan->has_tasks ? lt_omp_fork_call_with_tasks : lt_omp_fork_call)
 }
 
 void lt_omp_imports_list(const struct lt_image *image, unsigned device_number, bool is_linked,
@@ -157,13 +206,7 @@ void lt_omp_imports_list(const struct lt_image *image, unsigned device_number, b
   struct scan scan = {.imports = out, .device_number = device_number};
   if (is_linked || !lt_image_visit_imports(image, note_import, &scan))
     note_import(NULL, &scan);
-  if (scan.has_gpu_style_regions) {
-    add(out, "__kmpc_barrier", (void (*)(void))lt_omp_cancellable_barrier);
-    add(out, "__kmpc_copyprivate", (void (*)(void))lt_omp_cancellable_copyprivate);
-  }
-  if (out->calls.tracks_team)
-    add(out, "__kmpc_fork_call",
-        (void (*)(void))(scan.has_tasks ? lt_omp_fork_call_with_tasks : lt_omp_fork_call));
+  add_combinations(&scan);
 }
 
 /* An image that needs libomp has brought it in. So without one, the image was only taken to. */

@@ -5,7 +5,7 @@
 #include "omp/cpu/calls.h"
 
 struct omp_imports {
-  struct lt_import list[64]; /* as lt_program_load takes it */
+  struct lt_import list[80]; /* as lt_program_load takes it */
   size_t count;
   struct omp_image_calls calls;
   bool needs_libomp; /* some of the functions call lt_libomp_routines */

@@ -1,7 +1,6 @@
 /* Runs a `target` region's kernel on the CPU device. */
 #pragma once
 #include "core/queue/queue.h"
-#include "mapping/construct.h"
 #include "omp/common/abi.h"
 #include "omp/cpu/calls.h"
 
@@ -12,7 +11,6 @@ struct omp_cpu_launch {
   const struct tgt_kernel_args *args;
   const struct lt_launch *launch;
   struct omp_image_calls calls;
-  const struct lt_construct *construct;
 };
 
 /* Blocks until the kernel has finished. Any thread may call, with no lock held. */

@@ -115,7 +115,9 @@ static void run_teams(struct omp_league *league, int block, int step) {
   if (league->limits_libomp)
     lt_omp_team_limit_threads(league->thread_limit);
   lt_omp_team = &team;
+  struct omp_task_identity outer_task = lt_omp_task_begin();
   lt_status error = league->run(league, &team);
+  lt_omp_task = outer_task;
   lt_omp_team = outer;
   for (int i = 0; i < depth; i++)
     libomp->end_serialized_parallel(&lt_libomp_no_location, thread);

@@ -6,6 +6,7 @@
 #include "base/sync.h"
 #include "core/queue/queue.h"
 #include "omp/cpu/loops.h"
+#include "omp/cpu/tasks.h"
 #include "omp/cpu/turns.h"
 #include "omp/libomp/libomp.h"
 
@@ -40,10 +41,12 @@ struct omp_team {
   int spare_threads;       /* the most that a parallel region begun here may have */
   int level, active_level; /* libomp's at the start of the kernel, where the program sees 0 */
   struct omp_turn turn;
+  struct omp_lone_worker *lone_worker; /* null unless on the fast path of lone_teams.h */
 };
 
 /* Makes this the next team that its thread has to run. Returns false if there is none. */
 static inline bool lt_omp_team_take_next(struct omp_team *team) {
+  lt_omp_task_begin();
   team->number = lt_omp_turn_take(&team->turn);
   return team->number >= 0;
 }

@@ -58,7 +58,9 @@ static void run_implicit_task(const int *thread, const int *number, void *argume
   innermost = &task;
   struct omp_cancel_thread cancellation;
   lt_omp_cancellation_enter(&cancellation, &region->cancellation, task.level);
+  struct omp_task_identity outer_identity = lt_omp_task_begin();
   region->code(thread, number, region->data);
+  lt_omp_task = outer_identity;
   /* Tasks that are left over have to run while the thread still knows its team. */
   libomp->barrier(&lt_libomp_no_location, *thread);
   lt_omp_cancellation_leave(&cancellation);

@@ -134,9 +134,8 @@ static lt_status submit(const struct lt_construct *construct, const struct omp_k
   struct lt_stream_context *context = construct->context;
   if (!lt_device_is_cpu(context->device))
     return lt_queue_launch(context->queue, kernel->symbol, launch);
-  return lt_omp_cpu_launch(&(struct omp_cpu_launch){context->queue, kernel->symbol,
-                                                    &kernel->environment, args, launch,
-                                                    kernel->calls, construct});
+  return lt_omp_cpu_launch(&(struct omp_cpu_launch){
+      context->queue, kernel->symbol, &kernel->environment, args, launch, kernel->calls});
 }
 
 /* `values` has room for twice the arguments, for a kernel that takes their addresses. */

@@ -68,6 +68,16 @@ typedef void (*omp_outlined)(const int *thread, const int *number, void *data);
   OMP_CALLER, int count, size_t size, void *values, void (*combine)(void *, void *), void *lock
 #define OMP_REDUCTION_ where, thread, count, size, values, combine, lock
 
+/* The start of libomp's kmp_task_t. */
+struct omp_task_record;
+typedef int (*omp_task_body)(int thread, struct omp_task_record *task);
+struct omp_task_record {
+  void *shared;
+  omp_task_body body;
+};
+#define OMP_TASK_ALLOCATION \
+  OMP_CALLER, int flags, size_t size, size_t shared_size, omp_task_body body
+
 /* The types of a loop's counter: X(suffix, type, the type of its steps). */
 #define OMP_LOOP_TYPES(X) \
   X(4, int32_t, int32_t) X(4u, uint32_t, int32_t) X(8, int64_t, int64_t) X(8u, uint64_t, int64_t)
@@ -90,6 +100,14 @@ typedef void (*omp_outlined)(const int *thread, const int *number, void *data);
   X(void, __kmpc_, for_static_init_4u, OMP_STATIC_LOOP(uint32_t, int32_t))                      \
   X(void, __kmpc_, for_static_init_8, OMP_STATIC_LOOP(int64_t, int64_t))                        \
   X(void, __kmpc_, for_static_init_8u, OMP_STATIC_LOOP(uint64_t, int64_t))                      \
+  X(void, __kmpc_, for_static_fini, OMP_CALLER)                                                 \
+  X(struct omp_task_record *, __kmpc_, omp_task_alloc, OMP_TASK_ALLOCATION)                     \
+  X(void, __kmpc_, omp_task_begin_if0, OMP_CALLER, struct omp_task_record *task)                \
+  X(void, __kmpc_, omp_task_complete_if0, OMP_CALLER, struct omp_task_record *task)             \
+  X(void, , omp_init_nest_lock, void *lock)                                                     \
+  X(void, , omp_set_nest_lock, void *lock)                                                      \
+  X(int, , omp_test_nest_lock, void *lock)                                                      \
+  X(void, , omp_unset_nest_lock, void *lock)                                                    \
   X(void, __kmpc_, serialized_parallel, OMP_CALLER)                                             \
   X(void, __kmpc_, end_serialized_parallel, OMP_CALLER)                                         \
   X(void, __kmpc_, barrier, OMP_CALLER)                                                         \

@@ -31,6 +31,15 @@ static void each_team_has_its_own_copies(void **state) {
   assert_prints(RUN_AS("unasked_teams", "copies"), "");
 }
 
+/* The last number shows that the kernel's num_threads has not reached the host. */
+static void many_teams_reduce_apart_and_together(void **state) {
+  (void)state;
+  assert_prints(RUN_AS("unasked_teams", "reductions", "OMP_NUM_THREADS=2"), "1000 1001 2\n");
+  assert_prints(
+      RUN_AS("unasked_teams", "reductions", "OMP_NUM_THREADS=2", "KMP_TEAMS_THREAD_LIMIT=1"),
+      "1000 1001 2\n");
+}
+
 /* The last line is from inside a parallel region, where a region's default is one thread. */
 static void the_hosts_threads_are_not_the_devices(void **state) {
   (void)state;
@@ -58,11 +67,20 @@ static void a_region_does_not_wait_for_the_hosts_tasks(void **state) {
   assert_prints(RUN_AS("teams", "pending_task"), "");
 }
 
+static void a_task_owns_a_nestable_lock(void **state) {
+  (void)state;
+  assert_prints(RUN_AS("nest_locks", "owners"), "0 0 0 1 0 2 2 0 1 0 0\n");
+  assert_prints(RUN_AS("nest_locks", "contention"), "");
+  assert_contains(error_of(RUN_AS("nest_locks", "deadlock")), "would wait for ever");
+}
+
 const struct test teams_tests[] = {
     TEST(a_region_begins_at_level_0_wherever_it_is_met, CPU),
     TEST(control_variables_cross_in_neither_direction, CPU),
     TEST(num_teams_is_not_limited_by_the_cores, CPU),
     TEST(each_team_has_its_own_copies, CPU),
+    TEST(many_teams_reduce_apart_and_together, CPU),
+    TEST(a_task_owns_a_nestable_lock, CPU),
     TEST(the_hosts_threads_are_not_the_devices, CPU),
     TEST(a_thread_limit_counts_the_regions_own_threads, CPU),
     TEST(teams_that_wait_for_each_other_end, CPU),

@@ -23,6 +23,46 @@ SCENARIO(copies) {
   for (int i = 0; i < TRIPS; i++)
     fresh += !seen++ && !omp_is_initial_device();
   CHECK(fresh == TEAMS);
+
+  fresh = 0;
+#pragma omp target map(fresh)
+#pragma omp teams distribute num_teams(TEAMS) dist_schedule(static) firstprivate(seen) \
+    reduction(+ : fresh)
+  for (int i = 0; i < TRIPS; i++)
+    fresh += !seen++ && !omp_is_initial_device();
+  CHECK(fresh == TEAMS);
+}
+
+#pragma omp declare target
+static void add_up(int *total, int count) {
+#pragma omp for reduction(+ : total[ : 1])
+  for (int i = 0; i < count; i++)
+    ++*total;
+}
+#pragma omp end declare target
+
+/* Each iteration has reductions of its own, which the teams' must not be mixed with. */
+SCENARIO(reductions) {
+  static int rows[TRIPS];
+  int all = 0, most = 0;
+#pragma omp target teams distribute num_teams(TEAMS) reduction(+ : all) reduction(max : most) \
+    map(rows)
+  for (int i = 0; i < TRIPS; i++) {
+    int row = 0;
+#pragma omp parallel for num_threads(5) reduction(+ : row)
+    for (int j = 0; j < i; j++)
+      row++;
+    add_up(&row, 2);
+    rows[i] = row;
+    all += !omp_is_initial_device();
+    most = row > most ? row : most;
+  }
+  for (int i = 0; i < TRIPS; i++)
+    CHECK(rows[i] == i + 2);
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  threads++;
+  printf("%d %d %d\n", all, most, threads);
 }
 
 static void print_counts(void) {

@@ -1,0 +1,36 @@
+/* A fast path for many teams that have one thread each, and do nothing but share a loop.
+ *
+ * Code for GPUs often asks for a team for every few hundred iterations. Each has its own copies of
+ * variables, so all must run, and libomp's part in each would cost more than its work. If the image
+ * cannot tell, a parallel region is then a plain call, and reductions do without libomp. */
+#pragma once
+#include "omp/cpu/league.h"
+
+/* A thread that runs such teams, one after another. It lives on that thread's stack. */
+struct omp_lone_worker {
+  struct omp_team *team;
+  int thread; /* libomp's number for it */
+  void (*run_team)(const struct omp_lone_worker *worker);
+
+  /* The rest starts as zeros. */
+  int open_loops;
+  void *first_values; /* the private copies of the team that has begun the teams' reduction */
+};
+
+/* Returns null unless this thread is running such a team. */
+static inline struct omp_lone_worker *lt_omp_lone_worker(void) {
+  return lt_omp_team ? lt_omp_team->lone_worker : NULL;
+}
+
+/* Runs teams until none is left for this thread. */
+void lt_omp_lone_run(struct omp_lone_worker *worker);
+
+/* An image that allows the fast path gets these in place of libomp's. In any other team, they call
+ * what it would otherwise get. */
+void lt_omp_lone_push_num_threads(OMP_CALLER, int count);
+void lt_omp_lone_barrier(OMP_CALLER);
+void lt_omp_lone_for_static_fini(OMP_CALLER);
+int lt_omp_lone_reduce(OMP_REDUCTION);
+int lt_omp_lone_reduce_nowait(OMP_REDUCTION);
+void lt_omp_lone_end_reduce(OMP_CALLER, void *lock);
+void lt_omp_lone_end_reduce_nowait(OMP_CALLER, void *lock);
