@@ -39,7 +39,8 @@ void lt_hide_absolute_differences(LLVMModuleRef module);
 void lt_pin_else_values(LLVMModuleRef module);
 void lt_break_circular_constants(LLVMModuleRef module);
 void lt_move_float_bytes(LLVMModuleRef module);
-void lt_guard_called_collectives(LLVMModuleRef module);
+void lt_separate_collectives(LLVMModuleRef module);
+void lt_sleep_after_hidden_polls(LLVMModuleRef module);
 void lt_hide_negative_stack_offsets(LLVMModuleRef module);
 
 /* repairs/cpu_teams: `teams` on libomp */
