@@ -55,6 +55,15 @@ bool isHostVariable(const VarDecl *global) {
          !OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(global);
 }
 
+// clang never folds a weak variable, so the local becomes weak, unless clang may need its value in
+// a constant expression. `global` is what it points to.
+void keepUnfolded(VarDecl *local, const VarDecl *global) {
+  ASTContext &context = local->getASTContext();
+  if (!local->isWeak() && !(local->isUsableInConstantExpressions(context) &&
+                            global->isUsableInConstantExpressions(context)))
+    local->addAttr(WeakAttr::CreateImplicit(context));
+}
+
 struct Walk {
   void visit(Stmt *statement) {
     if (!statement || isa<ConstantExpr, UnaryExprOrTypeTraitExpr>(statement))
@@ -117,6 +126,8 @@ struct Walk {
     if (moved_uses != before) {
       moved[local] = scope;
       local->setConstexpr(false);
+      if (const VarDecl *global = foldedGlobal(local)) // even if nothing uses the local
+        keepUnfolded(local, global);
     }
     if (auto *whole = dyn_cast<DecompositionDecl>(local))
       llvm::for_each(whole->bindings(), [&](BindingDecl *name) { visit(name->getBinding()); });
@@ -141,11 +152,7 @@ struct Walk {
     if (!global || use->isNonOdrUse() == NOUR_Unevaluated)
       return;
     ASTContext &context = local->getASTContext();
-    // clang never folds a weak variable, so the local becomes weak, unless clang may need its value
-    // in a constant expression.
-    if (!local->isWeak() && !(local->isUsableInConstantExpressions(context) &&
-                              global->isUsableInConstantExpressions(context)))
-      local->addAttr(WeakAttr::CreateImplicit(context));
+    keepUnfolded(local, global);
     if (use->isNonOdrUse() != NOUR_Constant)
       return;
     if (is_moved && moved[local] == scope)

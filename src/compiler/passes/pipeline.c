@@ -23,7 +23,7 @@ static const struct lt_pass compile[] = {
     {"lighter-exact-teams", lt_make_teams_exact, IR_CPU_DEVICE, 0},
     {"lighter-detached-tasks", lt_repair_detached_tasks, IR_HOST | IR_DEVICE, 0},
     {"lighter-narrow-teams", lt_make_teams_single_threaded, IR_HOST | IR_CPU_DEVICE, 0},
-    {"lighter-team-barriers", lt_repair_team_barriers, IR_HOST | IR_CPU_DEVICE, 0},
+    {"lighter-team-barriers", lt_repair_team_barriers, IR_HOST, 0},
     {"lighter-static-chunks", lt_repair_static_chunks, IR_GPU, 0},
     {"lighter-teams-loop", lt_repair_teams_loop, IR_GPU, 0},
     {"lighter-last-iteration", lt_repair_last_iteration, IR_HOST | IR_CPU_DEVICE, 0},

@@ -36,11 +36,13 @@ static int reduce(struct omp_lone_worker *worker, void *values, void (*combine)(
     combine(worker->first_values, values);
     return NOT_AT_ALL;
   }
-  int number = worker->team->number;
-  worker->first_values = values;
-  lt_omp_lone_run(worker);
-  worker->first_values = NULL;
-  worker->team->number = number;
+  if (combine) { /* libomp's interface lets a compiler leave it out */
+    int number = worker->team->number;
+    worker->first_values = values;
+    lt_omp_lone_run(worker);
+    worker->first_values = NULL;
+    worker->team->number = number;
+  }
   lt_lock_acquire(&worker->team->league->reducing);
   return PLAINLY;
 }

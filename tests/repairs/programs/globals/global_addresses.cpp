@@ -34,6 +34,7 @@ void references() {
 #pragma omp target map(sum, scalar, row, local, pair, linked)
   {
     int &name = scalar;
+    [[maybe_unused]] const int &unused = scalar;
     auto &[first, second] = pair;
     const auto &whole = local;
     const auto &again = whole;

@@ -1,4 +1,4 @@
-/* Makes a CPU's teams combine their reductions without a barrier.
+/* Makes the host's teams combine their reductions without a barrier.
  *
  * In a barrier between teams, libomp finds the task queues of whichever parallel region had those
  * threads before, and aborts if that had tasks. The end of `teams` waits for all teams anyway. So
