@@ -36,6 +36,14 @@ static struct claim **find_claim(struct bucket *bucket, const void *lock) {
   return link;
 }
 
+static struct claim *new_claim(const void *lock, uint64_t task) {
+  struct claim *claim = malloc(sizeof *claim);
+  if (claim)
+    *claim = (struct claim){
+        .lock = lock, .task = task, .thread = lt_omp_task.is_untied ? NULL : &lt_omp_task};
+  return claim;
+}
+
 /* The outcomes of try_claim other than a depth. */
 enum { HELD_ELSEWHERE = 0, HELD_ON_THIS_THREAD = -1, NO_MEMORY = -2 };
 
@@ -44,9 +52,8 @@ static int try_claim(const void *lock) {
   uint64_t task = lt_omp_task_number();
   lt_fork_lock_acquire(&bucket->lock);
   struct claim **link = find_claim(bucket, lock);
-  if (!*link && (*link = malloc(sizeof **link)))
-    **link = (struct claim){
-        .lock = lock, .task = task, .thread = lt_omp_task.is_untied ? NULL : &lt_omp_task};
+  if (!*link)
+    *link = new_claim(lock, task);
   struct claim *claim = *link;
   int outcome = !claim                          ? NO_MEMORY
                 : claim->task == task           ? ++claim->depth
