@@ -60,11 +60,11 @@ bool lt_omp_libomp_follows_loops(void) {
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define DEFINE_STATIC_INIT(suffix, type, step)                                                \
   void lt_omp_for_static_init_##suffix(OMP_STATIC_LOOP(type, step)) {                         \
+    int kind = schedule & ~MODIFIERS;                                                         \
     struct omp_lone_worker *worker = lt_omp_lone_worker();                                    \
     if (worker)                                                                               \
-      worker->open_loops++;                                                                   \
+      lt_omp_lone_begin_loop(worker, kind == DISTRIBUTE || kind == DISTRIBUTE_CHUNKS);        \
     type first = *lower;                                                                      \
-    int kind = schedule & ~MODIFIERS;                                                         \
     struct part part;                                                                         \
     bool is_found = *upper >= first && increment == 1 &&                                      \
                     find_part(kind, (uint64_t)*upper - (uint64_t)first + 1, chunk, &part);    \

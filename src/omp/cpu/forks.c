@@ -155,10 +155,14 @@ static void fork_parallel(const struct tgt_ident *where, struct body *body) {
 
 void lt_omp_fork_call(const struct tgt_ident *where, int count, void *code, ...) {
   READ_BODY(body);
-  if (lt_omp_lone_worker())
-    call_body(&body, lt_omp_lone_worker()->thread, 0);
-  else
+  struct omp_lone_worker *worker = lt_omp_lone_worker();
+  if (!worker) {
     fork_parallel(where, &body);
+    return;
+  }
+  worker->depth++;
+  call_body(&body, worker->thread, 0);
+  worker->depth--;
 }
 
 void lt_omp_fork_call_with_tasks(const struct tgt_ident *where, int count, void *code, ...) {
@@ -178,7 +182,10 @@ static lt_status run_teams(const struct omp_league *league, struct omp_team *tea
   if (body->forbids_nesting)
     lt_omp_team_set_max_active_levels(1);
   if (body->has_lone_teams) {
-    struct omp_lone_worker worker = {.team = team, .thread = thread, .run_team = run_lone_team};
+    struct omp_lone_worker worker = {.team = team,
+                                     .thread = thread,
+                                     .stack = __builtin_frame_address(0),
+                                     .run_team = run_lone_team};
     team->lone_worker = &worker;
     lt_omp_lone_run(&worker);
     team->lone_worker = NULL;

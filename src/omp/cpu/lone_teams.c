@@ -2,8 +2,10 @@
 #include "omp/cpu/lone_teams.h"
 
 void lt_omp_lone_run(struct omp_lone_worker *worker) {
-  while (lt_omp_team_take_next(worker->team))
+  while (lt_omp_team_take_next(worker->team)) {
+    worker->has_distributed = false;
     worker->run_team(worker);
+  }
 }
 
 void lt_omp_lone_push_num_threads(OMP_CALLER, int count) {
@@ -19,7 +21,7 @@ void lt_omp_lone_barrier(OMP_CALLER) {
 void lt_omp_lone_for_static_fini(OMP_CALLER) {
   struct omp_lone_worker *worker = lt_omp_lone_worker();
   if (worker)
-    worker->open_loops--;
+    worker->depth--;
   else
     lt_libomp_routines()->for_static_fini(where, thread);
 }
@@ -27,16 +29,23 @@ void lt_omp_lone_for_static_fini(OMP_CALLER) {
 /* How the caller of a reduction is to add its private copies to the originals. */
 enum { NOT_AT_ALL, PLAINLY, ATOMICALLY };
 
+/* Whether the stack can surely hold a second team beside this one. */
+static bool is_team_small(const struct omp_lone_worker *worker) {
+  enum { SMALL = 32 << 10 };
+  return (uintptr_t)worker->stack - (uintptr_t)__builtin_frame_address(0) <= SMALL;
+}
+
 /* The teams' own reduction follows their loop. The first team to reach it waits there while the
- * thread runs its other teams, which add to that team's copies. So a thread takes the lock once. */
+ * thread runs its other teams, which add to that team's copies. So a thread takes the lock once.
+ * libomp's interface lets a compiler leave out `combine`. */
 static int reduce(struct omp_lone_worker *worker, void *values, void (*combine)(void *, void *)) {
-  if (worker->open_loops)
+  if (worker->depth || !worker->has_distributed)
     return ATOMICALLY;
   if (worker->first_values) {
     combine(worker->first_values, values);
     return NOT_AT_ALL;
   }
-  if (combine) { /* libomp's interface lets a compiler leave it out */
+  if (combine && is_team_small(worker)) {
     int number = worker->team->number;
     worker->first_values = values;
     lt_omp_lone_run(worker);
@@ -47,14 +56,14 @@ static int reduce(struct omp_lone_worker *worker, void *values, void (*combine)(
   return PLAINLY;
 }
 
-static void end_reduce(const struct omp_lone_worker *worker) {
-  if (!worker->open_loops)
-    lt_lock_release(&worker->team->league->reducing);
-}
-
+/* A reduction that is done atomically has an end only if it is not `nowait`. */
 int lt_omp_lone_reduce(OMP_REDUCTION) {
   struct omp_lone_worker *worker = lt_omp_lone_worker();
-  return worker ? reduce(worker, values, combine) : lt_omp_team_reduce(OMP_REDUCTION_);
+  if (!worker)
+    return lt_omp_team_reduce(OMP_REDUCTION_);
+  int method = reduce(worker, values, combine);
+  worker->open_reductions += method == ATOMICALLY;
+  return method;
 }
 
 int lt_omp_lone_reduce_nowait(OMP_REDUCTION) {
@@ -63,15 +72,18 @@ int lt_omp_lone_reduce_nowait(OMP_REDUCTION) {
 }
 
 void lt_omp_lone_end_reduce(OMP_CALLER, void *lock) {
-  if (lt_omp_lone_worker())
-    end_reduce(lt_omp_lone_worker());
-  else
+  struct omp_lone_worker *worker = lt_omp_lone_worker();
+  if (!worker)
     lt_omp_team_end_reduce(where, thread, lock);
+  else if (worker->open_reductions)
+    worker->open_reductions--;
+  else
+    lt_lock_release(&worker->team->league->reducing);
 }
 
 void lt_omp_lone_end_reduce_nowait(OMP_CALLER, void *lock) {
   if (lt_omp_lone_worker())
-    end_reduce(lt_omp_lone_worker());
+    lt_lock_release(&lt_omp_team->league->reducing);
   else
     lt_omp_team_end_reduce_nowait(where, thread, lock);
 }

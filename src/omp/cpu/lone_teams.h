@@ -9,13 +9,22 @@
 /* A thread that runs such teams, one after another. It lives on that thread's stack. */
 struct omp_lone_worker {
   struct omp_team *team;
-  int thread; /* libomp's number for it */
+  int thread;        /* libomp's number for it */
+  const void *stack; /* where the first team's frames begin */
   void (*run_team)(const struct omp_lone_worker *worker);
 
   /* The rest starts as zeros. */
-  int open_loops;
-  void *first_values; /* the private copies of the team that has begun the teams' reduction */
+  int depth;            /* of the loops and parallel regions that the team is in */
+  bool has_distributed; /* the team's latest outermost loop was its `distribute` */
+  int open_reductions;  /* those that have yet to end, other than the teams' own */
+  void *first_values;   /* the private copies of the team that has begun the teams' reduction */
 };
+
+/* Called as the team begins a loop, which lt_omp_lone_for_static_fini ends. */
+static inline void lt_omp_lone_begin_loop(struct omp_lone_worker *worker, bool is_distribute) {
+  if (!worker->depth++)
+    worker->has_distributed = is_distribute;
+}
 
 /* Returns null unless this thread is running such a team. */
 static inline struct omp_lone_worker *lt_omp_lone_worker(void) {

@@ -38,6 +38,7 @@ static void many_teams_reduce_apart_and_together(void **state) {
   assert_prints(
       RUN_AS("unasked_teams", "reductions", "OMP_NUM_THREADS=2", "KMP_TEAMS_THREAD_LIMIT=1"),
       "1000 1001 2\n");
+  assert_prints(RUN_AS("unasked_teams", "large_copies", "KMP_TEAMS_THREAD_LIMIT=1"), "");
 }
 
 /* The last line is from inside a parallel region, where a region's default is one thread. */

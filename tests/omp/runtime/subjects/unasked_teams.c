@@ -39,15 +39,25 @@ static void add_up(int *total, int count) {
   for (int i = 0; i < count; i++)
     ++*total;
 }
+
+static int count_trips(void) {
+  int trips = 0;
+#pragma omp parallel reduction(+ : trips)
+#pragma omp master
+  trips += TRIPS - 1;
+  add_up(&trips, 1);
+  return trips;
+}
 #pragma omp end declare target
 
-/* Each iteration has reductions of its own, which the teams' must not be mixed with. */
+/* The loop's bound and each iteration have reductions of their own, which the teams' must not be
+ * mixed with. */
 SCENARIO(reductions) {
   static int rows[TRIPS];
   int all = 0, most = 0;
 #pragma omp target teams distribute num_teams(TEAMS) reduction(+ : all) reduction(max : most) \
     map(rows)
-  for (int i = 0; i < TRIPS; i++) {
+  for (int i = 0; i < count_trips(); i++) {
     int row = 0;
 #pragma omp parallel for num_threads(5) reduction(+ : row)
     for (int j = 0; j < i; j++)
@@ -63,6 +73,16 @@ SCENARIO(reductions) {
 #pragma omp parallel reduction(+ : threads)
   threads++;
   printf("%d %d %d\n", all, most, threads);
+}
+
+/* The stack has room for one team's copy, but not for two. */
+SCENARIO(large_copies) {
+  enum { BINS = 1200000 };
+  static int bins[BINS];
+#pragma omp target teams distribute num_teams(16) reduction(+ : bins)
+  for (int i = 0; i < TRIPS; i++)
+    bins[7] += !omp_is_initial_device();
+  CHECK(bins[7] == TRIPS);
 }
 
 static void print_counts(void) {

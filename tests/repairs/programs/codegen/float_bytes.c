@@ -22,10 +22,14 @@ __attribute__((noinline)) static struct record scale(double wide, float narrow) 
   return (struct record){'r', wide * 4, narrow * 4};
 }
 
+static struct record scale_in_tail_call(double wide, float narrow) {
+  __attribute__((musttail)) return scale(wide, narrow);
+}
+
 static void fill(struct results *out, struct record *record, double wide, float narrow) {
   record->wide = wide + 1;
   record->narrow = narrow + 1;
-  out->returned = scale(wide, narrow);
+  out->returned = scale_in_tail_call(wide, narrow);
   double twice = wide * 2, third = wide / 3;
   float less = narrow - 1;
   memcpy(out->copied + 1, &twice, sizeof twice);

@@ -133,12 +133,18 @@ static LLVMValueRef build_copy(LLVMBuilderRef builder, LLVMValueRef value) {
   return value;
 }
 
+/* Nothing may come between the two. A call's result has no type that ptxas knows of anyway. */
+static bool follows_musttail_call(LLVMValueRef at) {
+  LLVMValueRef call = LLVMIsACallInst(LLVMGetPreviousInstruction(at));
+  return call && LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail;
+}
+
 /* The back end passes arguments and results through memory too, aligned as their types are. */
 static unsigned count_stored_operands(LLVMValueRef at) {
   if (LLVMIsAStoreInst(at))
     return 1;
   if (LLVMIsAReturnInst(at))
-    return (unsigned)LLVMGetNumOperands(at);
+    return follows_musttail_call(at) ? 0 : (unsigned)LLVMGetNumOperands(at);
   bool is_real_call =
       LLVMIsACallInst(at) && !LLVMIsAIntrinsicInst(at) && !LLVMIsAInlineAsm(LLVMGetCalledValue(at));
   return is_real_call ? LLVMGetNumArgOperands(at) : 0;
