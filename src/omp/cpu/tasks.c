@@ -25,6 +25,10 @@ struct header {
   struct omp_task_identity own, outer;
 };
 
+/* What ThreadSanitizer is told to synchronise on. One object serves all headers, since libomp
+ * orders the tasks and reuses their memory. */
+static char headers;
+
 static struct header *header_of(struct omp_task_record *task) {
   return (struct header *)task->shared - 1;
 }
@@ -37,9 +41,11 @@ static void enter(struct header *header) {
 
 static int run_body(int thread, struct omp_task_record *task) {
   struct omp_task_identity outer = lt_omp_task;
-  struct header *header = header_of(task);
-  enter(header);
-  header->body(thread, task);
+  lt_libomp_tsan_acquire(&headers);
+  omp_task_body body = header_of(task)->body;
+  enter(header_of(task));
+  lt_libomp_tsan_release(&headers);
+  body(thread, task);
   lt_omp_task = outer;
   return 0;
 }
@@ -48,9 +54,11 @@ struct omp_task_record *lt_omp_task_alloc(OMP_TASK_ALLOCATION) {
   enum { IS_TIED = 1 };
   struct omp_task_record *task = lt_libomp_routines()->omp_task_alloc(
       where, thread, flags, size, sizeof(struct header) + shared_size, run_body);
+  lt_libomp_tsan_acquire(&headers);
   struct header *header = task->shared;
   *header = (struct header){.body = body, .own.is_untied = !(flags & IS_TIED)};
   task->shared = header + 1;
+  lt_libomp_tsan_release(&headers);
   return task;
 }
 
@@ -66,6 +74,7 @@ void lt_omp_task_begin_if0(OMP_CALLER, struct omp_task_record *task) {
 void lt_omp_task_complete_if0(OMP_CALLER, struct omp_task_record *task) {
   if (task->body == run_body)
     lt_omp_task = header_of(task)->outer;
+  lt_libomp_tsan_release(&headers);
   lt_libomp_routines()->omp_task_complete_if0(where, thread, task);
 }
 
