@@ -8,5 +8,5 @@ struct omp_image_calls {
   bool sees_task;      /* it can tell which task it runs in, as by omp_in_final or `taskwait` */
   bool sees_teams;     /* it calls omp_get_team_num or omp_get_num_teams */
   bool tracks_team;    /* its parallel regions begin in lt_omp_fork_call */
-  bool allows_lone_teams; /* it cannot tell if it is on the fast path of lone_teams.h */
+  bool allows_serial_teams; /* its imports allow the fast path of serial_teams.h */
 };

@@ -2,7 +2,7 @@
 #include "omp/cpu/distribute.h"
 
 #include "omp/cpu/icvs.h"
-#include "omp/cpu/lone_teams.h"
+#include "omp/cpu/serial_teams.h"
 #include "omp/tools/events.h"
 
 enum { STATIC_CHUNKS = 33, STATIC = 34, DISTRIBUTE_CHUNKS = 91, DISTRIBUTE = 92 };
@@ -61,9 +61,9 @@ bool lt_omp_libomp_follows_loops(void) {
 #define DEFINE_STATIC_INIT(suffix, type, step)                                                \
   void lt_omp_for_static_init_##suffix(OMP_STATIC_LOOP(type, step)) {                         \
     int kind = schedule & ~MODIFIERS;                                                         \
-    struct omp_lone_worker *worker = lt_omp_lone_worker();                                    \
+    struct omp_serial_worker *worker = lt_omp_serial_worker();                                \
     if (worker)                                                                               \
-      lt_omp_lone_begin_loop(worker, kind == DISTRIBUTE || kind == DISTRIBUTE_CHUNKS);        \
+      lt_omp_serial_begin_loop(worker, kind == DISTRIBUTE || kind == DISTRIBUTE_CHUNKS);      \
     type first = *lower;                                                                      \
     struct part part;                                                                         \
     bool is_found = *upper >= first && increment == 1 &&                                      \

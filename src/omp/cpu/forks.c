@@ -9,7 +9,7 @@
 #include "omp/cpu/distribute.h"
 #include "omp/cpu/icvs.h"
 #include "omp/cpu/league.h"
-#include "omp/cpu/lone_teams.h"
+#include "omp/cpu/serial_teams.h"
 
 /* The kernel that this thread is running, and the clauses of its `teams` construct (0 if absent).
  * There is no job for a kernel that is called directly, as in the check's dry run. */
@@ -99,7 +99,7 @@ struct body {
   const struct omp_team *team; /* for a parallel region, or null */
   bool has_tasks;
   bool forbids_nesting; /* for teams whose regions do not come here, to share the thread limit */
-  bool has_lone_teams;
+  bool has_serial_teams;
 };
 
 /* Declares `body`, from the parameters of a function that forks. */
@@ -155,7 +155,7 @@ static void fork_parallel(const struct tgt_ident *where, struct body *body) {
 
 void lt_omp_fork_call(const struct tgt_ident *where, int count, void *code, ...) {
   READ_BODY(body);
-  struct omp_lone_worker *worker = lt_omp_lone_worker();
+  struct omp_serial_worker *worker = lt_omp_serial_worker();
   if (!worker) {
     fork_parallel(where, &body);
     return;
@@ -171,7 +171,7 @@ void lt_omp_fork_call_with_tasks(const struct tgt_ident *where, int count, void 
   fork_parallel(where, &body);
 }
 
-static void run_lone_team(const struct omp_lone_worker *worker) {
+static void run_serial_team(const struct omp_serial_worker *worker) {
   call_body(worker->team->league->work, worker->thread, 0);
 }
 
@@ -181,14 +181,14 @@ static lt_status run_teams(const struct omp_league *league, struct omp_team *tea
   int thread = libomp->global_thread_num(&lt_libomp_no_location);
   if (body->forbids_nesting)
     lt_omp_team_set_max_active_levels(1);
-  if (body->has_lone_teams) {
-    struct omp_lone_worker worker = {.team = team,
-                                     .thread = thread,
-                                     .stack = __builtin_frame_address(0),
-                                     .run_team = run_lone_team};
-    team->lone_worker = &worker;
-    lt_omp_lone_run(&worker);
-    team->lone_worker = NULL;
+  if (body->has_serial_teams) {
+    struct omp_serial_worker worker = {.team = team,
+                                       .thread = thread,
+                                       .stack = __builtin_frame_address(0),
+                                       .run_team = run_serial_team};
+    team->serial_worker = &worker;
+    lt_omp_serial_run(&worker);
+    team->serial_worker = NULL;
     return NULL;
   }
   while (lt_omp_team_take_next(team))
@@ -234,8 +234,8 @@ void lt_omp_fork_teams(const struct tgt_ident *where, int count, void *code, ...
   league.threads = league.thread_limit =
       lesser(limit_team(job, league.device), cores / league.workers);
   body.forbids_nesting = icvs->max_active_levels > 1 && job && !job->calls.tracks_team;
-  body.has_lone_teams = league.threads == 1 && job && job->calls.allows_lone_teams &&
-                        job->args->trip_count && !lt_omp_libomp_follows_loops();
+  body.has_serial_teams = league.threads == 1 && job && job->calls.allows_serial_teams &&
+                          job->args->trip_count && !lt_omp_libomp_follows_loops();
   running = (struct running_kernel){.job = job};
   lt_status error = lt_omp_league_run(&league);
   if (error)

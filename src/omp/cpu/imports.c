@@ -7,9 +7,9 @@
 #include "omp/cpu/distribute.h"
 #include "omp/cpu/forks.h"
 #include "omp/cpu/league.h"
-#include "omp/cpu/lone_teams.h"
 #include "omp/cpu/nest_locks.h"
 #include "omp/cpu/parallel.h"
+#include "omp/cpu/serial_teams.h"
 
 /* omp_get_device_num has no argument, and runs on any of libomp's threads. So the only way to know
  * the answer is to give each image a function that returns its device's number. */
@@ -66,11 +66,11 @@ static int (*function_returning(unsigned number))(void) {
   LOCK(X, unset_nest_lock, unset_nest_lock) \
   ENTRY(X, omp_task_alloc, lt_) ENTRY(X, omp_task_begin_if0, lt_) ENTRY(X, omp_task_complete_if0, lt_) \
   ENTRY(X, serialized_parallel, lt_omp_) ENTRY(X, end_serialized_parallel, lt_omp_)
-#define FOR_LONE_TEAMS(X) \
-  ENTRY(X, push_num_threads, lt_omp_lone_) ENTRY(X, barrier, lt_omp_lone_) \
-  ENTRY(X, for_static_fini, lt_omp_lone_) ENTRY(X, reduce, lt_omp_lone_) \
-  ENTRY(X, reduce_nowait, lt_omp_lone_) ENTRY(X, end_reduce, lt_omp_lone_) \
-  ENTRY(X, end_reduce_nowait, lt_omp_lone_)
+#define FOR_SERIAL_TEAMS(X) \
+  ENTRY(X, push_num_threads, lt_omp_serial_) ENTRY(X, barrier, lt_omp_serial_) \
+  ENTRY(X, for_static_fini, lt_omp_serial_) ENTRY(X, reduce, lt_omp_serial_) \
+  ENTRY(X, reduce_nowait, lt_omp_serial_) ENTRY(X, end_reduce, lt_omp_serial_) \
+  ENTRY(X, end_reduce_nowait, lt_omp_serial_)
 /* clang-format on */
 
 static bool starts_with(const char *name, const char *prefix) {
@@ -103,7 +103,7 @@ static bool is_plain_query(const char *name) {
 }
 
 /* These work in a parallel region that libomp does not know of, if it has one thread. */
-static bool suits_lone_teams(const char *name) {
+static bool suits_serial_teams(const char *name) {
   return starts_with(name, "__kmpc_for_static_") || starts_with(name, "__kmpc_push_num_teams") ||
          is_among(name, " __kmpc_fork_teams __kmpc_fork_call __kmpc_push_num_threads __kmpc_barrier"
                         " __kmpc_global_thread_num __kmpc_reduce __kmpc_reduce_nowait __kmpc_flush"
@@ -178,7 +178,7 @@ static void note_import(const char *name, void *argument) {
   if (IS("__kmpc_"))
     note_entry_point(scan, name);
   scan->has_nest_locks |= !name || strstr(name, "_nest_lock");
-  scan->needs_libomps_regions |= !name || !suits_lone_teams(name);
+  scan->needs_libomps_regions |= !name || !suits_serial_teams(name);
   imports->needs_libomp |= imports->count > before || imports->calls.uses_icvs;
 }
 
@@ -193,8 +193,8 @@ static void add_combinations(const struct scan *scan) {
     FOR_NEST_LOCKS(ADD)
   }
   if (scan->asks_for_teams && !scan->needs_libomps_regions) {
-    imports->calls.allows_lone_teams = imports->calls.tracks_team = true;
-    FOR_LONE_TEAMS(ADD)
+    imports->calls.allows_serial_teams = imports->calls.tracks_team = true;
+    FOR_SERIAL_TEAMS(ADD)
   }
   if (imports->calls.tracks_team)
     ADD("__kmpc_fork_call", scan->has_tasks ? lt_omp_fork_call_with_tasks : lt_omp_fork_call)

@@ -41,7 +41,7 @@ struct omp_team {
   int spare_threads;       /* the most that a parallel region begun here may have */
   int level, active_level; /* libomp's at the start of the kernel, where the program sees 0 */
   struct omp_turn turn;
-  struct omp_lone_worker *lone_worker; /* null unless on the fast path of lone_teams.h */
+  struct omp_serial_worker *serial_worker; /* null unless on the fast path of serial_teams.h */
 };
 
 /* Makes this the next team that its thread has to run. Returns false if there is none. */

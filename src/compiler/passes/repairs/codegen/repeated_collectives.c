@@ -3,10 +3,10 @@
  *
  * On sm_90, lanes that arrive at such a collective at different times also leave it at different
  * times. If the first to leave come back to the same instruction, the others count as having
- * arrived again. Then a barrier opens too early, and later one hangs or faults. ptxas makes the
- * lanes leave together, but a call by the late ones overwrites the register that it uses for that.
- * So wherever there are calls, each collective is followed by a wait for the same lanes, which is
- * another instruction. It costs little or nothing while the warp is whole. */
+ * arrived again. Then a barrier opens too early, and later one hangs or faults. This has been seen
+ * only where there are calls, which probably overwrite the register with which ptxas rejoins lanes.
+ * So there, each collective is followed by a wait for the same lanes, which is another
+ * instruction. */
 #include <string.h>
 
 #include "compiler/passes/common/ir.h"
